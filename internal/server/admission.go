@@ -62,7 +62,7 @@ func (h *Hooks) admission(hook Hook, phase func(*admissionReview) (verdict, *ref
 func (h *Hooks) fill(response *admissionResponse, hook Hook, review *admissionReview, v verdict) result {
 	if len(v.findings) > 0 {
 		findings := v.findings.In(review.version())
-		response.Warnings, response.Status = findings.Warnings(), findings.Denial(review.object.Name())
+		response.Warnings, response.Status = findings.Warnings(), findings.Denial(review.object.Name(), review.old != nil)
 		response.AuditAnnotations = auditAnnotations(findings)
 		h.metrics.count(findings)
 		logFindings(hook, review, response)

@@ -23,7 +23,7 @@ func checkAgainstKubernetes(t interface{ Fatalf(string, ...any) }, spec jsontext
 		return
 	}
 	ours := decode(object)
-	if findings := (Policy{}).Validate(object, nil); findings.Denied() != (findings.Denial("zk") != nil) {
+	if findings := (Policy{}).Validate(object, nil); findings.Denied() != (findings.Denial("zk", false) != nil) {
 		t.Fatalf("the denial does not match %q", brief(findings))
 	}
 	Policy{}.Validate(object, &rawjson.Resource{Metadata: object.Metadata})
@@ -84,7 +84,7 @@ func BenchmarkGrowth(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				if findings := (Policy{}).Validate(c.value, nil); findings.Denial("zk") != nil && findings[0].Rule != childRefused {
+				if findings := (Policy{}).Validate(c.value, nil); findings.Denial("zk", false) != nil && findings[0].Rule != childRefused {
 					b.Fatal(findings[0].Message)
 				}
 			}

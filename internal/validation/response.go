@@ -3,6 +3,7 @@ package validation
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ const (
 func (f Finding) Warning() string {
 	rule := " [" + f.Rule.ID + "]"
 	path := plaintext.Clip(plaintext.Line(f.Field), longestWarning*3/4)
-	return plaintext.Clip(path+": "+f.Message, longestWarning-len(rule)) + rule
+	return plaintext.Clip(withoutDeletionCue(path+": "+f.Message), longestWarning-len(rule)) + rule
 }
 
 // Warnings returns as many warnings as the API server carries, and a count of the rest.
@@ -54,36 +55,58 @@ func (all Findings) Warnings() (warnings []string) {
 }
 
 // Denial returns the status that refuses the named object, or nil if nothing does.
-func (all Findings) Denial(name string) *metav1.Status {
-	denied := slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.Severity != Deny })
-	if len(denied) == 0 {
+func (all Findings) Denial(name string, isUpdate bool) *metav1.Status {
+	causes := all.causes()
+	if len(causes) == 0 {
 		return nil
 	}
+	lines := make([]string, len(causes))
+	for i, cause := range causes {
+		lines[i] = cause.Field + ": " + cause.Message
+	}
+	subject := fmt.Sprintf("%s.%s %s", conversion.Kind, conversion.Group, quote(name))
+	status := &metav1.Status{
+		Status:  metav1.StatusFailure,
+		Details: &metav1.StatusDetails{Group: conversion.Group, Kind: conversion.Kind, Name: name, Causes: causes},
+	}
+	if isUpdate {
+		// Forcing tools answer a 422 by deleting the object. For a 403, kubectl prints only the message.
+		status.Code, status.Reason = http.StatusForbidden, metav1.StatusReasonForbidden
+		status.Message = subject + " cannot take this update:\n* " + strings.Join(lines, "\n* ")
+		return status
+	}
+	if rest := len(lines) - causesInSummary; rest > 0 {
+		lines = append(lines[:causesInSummary], fmt.Sprintf("and %d more", rest))
+	}
+	// apierrors.NewInvalid would put "Invalid value" before every message, and joins them in quadratic time.
+	status.Code, status.Reason = http.StatusUnprocessableEntity, metav1.StatusReasonInvalid
+	status.Message = subject + " is invalid: " + strings.Join(lines, "; ")
+	return status
+}
+
+func (all Findings) causes() []metav1.StatusCause {
+	denied := slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.Severity != Deny })
 	slices.SortStableFunc(denied, compareFields)
 	causes := make([]metav1.StatusCause, min(len(denied), mostCauses))
-	var summary []string
 	for i := range causes {
 		f := denied[i]
 		causes[i] = metav1.StatusCause{
 			Type:    metav1.CauseType(f.Type),
-			Field:   plaintext.Clip(plaintext.Line(f.Field), longestCausePart),
-			Message: plaintext.Clip(f.Message, longestCausePart) + " [" + f.Rule.ID + "]",
+			Field:   withoutDeletionCue(plaintext.Clip(plaintext.Line(f.Field), longestCausePart)),
+			Message: withoutDeletionCue(plaintext.Clip(f.Message, longestCausePart)) + " [" + f.Rule.ID + "]",
 		}
-		if i < causesInSummary {
-			summary = append(summary, causes[i].Field+": "+causes[i].Message)
-		}
-	}
-	if rest := len(denied) - causesInSummary; rest > 0 {
-		summary = append(summary, fmt.Sprintf("and %d more", rest))
 	}
 	if rest := len(denied) - mostCauses; rest > 0 {
 		causes = append(causes, metav1.StatusCause{Type: metav1.CauseTypeTooMany, Field: "spec",
 			Message: fmt.Sprintf("%d more faults did not fit: \"webhook check\" lists them all [more-findings]", rest)})
 	}
-	// apierrors.NewInvalid would put "Invalid value" before every message, and joins them in quadratic time.
-	return &metav1.Status{
-		Status: metav1.StatusFailure, Code: http.StatusUnprocessableEntity, Reason: metav1.StatusReasonInvalid,
-		Message: fmt.Sprintf("%s.%s %s is invalid: %s", conversion.Kind, conversion.Group, quote(name), strings.Join(summary, "; ")),
-		Details: &metav1.StatusDetails{Group: conversion.Group, Kind: conversion.Kind, Name: name, Causes: causes},
-	}
+	return causes
+}
+
+var deletionCue = regexp.MustCompile(`(?i)is immutable(?: field)?|immutable field`)
+
+// withoutDeletionCue escapes the phrases that make Flux's force delete an object, whatever
+// the status is. They can come from Kubernetes, or from the user's own keys and values.
+func withoutDeletionCue(text string) string {
+	return deletionCue.ReplaceAllStringFunc(text, func(cue string) string { return strings.ReplaceAll(cue, " ", `\x20`) })
 }

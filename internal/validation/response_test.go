@@ -33,7 +33,7 @@ func TestManyWarningsFitTheAPIServer(t *testing.T) {
 }
 
 func TestCausesAreSortedAndBounded(t *testing.T) {
-	status := judgeYAML(t, Policy{}, "spec: {pod: {env: ["+repeated(600, `{name: "A=%d"}`)+"]}}", "").Denial("zk")
+	status := judgeYAML(t, Policy{}, "spec: {pod: {env: ["+repeated(600, `{name: "A=%d"}`)+"]}}", "").Denial("zk", false)
 	causes := status.Details.Causes
 	if status.Code != 422 || len(causes) != mostCauses+1 || !strings.HasPrefix(causes[mostCauses].Message, "100 more") {
 		t.Fatalf("code %d, %d causes", status.Code, len(causes))

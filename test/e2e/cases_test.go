@@ -87,10 +87,14 @@ func causesOf(err error) (causes []string) {
 
 func checkServerVerdict(t *testing.T, tc fixtures.ValidationCase, err error, warnings []string) {
 	isUnder := func(text string) bool { return strings.HasPrefix(text, tc.Under) }
+	isDenial := apierrors.IsInvalid
+	if tc.Old != nil {
+		isDenial = apierrors.IsForbidden
+	}
 	switch {
 	case (err != nil) != (tc.Expect == fixtures.Deny):
 		t.Fatalf("want %s, got %v", tc.Expect, err)
-	case tc.Expect == fixtures.Deny && tc.By == "" && (!apierrors.IsInvalid(err) || !slices.ContainsFunc(causesOf(err), isUnder)):
+	case tc.Expect == fixtures.Deny && tc.By == "" && (!isDenial(err) || !slices.ContainsFunc(causesOf(err), isUnder)):
 		t.Errorf("want a cause under %s, got %v", tc.Under, err)
 	case tc.Expect == fixtures.Warn && !slices.ContainsFunc(warnings, isUnder), tc.Expect == fixtures.Quiet && len(warnings) > 0:
 		t.Errorf("want %s under %q, got %q", tc.Expect, tc.Under, warnings)
