@@ -41,7 +41,14 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	policy, err := o.verdict.forCommand(cmd, client)
+	release := o.verdict.kubernetes
+	if release == "" {
+		release, err = client.Release(cmd.Context())
+		if err != nil {
+			return err
+		}
+	}
+	reviewer, err := o.verdict.forCommand(cmd, release)
 	if err != nil {
 		return err
 	}
@@ -57,7 +64,7 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 		}
 		namespace := rawjson.String(object.Metadata.Get("namespace"))
 		var placed []report.Finding
-		verdict := policy.Validate(object, nil)
+		verdict := reviewer.Policy.Validate(object, nil)
 		for _, f := range verdict {
 			placed = append(placed, report.Finding{Namespace: namespace, Name: object.Name(), Rule: f.Rule.ID, Severity: f.Severity, Field: f.Field, Message: f.Message})
 		}

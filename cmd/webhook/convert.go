@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 )
 
@@ -18,7 +18,7 @@ type convertOptions struct {
 	write bool
 }
 
-var completeVersions = cobra.FixedCompletions([]string{string(conversion.V1beta1), string(conversion.V2alpha1)}, cobra.ShellCompDirectiveNoFileComp)
+var completeVersions = cobra.FixedCompletions([]string{string(api.V1beta1), string(api.V2alpha1)}, cobra.ShellCompDirectiveNoFileComp)
 
 func addTargetVersion(cmd *cobra.Command, to *string, usage string) {
 	cmd.Flags().StringVar(to, "to", "", usage)
@@ -41,7 +41,7 @@ func newConvertCommand() *cobra.Command {
 }
 
 func (o *convertOptions) run(cmd *cobra.Command, paths []string) error {
-	to, err := conversion.ParseVersion(o.to)
+	to, err := api.ParseVersion(o.to)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
@@ -97,5 +98,5 @@ func (o *crdOptions) read(cmd *cobra.Command, args []string) (*conversion.CRD, e
 	if err != nil {
 		return nil, err
 	}
-	return client.CRD(cmd.Context(), conversion.CRDName)
+	return client.CRD(cmd.Context(), api.CRDName)
 }

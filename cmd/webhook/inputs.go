@@ -6,12 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-var errNoClusters = errors.New("the input holds no " + conversion.Kind)
+var errNoClusters = errors.New("the input holds no " + api.Kind)
 
 func needPaths(cmd *cobra.Command, paths []string) error {
 	if len(paths) == 0 {
@@ -79,10 +80,10 @@ func (f *checkerFlags) register(cmd *cobra.Command, validate fieldValidation) {
 }
 
 func (f *checkerFlags) checker(cmd *cobra.Command) (*manifest.Checker, error) {
-	policy, err := f.verdict.forCommand(cmd, nil)
+	reviewer, err := f.verdict.forCommand(cmd, "")
 	if err != nil {
 		return nil, err
 	}
 	schema, err := f.schema.load(cmd)
-	return &manifest.Checker{Schema: schema, Policy: policy, Image: f.verdict.image, FieldSeverity: fieldSeverities[f.validate]}, err
+	return &manifest.Checker{Schema: schema, Policy: reviewer.Policy, Image: reviewer.Image, FieldSeverity: fieldSeverities[f.validate]}, err
 }

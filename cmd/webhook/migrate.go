@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cluster"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
 func newMigrateCommand() *cobra.Command {
@@ -33,7 +33,7 @@ status.storedVersions. No spec changes and no pod restarts. It is safe to kill a
 	}
 	target.register(cmd)
 	addTargetVersion(cmd, &migration.To, "`version` to store")
-	cmd.Flags().StringVar(&migration.CRDName, "crd", conversion.CRDName, "`name` of the CRD to migrate")
+	cmd.Flags().StringVar(&migration.CRDName, "crd", api.CRDName, "`name` of the CRD to migrate")
 	cmd.Flags().BoolVar(&migration.DryRun, "dry-run", false, "say what would happen, and change nothing")
 	cmd.Flags().BoolVar(&migration.Retire, "retire", false, "afterwards remove v2alpha1 and the conversion webhook from the CRD")
 	cmd.Flags().DurationVar(&migration.Settle, "settle", 5*time.Second, "time for every API server to notice a change of the CRD")

@@ -7,18 +7,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 )
 
 type schemaOptions struct {
 	schemaFlag
-	version conversion.Version
+	version api.Version
 	loose   bool
 }
 
 func newSchemaCommand() *cobra.Command {
-	o := schemaOptions{version: conversion.V1beta1}
+	o := schemaOptions{version: api.V1beta1}
 	cmd := &cobra.Command{
 		Use:   "schema [DIR]",
 		Short: "Export JSON Schemas for editors and kubeconform",
@@ -29,7 +29,7 @@ that kubeconform expects. Without DIR, print one of them.`,
 		Args: cobra.MaximumNArgs(1), RunE: o.run,
 	}
 	o.register(cmd)
-	addChoice(cmd, &o.version, "version", "", "version to print", conversion.V1beta1, conversion.V2alpha1)
+	addChoice(cmd, &o.version, "version", "", "version to print", api.V1beta1, api.V2alpha1)
 	cmd.Flags().BoolVar(&o.loose, "loose", false, "print the form that allows unknown fields")
 	return cmd
 }
@@ -56,12 +56,12 @@ var schemaFiles = []struct {
 }{
 	{"master-standalone/zookeepercluster-zookeeper-%s.json", false},
 	{"master-standalone-strict/zookeepercluster-zookeeper-%s.json", true},
-	{conversion.Group + "/zookeepercluster_%s.json", true},
+	{api.Group + "/zookeepercluster_%s.json", true},
 }
 
 func writeSchemas(cmd *cobra.Command, schema *manifest.Schema, dir string) error {
 	for _, file := range schemaFiles {
-		for _, version := range []conversion.Version{conversion.V1beta1, conversion.V2alpha1} {
+		for _, version := range []api.Version{api.V1beta1, api.V2alpha1} {
 			path := filepath.Join(dir, fmt.Sprintf(file.pattern, version))
 			encoded, err := schema.JSONSchema(version, file.strict)
 			if err != nil {

@@ -111,7 +111,7 @@ func (o *serveOptions) fillDefaults(cmd *cobra.Command) {
 }
 
 func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
-	policy, err := o.verdict.policy()
+	reviewer, err := o.verdict.reviewer()
 	if err = errors.Join(err, o.checkFlags(cmd)); err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	hooks := server.NewHooks(policy, o.verdict.image)
+	hooks := server.NewHooks(reviewer)
 	slog.Info("starting", "version", ownVersion(), "kubernetes", o.verdict.kubernetes, "warnOnly", o.verdict.warnOnly)
 	if o.local {
 		return o.runLocal(ctx, client, hooks)

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/certs"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cluster"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/server"
 )
 
@@ -39,7 +39,7 @@ func (o *serveOptions) connectIfNeeded(ctx context.Context) (client *cluster.Cli
 	case err != nil:
 		slog.Warn("cannot discover the Kubernetes release, so judging by the newest: set --kubernetes-version", "error", err.Error())
 	}
-	note, err := o.verdict.emulate(ctx, nil)
+	note, err := o.verdict.emulate("")
 	if note != "" {
 		slog.Warn(note)
 	}
@@ -81,7 +81,7 @@ func (o *serveOptions) chooseCertificates(ctx context.Context, client *cluster.C
 	}
 	o.ca.Namespace, o.ca.Service = client.Namespace, o.service.name
 	if o.manageCRD || o.injectCRD {
-		o.ca.CRD = conversion.CRDName
+		o.ca.CRD = api.CRDName
 	}
 	if err := client.Require(ctx, rbacRemedy, cluster.ForSelfManagedCA(o.ca)...); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
@@ -20,7 +21,7 @@ func newUninstallCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			crd, err := client.CRD(cmd.Context(), conversion.CRDName)
+			crd, err := client.CRD(cmd.Context(), api.CRDName)
 			if err != nil && !apierrors.IsNotFound(err) {
 				return err
 			}

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
@@ -77,12 +78,12 @@ func (c *Client) Release(ctx context.Context) (string, error) {
 // CRD reads one CRD.
 func (c *Client) CRD(ctx context.Context, name string) (*conversion.CRD, error) {
 	crd, err := c.crds.Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) && name == conversion.CRDName {
+	if apierrors.IsNotFound(err) && name == api.CRDName {
 		return nil, fmt.Errorf("%w: install the ZooKeeper operator, or its CRD, first", err)
 	}
 	return crd, err
 }
 
-func clusters(version conversion.Version) schema.GroupVersionResource {
-	return schema.GroupVersionResource{Group: conversion.Group, Version: string(version), Resource: conversion.Resource}
+func clusters(version api.Version) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: api.Group, Version: string(version), Resource: api.Resource}
 }

@@ -4,7 +4,7 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 // LocalName names both webhook configurations of "serve --local". An install in the cluster has another.
@@ -20,12 +20,12 @@ var matchConditions = []admissionregistrationv1.MatchCondition{
 // catch the probe, and then even a failed mutation is reported.
 func localConfigurations(url string, bundle []byte, selector *metav1.LabelSelector) (*admissionregistrationv1.MutatingWebhookConfiguration, *admissionregistrationv1.ValidatingWebhookConfiguration) {
 	v := admissionregistrationv1.ValidatingWebhook{
-		Name:         "validate.local.webhook." + conversion.Group,
+		Name:         "validate.local.webhook." + api.Group,
 		ClientConfig: admissionregistrationv1.WebhookClientConfig{URL: new(url + "/validate"), CABundle: bundle},
 		Rules: []admissionregistrationv1.RuleWithOperations{{
 			Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.Create, admissionregistrationv1.Update},
 			Rule: admissionregistrationv1.Rule{
-				APIGroups: []string{conversion.Group}, APIVersions: []string{string(conversion.V1beta1)}, Resources: []string{conversion.Resource},
+				APIGroups: []string{api.Group}, APIVersions: []string{string(api.V1beta1)}, Resources: []string{api.Resource},
 				Scope: new(admissionregistrationv1.NamespacedScope),
 			},
 		}},
@@ -34,7 +34,7 @@ func localConfigurations(url string, bundle []byte, selector *metav1.LabelSelect
 		AdmissionReviewVersions: []string{"v1"}, MatchConditions: matchConditions, ObjectSelector: selector,
 	}
 	m := admissionregistrationv1.MutatingWebhook{
-		Name:         "default.local.webhook." + conversion.Group,
+		Name:         "default.local.webhook." + api.Group,
 		ClientConfig: admissionregistrationv1.WebhookClientConfig{URL: new(url + "/mutate"), CABundle: bundle},
 		Rules:        v.Rules, MatchPolicy: v.MatchPolicy, SideEffects: v.SideEffects, TimeoutSeconds: v.TimeoutSeconds,
 		AdmissionReviewVersions: v.AdmissionReviewVersions, MatchConditions: matchConditions, ObjectSelector: selector,

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/follow"
 )
@@ -91,7 +92,7 @@ func (c *Client) ServiceKeeper(service Route, injectCAFrom string, bundle func(c
 
 // Check refuses, before anything is written, an installed CRD that cannot get a second version.
 func (k *Keeper) Check(ctx context.Context) error {
-	crd, err := k.client.CRD(ctx, conversion.CRDName)
+	crd, err := k.client.CRD(ctx, api.CRDName)
 	if apierrors.IsNotFound(err) {
 		slog.Warn("the operator's CRD is not installed yet: v2alpha1 will be added once it is")
 		return nil
@@ -104,7 +105,7 @@ func (k *Keeper) Check(ctx context.Context) error {
 
 // Run keeps the CRD until ctx ends.
 func (k *Keeper) Run(ctx context.Context) error {
-	crd := follow.Object{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: conversion.CRDName}
+	crd := follow.Object{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: api.CRDName}
 	return follow.Run(ctx, "keeping v2alpha1 in the CRD", k.client.metadata, []follow.Object{crd}, func(ctx context.Context) (time.Duration, error) {
 		// A decoded CRD and its copies take more memory than the idle server, and this runs rarely.
 		defer debug.FreeOSMemory()
@@ -121,7 +122,7 @@ func (k *Keeper) Run(ctx context.Context) error {
 
 func (k *Keeper) sync(ctx context.Context) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		crd, err := k.client.CRD(ctx, conversion.CRDName)
+		crd, err := k.client.CRD(ctx, api.CRDName)
 		if err != nil || isRetired(crd) || crd.DeletionTimestamp != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
@@ -53,11 +54,11 @@ func (l *Local) leave(ctx context.Context) error {
 // restoreCRD takes this run's v2alpha1 out again, or says why it must stay.
 func (l *Local) restoreCRD(ctx context.Context) (left string, err error) {
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		crd, err := l.CRD(ctx, conversion.CRDName)
+		crd, err := l.CRD(ctx, api.CRDName)
 		if err != nil || !bytes.Equal(conversion.WebhookOf(crd).CABundle, l.CABundle) {
 			return ignoreNotFound(err)
 		}
-		if slices.Contains(crd.Status.StoredVersions, string(conversion.V2alpha1)) {
+		if slices.Contains(crd.Status.StoredVersions, string(api.V2alpha1)) {
 			left = "objects are stored as v2alpha1, and nobody can read them until the webhook is back"
 			return nil
 		}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
@@ -49,12 +50,12 @@ func (l *Local) Ready() error {
 
 // Check refuses, before anything is written, what cannot work.
 func (l *Local) Check(ctx context.Context) error {
-	crd, err := l.CRD(ctx, conversion.CRDName)
+	crd, err := l.CRD(ctx, api.CRDName)
 	if err != nil {
 		return err
 	}
 	needed := append(onConfigurations(LocalName, "get", "update", "delete"), onConfigurations("", "create")...)
-	needed = append(needed, Permission{group: conversion.Group, resource: conversion.Resource, namespace: l.Namespace, verbs: []string{"create"}})
+	needed = append(needed, Permission{group: api.Group, resource: api.Resource, namespace: l.Namespace, verbs: []string{"create"}})
 	if l.ManageCRD {
 		if service := conversion.WebhookOf(crd).Service; service != nil {
 			return fmt.Errorf("the install behind the Service %s/%s converts this CRD: leave out --manage-crd", service.Namespace, service.Name)
@@ -102,7 +103,7 @@ func (l *Local) stay(ctx context.Context) error {
 		return fmt.Errorf("conversion through %s does not work: %w", l.URL, err)
 	}
 	l.registered.Store(true)
-	slog.Info("registered", "url", l.URL, "configurations", LocalName, "crd", conversion.CRDName)
+	slog.Info("registered", "url", l.URL, "configurations", LocalName, "crd", api.CRDName)
 	return keeper.Run(ctx)
 }
 
@@ -150,7 +151,7 @@ func replace[T metav1.Object](ctx context.Context, client typedClient[T], object
 func (l *Local) awaitAdmission(ctx context.Context, labels map[string]string) error {
 	mutatedBefore, validatedBefore := l.Admissions()
 	return eventually(ctx, probeTimeout, func(ctx context.Context) error {
-		err := l.dryRunCreate(ctx, clusters(conversion.V1beta1), conversion.Kind, l.Namespace, labels)
+		err := l.dryRunCreate(ctx, clusters(api.V1beta1), api.Kind, l.Namespace, labels)
 		if mutated, validated := l.Admissions(); mutated > mutatedBefore && validated > validatedBefore {
 			return nil
 		}
@@ -160,7 +161,7 @@ func (l *Local) awaitAdmission(ctx context.Context, labels map[string]string) er
 
 func (l *Local) awaitConversion(ctx context.Context) error {
 	return eventually(ctx, 2*probeTimeout, func(ctx context.Context) error {
-		crd, err := l.CRD(ctx, conversion.CRDName)
+		crd, err := l.CRD(ctx, api.CRDName)
 		if err != nil {
 			return err
 		}
@@ -168,7 +169,7 @@ func (l *Local) awaitConversion(ctx context.Context) error {
 			slog.Info("v2alpha1 is retired: remove the annotation from the CRD to bring it back", "annotation", RetiredAnnotation)
 			return nil
 		}
-		return ignoreRefusal(l.dryRunCreate(ctx, clusters(conversion.V2alpha1), conversion.Kind, l.Namespace, nil))
+		return ignoreRefusal(l.dryRunCreate(ctx, clusters(api.V2alpha1), api.Kind, l.Namespace, nil))
 	})
 }
 

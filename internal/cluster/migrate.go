@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
@@ -59,14 +60,14 @@ func (m *Migration) Run(ctx context.Context) error {
 }
 
 func (m *Migration) checkRequest(crd *conversion.CRD) error {
-	if m.Retire && (m.CRDName != conversion.CRDName || m.To != string(conversion.V1beta1)) {
-		return fmt.Errorf("--retire removes v2alpha1 from %s, so it needs --to v1beta1 and no other --crd", conversion.CRDName)
+	if m.Retire && (m.CRDName != api.CRDName || m.To != string(api.V1beta1)) {
+		return fmt.Errorf("--retire removes v2alpha1 from %s, so it needs --to v1beta1 and no other --crd", api.CRDName)
 	}
 	served := servedVersions(crd)
 	switch {
 	case slices.Contains(served, m.To):
 		return nil
-	case m.CRDName == conversion.CRDName && m.To == string(conversion.V2alpha1):
+	case m.CRDName == api.CRDName && m.To == string(api.V2alpha1):
 		return errors.New(`the CRD does not serve v2alpha1: run the webhook with --manage-crd, or apply the output of "webhook crd"`)
 	}
 	return fmt.Errorf("unknown version %.80q: %s serves %s", m.To, crd.Name, strings.Join(served, ", "))
@@ -79,7 +80,7 @@ func (m *Migration) migrate(ctx context.Context, crd *conversion.CRD) error {
 	if err := m.checkConversion(ctx, crd); err != nil {
 		return fmt.Errorf("conversion does not work, so nothing was changed: %w", err)
 	}
-	if m.CRDName == conversion.CRDName && m.To == string(conversion.V2alpha1) {
+	if m.CRDName == api.CRDName && m.To == string(api.V2alpha1) {
 		m.say("Warning: with v2alpha1 stored, every read and write of the operator goes through the webhook.\n" +
 			"While the webhook is down, the operator cannot reconcile. \"webhook migrate --to v1beta1\" is the way back.")
 	}
@@ -124,7 +125,7 @@ func resourceOf(crd *conversion.CRD, version string) schema.GroupVersionResource
 
 // The status subresource avoids admission, so that broken objects are rewritten too.
 func rewriteVia(crd *conversion.CRD, version string) []string {
-	if subresources := conversion.VersionOf(crd, conversion.Version(version)).Subresources; subresources != nil && subresources.Status != nil {
+	if subresources := conversion.VersionOf(crd, api.Version(version)).Subresources; subresources != nil && subresources.Status != nil {
 		return []string{"status"}
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 const pageSize = 200
@@ -44,7 +44,7 @@ func (c *Client) eachMetadataPage(ctx context.Context, resource schema.GroupVers
 // EachCluster visits the JSON of every ZookeeperCluster in a namespace, or in all if that is empty.
 func (c *Client) EachCluster(ctx context.Context, namespace string, visit func(object []byte) error) error {
 	err := eachPage(ctx, pageSize, func(options metav1.ListOptions) (string, error) {
-		page, err := c.objects.Resource(clusters(conversion.V1beta1)).Namespace(namespace).List(ctx, options)
+		page, err := c.objects.Resource(clusters(api.V1beta1)).Namespace(namespace).List(ctx, options)
 		if err != nil {
 			return "", err
 		}
@@ -60,7 +60,7 @@ func (c *Client) EachCluster(ctx context.Context, namespace string, visit func(o
 		return page.GetContinue(), nil
 	})
 	if apierrors.IsNotFound(err) {
-		return fmt.Errorf("this cluster has no CRD %s: %w", conversion.CRDName, err)
+		return fmt.Errorf("this cluster has no CRD %s: %w", api.CRDName, err)
 	}
 	return err
 }

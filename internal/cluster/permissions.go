@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/certs"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 // Permission is some verbs on one object.
@@ -43,7 +43,7 @@ func ForSelfManagedCA(o certs.Options) []Permission {
 
 // ForKeeper lists what a Keeper needs.
 func ForKeeper() []Permission {
-	return []Permission{onCRD(conversion.CRDName, "get", "list", "watch", "update")}
+	return []Permission{onCRD(api.CRDName, "get", "list", "watch", "update")}
 }
 
 // Require names every permission that is missing, so that one edit of the RBAC is enough.

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
@@ -23,17 +24,17 @@ func (m *Migration) retire(ctx context.Context) error {
 	}
 	crd, err := m.editCRD(ctx, func(crd *conversion.CRD) {
 		metav1.SetMetaDataAnnotation(&crd.ObjectMeta, RetiredAnnotation, "true")
-		if version := conversion.VersionOf(crd, conversion.V2alpha1); version != nil {
+		if version := conversion.VersionOf(crd, api.V2alpha1); version != nil {
 			version.Served = false
 		}
 	})
-	if err == nil && conversion.VersionOf(crd, conversion.V2alpha1) != nil {
+	if err == nil && conversion.VersionOf(crd, api.V2alpha1) != nil {
 		m.say("v2alpha1 is no longer served. Waiting for the last writes to it.")
 		err = m.settle(ctx)
 	}
 	// A pass that finds nothing shows that no late write slipped in.
 	for translated := int64(1); err == nil && translated > 0; {
-		translated, err = m.eachObject(ctx, clusters(conversion.V1beta1), "Translated the managedFields of", m.translateManagers)
+		translated, err = m.eachObject(ctx, clusters(api.V1beta1), "Translated the managedFields of", m.translateManagers)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: run this again to finish", err)
@@ -41,7 +42,7 @@ func (m *Migration) retire(ctx context.Context) error {
 	if _, err = m.editCRD(ctx, func(crd *conversion.CRD) { *crd = *oneVersionCRD(crd) }); err != nil {
 		return err
 	}
-	m.say("Done: the CRD has only v1beta1, and no conversion webhook. To bring v2alpha1 back:\n  kubectl annotate crd %s %s-", conversion.CRDName, RetiredAnnotation)
+	m.say("Done: the CRD has only v1beta1, and no conversion webhook. To bring v2alpha1 back:\n  kubectl annotate crd %s %s-", api.CRDName, RetiredAnnotation)
 	return nil
 }
 
@@ -51,7 +52,7 @@ func (m *Migration) translateManagers(ctx context.Context, listed *metav1.Partia
 	if !conversion.HasV2alpha1Manager(listed.ManagedFields) {
 		return false, nil
 	}
-	objects := m.metadata.Resource(clusters(conversion.V1beta1)).Namespace(listed.Namespace)
+	objects := m.metadata.Resource(clusters(api.V1beta1)).Namespace(listed.Namespace)
 	current, err := objects.Get(ctx, listed.Name, metav1.GetOptions{})
 	if err != nil {
 		return false, err
@@ -73,7 +74,7 @@ func (m *Migration) translateManagers(ctx context.Context, listed *metav1.Partia
 }
 
 func (c *Client) countV2alpha1Managed(ctx context.Context) (count int, err error) {
-	err = c.eachMetadataPage(ctx, clusters(conversion.V1beta1), func(page []metav1.PartialObjectMetadata) error {
+	err = c.eachMetadataPage(ctx, clusters(api.V1beta1), func(page []metav1.PartialObjectMetadata) error {
 		for i := range page {
 			if conversion.HasV2alpha1Manager(page[i].ManagedFields) {
 				count++

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/discovery"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
@@ -24,7 +25,7 @@ const (
 // checkConversion reads an object in every served version, since a list may come from a cache.
 // Where there is no object, a dry-run create stands in.
 func (m *Migration) checkConversion(ctx context.Context, crd *conversion.CRD) error {
-	if m.CRDName == conversion.CRDName && len(crd.Spec.Versions) > 1 && strategyOf(crd) != apiextensionsv1.WebhookConverter {
+	if m.CRDName == api.CRDName && len(crd.Spec.Versions) > 1 && strategyOf(crd) != apiextensionsv1.WebhookConverter {
 		return errors.New("the CRD has two versions and no conversion webhook, so renamed fields would be lost")
 	}
 	ctx, cancel := context.WithTimeout(ctx, conversionTimeout)

@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 // CRD is a CustomResourceDefinition.
 type CRD = apiextensionsv1.CustomResourceDefinition
 
 // VersionOf returns one version of a CRD, or nil.
-func VersionOf(crd *CRD, version Version) *apiextensionsv1.CustomResourceDefinitionVersion {
+func VersionOf(crd *CRD, version api.Version) *apiextensionsv1.CustomResourceDefinitionVersion {
 	for i := range crd.Spec.Versions {
 		if crd.Spec.Versions[i].Name == string(version) {
 			return &crd.Spec.Versions[i]
@@ -22,12 +24,12 @@ func VersionOf(crd *CRD, version Version) *apiextensionsv1.CustomResourceDefinit
 
 // OwnSchema returns the v1beta1 schema of the operator's CRD, and refuses any other CRD.
 func OwnSchema(crd *CRD) (*apiextensionsv1.JSONSchemaProps, error) {
-	if crd.Spec.Group != Group || crd.Spec.Names.Kind != Kind {
-		return nil, fmt.Errorf("the CRD %.100q is for another kind: want %s", crd.Name, CRDName)
+	if crd.Spec.Group != api.Group || crd.Spec.Names.Kind != api.Kind {
+		return nil, fmt.Errorf("the CRD %.100q is for another kind: want %s", crd.Name, api.CRDName)
 	}
-	own := VersionOf(crd, V1beta1)
+	own := VersionOf(crd, api.V1beta1)
 	if own == nil || own.Schema == nil || own.Schema.OpenAPIV3Schema == nil {
-		return nil, fmt.Errorf("the CRD has no schema for %s: use the one from operator v0.2.14 or later", V1beta1)
+		return nil, fmt.Errorf("the CRD has no schema for %s: use the one from operator v0.2.14 or later", api.V1beta1)
 	}
 	return own.Schema.OpenAPIV3Schema, nil
 }
@@ -40,16 +42,16 @@ func WithV2alpha1(crd *CRD, webhook apiextensionsv1.WebhookClientConfig) (*CRD, 
 		return nil, err
 	}
 	for _, version := range crd.Spec.Versions {
-		if _, err := ParseVersion(version.Name); err != nil {
+		if _, err := api.ParseVersion(version.Name); err != nil {
 			return nil, fmt.Errorf("the CRD has a version %.80q, which this webhook cannot convert", version.Name)
 		}
 	}
-	derived := VersionOf(crd, V1beta1).DeepCopy()
+	derived := VersionOf(crd, api.V1beta1).DeepCopy()
 	if derived.Schema.OpenAPIV3Schema, err = DeriveSchema(schema); err != nil {
 		return nil, err
 	}
-	existing := VersionOf(crd, V2alpha1)
-	derived.Name, derived.Served, derived.Storage = string(V2alpha1), true, existing != nil && existing.Storage
+	existing := VersionOf(crd, api.V2alpha1)
+	derived.Name, derived.Served, derived.Storage = string(api.V2alpha1), true, existing != nil && existing.Storage
 	swapJSONPaths(derived)
 
 	both := WithoutV2alpha1(crd)
@@ -76,7 +78,7 @@ func swapJSONPaths(version *apiextensionsv1.CustomResourceDefinitionVersion) {
 func WithoutV2alpha1(crd *CRD) *CRD {
 	plain := crd.DeepCopy()
 	plain.Spec.Versions = slices.DeleteFunc(plain.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-		return v.Name == string(V2alpha1)
+		return v.Name == string(api.V2alpha1)
 	})
 	plain.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter}
 	return plain

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 )
 
@@ -75,7 +76,7 @@ func TestUnusableCRDsAreRefused(t *testing.T) {
 
 func TestManagersKeepTheirFields(t *testing.T) {
 	entries := func(text string) []metav1.ManagedFieldsEntry {
-		return *parse[[]metav1.ManagedFieldsEntry](t, strings.ReplaceAll(text, "@", Group+"/"))
+		return *parse[[]metav1.ManagedFieldsEntry](t, strings.ReplaceAll(text, "@", api.Group+"/"))
 	}
 	got, err := ManagedFieldsInV1beta1(entries(`
 - {manager: a, operation: Update, apiVersion: @v2alpha1, fieldsV1: {"f:spec": {"f:commonLabels": {"f:commonLabels": {}}}}}

@@ -6,6 +6,8 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 // TrimDescriptions removes the descriptions that lie more than depth fields below a schema.
@@ -42,7 +44,7 @@ func FitClientSideApply(crd *CRD) error {
 		return err == nil && len(encoded) <= validation.TotalAnnotationSizeLimitB-annotationReserve
 	}
 	for _, shallowest := range []int{ownFieldsDepth, -1} {
-		for _, version := range []Version{V2alpha1, V1beta1} {
+		for _, version := range []api.Version{api.V2alpha1, api.V1beta1} {
 			for depth := deepestSchema; depth >= shallowest; depth-- {
 				if fits() {
 					return nil

@@ -7,11 +7,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 // HasV2alpha1Manager reports whether an object's owners still need that version.
 func HasV2alpha1Manager(entries []metav1.ManagedFieldsEntry) bool {
-	return slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return e.APIVersion == V2alpha1.APIVersion() })
+	return slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return e.APIVersion == api.V2alpha1.APIVersion() })
 }
 
 // ManagedFieldsInV1beta1 translates every entry, so that each manager keeps its fields.
@@ -27,8 +29,8 @@ func ManagedFieldsInV1beta1(entries []metav1.ManagedFieldsEntry) ([]metav1.Manag
 				return nil, fmt.Errorf("reading the fields of manager %q: %w", entry.Manager, err)
 			}
 		}
-		if entry.APIVersion == V2alpha1.APIVersion() {
-			entry.APIVersion, set = V1beta1.APIVersion(), swapSet(set)
+		if entry.APIVersion == api.V2alpha1.APIVersion() {
+			entry.APIVersion, set = api.V1beta1.APIVersion(), swapSet(set)
 		}
 		// A manager that updated in both versions has two entries, of which the API server would keep one.
 		twin := slices.IndexFunc(translated, func(e metav1.ManagedFieldsEntry) bool {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
@@ -15,7 +16,7 @@ import (
 type Object struct {
 	source     []byte
 	start, end int
-	version    Version
+	version    api.Version
 	edits      []edit
 }
 
@@ -25,7 +26,7 @@ type edit struct {
 	key        string
 }
 
-func (e edit) text(to Version) string {
+func (e edit) text(to api.Version) string {
 	if e.key == "" {
 		return to.APIVersion()
 	}
@@ -53,11 +54,11 @@ func ReadObject(s *rawjson.Scanner, source []byte) (Object, error) {
 	if err != nil {
 		return object, err
 	}
-	if kind != Kind {
-		return object, fmt.Errorf("cannot convert kind %.80q: want %s", kind, Kind)
+	if kind != api.Kind {
+		return object, fmt.Errorf("cannot convert kind %.80q: want %s", kind, api.Kind)
 	}
 	object.start, object.end = before+bytes.IndexByte(source[before:], '{'), s.Offset()
-	object.version, err = ParseAPIVersion(apiVersion)
+	object.version, err = api.ParseAPIVersion(apiVersion)
 	return object, err
 }
 
@@ -81,7 +82,7 @@ type Writer interface {
 }
 
 // Size returns the number of bytes that Write writes.
-func (o *Object) Size(to Version) int {
+func (o *Object) Size(to api.Version) int {
 	size := o.end - o.start
 	if to != o.version {
 		for _, e := range o.edits {
@@ -92,7 +93,7 @@ func (o *Object) Size(to Version) int {
 }
 
 // Write writes the object in the given version. Errors stay in w.
-func (o *Object) Write(w Writer, to Version) {
+func (o *Object) Write(w Writer, to api.Version) {
 	next := o.start
 	if to != o.version {
 		for _, e := range o.edits {
@@ -107,7 +108,7 @@ func (o *Object) Write(w Writer, to Version) {
 }
 
 // Convert returns one ZookeeperCluster in the given version.
-func Convert(source []byte, to Version) ([]byte, error) {
+func Convert(source []byte, to api.Version) ([]byte, error) {
 	var converted bytes.Buffer
 	err := rawjson.Scan(source, func(s *rawjson.Scanner) error {
 		object, err := ReadObject(s, source)
@@ -124,9 +125,9 @@ func swapKeys(value jsontext.Value, at *level) jsontext.Value {
 	if value.Kind() != '{' {
 		return value
 	}
-	object := Object{source: value, end: len(value), version: V1beta1}
+	object := Object{source: value, end: len(value), version: api.V1beta1}
 	_ = rawjson.Scan(value, func(s *rawjson.Scanner) error { return object.readLevel(s, at) })
 	var swapped bytes.Buffer
-	object.Write(&swapped, V2alpha1)
+	object.Write(&swapped, api.V2alpha1)
 	return swapped.Bytes()
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 )
 
@@ -20,17 +21,17 @@ func TestEveryRenameAndNothingElse(t *testing.T) {
 			`"ephemeral":{"emptyDir":{}},"persistence":{"volumeClaimSpec":{"spec":"1.5Gi"}},"probes":{"readiness":1,"liveness":2},` +
 			`"config":{"autoPurgeIntervalHours":0},"pod":{"labels":{}},"fork":true}`
 	)
-	got, err := Convert(fixtures.WithSpec([]byte(before)), V2alpha1)
+	got, err := Convert(fixtures.WithSpec([]byte(before)), api.V2alpha1)
 	if want := strings.Replace(string(fixtures.WithSpec([]byte(after))), "v1beta1", "v2alpha1", 1); err != nil || string(got) != want {
 		t.Errorf("got %s, %v\nwant %s", got, err, want)
 	}
 }
 
 func roundTrip(object []byte) (back []byte, err error) {
-	if back, err = Convert(object, V2alpha1); err != nil {
+	if back, err = Convert(object, api.V2alpha1); err != nil {
 		return nil, err
 	}
-	return Convert(back, V1beta1)
+	return Convert(back, api.V1beta1)
 }
 
 func TestConvertingTwiceGivesTheSameBytes(t *testing.T) {
@@ -66,7 +67,7 @@ func TestOtherObjectsAreRefused(t *testing.T) {
 		`{"apiVersion":"zookeeper.pravega.io/v9","kind":"ZookeeperCluster"}`: "unknown apiVersion",
 		`[]`: "must be an object",
 	} {
-		if _, err := Convert([]byte(object), V1beta1); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Convert([]byte(object), api.V1beta1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", object, err, want)
 		}
 	}

@@ -4,55 +4,8 @@ package conversion
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 )
-
-// The resource that this webhook serves.
-const (
-	Group    = "zookeeper.pravega.io"
-	Kind     = "ZookeeperCluster"
-	Resource = "zookeeperclusters"
-	CRDName  = Resource + "." + Group
-)
-
-// Version is an API version of ZookeeperCluster, without its group.
-type Version string
-
-// V1beta1 is the operator's own version. V2alpha1 ranks below it in discovery,
-// so that no controller or tool comes to depend on conversion.
-const (
-	V1beta1  Version = "v1beta1"
-	V2alpha1 Version = "v2alpha1"
-)
-
-// APIVersion returns the version with its group.
-func (v Version) APIVersion() string {
-	// Constants need no allocation, and this runs for every converted object.
-	if v == V2alpha1 {
-		return Group + "/" + string(V2alpha1)
-	}
-	return Group + "/" + string(V1beta1)
-}
-
-// ParseVersion accepts a version with or without its group.
-func ParseVersion(text string) (Version, error) {
-	if version := Version(strings.TrimPrefix(text, Group+"/")); version == V1beta1 || version == V2alpha1 {
-		return version, nil
-	}
-	return "", fmt.Errorf("unknown version %.80q: use %s or %s", text, V1beta1, V2alpha1)
-}
-
-// ParseAPIVersion accepts only a version with its group.
-func ParseAPIVersion(text string) (Version, error) {
-	switch text {
-	case Group + "/" + string(V1beta1):
-		return V1beta1, nil
-	case Group + "/" + string(V2alpha1):
-		return V2alpha1, nil
-	}
-	return "", fmt.Errorf("unknown apiVersion %.80q: want %s or %s", text, V1beta1.APIVersion(), V2alpha1.APIVersion())
-}
 
 // Rename swaps two keys within one parent. Moving a field to another parent
 // would lose the difference between an absent parent and an empty one.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 // DeriveSchema returns the v2alpha1 schema that matches a v1beta1 schema.
@@ -13,7 +15,7 @@ func DeriveSchema(v1beta1 *apiextensionsv1.JSONSchemaProps) (*apiextensionsv1.JS
 	for _, rename := range Renames {
 		if _, taken := schemaAt(v1beta1, rename.Parent).Properties[rename.V2alpha1]; taken {
 			return nil, fmt.Errorf("this CRD has a field %s.%s of its own, which is %s's name for %[1]s.%[4]s: it cannot get a second version",
-				rename.Parent, rename.V2alpha1, V2alpha1, rename.V1beta1)
+				rename.Parent, rename.V2alpha1, api.V2alpha1, rename.V1beta1)
 		}
 	}
 	derived := v1beta1.DeepCopy()

@@ -9,6 +9,7 @@ import (
 	yamlnodes "go.yaml.in/yaml/v3"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/spelling"
 )
@@ -94,7 +95,7 @@ func isSureMove(parent, place string) bool {
 // knownPlace covers the known slips, the other version's names, and letter case.
 func (s *versionSchema) knownPlace(o *Object, path string, parent []string, name string, siblings []string) []string {
 	if to, ok := slips[path]; ok {
-		if version, _ := o.Version(); version == conversion.V2alpha1 {
+		if version, _ := o.Version(); version == api.V2alpha1 {
 			to = conversion.SwapPath(to)
 		}
 		return strings.Split(to, ".")

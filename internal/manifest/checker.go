@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/storage/names"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -48,7 +49,7 @@ func (c *Checker) AddOld(file *File) (clusters int, err error) {
 	return clusters, nil
 }
 
-func (c *Checker) addOld(o *Object, version conversion.Version) error {
+func (c *Checker) addOld(o *Object, version api.Version) error {
 	schema, err := c.Schema.of(version)
 	if err != nil {
 		return err
@@ -57,7 +58,7 @@ func (c *Checker) addOld(o *Object, version conversion.Version) error {
 	if _, err := schema.coerce(stored); err != nil {
 		return err
 	}
-	encoded, err := encodeAs(stored, conversion.V1beta1)
+	encoded, err := encodeAs(stored, api.V1beta1)
 	// What came from a cluster is as it was stored. A manifest would have met the defaults.
 	if err == nil && stored.GetResourceVersion() == "" {
 		encoded, err = c.withDefaults(encoded, nil)
@@ -82,7 +83,7 @@ func (c *Checker) oldOf(o *Object) []byte {
 	return candidates[at].encoded
 }
 
-func encodeAs(object *unstructured.Unstructured, version conversion.Version) ([]byte, error) {
+func encodeAs(object *unstructured.Unstructured, version api.Version) ([]byte, error) {
 	encoded, err := object.MarshalJSON()
 	if err != nil {
 		return nil, err
@@ -90,7 +91,7 @@ func encodeAs(object *unstructured.Unstructured, version conversion.Version) ([]
 	return conversion.Convert(encoded, version)
 }
 
-func decodeAs(encoded []byte, version conversion.Version) (*unstructured.Unstructured, error) {
+func decodeAs(encoded []byte, version api.Version) (*unstructured.Unstructured, error) {
 	converted, err := conversion.Convert(encoded, version)
 	if err != nil {
 		return nil, err
@@ -108,7 +109,7 @@ func (c *Checker) withDefaults(encoded []byte, old *rawjson.Resource) ([]byte, e
 }
 
 // judge follows the API server's order: prune, mutate, check the schema, validate.
-func (c *Checker) judge(o *Object, version conversion.Version) (validation.Findings, error) {
+func (c *Checker) judge(o *Object, version api.Version) (validation.Findings, error) {
 	schema, err := c.Schema.of(version)
 	if err != nil {
 		return nil, err
@@ -129,8 +130,8 @@ func (c *Checker) judge(o *Object, version conversion.Version) (validation.Findi
 	return append(findings, admitted...), err
 }
 
-func (c *Checker) admit(o *Object, sent *unstructured.Unstructured, schema *versionSchema, version conversion.Version) (validation.Findings, error) {
-	encoded, err := encodeAs(sent, conversion.V1beta1)
+func (c *Checker) admit(o *Object, sent *unstructured.Unstructured, schema *versionSchema, version api.Version) (validation.Findings, error) {
+	encoded, err := encodeAs(sent, api.V1beta1)
 	if err != nil {
 		return nil, err
 	}
@@ -183,8 +184,8 @@ func (s *versionSchema) validate(object, old *unstructured.Unstructured) field.E
 
 // ApplyDefaults gives the document's clusters the webhook's defaults. No field is pruned.
 func (c *Checker) ApplyDefaults(d *Document) (clusters int, err error) {
-	return d.eachCluster(func(o *Object, version conversion.Version) error {
-		encoded, err := encodeAs(&o.Unstructured, conversion.V1beta1)
+	return d.eachCluster(func(o *Object, version api.Version) error {
+		encoded, err := encodeAs(&o.Unstructured, api.V1beta1)
 		if err == nil {
 			encoded, err = c.withDefaults(encoded, nil)
 		}

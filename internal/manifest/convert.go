@@ -3,11 +3,12 @@ package manifest
 import (
 	yamlnodes "go.yaml.in/yaml/v3"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
 // Convert rewrites the file's clusters in another version, and leaves every other byte.
-func (f *File) Convert(to conversion.Version) (clusters int, changed bool, err error) {
+func (f *File) Convert(to api.Version) (clusters int, changed bool, err error) {
 	changed, err = f.rewrite(func(d *Document, parseErr error) (*Document, error) {
 		if parseErr != nil {
 			return nil, parseErr
@@ -33,7 +34,7 @@ func (f *File) Convert(to conversion.Version) (clusters int, changed bool, err e
 	return clusters, changed, err
 }
 
-func (o *Object) conversionSplices(to conversion.Version) (splices []splice) {
+func (o *Object) conversionSplices(to api.Version) (splices []splice) {
 	d := o.document
 	if apiVersion, ok := d.entriesOf(o.node)["apiVersion"]; ok {
 		splices = append(splices, d.respell(apiVersion.value, to.APIVersion()))
@@ -73,10 +74,10 @@ func keysOf(mapping *node) (keys []*node) {
 	return keys
 }
 
-func (d *Document) converted(splices []splice, to conversion.Version) (*Document, error) {
+func (d *Document) converted(splices []splice, to api.Version) (*Document, error) {
 	entries := d.entriesOf(d.root)
 	kind, apiVersion := entries["kind"].value, entries["apiVersion"].value
-	isTypedList := kind != nil && apiVersion != nil && kind.Value == conversion.Kind+"List"
+	isTypedList := kind != nil && apiVersion != nil && kind.Value == api.Kind+"List"
 	if isTypedList {
 		splices = append(splices, d.respell(apiVersion, to.APIVersion()))
 	}
@@ -84,7 +85,7 @@ func (d *Document) converted(splices []splice, to conversion.Version) (*Document
 		if isTypedList {
 			descend(expected.value, nil)["apiVersion"] = to.APIVersion()
 		}
-		_, err := expected.eachCluster(func(o *Object, _ conversion.Version) error {
+		_, err := expected.eachCluster(func(o *Object, _ api.Version) error {
 			encoded, err := o.MarshalJSON()
 			if err != nil {
 				return err

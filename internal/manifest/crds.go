@@ -9,6 +9,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
@@ -45,7 +46,7 @@ func (f *File) OperatorCRD() (*conversion.CRD, error) {
 	}
 	found := crds[0]
 	for _, crd := range crds {
-		if crd.Name == conversion.CRDName {
+		if crd.Name == api.CRDName {
 			found = crd
 		}
 	}

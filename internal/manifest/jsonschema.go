@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 // jsonSchema is the part of draft 7 that a CRD's schema can use.
@@ -40,21 +40,21 @@ type groupVersionKind struct {
 }
 
 // JSONSchema exports one version for editors and kubeconform. The strict form refuses unknown fields.
-func (s *Schema) JSONSchema(version conversion.Version, strict bool) ([]byte, error) {
+func (s *Schema) JSONSchema(version api.Version, strict bool) ([]byte, error) {
 	compiled, err := s.of(version)
 	if err != nil {
 		return nil, err
 	}
 	root := exportSchema(compiled.props, strict, false)
 	root.Schema = "http://json-schema.org/draft-07/schema#"
-	root.GroupVersionKind = []groupVersionKind{{conversion.Group, string(version), conversion.Kind}}
+	root.GroupVersionKind = []groupVersionKind{{api.Group, string(version), api.Kind}}
 	only := func(text string) *jsonSchema {
 		return &jsonSchema{Type: []string{"string"}, Enum: []jsontext.Value{jsontext.Value(`"` + text + `"`)}}
 	}
 	if root.Properties == nil {
 		root.Properties = map[string]*jsonSchema{}
 	}
-	maps.Copy(root.Properties, map[string]*jsonSchema{"apiVersion": only(version.APIVersion()), "kind": only(conversion.Kind), "metadata": {Type: []string{"object"}}})
+	maps.Copy(root.Properties, map[string]*jsonSchema{"apiVersion": only(version.APIVersion()), "kind": only(api.Kind), "metadata": {Type: []string{"object"}}})
 	root.Required = append(root.Required, "apiVersion", "kind", "metadata")
 	encoded, err := json.Marshal(root, json.Deterministic(true), jsontext.WithIndent("  "))
 	return append(encoded, '\n'), err

@@ -8,7 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 // Object is one Kubernetes object in a document.
@@ -41,12 +41,12 @@ func (d *Document) objectsAt(at *node, value any) (objects []*Object) {
 }
 
 // Version returns a ZookeeperCluster's version. ok is false for anything else.
-func (o *Object) Version() (version conversion.Version, ok bool) {
-	version, err := conversion.ParseAPIVersion(o.GetAPIVersion())
-	return version, err == nil && o.GetKind() == conversion.Kind
+func (o *Object) Version() (version api.Version, ok bool) {
+	version, err := api.ParseAPIVersion(o.GetAPIVersion())
+	return version, err == nil && o.GetKind() == api.Kind
 }
 
-func (d *Document) eachCluster(visit func(*Object, conversion.Version) error) (clusters int, err error) {
+func (d *Document) eachCluster(visit func(*Object, api.Version) error) (clusters int, err error) {
 	for _, o := range d.Objects() {
 		if version, isCluster := o.Version(); isCluster {
 			if clusters++; err == nil {
@@ -58,7 +58,7 @@ func (d *Document) eachCluster(visit func(*Object, conversion.Version) error) (c
 }
 
 // replace puts a cluster, in the given version, in the object's place within its document's value.
-func (o *Object) replace(encoded []byte, version conversion.Version) error {
+func (o *Object) replace(encoded []byte, version api.Version) error {
 	replacement, err := decodeAs(encoded, version)
 	if err == nil {
 		clear(o.Object)
@@ -78,14 +78,14 @@ func isNear(typed, meant string) bool {
 func (o *Object) nearMiss() (field, message string) {
 	apiVersion, kind := o.GetAPIVersion(), o.GetKind()
 	group, _, _ := strings.Cut(apiVersion, "/")
-	nearGroup := isNear(group, conversion.Group) || strings.HasSuffix(group, "pravega.io") && isNear(kind, conversion.Kind)
-	_, wrongVersion := conversion.ParseAPIVersion(apiVersion)
+	nearGroup := isNear(group, api.Group) || strings.HasSuffix(group, "pravega.io") && isNear(kind, api.Kind)
+	_, wrongVersion := api.ParseAPIVersion(apiVersion)
 	switch _, isCluster := o.Version(); {
-	case isCluster, kind == conversion.Kind+"List", nearGroup && group != conversion.Group && !strings.HasPrefix(strings.ToLower(kind), "z") && kind != "":
-	case wrongVersion != nil && (nearGroup || isNear(kind, conversion.Kind) && !strings.Contains(group, ".")):
-		return "apiVersion", fmt.Sprintf("no cluster serves %s as %.80q: write apiVersion: %s", conversion.Kind, apiVersion, conversion.V1beta1.APIVersion())
+	case isCluster, kind == api.Kind+"List", nearGroup && group != api.Group && !strings.HasPrefix(strings.ToLower(kind), "z") && kind != "":
+	case wrongVersion != nil && (nearGroup || isNear(kind, api.Kind) && !strings.Contains(group, ".")):
+		return "apiVersion", fmt.Sprintf("no cluster serves %s as %.80q: write apiVersion: %s", api.Kind, apiVersion, api.V1beta1.APIVersion())
 	case nearGroup:
-		return "kind", fmt.Sprintf("this group has no kind %.80q: write kind: %s", kind, conversion.Kind)
+		return "kind", fmt.Sprintf("this group has no kind %.80q: write kind: %s", kind, api.Kind)
 	}
 	return "", ""
 }

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
@@ -35,7 +36,7 @@ func BuiltinCRD() (*conversion.CRD, error) {
 
 // Schema does to an object what the API server does before and between the webhooks.
 type Schema struct {
-	versions map[conversion.Version]func() (*versionSchema, error)
+	versions map[api.Version]func() (*versionSchema, error)
 }
 
 type versionSchema struct {
@@ -53,23 +54,23 @@ func NewSchema(crd *conversion.CRD) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{map[conversion.Version]func() (*versionSchema, error){
-		conversion.V1beta1: sync.OnceValues(func() (*versionSchema, error) { return compile(own, conversion.V1beta1) }),
-		conversion.V2alpha1: sync.OnceValues(func() (*versionSchema, error) {
+	s := &Schema{map[api.Version]func() (*versionSchema, error){
+		api.V1beta1: sync.OnceValues(func() (*versionSchema, error) { return compile(own, api.V1beta1) }),
+		api.V2alpha1: sync.OnceValues(func() (*versionSchema, error) {
 			derived, err := conversion.DeriveSchema(own)
 			if err != nil {
 				return nil, err
 			}
-			return compile(derived, conversion.V2alpha1)
+			return compile(derived, api.V2alpha1)
 		}),
 	}}
-	_, err = s.of(conversion.V1beta1)
+	_, err = s.of(api.V1beta1)
 	return s, err
 }
 
-func (s *Schema) of(version conversion.Version) (*versionSchema, error) { return s.versions[version]() }
+func (s *Schema) of(version api.Version) (*versionSchema, error) { return s.versions[version]() }
 
-func compile(props *apiextensionsv1.JSONSchemaProps, version conversion.Version) (*versionSchema, error) {
+func compile(props *apiextensionsv1.JSONSchemaProps, version api.Version) (*versionSchema, error) {
 	var internal apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, &internal, nil); err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func compile(props *apiextensionsv1.JSONSchemaProps, version conversion.Version)
 	if err := errors.Join(structuralErr, validatorErr); err != nil {
 		return nil, fmt.Errorf("the CRD's schema is unusable: %w", err)
 	}
-	kind := schema.GroupVersionKind{Group: conversion.Group, Version: string(version), Kind: conversion.Kind}
+	kind := schema.GroupVersionKind{Group: api.Group, Version: string(version), Kind: api.Kind}
 	return &versionSchema{props, structural, customresource.NewStrategy(nil, true, kind, validator, nil, structural, &apiextensions.CustomResourceSubresourceStatus{}, nil, nil)}, nil
 }
 

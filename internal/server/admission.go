@@ -24,12 +24,12 @@ type verdict struct {
 }
 
 func (h *Hooks) mutate(r *admissionReview) (v verdict, why *refusal) {
-	why = h.capacity.judge(r.specSize(), func() { v.patch, v.findings = h.policy.Mutate(r.object, r.old, h.image) })
+	why = h.capacity.judge(r.specSize(), func() { v.patch, v.findings = h.reviewer.Policy.Mutate(r.object, r.old, h.reviewer.Image) })
 	return v, why
 }
 
 func (h *Hooks) validate(r *admissionReview) (v verdict, why *refusal) {
-	why = h.capacity.judge(r.specSize(), func() { v.findings = h.policy.Validate(r.object, r.old) })
+	why = h.capacity.judge(r.specSize(), func() { v.findings = h.reviewer.Policy.Validate(r.object, r.old) })
 	return v, why
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -21,7 +22,7 @@ const (
 
 type conversionReview struct {
 	envelope
-	desired conversion.Version
+	desired api.Version
 	objects []conversion.Object
 }
 
@@ -47,7 +48,7 @@ func parseConversionReview(body []byte) (*conversionReview, error) {
 	if r.apiVersion != conversionAPIVersion {
 		return nil, fmt.Errorf("its apiVersion is %.80q: want %s", r.apiVersion, conversionAPIVersion)
 	}
-	if r.desired, err = conversion.ParseAPIVersion(desired); err != nil {
+	if r.desired, err = api.ParseAPIVersion(desired); err != nil {
 		return nil, fmt.Errorf("request.desiredAPIVersion: %w", err)
 	}
 	return &r, nil

@@ -9,8 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 )
 
 // Hook is one of the three routes, without its slash.
@@ -26,8 +25,7 @@ const (
 // Hooks is the HTTP handler for all three.
 type Hooks struct {
 	*http.ServeMux
-	policy   validation.Policy
-	image    defaulting.Image
+	reviewer *admission.Reviewer
 	capacity *capacity
 	metrics  *metrics
 	draining atomic.Bool
@@ -53,9 +51,9 @@ func refuse(code int, format string, args ...any) *refusal {
 	return &refusal{code, fmt.Sprintf(format, args...)}
 }
 
-// NewHooks returns handlers that apply a policy and a default image.
-func NewHooks(policy validation.Policy, image defaulting.Image) *Hooks {
-	h := &Hooks{ServeMux: http.NewServeMux(), policy: policy, image: image, capacity: newCapacity(), metrics: newMetrics()}
+// NewHooks returns handlers that answer with a reviewer's verdicts.
+func NewHooks(reviewer *admission.Reviewer) *Hooks {
+	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: reviewer, capacity: newCapacity(), metrics: newMetrics()}
 	h.routes = map[Hook]*route{
 		Mutate:   {largestBody: largestAdmission, answer: h.admission(Mutate, h.mutate), refuse: refuseAdmission},
 		Validate: {largestBody: largestAdmission, answer: h.admission(Validate, h.validate), refuse: refuseAdmission},

@@ -15,9 +15,9 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 func TestMain(m *testing.M) {
@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func newHooks() *Hooks { return NewHooks(validation.Policy{}, defaulting.OperatorImage) }
+func newHooks() *Hooks { return NewHooks(&admission.Reviewer{Image: defaulting.OperatorImage}) }
 
 func post(h *Hooks, hook Hook, body io.Reader) *httptest.ResponseRecorder {
 	request, recorder := httptest.NewRequest(http.MethodPost, "/"+string(hook)+"?timeout=5s", body), httptest.NewRecorder()

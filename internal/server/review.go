@@ -6,7 +6,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
@@ -100,10 +100,10 @@ func parseAdmissionReview(body []byte) (*admissionReview, error) {
 		return nil, errors.New("request.object is missing")
 	case r.operation == admissionv1.Update && r.old == nil:
 		return nil, errors.New("request.oldObject is missing from an update")
-	case r.objectKind != "" && r.objectKind != conversion.Kind:
-		return nil, fmt.Errorf("this webhook is for %s, not for %.80q", conversion.Kind, r.objectKind)
-	case r.object.APIVersion != conversion.V1beta1.APIVersion():
-		return nil, fmt.Errorf("the object is in %.80q: register the webhook for %s, with matchPolicy Equivalent", r.object.APIVersion, conversion.V1beta1.APIVersion())
+	case r.objectKind != "" && r.objectKind != api.Kind:
+		return nil, fmt.Errorf("this webhook is for %s, not for %.80q", api.Kind, r.objectKind)
+	case r.object.APIVersion != api.V1beta1.APIVersion():
+		return nil, fmt.Errorf("the object is in %.80q: register the webhook for %s, with matchPolicy Equivalent", r.object.APIVersion, api.V1beta1.APIVersion())
 	case r.operation == admissionv1.Create:
 		r.old = nil
 	}
@@ -154,9 +154,9 @@ func readStringAt(s *rawjson.Scanner, wanted string) (text string, err error) {
 	return text, err
 }
 
-func (r *admissionReview) version() conversion.Version {
-	if r.sentVersion == string(conversion.V2alpha1) {
-		return conversion.V2alpha1
+func (r *admissionReview) version() api.Version {
+	if r.sentVersion == string(api.V2alpha1) {
+		return api.V2alpha1
 	}
-	return conversion.V1beta1
+	return api.V1beta1
 }

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
@@ -44,8 +45,8 @@ func (all Findings) StopsOperator() bool {
 var pathOrQuoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\bspec(?:\.\w+)+`)
 
 // In returns the findings with their paths as the given version spells them.
-func (all Findings) In(version conversion.Version) Findings {
-	if version == conversion.V1beta1 {
+func (all Findings) In(version api.Version) Findings {
+	if version == api.V1beta1 {
 		return all
 	}
 	translated := slices.Clone(all)

@@ -9,7 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
@@ -64,10 +64,10 @@ func (all Findings) Denial(name string, isUpdate bool) *metav1.Status {
 	for i, cause := range causes {
 		lines[i] = cause.Field + ": " + cause.Message
 	}
-	subject := fmt.Sprintf("%s.%s %s", conversion.Kind, conversion.Group, quote(name))
+	subject := fmt.Sprintf("%s.%s %s", api.Kind, api.Group, quote(name))
 	status := &metav1.Status{
 		Status:  metav1.StatusFailure,
-		Details: &metav1.StatusDetails{Group: conversion.Group, Kind: conversion.Kind, Name: name, Causes: causes},
+		Details: &metav1.StatusDetails{Group: api.Group, Kind: api.Kind, Name: name, Causes: causes},
 	}
 	if isUpdate {
 		// Forcing tools answer a 422 by deleting the object. For a 403, kubectl prints only the message.

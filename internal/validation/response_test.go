@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 func repeated(count int, format string) string {
@@ -47,7 +47,7 @@ func TestCausesAreSortedAndBounded(t *testing.T) {
 
 func TestPathsFollowTheVersionButQuotesDoNot(t *testing.T) {
 	findings := Findings{{Field: "spec.containers[0].name", Message: `see spec.persistence.spec, not "spec.labels"`}}
-	if got := findings.In(conversion.V2alpha1)[0]; got.Field != "spec.extraContainers[0].name" || got.Message != `see spec.persistence.volumeClaimSpec, not "spec.labels"` {
+	if got := findings.In(api.V2alpha1)[0]; got.Field != "spec.extraContainers[0].name" || got.Message != `see spec.persistence.volumeClaimSpec, not "spec.labels"` {
 		t.Errorf("got %+v", got)
 	}
 }

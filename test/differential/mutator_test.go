@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 )
@@ -60,7 +61,7 @@ func (m *mutator) next() *unstructured.Unstructured {
 		spec[section] = m.mutate(spec[section], m.schema.Properties[section], section)
 	}
 	return &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": conversion.V1beta1.APIVersion(), "kind": conversion.Kind,
+		"apiVersion": api.V1beta1.APIVersion(), "kind": api.Kind,
 		"metadata": map[string]any{"name": m.name(), "namespace": "default"}, "spec": spec,
 	}}
 }

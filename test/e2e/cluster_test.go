@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
@@ -156,7 +157,7 @@ func zk(name, fragment string) *unstructured.Unstructured {
 	return object
 }
 
-func inVersion(object *unstructured.Unstructured, version conversion.Version) *unstructured.Unstructured {
+func inVersion(object *unstructured.Unstructured, version api.Version) *unstructured.Unstructured {
 	return fromJSON(must(conversion.Convert(must(object.MarshalJSON()), version)))
 }
 
@@ -173,6 +174,6 @@ func (c *cluster) read(t *testing.T, object *unstructured.Unstructured) *unstruc
 func (c *cluster) crd(t *testing.T) *apiextensionsv1.CustomResourceDefinition {
 	t.Helper()
 	var crd apiextensionsv1.CustomResourceDefinition
-	check(t, c.Get(t.Context(), client.ObjectKey{Name: conversion.CRDName}, &crd))
+	check(t, c.Get(t.Context(), client.ObjectKey{Name: api.CRDName}, &crd))
 	return &crd
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
@@ -46,7 +47,7 @@ func TestManageCRD(t *testing.T) {
 	t.Run("it follows an upgrade and keeps a fork's field", func(t *testing.T) {
 		server := c.serve(t, "--manage-crd")
 		c.kubectl(t, "", "replace", "-f", forkCRD(t, "flavour")).expect(t, 0)
-		forked := inVersion(zk("forked", "spec: {flavour: mint, labels: {a: b}}"), conversion.V2alpha1)
+		forked := inVersion(zk("forked", "spec: {flavour: mint, labels: {a: b}}"), api.V2alpha1)
 		eventually(t, "v2alpha1 is back", func() error { return c.Create(t.Context(), forked, client.FieldValidation("Strict")) })
 		expectPhrases(t, text(c.read(t, zk("forked", "{}"))), `"flavour":"mint"`, `"labels":{"a":"b"`)
 		c.kubectl(t, "", "get", v2alpha1Clusters).expect(t, 0, "READY REPLICAS", "forked")
@@ -82,7 +83,7 @@ func TestOutageWithV1beta1Stored(t *testing.T) {
 	c.kubectl(t, "", "create", "namespace", "doomed").expect(t, 0)
 	plain, doomed := zk("plain", "{metadata: {finalizers: [example.com/hold]}, spec: {replicas: 3}}"), zk("doomed", "metadata: {namespace: doomed}")
 	mixed := zk("mixed", "spec: {labels: {a: b}}")
-	for _, object := range []*unstructured.Unstructured{plain, doomed, inVersion(mixed, conversion.V2alpha1)} {
+	for _, object := range []*unstructured.Unstructured{plain, doomed, inVersion(mixed, api.V2alpha1)} {
 		c.kubectl(t, text(object), "apply", "--server-side", "-f", "-").expect(t, 0)
 	}
 	server.Kill()

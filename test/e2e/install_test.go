@@ -18,7 +18,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
@@ -69,7 +69,7 @@ func (i *install) startReplicas(t *testing.T, count int, args ...string) (replic
 
 // useAllHooks needs every hook to work: a failed mutation is ignored, and shows as a missing default.
 func (c *cluster) useAllHooks(t *testing.T) error {
-	good := inVersion(zk("probe", "spec: {labels: {a: b}}"), conversion.V2alpha1)
+	good := inVersion(zk("probe", "spec: {labels: {a: b}}"), api.V2alpha1)
 	if err := c.Create(t.Context(), good, client.DryRunAll); err != nil {
 		return err
 	}

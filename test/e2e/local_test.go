@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
@@ -39,7 +40,7 @@ func TestServeLocal(t *testing.T) {
 		first := c.serve(t, "--manage-crd")
 		c.serve(t, "--manage-crd")
 		first.Stop()
-		c.kubectl(t, text(inVersion(zk("bad", "spec: {kubernetesClusterDomain: a b}"), conversion.V2alpha1)), "create", "-f", "-").
+		c.kubectl(t, text(inVersion(zk("bad", "spec: {kubernetesClusterDomain: a b}"), api.V2alpha1)), "create", "-f", "-").
 			expect(t, 1, "spec.clusterDomain: ", "[cluster-domain]")
 	})
 

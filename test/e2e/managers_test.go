@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
@@ -29,7 +30,7 @@ var specFragments = []string{
 type write struct {
 	manager, spec string
 	apply, force  bool
-	version       conversion.Version
+	version       api.Version
 }
 
 func randomWrite(random *rand.Rand) write {
@@ -45,11 +46,11 @@ func randomWrite(random *rand.Rand) write {
 	}
 	return write{
 		manager: fmt.Sprint("manager-", random.IntN(3)), spec: "spec: {" + strings.Join(spec, ", ") + "}",
-		apply: random.IntN(4) > 0, force: random.IntN(2) == 0, version: []conversion.Version{conversion.V1beta1, conversion.V2alpha1}[random.IntN(2)],
+		apply: random.IntN(4) > 0, force: random.IntN(2) == 0, version: []api.Version{api.V1beta1, api.V2alpha1}[random.IntN(2)],
 	}
 }
 
-func (w write) send(t *testing.T, c *cluster, name string, version conversion.Version) string {
+func (w write) send(t *testing.T, c *cluster, name string, version api.Version) string {
 	object, kind, options := inVersion(zk(name, w.spec), version), types.MergePatchType, []client.PatchOption{client.FieldOwner(w.manager)}
 	if w.apply {
 		if kind = types.ApplyPatchType; w.force {
@@ -85,9 +86,9 @@ func TestManagersInMixedVersions(t *testing.T) {
 			for step := range steps {
 				w := randomWrite(random)
 				if w.apply = w.apply || step == 0; retired {
-					w.version = conversion.V1beta1
+					w.version = api.V1beta1
 				}
-				if got, want := w.send(t, c, mixed, w.version), w.send(t, c, plain, conversion.V1beta1); got != want {
+				if got, want := w.send(t, c, mixed, w.version), w.send(t, c, plain, api.V1beta1); got != want {
 					t.Fatalf("%s, %+v: got %q, and %q in v1beta1 alone", mixed, w, got, want)
 				}
 				if diff := cmp.Diff(state(t, c, plain), state(t, c, mixed)); diff != "" {
@@ -105,8 +106,8 @@ func TestManagersInMixedVersions(t *testing.T) {
 	if crd := c.crd(t); len(crd.Spec.Versions) != 1 || crd.Spec.Conversion.Webhook != nil {
 		t.Fatalf("the running webhook has brought v2alpha1 back: %+v", crd.Spec.Conversion)
 	}
-	c.kubectl(t, "", "annotate", "crd", conversion.CRDName, "webhook.zookeeper.pravega.io/retired-").expect(t, 0)
+	c.kubectl(t, "", "annotate", "crd", api.CRDName, "webhook.zookeeper.pravega.io/retired-").expect(t, 0)
 	eventually(t, "v2alpha1 is back", func() error {
-		return c.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "mixed-0"}, inVersion(zk("", "{}"), conversion.V2alpha1))
+		return c.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "mixed-0"}, inVersion(zk("", "{}"), api.V2alpha1))
 	})
 }

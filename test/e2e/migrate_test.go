@@ -19,7 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
@@ -63,9 +63,9 @@ func TestMigrationUnderWrites(t *testing.T) {
 	before := c.specs(t)
 	c.serve(t, "--manage-crd")
 	stopWriting := c.writeContinuously(t)
-	expectStored := func(version conversion.Version) {
+	expectStored := func(version api.Version) {
 		t.Helper()
-		stored, recorded := c.storedVersions(t, conversion.Group), c.crd(t).Status.StoredVersions
+		stored, recorded := c.storedVersions(t, api.Group), c.crd(t).Status.StoredVersions
 		if len(stored) != 1 || stored[string(version)] < *objectCount || !slices.Equal(recorded, []string{string(version)}) {
 			t.Fatalf("etcd holds %v and the CRD records %v, want only %s", stored, recorded, version)
 		}
@@ -73,17 +73,17 @@ func TestMigrationUnderWrites(t *testing.T) {
 
 	c.webhook(t, "migrate", "--to=v3").expect(t, 2, `unknown version "v3"`)
 	c.webhook(t, "migrate", "--to=v2alpha1", "--dry-run").expect(t, 0, "Dry run", "goes through the webhook")
-	expectStored(conversion.V1beta1)
+	expectStored(api.V1beta1)
 
 	c.migrateWatched(t, "v2alpha1", true)
-	if stored := c.storedVersions(t, conversion.Group); len(stored) != 2 || len(c.crd(t).Status.StoredVersions) != 2 {
+	if stored := c.storedVersions(t, api.Group); len(stored) != 2 || len(c.crd(t).Status.StoredVersions) != 2 {
 		t.Fatalf("the kill did not come part-way: %v", stored)
 	}
 	c.webhook(t, "versions").expect(t, 0, "stale-stored-version", "preferred-needs-webhook")
 	c.migrateWatched(t, "v2alpha1", false)
-	expectStored(conversion.V2alpha1)
+	expectStored(api.V2alpha1)
 	c.migrateWatched(t, "v1beta1", false)
-	expectStored(conversion.V1beta1)
+	expectStored(api.V1beta1)
 
 	stopWriting()
 	if !reflect.DeepEqual(before, c.specs(t)) {
