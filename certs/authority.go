@@ -19,13 +19,10 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/follow"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 )
 
-const (
-	fieldManager  = "zookeeper-webhook"
-	conflictRetry = 200 * time.Millisecond
-)
+const conflictRetry = 200 * time.Millisecond
 
 // authority is cert-manager's Authority with staged rotation. There is no leader:
 // every write is conditional, and a replica that loses reads the winner's result.
@@ -33,7 +30,7 @@ type authority struct {
 	Options
 	secrets corev1client.SecretInterface
 	objects dynamic.Interface
-	watches metadata.Interface
+	watcher metadata.Interface
 
 	signer   atomic.Pointer[ca]
 	bundle   atomic.Pointer[[]byte]
@@ -46,14 +43,17 @@ type authority struct {
 }
 
 func (a *authority) Run(ctx context.Context) error {
-	watched := append(a.targets(), follow.Object{Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespace: a.Namespace, Name: a.Secret})
-	return follow.Run(ctx, "keeping the CA", a.watches, watched, func(ctx context.Context) (time.Duration, error) {
-		err := a.reconcile(ctx, time.Now())
-		if apierrors.IsConflict(err) {
-			return conflictRetry, nil
-		}
-		return a.Lifetimes.settle(), err
-	})
+	secret := kube.Object{Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespace: a.Namespace, Name: a.Secret}
+	kube.Follower{Name: "keeping the CA", Watcher: a.watcher, Objects: append(a.targets(), secret), Task: a.keep}.Run(ctx)
+	return nil
+}
+
+func (a *authority) keep(ctx context.Context) (again time.Duration, err error) {
+	err = a.reconcile(ctx, time.Now())
+	if apierrors.IsConflict(err) {
+		return conflictRetry, nil
+	}
+	return a.Lifetimes.settle(), err
 }
 
 func (a *authority) WatchRotation(rotated chan<- struct{}) { a.rotated.Store(&rotated) }
@@ -97,11 +97,16 @@ func (a *authority) reconcile(ctx context.Context, now time.Time) error {
 	if len(targets) > 0 {
 		a.injected.Store(true)
 	}
+	for _, t := range targets {
+		if err := t.disown(ctx, a.objects); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
 // settled reports whether the API server has had time to trust all of keys.
-func (a *authority) settled(keys keyring, targets []target, now time.Time) bool {
+func (a *authority) settled(keys keyring, targets []*target, now time.Time) bool {
 	for _, t := range targets {
 		if !t.carries(a.published) {
 			return false
@@ -111,7 +116,8 @@ func (a *authority) settled(keys keyring, targets []target, now time.Time) bool 
 }
 
 func (a *authority) signWith(next *ca) {
-	if last := a.signer.Swap(next); last == nil || last.certificate.Equal(next.certificate) {
+	last := a.signer.Swap(next)
+	if last == nil || last.certificate.Equal(next.certificate) {
 		return
 	}
 	slog.Info("signing with a new CA", "expires", next.certificate.NotAfter)
@@ -123,11 +129,12 @@ func (a *authority) signWith(next *ca) {
 	}
 }
 
-func (a *authority) syncSecret(ctx context.Context, now time.Time, targets []target) (keyring, error) {
+func (a *authority) syncSecret(ctx context.Context, now time.Time, targets []*target) (keyring, error) {
 	secret, err := a.secrets.Get(ctx, a.Secret, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		// Unlike a create, an apply has a name that RBAC can limit. Being empty, it overwrites nobody's keys.
-		secret, err = a.secrets.Apply(ctx, corev1apply.Secret(a.Secret, a.Namespace), metav1.ApplyOptions{FieldManager: fieldManager})
+		empty := corev1apply.Secret(a.Secret, a.Namespace)
+		secret, err = a.secrets.Apply(ctx, empty, metav1.ApplyOptions{FieldManager: kube.FieldManager})
 	}
 	if err != nil {
 		return keyring{}, err
@@ -141,11 +148,11 @@ func (a *authority) syncSecret(ctx context.Context, now time.Time, targets []tar
 		return keys, err
 	}
 	secret.Data = data
-	_, err = a.secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: fieldManager})
+	_, err = a.secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: kube.FieldManager})
 	return keys, err
 }
 
-func (a *authority) nextKeyring(stored map[string][]byte, now time.Time, targets []target) (keyring, error) {
+func (a *authority) nextKeyring(stored map[string][]byte, now time.Time, targets []*target) (keyring, error) {
 	signer := a.signer.Load()
 	keys, err := parseKeyring(stored)
 	switch {

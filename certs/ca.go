@@ -48,7 +48,8 @@ func parseCA(certificatePEM, keyPEM []byte) (*ca, error) {
 	if err != nil {
 		return nil, err
 	}
-	if matches, err := pki.PublicKeyMatchesCertificate(key.Public(), certificate); err != nil || !matches || !certificate.IsCA {
+	matches, err := pki.PublicKeyMatchesCertificate(key.Public(), certificate)
+	if err != nil || !matches || !certificate.IsCA {
 		return nil, errors.New("it holds no CA with its own key")
 	}
 	return &ca{certificate, key}, nil
@@ -77,7 +78,8 @@ type roots []*x509.Certificate
 // parseRoots skips all that is not a certificate.
 func parseRoots(bundle []byte) (parsed roots) {
 	for block, rest := pem.Decode(bundle); block != nil; block, rest = pem.Decode(rest) {
-		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
+		certificate, err := x509.ParseCertificate(block.Bytes)
+		if err == nil {
 			parsed = parsed.with(certificate)
 		}
 	}
@@ -104,7 +106,8 @@ func (r roots) validAt(now time.Time) roots {
 
 // encode gives equal sets equal bytes, so that nothing is rewritten for its order.
 func (r roots) encode() (bundle []byte) {
-	for _, certificate := range slices.SortedFunc(slices.Values(r), func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) }) {
+	sorted := slices.SortedFunc(slices.Values(r), func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) })
+	for _, certificate := range sorted {
 		bundle = append(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw})...)
 	}
 	return bundle

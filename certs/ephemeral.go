@@ -28,7 +28,11 @@ func NewEphemeral(hosts ...string) (*Ephemeral, error) {
 	if err != nil {
 		return nil, err
 	}
-	template := &x509.Certificate{PublicKey: key.Public(), KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
+	template := &x509.Certificate{
+		PublicKey:   key.Public(),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
 	for _, host := range hosts {
 		if address := net.ParseIP(host); address != nil {
 			template.IPAddresses = append(template.IPAddresses, address)
@@ -40,7 +44,10 @@ func NewEphemeral(hosts ...string) (*Ephemeral, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Ephemeral{tls.Certificate{Certificate: [][]byte{leaf.Raw}, PrivateKey: key, Leaf: leaf}, roots{root.certificate}.encode()}, nil
+	return &Ephemeral{
+		certificate: tls.Certificate{Certificate: [][]byte{leaf.Raw}, PrivateKey: key, Leaf: leaf},
+		bundle:      roots{root.certificate}.encode(),
+	}, nil
 }
 
 // CABundle returns the root as PEM.

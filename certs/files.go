@@ -30,11 +30,13 @@ const reloadInterval = 500 * time.Millisecond
 type Files struct {
 	dir     string
 	current atomic.Pointer[tls.Certificate]
+	// rootsChanged holds one signal at most.
+	rootsChanged chan struct{}
 }
 
 // NewFiles fails unless the folder holds a matching pair.
 func NewFiles(dir string) (*Files, error) {
-	files := &Files{dir: dir}
+	files := &Files{dir: dir, rootsChanged: make(chan struct{}, 1)}
 	if _, err := files.reload(); err != nil {
 		return nil, fmt.Errorf("%w: %s must hold a PEM certificate in %s and its own key in %s", err, dir, certificateFile, keyFile)
 	}
@@ -68,18 +70,48 @@ func (f *Files) reload() (changed bool, err error) {
 
 // Start implements Source. A bad pair leaves the last good one in use.
 func (f *Files) Start(ctx context.Context) error {
-	reported := ""
+	var (
+		lastFailure string
+		lastRoots   []byte
+	)
 	wait.UntilWithContext(ctx, func(context.Context) {
-		switch changed, err := f.reload(); {
+		lastRoots = f.signalNewRoots(lastRoots)
+		changed, err := f.reload()
+		switch {
 		case changed:
-			reported = ""
+			lastFailure = ""
 			slog.Info("certificate reloaded", "expires", f.current.Load().Leaf.NotAfter)
-		case err != nil && err.Error() != reported:
-			reported = err.Error()
-			slog.Warn("keeping the last good certificate", "dir", f.dir, "error", reported)
+		case err != nil && err.Error() != lastFailure:
+			lastFailure = err.Error()
+			slog.Warn("keeping the last good certificate", "dir", f.dir, "error", lastFailure)
 		}
 	}, reloadInterval)
 	return nil
+}
+
+// signalNewRoots returns the roots to compare with next time.
+func (f *Files) signalNewRoots(last []byte) []byte {
+	current, err := f.readRoots()
+	if err != nil || bytes.Equal(current, last) {
+		return last
+	}
+	select {
+	case f.rootsChanged <- struct{}{}:
+	default:
+	}
+	return current
+}
+
+// RootsChanged tells one receiver, while Start runs, that Trusting may have more to add.
+func (f *Files) RootsChanged() <-chan struct{} { return f.rootsChanged }
+
+func (f *Files) readRoots() ([]byte, error) {
+	bundle, err := os.ReadFile(filepath.Join(f.dir, bundleFile))
+	if errors.Is(err, os.ErrNotExist) {
+		// A self-signed certificate is its own root, and a chain usually ends in one.
+		return os.ReadFile(filepath.Join(f.dir, certificateFile))
+	}
+	return bundle, err
 }
 
 // GetCertificate implements Source.
@@ -93,17 +125,14 @@ func (f *Files) Ready() error { return unexpired(f) }
 // Trusting returns a caBundle with the folder's ca.crt added, if that is missing. It
 // only ever adds, because replicas see a new file at different times and must not fight.
 func (f *Files) Trusting(bundle []byte) ([]byte, error) {
-	own, err := os.ReadFile(filepath.Join(f.dir, bundleFile))
-	if errors.Is(err, os.ErrNotExist) {
-		// A self-signed certificate is its own root, and a chain usually ends in one.
-		own, err = os.ReadFile(filepath.Join(f.dir, certificateFile))
-	}
+	own, err := f.readRoots()
 	if err != nil {
 		return nil, err
 	}
 	known := parseRoots(bundle)
-	if all := known.with(parseRoots(own)...); len(all) > len(known) {
-		return all.validAt(time.Now()).encode(), nil
+	all := known.with(parseRoots(own)...)
+	if len(all) == len(known) {
+		return bundle, nil
 	}
-	return bundle, nil
+	return all.validAt(time.Now()).encode(), nil
 }

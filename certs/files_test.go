@@ -45,12 +45,14 @@ func TestFilesKeepTheLastGoodPair(t *testing.T) {
 		"half a chain": {append(bytes.Clone(next), first[:100]...), nextKey}, "expired": {expired, expiredKey},
 	} {
 		writePair(t, dir, pair[0], pair[1])
-		if _, err := files.reload(); err == nil || !bytes.Equal(serving(), first) || files.Ready() != nil {
+		_, err := files.reload()
+		if err == nil || !bytes.Equal(serving(), first) || files.Ready() != nil {
 			t.Errorf("%s: reload says %v, and readiness %v", name, err, files.Ready())
 		}
 	}
 	writePair(t, dir, next, nextKey)
-	if changed, err := files.reload(); !changed || !bytes.Equal(serving(), next) {
+	changed, err := files.reload()
+	if !changed || !bytes.Equal(serving(), next) {
 		t.Errorf("a good pair was not taken: %v", err)
 	}
 }

@@ -3,10 +3,10 @@ package certs
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 
-	"github.com/go-json-experiment/json"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,26 +14,30 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/follow"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 )
 
-func (o Options) targets() []follow.Object {
-	targets := []follow.Object{
-		{Resource: admissionregistrationv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"), Name: o.WebhookConfiguration},
-		{Resource: admissionregistrationv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"), Name: o.WebhookConfiguration},
+func (o Options) targets() []kube.Object {
+	registration := admissionregistrationv1.SchemeGroupVersion
+	targets := []kube.Object{
+		{Resource: registration.WithResource("mutatingwebhookconfigurations"), Name: o.WebhookConfiguration},
+		{Resource: registration.WithResource("validatingwebhookconfigurations"), Name: o.WebhookConfiguration},
 	}
 	if o.CRD != "" {
-		targets = append(targets, follow.Object{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: o.CRD})
+		crds := apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
+		targets = append(targets, kube.Object{Resource: crds, Name: o.CRD})
 	}
 	return targets
 }
 
-// target is an object that calls our Service, as it was read.
+// target is an object that calls our Service.
 type target struct {
-	follow.Object
-	resourceVersion string
-	// bundles holds each caBundle by its JSON pointer.
+	kube.Object
+	// bundles holds each caBundle, as it was read, by its JSON pointer.
 	bundles map[string][]byte
+	// These follow our own writes.
+	resourceVersion string
+	managedFields   []metav1.ManagedFieldsEntry
 }
 
 // caller is the part that webhook configurations and CRDs have in common.
@@ -41,7 +45,7 @@ type caller struct {
 	ClientConfig admissionregistrationv1.WebhookClientConfig `json:"clientConfig"`
 }
 
-func readTargets(ctx context.Context, client dynamic.Interface, o Options) (targets []target, err error) {
+func readTargets(ctx context.Context, client dynamic.Interface, o Options) (targets []*target, err error) {
 	for _, object := range o.targets() {
 		found, err := client.Resource(object.Resource).Get(ctx, object.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
@@ -60,7 +64,9 @@ func readTargets(ctx context.Context, client dynamic.Interface, o Options) (targ
 			return nil, err
 		}
 		if len(bundles) > 0 {
-			targets = append(targets, target{object, found.GetResourceVersion(), bundles})
+			targets = append(targets, &target{
+				Object: object, bundles: bundles, resourceVersion: found.GetResourceVersion(), managedFields: found.GetManagedFields(),
+			})
 		}
 	}
 	return targets, nil
@@ -81,7 +87,8 @@ func bundlesFor(o Options, encoded []byte) (map[string][]byte, error) {
 	}
 	bundles := map[string][]byte{}
 	add := func(pointer string, hook caller) {
-		if service := hook.ClientConfig.Service; service != nil && service.Name == o.Service && service.Namespace == o.Namespace {
+		service := hook.ClientConfig.Service
+		if service != nil && service.Name == o.Service && service.Namespace == o.Namespace {
 			bundles[pointer+"/clientConfig/caBundle"] = hook.ClientConfig.CABundle
 		}
 	}
@@ -92,7 +99,7 @@ func bundlesFor(o Options, encoded []byte) (map[string][]byte, error) {
 	return bundles, nil
 }
 
-func injectedRoots(targets []target) (all roots) {
+func injectedRoots(targets []*target) (all roots) {
 	for _, t := range targets {
 		for _, bundle := range t.bundles {
 			all = all.with(parseRoots(bundle)...)
@@ -101,7 +108,7 @@ func injectedRoots(targets []target) (all roots) {
 	return all
 }
 
-func (t target) carries(bundle []byte) bool {
+func (t *target) carries(bundle []byte) bool {
 	for _, present := range t.bundles {
 		if !bytes.Equal(present, bundle) {
 			return false
@@ -110,19 +117,47 @@ func (t target) carries(bundle []byte) bool {
 	return true
 }
 
-// inject fails with a conflict if the target has changed since it was read.
-func (t target) inject(ctx context.Context, client dynamic.Interface, bundle []byte) error {
+func (t *target) inject(ctx context.Context, client dynamic.Interface, bundle []byte) error {
 	encoded, err := json.Marshal(bundle)
 	if err != nil {
 		return err
 	}
-	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q}`, t.resourceVersion)
+	values := map[string][]byte{}
 	for pointer := range t.bundles {
-		patch = fmt.Appendf(patch, `,{"op":"add","path":%q,"value":%s}`, pointer, encoded)
+		values[pointer] = encoded
 	}
-	if _, err := client.Resource(t.Resource).Patch(ctx, t.Name, types.JSONPatchType, append(patch, ']'), metav1.PatchOptions{FieldManager: fieldManager}); err != nil {
+	if err := t.set(ctx, client, values); err != nil {
 		return err
 	}
 	slog.Info("caBundle injected", "resource", t.Resource.Resource, "name", t.Name)
+	return nil
+}
+
+// disown leaves the target to whoever applies it, who can then also set a caBundle, or remove a hook, without a conflict.
+func (t *target) disown(ctx context.Context, client dynamic.Interface) error {
+	others, changed := kube.Disowned(t.managedFields)
+	if !changed {
+		return nil
+	}
+	encoded, err := json.Marshal(others)
+	if err != nil {
+		return err
+	}
+	return t.set(ctx, client, map[string][]byte{"/metadata/managedFields": encoded})
+}
+
+// set writes JSON values by their pointers. It fails with a conflict if someone else has changed the target since it was read.
+func (t *target) set(ctx context.Context, client dynamic.Interface, values map[string][]byte) error {
+	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q}`, t.resourceVersion)
+	for pointer, value := range values {
+		patch = fmt.Appendf(patch, `,{"op":"add","path":%q,"value":%s}`, pointer, value)
+	}
+	patch = append(patch, ']')
+	options := metav1.PatchOptions{FieldManager: kube.FieldManager}
+	patched, err := client.Resource(t.Resource).Patch(ctx, t.Name, types.JSONPatchType, patch, options)
+	if err != nil {
+		return err
+	}
+	t.resourceVersion, t.managedFields = patched.GetResourceVersion(), patched.GetManagedFields()
 	return nil
 }

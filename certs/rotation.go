@@ -32,7 +32,8 @@ func parseKeyring(data map[string][]byte) (k keyring, err error) {
 	if format := string(data[formatKey]); isLaterFormat(format) {
 		return k, fmt.Errorf("format %s: %w", format, errNewerFormat)
 	}
-	if k.current, err = parseCA(data[certificateFile], data[keyFile]); err != nil {
+	k.current, err = parseCA(data[certificateFile], data[keyFile])
+	if err != nil {
 		return k, err
 	}
 	// Damage to the rest only sets a rotation back.
@@ -48,11 +49,13 @@ func isLaterFormat(format string) bool {
 
 func (k keyring) encode() (data map[string][]byte, err error) {
 	data = map[string][]byte{formatKey: []byte(currentFormat), bundleFile: k.trusted().encode()}
-	if data[certificateFile], data[keyFile], err = k.current.encode(); err != nil {
+	data[certificateFile], data[keyFile], err = k.current.encode()
+	if err != nil {
 		return nil, err
 	}
 	if len(k.retired) > 0 {
-		data[retiredKey], data[retiredUntilKey] = k.retired.encode(), []byte(k.retiredUntil.UTC().Format(time.RFC3339))
+		data[retiredKey] = k.retired.encode()
+		data[retiredUntilKey] = []byte(k.retiredUntil.UTC().Format(time.RFC3339))
 	}
 	if k.next != nil {
 		data[nextCertificateKey], data[nextKeyKey], err = k.next.encode()

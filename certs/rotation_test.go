@@ -28,7 +28,8 @@ func TestRotationIsStaged(t *testing.T) {
 	step("the switch", 0, true, 2, false)
 	step("old leaves are still valid", l.Leaf, true, 2, false)
 	step("the old root goes", time.Hour, true, 1, false)
-	if keys = must(keys.advance(now.Add(2*l.CA), l, false)); !keys.current.usableAt(now.Add(2 * l.CA)) {
+	keys = must(keys.advance(now.Add(2*l.CA), l, false))
+	if !keys.current.usableAt(now.Add(2 * l.CA)) {
 		t.Error("a CA that expired while no replica ran was kept")
 	}
 }
@@ -58,7 +59,9 @@ func TestRecoveryKeepsWhatIsTrusted(t *testing.T) {
 // These names are in users' clusters: a later release must go on reading them.
 func TestSecretFormat(t *testing.T) {
 	now := time.Now()
-	data := must(must(recoverKeyring(now, DefaultLifetimes, must(newCA(now, time.Hour)), roots{must(newCA(now, time.Hour)).certificate})).encode())
+	signer, retired := must(newCA(now, time.Hour)), must(newCA(now, time.Hour))
+	keys := must(recoverKeyring(now, DefaultLifetimes, signer, roots{retired.certificate}))
+	data := must(keys.encode())
 	want := []string{"ca.crt", "format", "next.crt", "next.key", "retired-until", "retired.crt", "tls.crt", "tls.key"}
 	if got := slices.Sorted(maps.Keys(data)); !slices.Equal(got, want) || string(data["format"]) != "1" {
 		t.Errorf("got %q", got)

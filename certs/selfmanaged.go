@@ -3,14 +3,14 @@ package certs
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 
 	cmtls "github.com/cert-manager/cert-manager/pkg/server/tls"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 )
 
 // Options names the objects of a self-managed install.
@@ -32,16 +32,28 @@ type SelfManaged struct {
 
 // NewSelfManaged makes no request until Start.
 func NewSelfManaged(config *rest.Config, options Options) (*SelfManaged, error) {
-	core, coreErr := corev1client.NewForConfig(config)
-	objects, dynamicErr := dynamic.NewForConfig(config)
-	watches, metadataErr := metadata.NewForConfig(config)
-	if err := errors.Join(options.Lifetimes.Check(), coreErr, dynamicErr, metadataErr); err != nil {
+	if err := options.Lifetimes.Check(); err != nil {
 		return nil, err
 	}
-	a := &authority{Options: options, secrets: core.Secrets(options.Namespace), objects: objects, watches: watches}
-	return &SelfManaged{authority: a, leaves: &cmtls.DynamicSource{
-		DNSNames: []string{options.Service + "." + options.Namespace + ".svc"}, Authority: a, RetryInterval: conflictRetry,
-	}}, nil
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	watcher, err := kube.NewWatcher(config)
+	if err != nil {
+		return nil, err
+	}
+	shared := &authority{Options: options, secrets: core.Secrets(options.Namespace), objects: objects, watcher: watcher}
+	leaves := &cmtls.DynamicSource{
+		DNSNames:      []string{options.Service + "." + options.Namespace + ".svc"},
+		Authority:     shared,
+		RetryInterval: conflictRetry,
+	}
+	return &SelfManaged{authority: shared, leaves: leaves}, nil
 }
 
 // Start implements Source.
@@ -55,7 +67,8 @@ func (s *SelfManaged) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certifica
 // Ready implements Source. Once the CA is injected, an outage of the API server does not undo it.
 func (s *SelfManaged) Ready() error {
 	if !s.authority.injected.Load() {
-		return fmt.Errorf("the CA is not yet in a webhook configuration %q that calls the Service %s/%s", s.authority.WebhookConfiguration, s.authority.Namespace, s.authority.Service)
+		return fmt.Errorf("the CA is not yet in a webhook configuration %q that calls the Service %s/%s",
+			s.authority.WebhookConfiguration, s.authority.Namespace, s.authority.Service)
 	}
 	return unexpired(s)
 }

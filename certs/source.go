@@ -28,7 +28,8 @@ func unexpired(source Source) error {
 }
 
 func validNow(certificate *tls.Certificate) error {
-	switch now, leaf := time.Now(), certificate.Leaf; {
+	now, leaf := time.Now(), certificate.Leaf
+	switch {
 	case now.After(leaf.NotAfter):
 		return fmt.Errorf("the serving certificate expired at %s", leaf.NotAfter.Format(time.RFC3339))
 	case now.Before(leaf.NotBefore):

@@ -10,7 +10,7 @@ import (
 )
 
 type auditOptions struct {
-	cluster clusterFlags
+	kube    kubeFlags
 	verdict verdictFlags
 	reportFlags
 	allNamespaces bool
@@ -27,8 +27,8 @@ It needs only the right to list them, and no installed webhook.`,
   webhook audit -n kafka -o json`,
 		Args: cobra.NoArgs, RunE: o.run,
 	}
-	o.cluster.register(cmd)
-	o.cluster.registerNamespace(cmd, "namespace to audit (default the kubeconfig's)")
+	o.kube.register(cmd)
+	o.kube.registerNamespace(cmd, "namespace to audit (default the kubeconfig's)")
 	o.verdict.register(cmd)
 	o.register(cmd)
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "audit every namespace")
@@ -37,7 +37,7 @@ It needs only the right to list them, and no installed webhook.`,
 }
 
 func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
-	client, err := o.cluster.connect()
+	client, err := o.kube.connect()
 	if err != nil {
 		return err
 	}

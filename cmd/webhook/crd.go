@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/crd"
 )
 
 // defaultName is that of the shipped namespace, Service and webhook configurations.
@@ -29,25 +29,25 @@ type serviceFlags struct {
 func (f *serviceFlags) register(cmd *cobra.Command, port int32, portUsage string) {
 	cmd.Flags().StringVar(&f.name, "service", defaultName, "`name` of the webhook's Service")
 	cmd.Flags().Int32Var(&f.port, "service-port", port, portUsage)
-	cmd.Flags().StringVar(&f.injectCAFrom, "inject-ca-from", "", "have cert-manager fill in the CRD's caBundle from this Certificate, as `NAMESPACE/NAME`")
+	cmd.Flags().StringVar(&f.injectCAFrom, "inject-ca-from", "",
+		"have cert-manager fill in the CRD's caBundle from this Certificate, as `NAMESPACE/NAME`")
 }
 
-func (f *serviceFlags) route(namespace string) (cluster.Route, error) {
+func (f *serviceFlags) install(namespace string) (crd.Install, error) {
 	from, certificate, _ := strings.Cut(f.injectCAFrom, "/")
-	var err error
 	switch {
-	case len(validation.IsDNS1123Label(f.name))+len(validation.IsDNS1123Label(namespace)) > 0:
-		err = fmt.Errorf("%q in %q cannot be a Service: --service takes its name, and -n its namespace", f.name, namespace)
+	case len(validation.IsDNS1123Label(f.name)) > 0 || len(validation.IsDNS1123Label(namespace)) > 0:
+		return crd.Install{}, fmt.Errorf("%q in %q cannot be a Service: --service takes its name, and -n its namespace", f.name, namespace)
 	case len(validation.IsValidPortNum(int(f.port))) > 0:
-		err = errors.New("--service-port must be from 1 to 65535")
+		return crd.Install{}, errors.New("--service-port must be from 1 to 65535")
 	case f.injectCAFrom != "" && (from == "" || certificate == ""):
-		err = errors.New("--inject-ca-from takes a Certificate as NAMESPACE/NAME")
+		return crd.Install{}, errors.New("--inject-ca-from takes a Certificate as NAMESPACE/NAME")
 	}
-	return cluster.ServiceRoute(namespace, f.name, f.port), err
+	return crd.Install{Namespace: namespace, Service: f.name, Port: f.port, InjectCAFrom: f.injectCAFrom}, nil
 }
 
 type crdOptions struct {
-	cluster clusterFlags
+	kube    kubeFlags
 	service serviceFlags
 	format  dataFormat
 }
@@ -63,30 +63,31 @@ webhook added. The deepest descriptions are left out, so that "kubectl apply" ac
   webhook crd --inject-ca-from zookeeper-webhook/zookeeper-webhook operator-crd.yaml > crd.yaml`,
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeManifests, RunE: o.run,
 	}
-	o.cluster.register(cmd)
-	o.cluster.registerNamespace(cmd, `namespace of the webhook's Service (default "`+defaultName+`")`)
+	o.kube.register(cmd)
+	o.kube.registerNamespace(cmd, `namespace of the webhook's Service (default "`+defaultName+`")`)
 	o.service.register(cmd, defaultPort, "port of the webhook's Service")
 	addChoice(cmd, &o.format, "output", "o", "output format", yamlFormat, jsonFormat)
 	return cmd
 }
 
 func (o *crdOptions) run(cmd *cobra.Command, args []string) error {
-	route, err := o.service.route(cmp.Or(o.cluster.namespace, defaultName))
+	install, err := o.service.install(cmp.Or(o.kube.namespace(), defaultName))
 	if err != nil {
 		return err
 	}
-	crd, err := o.read(cmd, args)
+	definition, err := o.read(cmd, args)
 	if err != nil {
 		return err
 	}
-	exported, err := cluster.ExportCRD(crd, route, o.service.injectCAFrom)
+	exported, err := crd.Export(definition, install)
 	if err != nil {
 		return err
 	}
 	encoded, err := o.format.marshal(exported)
-	if err == nil {
-		_, err = cmd.OutOrStdout().Write(encoded)
+	if err != nil {
+		return err
 	}
+	_, err = cmd.OutOrStdout().Write(encoded)
 	return err
 }
 
@@ -94,7 +95,7 @@ func (o *crdOptions) read(cmd *cobra.Command, args []string) (*conversion.CRD, e
 	if len(args) > 0 {
 		return readOperatorCRD(cmd, args[0])
 	}
-	client, err := o.cluster.connect()
+	client, err := o.kube.connect()
 	if err != nil {
 		return nil, err
 	}

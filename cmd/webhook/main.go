@@ -33,7 +33,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	switch err := root.ExecuteContext(ctx); {
+	err := root.ExecuteContext(ctx)
+	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, errDenied):
@@ -63,8 +64,14 @@ Exit status: 0 if all is well, 1 if something was denied, 2 if the job could not
 		Example: `  webhook check manifests/
   webhook audit -A
   webhook serve --local`,
-		SilenceUsage: true, SilenceErrors: true,
+		Version:          versionText(),
+		PersistentPreRun: func(*cobra.Command, []string) { discardLogs() },
+		SilenceUsage:     true,
+		SilenceErrors:    true,
 	}
+	root.SetVersionTemplate("{{.Version}}")
+	// Left to cobra, this would also take -v, which kubectl's users expect to mean verbosity.
+	root.Flags().Bool("version", false, "print the build, and whose rules it applies")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
 	})

@@ -104,7 +104,8 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 	var listed struct {
 		Rules []struct{ ID, Example string }
 	}
-	if err := json.Unmarshal([]byte(webhook(t, "", "rules", "-o=json").expect(t, 0).stdout), &listed); err != nil || len(listed.Rules) != len(allRules()) {
+	err := json.Unmarshal([]byte(webhook(t, "", "rules", "-o=json").expect(t, 0).stdout), &listed)
+	if err != nil || len(listed.Rules) != len(allRules()) {
 		t.Fatal(err)
 	}
 	complete := func(fragment string) string {

@@ -6,13 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/migrate"
 )
 
 func newMigrateCommand() *cobra.Command {
 	var (
-		target    clusterFlags
-		migration cluster.Migration
+		target    kubeFlags
+		migration migrate.Migration
 	)
 	cmd := &cobra.Command{
 		Use:   "migrate --to VERSION",
@@ -23,10 +23,12 @@ status.storedVersions. No spec changes and no pod restarts. It is safe to kill a
   webhook migrate --to v1beta1 --retire
   webhook migrate --crd widgets.example.com --to v1`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if migration.Client, err = target.connect(); err != nil {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			client, err := target.connect()
+			if err != nil {
 				return err
 			}
+			migration.Client = client
 			migration.Progress = cmd.OutOrStdout()
 			return migration.Run(cmd.Context())
 		},

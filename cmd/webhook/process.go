@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"io"
 	"log/slog"
 	"os"
 	"runtime/debug"
+	"sync"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -20,17 +22,52 @@ func (f *logFlags) register(cmd *cobra.Command) {
 	addChoice(cmd, &f.format, "log-format", "", "log format", "json", "text")
 }
 
-// install sends every library's log to one place.
-func (f *logFlags) install(to io.Writer) {
+func (f *logFlags) handler(to io.Writer) slog.Handler {
 	levels := map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
 	options := &slog.HandlerOptions{Level: levels[f.level]}
-	var handler slog.Handler = slog.NewJSONHandler(to, options)
 	if f.format == "text" {
-		handler = slog.NewTextHandler(to, options)
+		return slog.NewTextHandler(to, options)
 	}
+	return slog.NewJSONHandler(to, options)
+}
+
+// routeLogs sends our log, and that of every library, to one place. controller-runtime heeds only the first call.
+func routeLogs(handler slog.Handler) {
+	// This also takes the standard library's "log".
 	slog.SetDefault(slog.New(handler))
-	ctrllog.SetLogger(logr.FromSlogHandler(handler))
-	klog.SetLogger(logr.FromSlogHandler(handler))
+	libraries := logr.FromSlogHandler(libraryHandler{handler})
+	ctrllog.SetLogger(libraries)
+	klog.SetLogger(libraries)
+}
+
+// discardLogs is for the commands that talk to a person: whatever matters there comes back as an error.
+var discardLogs = sync.OnceFunc(func() { routeLogs(slog.DiscardHandler) })
+
+// libraryHandler keeps a library's errors, and makes the rest of what it says debug output.
+type libraryHandler struct{ slog.Handler }
+
+func libraryLevel(level slog.Level) slog.Level {
+	if level >= slog.LevelError {
+		return level
+	}
+	return min(level, slog.LevelDebug)
+}
+
+func (h libraryHandler) Enabled(ctx context.Context, level slog.Level) bool {
+	return h.Handler.Enabled(ctx, libraryLevel(level))
+}
+
+func (h libraryHandler) Handle(ctx context.Context, record slog.Record) error {
+	record.Level = libraryLevel(record.Level)
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h libraryHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return libraryHandler{h.Handler.WithAttrs(attrs)}
+}
+
+func (h libraryHandler) WithGroup(name string) slog.Handler {
+	return libraryHandler{h.Handler.WithGroup(name)}
 }
 
 // limitMemory suits the collector to a small heap under a 256 MiB limit. Go's own variables override it.

@@ -14,11 +14,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/certs"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/incluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/local"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/server"
 )
 
 type serveOptions struct {
-	cluster clusterFlags
+	kube    kubeFlags
 	verdict verdictFlags
 	service serviceFlags
 	logs    logFlags
@@ -39,25 +42,35 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
 		Example: `  webhook serve --local --manage-crd
   webhook serve --local --host 0.0.0.0 --url https://host.docker.internal:9443
   webhook serve --cert-dir /etc/webhook/tls --warn-only`,
-		Args: cobra.NoArgs, RunE: o.run,
+		Args: cobra.NoArgs,
+		// This takes the place of the root's, which discards the logs.
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { routeLogs(o.logs.handler(cmd.ErrOrStderr())) },
+		RunE:             o.run,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.server.Host, "host", "", "`address` to listen on (default all in a pod, else loopback)")
 	flags.IntVar(&o.server.Port, "port", defaultPort, "HTTPS port")
-	flags.StringVar(&o.server.HealthAddress, "health-probe-bind-address", "", "`address` of /healthz and /readyz, or 0 for none (default port 8081 on --host; none with --local)")
-	flags.StringVar(&o.server.MetricsAddress, "metrics-bind-address", "", "`address` of /metrics, or 0 for none (default port 8080 on --host; none with --local)")
-	flags.DurationVar(&o.server.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on answering after SIGTERM (none with --local)")
+	flags.StringVar(&o.server.HealthAddress, "health-probe-bind-address", "",
+		"`address` of /healthz and /readyz, or 0 for none (default port 8081 on --host; none with --local)")
+	flags.StringVar(&o.server.MetricsAddress, "metrics-bind-address", "",
+		"`address` of /metrics, or 0 for none (default port 8080 on --host; none with --local)")
+	flags.DurationVar(&o.server.ShutdownDelay, "shutdown-delay", 5*time.Second,
+		"how long to go on answering after SIGTERM (none with --local)")
 	flags.StringVar(&o.certDir, "cert-dir", "", "`folder` with tls.crt and tls.key, which are reloaded when they change")
-	flags.BoolVar(&o.local, "local", false, "run outside the cluster: register with the kubeconfig's cluster, and unregister on exit")
+	flags.BoolVar(&o.local, "local", false,
+		"run outside the cluster: register with the kubeconfig's cluster, and unregister on exit")
 	flags.StringVar(&o.url, "url", "", "with --local, the https `URL` by which the API server reaches this process")
 	flags.BoolVar(&o.manageCRD, "manage-crd", false, "add v2alpha1 and its conversion to the installed CRD, and keep them there")
-	flags.BoolVar(&o.injectCRD, "inject-crd", false, `put the self-managed CA into a CRD that "webhook crd" made (--manage-crd implies it)`)
+	flags.BoolVar(&o.injectCRD, "inject-crd", false,
+		`keep the CA, self-managed or from --cert-dir, in a CRD that "webhook crd" made (--manage-crd implies it)`)
 	flags.StringVar(&o.ca.Secret, "ca-secret", defaultName+"-ca", "`name` of the Secret that holds the self-managed CA")
-	flags.StringVar(&o.ca.WebhookConfiguration, "webhook-configuration", defaultName, "`name` of both webhook configurations that get the self-managed CA")
+	flags.StringVar(&o.ca.WebhookConfiguration, "webhook-configuration", defaultName,
+		"`name` of both webhook configurations that get the self-managed CA")
 	flags.DurationVar(&o.ca.Lifetimes.CA, "ca-lifetime", certs.DefaultLifetimes.CA, "lifetime of a self-managed CA")
-	flags.DurationVar(&o.ca.Lifetimes.Leaf, "cert-lifetime", certs.DefaultLifetimes.Leaf, "lifetime of a self-managed serving certificate")
-	o.cluster.register(cmd)
-	o.cluster.registerNamespace(cmd, "namespace of the Service and the Secret (default the pod's, or the kubeconfig's)")
+	flags.DurationVar(&o.ca.Lifetimes.Leaf, "cert-lifetime", certs.DefaultLifetimes.Leaf,
+		"lifetime of a self-managed serving certificate")
+	o.kube.register(cmd)
+	o.kube.registerNamespace(cmd, "namespace of the Service and the Secret (default the pod's, or the kubeconfig's)")
 	o.service.register(cmd, 0, "port of the webhook's Service (default --port)")
 	o.verdict.register(cmd)
 	o.logs.register(cmd)
@@ -67,8 +80,8 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
 func inPod() bool { return os.Getenv("KUBERNETES_SERVICE_HOST") != "" }
 
 var (
-	selfManagedFlags = []string{"ca-secret", "webhook-configuration", "ca-lifetime", "cert-lifetime", "inject-crd"}
-	inClusterFlags   = append([]string{"cert-dir", "service", "service-port", "inject-ca-from"}, selfManagedFlags...)
+	selfManagedFlags = []string{"ca-secret", "webhook-configuration", "ca-lifetime", "cert-lifetime"}
+	inClusterFlags   = append([]string{"cert-dir", "service", "service-port", "inject-ca-from", "inject-crd"}, selfManagedFlags...)
 )
 
 func (o *serveOptions) checkFlags(cmd *cobra.Command) error {
@@ -83,6 +96,8 @@ func (o *serveOptions) checkFlags(cmd *cobra.Command) error {
 	refuse(o.local, "contradicts --local, which makes its own certificate and registers by URL: drop one of them", inClusterFlags...)
 	refuse(!o.local && o.certDir != "", "is for the self-managed CA, which --cert-dir replaces: drop one of them", selfManagedFlags...)
 	refuse(!o.local && o.certDir == "", "is for a certificate from cert-manager: add --cert-dir, or drop it", "inject-ca-from")
+	refuse(!o.local && o.service.injectCAFrom != "", "contradicts --inject-ca-from, which has cert-manager inject: drop one of them",
+		"inject-crd")
 	refuse(!o.local, "needs --local", "url")
 	refuse(o.server.Port < 1 || o.server.Port > 65535, "must be from 1 to 65535", "port")
 	refuse(o.server.ShutdownDelay < 0, "cannot be negative", "shutdown-delay")
@@ -96,10 +111,11 @@ func (o *serveOptions) fillDefaults(cmd *cobra.Command) {
 	if !cmd.Flags().Changed("host") && (o.local || !inPod()) {
 		o.server.Host = "127.0.0.1"
 	}
-	for port, address := range map[string]*string{"8081": &o.server.HealthAddress, "8080": &o.server.MetricsAddress} {
-		if *address == "" && !o.local {
-			*address = net.JoinHostPort(o.server.Host, port)
-		}
+	if o.server.HealthAddress == "" && !o.local {
+		o.server.HealthAddress = net.JoinHostPort(o.server.Host, "8081")
+	}
+	if o.server.MetricsAddress == "" && !o.local {
+		o.server.MetricsAddress = net.JoinHostPort(o.server.Host, "8080")
 	}
 	if o.local && !cmd.Flags().Changed("shutdown-delay") {
 		// It has unregistered by then, and the API server needs a moment to notice.
@@ -111,26 +127,68 @@ func (o *serveOptions) fillDefaults(cmd *cobra.Command) {
 }
 
 func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
-	reviewer, err := o.verdict.reviewer()
-	if err = errors.Join(err, o.checkFlags(cmd)); err != nil {
+	reviewer, verdictErr := o.verdict.reviewer()
+	flagsErr := o.checkFlags(cmd)
+	if err := errors.Join(verdictErr, flagsErr); err != nil {
 		return err
 	}
 	o.fillDefaults(cmd)
-	o.logs.install(cmd.ErrOrStderr())
 	limitMemory()
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	client, err := o.connectIfNeeded(ctx)
+	client, release, err := o.connect(ctx)
 	if err != nil {
 		return err
+	}
+	note, err := o.verdict.emulate(release)
+	if err != nil {
+		return err
+	}
+	if note != "" {
+		slog.Warn(note)
 	}
 	hooks := server.NewHooks(reviewer)
 	slog.Info("starting", "version", ownVersion(), "kubernetes", o.verdict.kubernetes, "warnOnly", o.verdict.warnOnly)
 	if o.local {
-		return o.runLocal(ctx, client, hooks)
+		return local.Serve(ctx, client, hooks, local.Options{Server: o.server, URL: o.url, ManageCRD: o.manageCRD})
 	}
-	return o.runInCluster(ctx, client, hooks)
+
+	options := incluster.Options{Server: o.server, CertDir: o.certDir, CA: o.ca, ManageCRD: o.manageCRD, InjectCRD: o.injectCRD}
+	if o.needsAPIServer() {
+		options.Install, err = o.service.install(client.Namespace)
+		if err != nil {
+			return err
+		}
+	}
+	if o.certDir == "" && !inPod() {
+		slog.Warn("this waits for an install from config/webhook to call it: outside a cluster you probably want --local")
+	}
+	return incluster.Serve(ctx, client, hooks, options)
+}
+
+func (o *serveOptions) needsAPIServer() bool { return o.certDir == "" || o.manageCRD || o.injectCRD }
+
+// connect also discovers the Kubernetes release, unless a flag names it. With --cert-dir alone, an API
+// server is only asked for that, and only if one was named or the process runs in a pod. The client may then be nil.
+func (o *serveOptions) connect(ctx context.Context) (client *kube.Client, release string, err error) {
+	discover := o.verdict.kubernetes == ""
+	canAsk := inPod() || o.kube.namesAPIServer()
+	if !o.needsAPIServer() && (!discover || !canAsk) {
+		return nil, "", nil
+	}
+	client, err = o.kube.connect()
+	if err == nil && discover {
+		release, err = client.Release(ctx)
+	}
+	switch {
+	case errors.Is(err, errNoAPIServer) && o.certDir == "" && !o.local:
+		return nil, "", fmt.Errorf("%w; to serve without a cluster, pass --cert-dir", err)
+	case err != nil && !o.needsAPIServer():
+		slog.Warn("cannot discover the Kubernetes release, so judging by the newest: set --kubernetes-version", "error", err.Error())
+		return nil, "", nil
+	}
+	return client, release, err
 }

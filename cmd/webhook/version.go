@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
 	"runtime/debug"
 
@@ -28,12 +29,20 @@ func ownVersion() string {
 	return cmp.Or(release, moduleVersion("github.com/zookeeper-webhook/zookeeper-webhook"))
 }
 
+// versionText is what both "version" and --version print.
+func versionText() string {
+	return fmt.Sprintf("zookeeper-webhook %s (%s, %s/%s)\noperator %s\nKubernetes %s to %s\n",
+		ownVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH,
+		moduleVersion("github.com/pravega/zookeeper-operator"),
+		children.OldestKubernetes, children.NewestKubernetes)
+}
+
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the build, and whose rules it applies", Example: "  webhook version", Args: cobra.NoArgs,
-		Run: func(cmd *cobra.Command, _ []string) {
-			cmd.Printf("zookeeper-webhook %s (%s, %s/%s)\noperator %s\nKubernetes %s to %s\n", ownVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH,
-				moduleVersion("github.com/pravega/zookeeper-operator"), children.OldestKubernetes, children.NewestKubernetes)
-		},
+		Use:     "version",
+		Short:   "Print the build, and whose rules it applies",
+		Example: "  webhook version",
+		Args:    cobra.NoArgs,
+		Run:     func(cmd *cobra.Command, _ []string) { cmd.Print(versionText()) },
 	}
 }

@@ -12,13 +12,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/crd"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 type versionsOptions struct {
-	cluster clusterFlags
-	format  dataFormat
+	kube   kubeFlags
+	format dataFormat
 }
 
 func newVersionsCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func newVersionsCommand() *cobra.Command {
   kubectl get crd -o yaml | webhook versions -o json -`,
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeManifests, RunE: o.run,
 	}
-	o.cluster.register(cmd)
+	o.kube.register(cmd)
 	addChoice(cmd, &o.format, "output", "o", "output format", "table", jsonFormat)
 	return cmd
 }
@@ -40,33 +40,34 @@ func (o *versionsOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(all, func(a, b cluster.Versions) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(all, func(a, b crd.Versions) int { return strings.Compare(a.Name, b.Name) })
 	if o.format != jsonFormat {
 		return printVersions(cmd.OutOrStdout(), all)
 	}
-	return json.MarshalEncode(jsontext.NewEncoder(cmd.OutOrStdout(), jsontext.WithIndent("  ")), map[string][]cluster.Versions{"crds": all})
+	encoder := jsontext.NewEncoder(cmd.OutOrStdout(), jsontext.WithIndent("  "))
+	return json.MarshalEncode(encoder, map[string][]crd.Versions{"crds": all})
 }
 
-func (o *versionsOptions) read(cmd *cobra.Command, args []string) (all []cluster.Versions, err error) {
+func (o *versionsOptions) read(cmd *cobra.Command, args []string) (all []crd.Versions, err error) {
 	if len(args) == 0 {
-		client, err := o.cluster.connect()
+		client, err := o.kube.connect()
 		if err != nil {
 			return nil, err
 		}
-		return client.Versions(cmd.Context())
+		return crd.LiveVersions(cmd.Context(), client)
 	}
 	file, err := readFile(cmd, args[0])
 	if err != nil {
 		return nil, err
 	}
 	crds, err := file.CRDs()
-	for _, crd := range crds {
-		all = append(all, cluster.VersionsOf(crd))
+	for _, definition := range crds {
+		all = append(all, crd.VersionsOf(definition))
 	}
 	return all, err
 }
 
-func printVersions(to io.Writer, all []cluster.Versions) error {
+func printVersions(to io.Writer, all []crd.Versions) error {
 	table := tabwriter.NewWriter(to, 0, 0, 3, ' ', 0)
 	_, _ = fmt.Fprintln(table, "NAME\tSERVED\tPREFERRED\tSTORAGE\tSTORED\tCONVERSION\tHAZARDS")
 	var notes strings.Builder
@@ -76,7 +77,10 @@ func printVersions(to io.Writer, all []cluster.Versions) error {
 			hazards = append(hazards, hazard.ID)
 			notes.WriteString("\n" + plaintext.Line(fmt.Sprintf("%s: %s [%s]", v.Name, hazard.Message, hazard.ID)))
 		}
-		cells := []string{v.Name, strings.Join(v.Served, ","), v.Preferred, v.Storage, strings.Join(v.Stored, ","), string(v.Conversion), strings.Join(hazards, ",")}
+		cells := []string{
+			v.Name, strings.Join(v.Served, ","), v.Preferred, v.Storage,
+			strings.Join(v.Stored, ","), string(v.Conversion), strings.Join(hazards, ","),
+		}
 		for i := range cells {
 			cells[i] = cmp.Or(plaintext.Line(cells[i]), "-")
 		}

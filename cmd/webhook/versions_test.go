@@ -12,7 +12,8 @@ func TestVersionsOfADump(t *testing.T) {
 	var parsed struct {
 		CRDs []struct{ Name, Preferred string }
 	}
-	if err := json.Unmarshal([]byte(webhook(t, "", "versions", "-o=json", "testdata/crds.yaml").stdout), &parsed); err != nil || len(parsed.CRDs) != 4 || parsed.CRDs[0].Preferred != "v1" {
+	err := json.Unmarshal([]byte(webhook(t, "", "versions", "-o=json", "testdata/crds.yaml").stdout), &parsed)
+	if err != nil || len(parsed.CRDs) != 4 || parsed.CRDs[0].Preferred != "v1" {
 		t.Errorf("%v: %+v", err, parsed)
 	}
 	webhook(t, head, "versions", "-").expect(t, 2, "holds no CustomResourceDefinition")

@@ -1,5 +1,5 @@
-// Package cluster is what talks to the API server: registration, upkeep of the CRD, and migration.
-package cluster
+// Package kube is the client of the API server: connecting, paging, watching and checking permissions.
+package kube
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,52 +21,60 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
-const (
-	fieldManager   = "zookeeper-webhook"
-	connectTimeout = 10 * time.Second
-	pollInterval   = 100 * time.Millisecond
-)
+const connectTimeout = 10 * time.Second
 
-// Client reaches one cluster.
+// Client reaches one API server.
 type Client struct {
 	Config *rest.Config
 	// Namespace is the kubeconfig's, or the pod's own.
 	Namespace string
 
 	// The whole clientset would add megabytes to the binary.
-	admission     admissionclient.AdmissionregistrationV1Interface
-	authorization authorizationclient.AuthorizationV1Interface
-	discovery     *discovery.DiscoveryClient
-	crds          crdclient.CustomResourceDefinitionInterface
-	objects       dynamic.Interface
-	metadata      metadata.Interface
+	Admission     admissionclient.AdmissionregistrationV1Interface
+	Authorization authorizationclient.AuthorizationV1Interface
+	Discovery     *discovery.DiscoveryClient
+	CRDs          crdclient.CustomResourceDefinitionInterface
+	Objects       dynamic.Interface
+	Metadata      metadata.Interface
 }
 
 // NewClient makes no request yet.
 func NewClient(config *rest.Config, namespace string) (*Client, error) {
 	config = rest.CopyConfig(config)
 	// The API server's own priority and fairness does the throttling.
-	config.QPS, config.UserAgent, config.WarningHandler = -1, fieldManager, rest.NoWarnings{}
+	config.QPS = -1
+	config.UserAgent = FieldManager
+	config.WarningHandler = rest.NoWarnings{}
+
 	admission, admissionErr := admissionclient.NewForConfig(config)
 	authorization, authorizationErr := authorizationclient.NewForConfig(config)
 	discoverer, discoveryErr := discovery.NewDiscoveryClientForConfig(config)
 	extensions, crdErr := crdclient.NewForConfig(config)
-	objects, dynamicErr := dynamic.NewForConfig(config)
+	objects, objectsErr := dynamic.NewForConfig(config)
 	partial, metadataErr := metadata.NewForConfig(config)
-	if err := cmp.Or(admissionErr, authorizationErr, discoveryErr, crdErr, dynamicErr, metadataErr); err != nil {
+	// They fail for the same reasons, so the first error says it all.
+	if err := cmp.Or(admissionErr, authorizationErr, discoveryErr, crdErr, objectsErr, metadataErr); err != nil {
 		return nil, err
 	}
-	return &Client{config, namespace, admission, authorization, discoverer, extensions.CustomResourceDefinitions(), objects, partial}, nil
+	return &Client{
+		Config:        config,
+		Namespace:     namespace,
+		Admission:     admission,
+		Authorization: authorization,
+		Discovery:     discoverer,
+		CRDs:          extensions.CustomResourceDefinitions(),
+		Objects:       objects,
+		Metadata:      partial,
+	}, nil
 }
 
-// Release returns the Kubernetes release whose rules the cluster applies, such as 1.34.
+// Release returns the Kubernetes release whose rules the API server applies, such as 1.34.
 func (c *Client) Release(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, max(connectTimeout, c.Config.Timeout))
 	defer cancel()
-	info, err := c.discovery.ServerVersionWithContext(ctx)
+	info, err := c.Discovery.ServerVersionWithContext(ctx)
 	if err != nil {
 		return "", fmt.Errorf("cannot reach the API server at %s: %w", c.Config.Host, err)
 	}
@@ -76,14 +85,23 @@ func (c *Client) Release(ctx context.Context) (string, error) {
 }
 
 // CRD reads one CRD.
-func (c *Client) CRD(ctx context.Context, name string) (*conversion.CRD, error) {
-	crd, err := c.crds.Get(ctx, name, metav1.GetOptions{})
+func (c *Client) CRD(ctx context.Context, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
+	crd, err := c.CRDs.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) && name == api.CRDName {
 		return nil, fmt.Errorf("%w: install the ZooKeeper operator, or its CRD, first", err)
 	}
 	return crd, err
 }
 
-func clusters(version api.Version) schema.GroupVersionResource {
+// Clusters is the resource of ZookeeperClusters in one version.
+func Clusters(version api.Version) schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: api.Group, Version: string(version), Resource: api.Resource}
+}
+
+// IgnoreNotFound is for a request whose object need not exist.
+func IgnoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
 }

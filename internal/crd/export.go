@@ -1,4 +1,4 @@
-package cluster
+package crd
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -8,24 +8,29 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
-// CRDManifest is a CRD without the status and the metadata that only a cluster has.
-type CRDManifest struct {
+// Manifest is a CRD without the status and the metadata that only an API server gives it.
+type Manifest struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        metav1.ObjectMeta                            `json:"metadata"`
 	Spec            apiextensionsv1.CustomResourceDefinitionSpec `json:"spec"`
 }
 
-// ExportCRD returns what a Keeper would write, as a manifest that "kubectl apply" accepts.
-func ExportCRD(crd *conversion.CRD, route Route, injectCAFrom string) (*CRDManifest, error) {
-	both, err := twoVersionCRD(crd, route, injectCAFrom)
+// Export returns what the install would write, as a manifest that "kubectl apply" accepts.
+func Export(crd *conversion.CRD, install Install) (*Manifest, error) {
+	both, err := twoVersions(crd, install.route(), install.InjectCAFrom)
 	if err != nil {
 		return nil, err
 	}
 	delete(both.Annotations, corev1.LastAppliedConfigAnnotation)
 	delete(both.Annotations, RetiredAnnotation)
+	delete(both.Annotations, handOverAnnotation)
 	both.ObjectMeta = metav1.ObjectMeta{Name: both.Name, Labels: both.Labels, Annotations: both.Annotations}
 	if err := conversion.FitClientSideApply(both); err != nil {
 		return nil, err
 	}
-	return &CRDManifest{metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"}, both.ObjectMeta, both.Spec}, nil
+	return &Manifest{
+		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
+		Metadata: both.ObjectMeta,
+		Spec:     both.Spec,
+	}, nil
 }

@@ -1,0 +1,95 @@
+package crd
+
+import (
+	"errors"
+	"fmt"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+)
+
+// handOverAnnotation on the CRD names the Service, as NAMESPACE/NAME, whose install is to take the conversion from another.
+const handOverAnnotation = "webhook.zookeeper.pravega.io/hand-over-to"
+
+// errNoCAYet makes a Keeper wait without complaint.
+var errNoCAYet = errors.New("the CA is not there yet")
+
+// Install is a webhook that the API server reaches through a Service.
+type Install struct {
+	Namespace, Service string
+	Port               int32
+	// InjectCAFrom names the Certificate from which cert-manager fills in the caBundle, or is empty.
+	InjectCAFrom string
+	// Bundle turns the CRD's caBundle into the one to write, and must return an adequate one unchanged. It is nil with cert-manager.
+	Bundle func(current []byte) ([]byte, error)
+}
+
+// Converts reports whether the CRD's conversion goes to this install.
+func (i Install) Converts(crd *conversion.CRD) bool {
+	service := conversion.WebhookOf(crd).Service
+	return service != nil && service.Namespace == i.Namespace && service.Name == i.Service
+}
+
+// Manage is the Change that adds v2alpha1, converted by this install, unless another install came first.
+func (i Install) Manage(crd *conversion.CRD) error {
+	current := conversion.WebhookOf(crd)
+	self := i.Namespace + "/" + i.Service
+	handedOver := crd.Annotations[handOverAnnotation] == self
+	if handedOver {
+		delete(crd.Annotations, handOverAnnotation)
+	}
+
+	route := i.route()
+	switch {
+	case i.Converts(crd):
+		route.CABundle = current.CABundle
+	case current.Service != nil && !handedOver:
+		return &TakenError{
+			By: fmt.Sprintf("the install behind the Service %s/%s", current.Service.Namespace, current.Service.Name),
+			Remedy: fmt.Sprintf("if that one is gone, or this one is to replace it, run: kubectl annotate --overwrite crd %s %s=%s",
+				api.CRDName, handOverAnnotation, self),
+		}
+	case current.Service != nil:
+		// cert-manager would go on injecting the predecessor's CA.
+		delete(crd.Annotations, injectAnnotation)
+	}
+
+	bundle, err := i.trusted(route.CABundle)
+	if err != nil {
+		return err
+	}
+	route.CABundle = bundle
+	return AddV2alpha1(crd, route, i.InjectCAFrom)
+}
+
+// Inject is the Change that only keeps the caBundle current, in a CRD that someone else has pointed at this install.
+func (i Install) Inject(crd *conversion.CRD) error {
+	if !i.Converts(crd) {
+		return nil
+	}
+	route := crd.Spec.Conversion.Webhook.ClientConfig
+	bundle, err := i.trusted(route.CABundle)
+	if err != nil {
+		return err
+	}
+	route.CABundle = bundle
+	return nil
+}
+
+// route has no caBundle yet.
+func (i Install) route() Route {
+	return Route{Service: &apiextensionsv1.ServiceReference{Namespace: i.Namespace, Name: i.Service, Path: new("/convert"), Port: &i.Port}}
+}
+
+func (i Install) trusted(current []byte) ([]byte, error) {
+	if i.Bundle == nil {
+		return current, nil
+	}
+	bundle, err := i.Bundle(current)
+	if err == nil && len(bundle) == 0 {
+		return nil, errNoCAYet
+	}
+	return bundle, err
+}

@@ -1,0 +1,96 @@
+package crd
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+)
+
+const (
+	// The watch does the work, and this is only a net.
+	resyncInterval = 10 * time.Minute
+	caPollInterval = 200 * time.Millisecond
+)
+
+// TakenError is how a Change makes its Keeper stand back: another webhook converts the CRD.
+type TakenError struct{ By, Remedy string }
+
+func (e *TakenError) Error() string { return e.By + " converts this CRD: " + e.Remedy }
+
+// Keeper makes a change to the operator's CRD, and makes it again whenever it is undone.
+// Every replica derives the same result, and writes only a difference, so none needs to lead.
+type Keeper struct {
+	Client *kube.Client
+	Change func(context.Context, *conversion.CRD) error
+	// Wake, if set, tells that Change may now give another result.
+	Wake <-chan struct{}
+
+	takenBy string
+}
+
+// KeeperPermission is what a Keeper needs.
+func KeeperPermission() kube.Permission {
+	return kube.OnCRD(api.CRDName, "get", "list", "watch", "update")
+}
+
+// Run keeps the CRD until ctx ends.
+func (k *Keeper) Run(ctx context.Context) error {
+	watcher, err := kube.NewWatcher(k.Client.Config)
+	if err != nil {
+		return err
+	}
+	crd := kube.Object{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: api.CRDName}
+	kube.Follower{Name: "keeping the CRD", Watcher: watcher, Objects: []kube.Object{crd}, Wake: k.Wake, Task: k.keep}.Run(ctx)
+	return nil
+}
+
+// StoodBack reports, once Run has returned, whether another webhook had the CRD.
+func (k *Keeper) StoodBack() bool { return k.takenBy != "" }
+
+func (k *Keeper) keep(ctx context.Context) (again time.Duration, err error) {
+	// A decoded CRD and its copies take more memory than the idle server, and this runs rarely.
+	defer debug.FreeOSMemory()
+	err = k.Sync(ctx)
+	taken, isTaken := errors.AsType[*TakenError](err)
+	switch {
+	case isTaken:
+		k.standBack(taken)
+	case errors.Is(err, errNoCAYet):
+		return caPollInterval, nil
+	case err == nil || apierrors.IsNotFound(err):
+		k.takenBy = ""
+	default:
+		return 0, err
+	}
+	return resyncInterval, nil
+}
+
+func (k *Keeper) standBack(taken *TakenError) {
+	if k.takenBy != taken.By {
+		k.takenBy = taken.By
+		slog.Warn("standing back from the CRD: "+taken.By+" converts it", "remedy", taken.Remedy)
+	}
+}
+
+// Sync makes the change once, unless v2alpha1 is retired or the CRD is being deleted.
+func (k *Keeper) Sync(ctx context.Context) error {
+	_, written, err := Edit(ctx, k.Client, api.CRDName, func(crd *conversion.CRD) error {
+		if IsRetired(crd) || crd.DeletionTimestamp != nil {
+			return nil
+		}
+		return k.Change(ctx, crd)
+	})
+	if written {
+		slog.Info("conversion of v2alpha1 written to the CRD")
+	}
+	return err
+}

@@ -1,0 +1,73 @@
+// Package crd looks after the operator's CRD: it adds v2alpha1 and keeps it there, exports the result, and describes any CRD's versions.
+package crd
+
+import (
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+)
+
+const (
+	// RetiredAnnotation on the CRD makes a Keeper leave v2alpha1 out.
+	RetiredAnnotation = "webhook.zookeeper.pravega.io/retired"
+	injectAnnotation  = "cert-manager.io/inject-ca-from"
+	noticeAnnotation  = "webhook.zookeeper.pravega.io/notice"
+
+	// BeforeUninstall is how to keep the CRD from pointing at a webhook that is gone.
+	BeforeUninstall = "before you uninstall zookeeper-webhook, run: webhook migrate --to v1beta1 --retire"
+)
+
+// Route is how the API server reaches /convert.
+type Route = apiextensionsv1.WebhookClientConfig
+
+// AddV2alpha1 gives the operator's CRD its second version. injectCAFrom names a cert-manager Certificate, or is empty.
+// A CRD that differs only in descriptions is left alone: "webhook crd" trims them, and its output must not be fought over.
+func AddV2alpha1(crd *conversion.CRD, route Route, injectCAFrom string) error {
+	both, err := twoVersions(crd, route, injectCAFrom)
+	if err != nil {
+		return err
+	}
+	sameInjection := crd.Annotations[injectAnnotation] == both.Annotations[injectAnnotation]
+	if !sameInjection || !equality.Semantic.DeepEqual(bareSpec(crd), bareSpec(both)) {
+		*crd = *both
+	}
+	return nil
+}
+
+// RemoveV2alpha1 undoes AddV2alpha1.
+func RemoveV2alpha1(crd *conversion.CRD) {
+	*crd = *conversion.WithoutV2alpha1(crd)
+	delete(crd.Annotations, noticeAnnotation)
+	delete(crd.Annotations, injectAnnotation)
+}
+
+// IsRetired reports whether "migrate --retire" has marked the CRD.
+func IsRetired(crd *conversion.CRD) bool { return crd.Annotations[RetiredAnnotation] != "" }
+
+func twoVersions(crd *conversion.CRD, route Route, injectCAFrom string) (*conversion.CRD, error) {
+	both, err := conversion.WithV2alpha1(crd, route)
+	if err != nil {
+		return nil, err
+	}
+	metav1.SetMetaDataAnnotation(&both.ObjectMeta, noticeAnnotation, BeforeUninstall)
+	if injectCAFrom != "" {
+		metav1.SetMetaDataAnnotation(&both.ObjectMeta, injectAnnotation, injectCAFrom)
+	}
+	return both, nil
+}
+
+// bareSpec has its versions in order, and no descriptions.
+func bareSpec(crd *conversion.CRD) *apiextensionsv1.CustomResourceDefinitionSpec {
+	spec := crd.Spec.DeepCopy()
+	slices.SortFunc(spec.Versions, compareVersions)
+	for _, version := range spec.Versions {
+		if version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
+			conversion.TrimDescriptions(version.Schema.OpenAPIV3Schema, -1)
+		}
+	}
+	return spec
+}

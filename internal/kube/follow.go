@@ -1,0 +1,144 @@
+package kube
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+)
+
+// A replica follows at most five objects, so short pauses are no burden on an API server that is
+// coming back. An informer's would grow to a minute, and v2alpha1 or a caBundle be missing that long.
+const (
+	rewatchPause = time.Second
+	firstRetry   = 100 * time.Millisecond
+	longestRetry = 5 * time.Second
+	taskTimeout  = 30 * time.Second
+)
+
+// Object is one object. It is watched by name, which RBAC can limit.
+type Object struct {
+	Resource        schema.GroupVersionResource
+	Namespace, Name string
+}
+
+// NewWatcher returns a client for a Follower. It has no request timeout, which would cut every watch.
+func NewWatcher(config *rest.Config) (metadata.Interface, error) {
+	config = rest.CopyConfig(config)
+	config.Timeout = 0
+	return metadata.NewForConfig(config)
+}
+
+// Follower repeats a task whenever one of a few objects changes.
+type Follower struct {
+	// Name says in the log what the task does.
+	Name    string
+	Watcher metadata.Interface
+	Objects []Object
+	// Wake, if set, tells of a change outside the API server.
+	Wake <-chan struct{}
+	// Task does the work, and says how soon it must run again even if nothing changes.
+	Task func(context.Context) (again time.Duration, err error)
+}
+
+// Run runs the task until ctx ends. A failure is logged and retried.
+func (f Follower) Run(ctx context.Context) {
+	changed := make(chan struct{}, 1)
+	var watches sync.WaitGroup
+	defer watches.Wait()
+	for _, object := range f.Objects {
+		watches.Go(func() { f.keepWatching(ctx, object, changed) })
+	}
+
+	failures := failureLog{activity: f.Name, level: slog.LevelError}
+	retry := firstRetry
+	for {
+		attempt, cancel := context.WithTimeout(ctx, taskTimeout)
+		again, err := f.Task(attempt)
+		cancel()
+		failures.record(ctx, err)
+		if err == nil {
+			retry = firstRetry
+		} else {
+			again = retry
+			retry = min(2*retry, longestRetry)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		case <-f.Wake:
+		case <-time.After(again):
+		}
+	}
+}
+
+func (f Follower) keepWatching(ctx context.Context, object Object, changed chan<- struct{}) {
+	failures := failureLog{activity: "watching " + object.Resource.Resource + "/" + object.Name, level: slog.LevelWarn}
+	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", object.Name).String()}
+	wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
+		events, err := f.Watcher.Resource(object.Resource).Namespace(object.Namespace).Watch(ctx, byName)
+		failures.record(ctx, err)
+		if err != nil {
+			return
+		}
+		defer events.Stop()
+		// A new watch has no event for an object that was deleted since the last one ended.
+		notify(changed)
+		forward(ctx, events, changed)
+	}, rewatchPause, 0.5, false)
+}
+
+// forward returns when the watch ends.
+func forward(ctx context.Context, events watch.Interface, changed chan<- struct{}) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event, open := <-events.ResultChan():
+			if !open {
+				return
+			}
+			if event.Type == watch.Error {
+				slog.Debug("a watch has ended", "error", apierrors.FromObject(event.Object).Error())
+				return
+			}
+			notify(changed)
+		}
+	}
+}
+
+func notify(changed chan<- struct{}) {
+	select {
+	case changed <- struct{}{}:
+	default:
+	}
+}
+
+// failureLog logs a failure that repeats once a minute, and its end.
+type failureLog struct {
+	activity string
+	level    slog.Level
+	loggedAt time.Time
+}
+
+func (l *failureLog) record(ctx context.Context, err error) {
+	switch {
+	case ctx.Err() != nil:
+	case err == nil && !l.loggedAt.IsZero():
+		l.loggedAt = time.Time{}
+		slog.Info(l.activity + " works again")
+	case err != nil && time.Since(l.loggedAt) >= time.Minute:
+		l.loggedAt = time.Now()
+		slog.Log(ctx, l.level, l.activity+" failed", "error", err.Error())
+	}
+}

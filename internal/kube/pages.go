@@ -1,0 +1,78 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+)
+
+const pageSize = 200
+
+// EachPage holds one page at a time. client-go's pager would answer an expired
+// token by listing everything at once.
+func EachPage(ctx context.Context, size int64, list func(metav1.ListOptions) (next string, err error)) error {
+	options := metav1.ListOptions{Limit: size}
+	for ctx.Err() == nil {
+		next, err := list(options)
+		if err != nil {
+			next = freshToken(err)
+		}
+		if next == "" {
+			return err
+		}
+		options.Continue = next
+	}
+	return ctx.Err()
+}
+
+// freshToken returns the token that comes with the refusal of an expired one. It goes on from the same key, in a newer snapshot.
+func freshToken(err error) string {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsResourceExpired(err) {
+		return ""
+	}
+	return status.ErrStatus.Continue
+}
+
+// EachMetadataPage visits the metadata of a resource's objects in all namespaces.
+func (c *Client) EachMetadataPage(
+	ctx context.Context, resource schema.GroupVersionResource, visit func([]metav1.PartialObjectMetadata) error,
+) error {
+	return EachPage(ctx, pageSize, func(options metav1.ListOptions) (string, error) {
+		page, err := c.Metadata.Resource(resource).List(ctx, options)
+		if err != nil {
+			return "", err
+		}
+		return page.Continue, visit(page.Items)
+	})
+}
+
+// EachCluster visits the JSON of every ZookeeperCluster in a namespace, or in all if that is empty.
+func (c *Client) EachCluster(ctx context.Context, namespace string, visit func(object []byte) error) error {
+	err := EachPage(ctx, pageSize, func(options metav1.ListOptions) (string, error) {
+		page, err := c.Objects.Resource(Clusters(api.V1beta1)).Namespace(namespace).List(ctx, options)
+		if err != nil {
+			return "", err
+		}
+		for i := range page.Items {
+			object, err := page.Items[i].MarshalJSON()
+			if err != nil {
+				return "", err
+			}
+			if err := visit(object); err != nil {
+				return "", err
+			}
+		}
+		return page.GetContinue(), nil
+	})
+	if apierrors.IsNotFound(err) {
+		return fmt.Errorf("this cluster has no CRD %s: %w", api.CRDName, err)
+	}
+	return err
+}
