@@ -31,8 +31,9 @@ webhooks:
         operator: DoesNotExist
     # These keep deletions, finalizers, labels and annotations working while the webhook is down.
     matchConditions:
+      # Only the stored object's timestamp can be trusted: a server-side apply can create an object with one.
       - name: not-being-deleted
-        expression: "!has(object.metadata.deletionTimestamp)"
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
       - name: spec-changed
         expression: oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)
 ---
@@ -67,7 +68,42 @@ webhooks:
         operator: DoesNotExist
     # These keep deletions, finalizers, labels and annotations working while the webhook is down.
     matchConditions:
+      # Only the stored object's timestamp can be trusted: a server-side apply can create an object with one.
       - name: not-being-deleted
-        expression: "!has(object.metadata.deletionTimestamp)"
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      - name: spec-changed
+        expression: oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)
+  # The operator still reads an object that is being deleted, so that must not take a value which it cannot decode.
+  # Nothing else is refused here, and a failed call is ignored, so that no deletion waits for the webhook.
+  - name: terminating.webhook.zookeeper.pravega.io
+    failurePolicy: Ignore
+    clientConfig:
+      service:
+        name: zookeeper-webhook
+        namespace: zookeeper-webhook
+        port: 9443
+        path: /validate
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 2
+    matchPolicy: Equivalent
+    rules:
+      - apiGroups: [zookeeper.pravega.io]
+        apiVersions: [v1beta1]
+        resources: [zookeeperclusters]
+        operations: [UPDATE]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+      - key: webhook.zookeeper.pravega.io/ignore
+        operator: DoesNotExist
+    matchConditions:
+      - name: being-deleted
+        expression: has(oldObject.metadata.deletionTimestamp)
+      # A write that leaves no finalizer deletes the object and stores nothing, unless the object has a grace period.
+      - name: stays-stored
+        expression: >-
+          (has(object.metadata.finalizers) && size(object.metadata.finalizers) > 0) ||
+          (has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)
       - name: spec-changed
         expression: oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)

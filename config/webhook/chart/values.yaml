@@ -22,7 +22,7 @@ rules: {}
 kubernetesVersion: ""
 extraArgs: []
 
-# What a change of a spec gets while no replica answers: Fail or Ignore.
+# What a change of a spec gets while no replica answers: Fail or Ignore. A cluster that is being deleted never waits.
 failurePolicy: Fail
 timeoutSeconds: 5
 namespaceSelector:
@@ -41,7 +41,7 @@ certificates:
 conversion:
   # Serve v2alpha1 beside v1beta1.
   enabled: false
-  # false if you apply the output of "webhook crd" yourself.
+  # false if you apply the output of "webhook crd" yourself. The webhook then only keeps its caBundle current.
   manageCRD: true
   # Make "helm uninstall" fail while the CRD still converts through the webhook.
   guardUninstall: true

@@ -75,7 +75,7 @@ spec:
             {{- end }}
             {{- if and .Values.conversion.enabled .Values.conversion.manageCRD }}
             - --manage-crd
-            {{- else if and .Values.conversion.enabled (eq $source "self-managed") }}
+            {{- else if and .Values.conversion.enabled (ne $source "cert-manager") }}
             - --inject-crd
             {{- end }}
             {{- if .Values.warnOnly }}

@@ -22,7 +22,10 @@ spec:
         - name: check
           image: {{ include "zookeeper-webhook.image" . }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args: [uninstall-check]
+          args:
+            - uninstall-check
+            - --namespace={{ .Release.Namespace }}
+            - --service={{ .Values.name }}
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:

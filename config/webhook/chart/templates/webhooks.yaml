@@ -1,25 +1,45 @@
-{{- define "zookeeper-webhook.matching" -}}
+{{- /* What all entries share. It takes a dict of root, path and terminating. */ -}}
+{{- define "zookeeper-webhook.entry" -}}
+clientConfig:
+  {{- with .root.Values.certificates.caBundle }}
+  caBundle: {{ b64enc . }}
+  {{- end }}
+  service:
+    name: {{ .root.Values.name }}
+    namespace: {{ .root.Release.Namespace }}
+    port: {{ .root.Values.port }}
+    path: {{ .path }}
 admissionReviewVersions: [v1]
 sideEffects: None
-timeoutSeconds: {{ .Values.timeoutSeconds }}
 matchPolicy: Equivalent
 rules:
   - apiGroups: [zookeeper.pravega.io]
     apiVersions: [v1beta1]
     resources: [zookeeperclusters]
-    operations: [CREATE, UPDATE]
+    operations: {{ if .terminating }}[UPDATE]{{ else }}[CREATE, UPDATE]{{ end }}
     scope: Namespaced
-{{- with .Values.namespaceSelector }}
+{{- with .root.Values.namespaceSelector }}
 namespaceSelector:
   {{- toYaml . | nindent 2 }}
 {{- end }}
 # These keep deletions, finalizers, labels and annotations working while the webhook is down.
 matchConditions:
+  {{- if .terminating }}
+  - name: being-deleted
+    expression: has(oldObject.metadata.deletionTimestamp)
+  # A write that leaves no finalizer deletes the object and stores nothing, unless the object has a grace period.
+  - name: stays-stored
+    expression: >-
+      (has(object.metadata.finalizers) && size(object.metadata.finalizers) > 0) ||
+      (has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)
+  {{- else }}
+  # Only the stored object's timestamp can be trusted: a server-side apply can create an object with one.
   - name: not-being-deleted
-    expression: "!has(object.metadata.deletionTimestamp)"
+    expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+  {{- end }}
   - name: spec-changed
     expression: oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)
-  {{- with .Values.extraMatchConditions }}
+  {{- with .root.Values.extraMatchConditions }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
 {{- end -}}
@@ -38,16 +58,8 @@ webhooks:
     # The operator applies the same defaults if this fails.
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded
-    clientConfig:
-      {{- with .Values.certificates.caBundle }}
-      caBundle: {{ b64enc . }}
-      {{- end }}
-      service:
-        name: {{ .Values.name }}
-        namespace: {{ .Release.Namespace }}
-        port: {{ .Values.port }}
-        path: /mutate
-    {{- include "zookeeper-webhook.matching" . | nindent 4 }}
+    timeoutSeconds: {{ .Values.timeoutSeconds }}
+    {{- include "zookeeper-webhook.entry" (dict "root" . "path" "/mutate" "terminating" false) | nindent 4 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -62,13 +74,11 @@ metadata:
 webhooks:
   - name: validate.webhook.zookeeper.pravega.io
     failurePolicy: {{ .Values.failurePolicy }}
-    clientConfig:
-      {{- with .Values.certificates.caBundle }}
-      caBundle: {{ b64enc . }}
-      {{- end }}
-      service:
-        name: {{ .Values.name }}
-        namespace: {{ .Release.Namespace }}
-        port: {{ .Values.port }}
-        path: /validate
-    {{- include "zookeeper-webhook.matching" . | nindent 4 }}
+    timeoutSeconds: {{ .Values.timeoutSeconds }}
+    {{- include "zookeeper-webhook.entry" (dict "root" . "path" "/validate" "terminating" false) | nindent 4 }}
+  # The operator still reads an object that is being deleted, so that must not take a value which it cannot decode.
+  # Nothing else is refused here, and a failed call is ignored, so that no deletion waits for the webhook.
+  - name: terminating.webhook.zookeeper.pravega.io
+    failurePolicy: Ignore
+    timeoutSeconds: {{ min 2 .Values.timeoutSeconds }}
+    {{- include "zookeeper-webhook.entry" (dict "root" . "path" "/validate" "terminating" true) | nindent 4 }}
