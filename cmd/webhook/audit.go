@@ -64,9 +64,12 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 		}
 		namespace := rawjson.String(object.Metadata.Get("namespace"))
 		var placed []report.Finding
-		verdict := reviewer.Policy.Validate(object, nil)
+		_, verdict, err := reviewer.Review(cmd.Context(), encoded, nil)
+		if err != nil {
+			return err
+		}
 		for _, f := range verdict {
-			placed = append(placed, report.Finding{Namespace: namespace, Name: object.Name(), Rule: f.Rule.ID, Severity: f.Severity, Field: f.Field, Message: f.Message})
+			placed = append(placed, report.Finding{Namespace: namespace, Name: object.Name(), Rule: f.Rule.ID, Severity: f.Severity, Field: f.Field.String(), Message: f.Message})
 		}
 		if findings.AddObject(placed); verdict.StopsOperator() {
 			stoppers = append(stoppers, namespace+"/"+object.Name())

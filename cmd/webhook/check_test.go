@@ -138,7 +138,7 @@ func TestOutputFormats(t *testing.T) {
 	if err := json.Unmarshal([]byte(webhook(t, manifest, "check", "-o=sarif", "-").stdout), &sarif); err != nil {
 		t.Fatal(err)
 	}
-	if run := sarif.Runs[0]; fmt.Sprint(run.Results) != "[{even-ensemble warning [{{{6}}}]} {cluster-domain error [{{{7}}}]}]" || len(run.Tool.Driver.Rules) != len(allRules()) {
+	if run := sarif.Runs[0]; fmt.Sprint(run.Results) != "[{even-ensemble warning [{{{6}}}]} {cluster-domain error [{{{7}}}]}]" || len(run.Tool.Driver.Rules) != len(registry.Rules()) {
 		t.Errorf("%+v", run.Results)
 	}
 }

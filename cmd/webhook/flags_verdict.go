@@ -3,15 +3,21 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/distribution/reference"
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
+
+// registry has the rules about clusters, and those about the files that hold them.
+var registry = validation.NewRegistry(slices.Concat(rules.All(), manifest.Rules()))
 
 // verdictFlags are shared by every command that judges an object.
 type verdictFlags struct {
@@ -29,7 +35,7 @@ func (f *verdictFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.rules, "rule", nil, "set a rule's severity, as `ID=deny|warn|off` (repeatable)")
 	flags.BoolVar(&f.warnOnly, "warn-only", false, "turn every rule's denials into warnings")
 	var settings []string
-	for _, id := range validation.IDs(validation.Rules()) {
+	for _, id := range registry.IDs() {
 		settings = append(settings, id+"=deny", id+"=warn", id+"=off")
 	}
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rule", cobra.FixedCompletions(settings, cobra.ShellCompDirectiveNoFileComp)))
@@ -40,11 +46,11 @@ func (f *verdictFlags) reviewer() (*admission.Reviewer, error) {
 	if _, err := reference.ParseNormalizedNamed(image); err != nil {
 		return nil, fmt.Errorf("--default-image-repository and --default-image-tag make %q: %w", image, err)
 	}
-	policy, err := validation.ParsePolicy(f.rules, f.warnOnly)
+	policy, err := validation.ParsePolicy(registry, f.rules, f.warnOnly)
 	if err != nil {
 		return nil, fmt.Errorf("--rule: %w", err)
 	}
-	return &admission.Reviewer{Policy: policy, Image: f.image}, nil
+	return admission.NewReviewer(registry, policy, f.image), nil
 }
 
 // emulate settles whose rules apply: the flag's, else those of the release that was

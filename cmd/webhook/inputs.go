@@ -85,5 +85,5 @@ func (f *checkerFlags) checker(cmd *cobra.Command) (*manifest.Checker, error) {
 		return nil, err
 	}
 	schema, err := f.schema.load(cmd)
-	return &manifest.Checker{Schema: schema, Policy: reviewer.Policy, Image: reviewer.Image, FieldSeverity: fieldSeverities[f.validate]}, err
+	return &manifest.Checker{Schema: schema, Reviewer: reviewer, FieldSeverity: fieldSeverities[f.validate]}, err
 }

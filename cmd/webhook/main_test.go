@@ -105,7 +105,7 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 		Rules []struct{ ID, Example string }
 	}
 	err := json.Unmarshal([]byte(webhook(t, "", "rules", "-o=json").expect(t, 0).stdout), &listed)
-	if err != nil || len(listed.Rules) != len(allRules()) {
+	if err != nil || len(listed.Rules) != len(registry.Rules()) {
 		t.Fatal(err)
 	}
 	complete := func(fragment string) string {

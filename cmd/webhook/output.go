@@ -3,12 +3,10 @@ package main
 import (
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -25,12 +23,10 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 	addChoice(cmd, &f.failOn, "fail-on", "", "least severity that exits with 1", validation.Deny, validation.Warn)
 }
 
-func allRules() []*validation.Rule { return slices.Concat(validation.Rules(), manifest.Rules()) }
-
 func (f *reportFlags) start(to io.Writer) *report.Report {
 	file, isFile := to.(*os.File)
 	colour := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return report.New(to, f.format, allRules(), colour)
+	return report.New(to, f.format, registry.Rules(), colour)
 }
 
 func (f *reportFlags) outcome(r *report.Report) error {

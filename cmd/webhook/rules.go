@@ -16,11 +16,11 @@ func newRulesCommand() *cobra.Command {
 		Short: "List the rules, or explain one",
 		Example: `  webhook rules
   webhook rules disk-shrunk`,
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.FixedCompletions(validation.IDs(allRules()), cobra.ShellCompDirectiveNoFileComp),
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.FixedCompletions(registry.IDs(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			rules := allRules()
+			rules := registry.Rules()
 			if len(args) > 0 {
-				rule, err := validation.Lookup(rules, args[0])
+				rule, err := registry.Lookup(args[0])
 				if err != nil {
 					return err
 				}

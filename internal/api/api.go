@@ -51,3 +51,6 @@ func ParseAPIVersion(text string) (Version, error) {
 	}
 	return "", fmt.Errorf("unknown apiVersion %.80q: want %s or %s", text, V1beta1.APIVersion(), V2alpha1.APIVersion())
 }
+
+// AllowAnnotation lists the rules whose denials become warnings for one object.
+const AllowAnnotation = "webhook." + Group + "/allow"

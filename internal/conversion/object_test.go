@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 )
 
@@ -73,12 +74,14 @@ func TestOtherObjectsAreRefused(t *testing.T) {
 	}
 }
 
+func swapText(path string) string { return SwapPath(fieldpath.Parse(path)).String() }
+
 func TestSwapPath(t *testing.T) {
 	for path, want := range map[string]string{
 		"spec.containers[0].name": "spec.extraContainers[0].name", "spec.labels[labels]": "spec.commonLabels[labels]",
 		"spec.persistence.spec.selector": "spec.persistence.volumeClaimSpec.selector", "spec.pod.labels": "spec.pod.labels", "metadata.labels": "metadata.labels", "": "",
 	} {
-		if got := SwapPath(path); got != want || SwapPath(got) != path {
+		if got := swapText(path); got != want || swapText(got) != path {
 			t.Errorf("%q became %q, want %q", path, got, want)
 		}
 	}
@@ -87,7 +90,7 @@ func TestSwapPath(t *testing.T) {
 func FuzzSwapPath(f *testing.F) {
 	f.Add("spec.probes.liveness[x].y")
 	f.Fuzz(func(t *testing.T, path string) {
-		if back := SwapPath(SwapPath(path)); back != path {
+		if back := swapText(swapText(path)); back != path {
 			t.Errorf("came back as %q", back)
 		}
 	})

@@ -5,6 +5,8 @@ package conversion
 import (
 	"cmp"
 	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
 
 // Rename swaps two keys within one parent. Moving a field to another parent
@@ -58,19 +60,16 @@ func buildTree() *level {
 }
 
 // SwapPath translates a field path, such as spec.containers[0].name, into the other version.
-func SwapPath(path string) string {
-	for at, start := root, 0; ; {
-		end := len(path)
-		if length := strings.IndexAny(path[start:], ".["); length >= 0 {
-			end = start + length
+func SwapPath(path fieldpath.Path) fieldpath.Path {
+	at := root
+	for i, step := range path {
+		if at == nil || step.Bracketed {
+			break
 		}
-		name := path[start:end]
-		if swapped, ok := at.swaps[name]; ok {
-			return path[:start] + swapped + path[end:]
+		if swapped, ok := at.swaps[step.Name]; ok {
+			return path[:i].Child(swapped).Join(path[i+1:])
 		}
-		if at = at.below[name]; at == nil || end == len(path) || path[end] != '.' {
-			return path
-		}
-		start = end + 1
+		at = at.below[step.Name]
 	}
+	return path
 }

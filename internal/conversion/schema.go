@@ -8,6 +8,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
 
 // DeriveSchema returns the v2alpha1 schema that matches a v1beta1 schema.
@@ -92,5 +93,5 @@ func swapBelow(prefix, path string) string {
 	if !ok {
 		return path
 	}
-	return "." + strings.TrimPrefix(SwapPath(prefix+relative), prefix)
+	return "." + strings.TrimPrefix(SwapPath(fieldpath.Parse(prefix+relative)).String(), prefix)
 }

@@ -9,6 +9,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
@@ -33,7 +34,7 @@ type Result struct {
 
 // Default returns the patch for a v1beta1 object. old is nil on a create.
 func Default(object, old *rawjson.Resource, image Image) Result {
-	if object.SameSpec(old) || old != nil && object.BeingDeleted() {
+	if object.SameSpec(old) || old.BeingDeleted() {
 		return Result{}
 	}
 	var (
@@ -41,7 +42,8 @@ func Default(object, old *rawjson.Resource, image Image) Result {
 		ops    patch
 		name   jsontext.Value
 	)
-	if object.Name() != "" {
+	// A name that the API server is about to refuse is not worth five copies.
+	if length := len(object.Name()); length > 0 && length <= validation.DNS1123SubdomainMaxLength {
 		name = object.Metadata.Get("name")
 	}
 	top := section{patch: &ops}
@@ -95,7 +97,7 @@ func fillImage(image *section, defaults Image, old *rawjson.Resource) {
 		}
 		// A default must not change what a running cluster runs.
 		if old != nil {
-			if running := rawjson.String(rawjson.Members(old.Spec).Get("image", name)); running != "" {
+			if running := rawjson.String(rawjson.Lookup(old.Spec, "image", name)); running != "" {
 				value = running
 			}
 		}

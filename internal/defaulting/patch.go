@@ -63,7 +63,8 @@ func (s *section) within(name string, fill func(*section)) {
 	switch value := s.Get(name); {
 	case value == nil:
 		inner := section{patch: s.patch, missing: true}
-		if fill(&inner); inner.members != nil {
+		fill(&inner)
+		if inner.members != nil {
 			s.fill(name, "{"+string(inner.members[1:])+"}")
 		}
 	case value.Kind() == '{':

@@ -20,9 +20,26 @@ func TestParse(t *testing.T) {
 	}
 }
 
-func TestFromPointerTellsKeysFromFields(t *testing.T) {
-	tokens := slices.Values([]string{"containers", "7", "resources", "limits", "cpu"})
-	if got := FromPointer(reflect.TypeFor[corev1.PodSpec](), tokens).String(); got != "containers[7].resources.limits[cpu]" {
+func TestPathsAreNeverChanged(t *testing.T) {
+	list := Parse("spec.containers[0]").Parent()
+	first, second := list.Index(1).Child("name"), list.Key("x")
+	if first.String() != "spec.containers[1].name" || second.String() != "spec.containers[x]" || list.String() != "spec.containers" {
+		t.Error(first, second, list)
+	}
+	if index, rest, ok := first.CutItem(list); !ok || index != 1 || rest.String() != "name" {
+		t.Error(index, rest, ok)
+	}
+	if _, _, ok := second.CutItem(list); ok {
+		t.Error("a key was taken for an index")
+	}
+}
+
+func TestIndexesSortByNumber(t *testing.T) {
+	want := []Path{Parse("a"), Parse("a[2].z"), Parse("a[10].b"), Parse("ab")}
+	got := slices.Clone(want)
+	slices.Reverse(got)
+	slices.SortFunc(got, Compare)
+	if !slices.EqualFunc(got, want, Path.Equal) {
 		t.Error(got)
 	}
 }

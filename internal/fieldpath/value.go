@@ -2,7 +2,6 @@ package fieldpath
 
 import (
 	"fmt"
-	"iter"
 	"reflect"
 	"slices"
 	"strconv"
@@ -12,12 +11,12 @@ import (
 // Follow takes one step into a Go value, naming fields as JSON does. A field or
 // key that is unset yields its zero value. It fails if the type has no such place.
 func Follow(value reflect.Value, step Step) (reflect.Value, bool) {
-	value = dereference(value)
+	value = Dereference(value)
 	switch value.Kind() {
 	case reflect.Struct:
-		for name, field := range fields(value) {
-			if name == step.Name && !step.Bracketed {
-				return field, true
+		for _, field := range Fields(value.Type()) {
+			if field.Name == step.Name && !step.Bracketed {
+				return value.FieldByIndex(field.Index), true
 			}
 		}
 	case reflect.Slice:
@@ -36,6 +35,18 @@ func Follow(value reflect.Value, step Step) (reflect.Value, bool) {
 	return value, false
 }
 
+// Reach follows a path as far as the value has it, and returns the number of steps taken.
+func Reach(value reflect.Value, path Path) (reached reflect.Value, steps int) {
+	for i, step := range path {
+		next, ok := Follow(value, step)
+		if !ok {
+			return value, i
+		}
+		value = next
+	}
+	return value, len(path)
+}
+
 // Leaf is a scalar that is set, with its path from where the walk began.
 type Leaf struct {
 	Path Path
@@ -52,14 +63,14 @@ func appendLeaves(leaves []Leaf, at Path, value reflect.Value) []Leaf {
 	if value.IsZero() && !inMap {
 		return leaves
 	}
-	value = dereference(value)
+	value = Dereference(value)
 	if text, ok := scalarText(value); ok {
 		return append(leaves, Leaf{slices.Clone(at), text})
 	}
 	switch value.Kind() {
 	case reflect.Struct:
-		for name, field := range fields(value) {
-			leaves = appendLeaves(leaves, append(at, Step{Name: name}), field)
+		for _, field := range Fields(value.Type()) {
+			leaves = appendLeaves(leaves, append(at, Step{Name: field.Name}), value.FieldByIndex(field.Index))
 		}
 	case reflect.Slice:
 		for i := range value.Len() {
@@ -80,7 +91,7 @@ func ScalarText(value reflect.Value) (string, bool) {
 	if !value.IsValid() || value.Kind() == reflect.Pointer && value.IsNil() {
 		return "", false
 	}
-	return scalarText(dereference(value))
+	return scalarText(Dereference(value))
 }
 
 // Kubernetes' struct types that are scalars in JSON announce it with this method.
@@ -97,7 +108,7 @@ func scalarText(value reflect.Value) (string, bool) {
 		return strconv.FormatBool(value.Bool()), true
 	case value.CanInt():
 		return strconv.FormatInt(value.Int(), 10), true
-	case reflect.PointerTo(value.Type()).Implements(reflect.TypeFor[scalarStruct]()):
+	case value.Kind() == reflect.Struct && reflect.PointerTo(value.Type()).Implements(reflect.TypeFor[scalarStruct]()):
 		pointer := reflect.New(value.Type())
 		pointer.Elem().Set(value)
 		return pointer.Interface().(scalarStruct).String(), true
@@ -105,7 +116,8 @@ func scalarText(value reflect.Value) (string, bool) {
 	return "", false
 }
 
-func dereference(value reflect.Value) reflect.Value {
+// Dereference follows pointers, and takes nil for the zero value.
+func Dereference(value reflect.Value) reflect.Value {
 	for value.Kind() == reflect.Pointer {
 		if value.IsNil() {
 			return reflect.Zero(value.Type().Elem())
@@ -113,23 +125,4 @@ func dereference(value reflect.Value) reflect.Value {
 		value = value.Elem()
 	}
 	return value
-}
-
-// fields yields a struct's fields by JSON name, with embedded structs flattened.
-func fields(value reflect.Value) iter.Seq2[string, reflect.Value] {
-	return func(yield func(string, reflect.Value) bool) { yieldFields(value, yield) }
-}
-
-func yieldFields(value reflect.Value, yield func(string, reflect.Value) bool) bool {
-	for i := range value.NumField() {
-		field := value.Type().Field(i)
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		switch {
-		case name != "" && !yield(name, value.Field(i)):
-			return false
-		case name == "" && field.Anonymous && field.Type.Kind() == reflect.Struct && !yieldFields(value.Field(i), yield):
-			return false
-		}
-	}
-	return true
 }

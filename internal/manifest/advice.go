@@ -11,7 +11,8 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/spelling"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 // advice is what to do about an unknown field.
@@ -61,7 +62,7 @@ func (s *versionSchema) advise(o *Object, path string) advice {
 	if to := s.knownPlace(o, path, parent, field.name, siblings); to != nil {
 		return s.adviseMove(o, a, to, lost)
 	}
-	nearest, near := spelling.Nearest(field.name, siblings)
+	nearest, near := plaintext.Nearest(field.name, siblings)
 	places := s.placesOf(field.name, parent)
 	switch {
 	case parentPath == "spec.config" && (slices.Contains(zooCfgKeys, field.name) || strings.Contains(field.name, ".")):
@@ -96,11 +97,11 @@ func isSureMove(parent, place string) bool {
 func (s *versionSchema) knownPlace(o *Object, path string, parent []string, name string, siblings []string) []string {
 	if to, ok := slips[path]; ok {
 		if version, _ := o.Version(); version == api.V2alpha1 {
-			to = conversion.SwapPath(to)
+			to = conversion.SwapPath(fieldpath.Parse(to)).String()
 		}
 		return strings.Split(to, ".")
 	}
-	if swapped := conversion.SwapPath(path); swapped != path && !strings.Contains(name, ".") {
+	if swapped := conversion.SwapPath(fieldpath.Parse(path)).String(); swapped != path && !strings.Contains(name, ".") {
 		if other := swapped[strings.LastIndexByte(swapped, '.')+1:]; slices.Contains(siblings, other) {
 			return append(slices.Clone(parent), other)
 		}

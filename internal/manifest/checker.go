@@ -9,20 +9,20 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apiserver/pkg/storage/names"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // Checker gives the verdict of an API server that has the webhook on.
 type Checker struct {
-	Schema *Schema
-	Policy validation.Policy
-	Image  defaulting.Image
+	Schema   *Schema
+	Reviewer *admission.Reviewer
 	// FieldSeverity is that of unknown and duplicate fields.
 	FieldSeverity validation.Severity
 
@@ -61,7 +61,7 @@ func (c *Checker) addOld(o *Object, version api.Version) error {
 	encoded, err := encodeAs(stored, api.V1beta1)
 	// What came from a cluster is as it was stored. A manifest would have met the defaults.
 	if err == nil && stored.GetResourceVersion() == "" {
-		encoded, err = c.withDefaults(encoded, nil)
+		encoded, err = c.Reviewer.Default(encoded)
 	}
 	if c.old == nil {
 		c.old = map[string][]oldObject{}
@@ -100,14 +100,6 @@ func decodeAs(encoded []byte, version api.Version) (*unstructured.Unstructured, 
 	return &object, object.UnmarshalJSON(converted)
 }
 
-func (c *Checker) withDefaults(encoded []byte, old *rawjson.Resource) ([]byte, error) {
-	object, err := rawjson.ParseResource(encoded)
-	if err != nil {
-		return nil, err
-	}
-	return defaulting.Apply(encoded, defaulting.Default(object, old, c.Image).Patch)
-}
-
 // judge follows the API server's order: prune, mutate, check the schema, validate.
 func (c *Checker) judge(o *Object, version api.Version) (validation.Findings, error) {
 	schema, err := c.Schema.of(version)
@@ -119,7 +111,7 @@ func (c *Checker) judge(o *Object, version api.Version) (validation.Findings, er
 	var findings validation.Findings
 	if c.FieldSeverity != validation.Off {
 		for _, path := range unknown {
-			findings = append(findings, validation.Finding{Rule: unknownField, Severity: c.FieldSeverity, Field: path, Message: schema.advise(o, path).message})
+			findings = append(findings, validation.Finding{Rule: unknownField, Severity: c.FieldSeverity, Field: fieldpath.Parse(path), Message: schema.advise(o, path).message})
 		}
 	}
 	if metadataErr != nil {
@@ -147,7 +139,7 @@ func (c *Checker) admit(o *Object, sent *unstructured.Unstructured, schema *vers
 			return nil, err
 		}
 	}
-	defaulted, findings, err := c.Policy.Admit(encoded, old, c.Image)
+	defaulted, findings, err := c.Reviewer.Review(context.Background(), encoded, old)
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +159,7 @@ func (s *versionSchema) validate(object, old *unstructured.Unstructured) field.E
 	ctx := context.Background()
 	object.SetNamespace(cmp.Or(object.GetNamespace(), "default"))
 	if prefix := object.GetGenerateName(); object.GetName() == "" && prefix != "" {
-		object.SetName(prefix[:min(len(prefix), names.MaxGeneratedNameLength)] + "xxxxx")
+		object.SetName(decoding.StandInName(prefix))
 	}
 	s.strategy.PrepareForCreate(ctx, object)
 	violations := s.strategy.Validate(ctx, object)
@@ -187,7 +179,7 @@ func (c *Checker) ApplyDefaults(d *Document) (clusters int, err error) {
 	return d.eachCluster(func(o *Object, version api.Version) error {
 		encoded, err := encodeAs(&o.Unstructured, api.V1beta1)
 		if err == nil {
-			encoded, err = c.withDefaults(encoded, nil)
+			encoded, err = c.Reviewer.Default(encoded)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot apply the defaults: %w", err)

@@ -10,6 +10,7 @@ import (
 
 	yamlnodes "go.yaml.in/yaml/v3"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -42,7 +43,7 @@ func (c *Checker) checkObject(o *Object, to *report.Report) error {
 	version, isCluster := o.Version()
 	if !isCluster {
 		if field, message := o.nearMiss(); field != "" {
-			to.AddObject(o.place(validation.Findings{{Rule: wrongKind, Severity: validation.Deny, Field: field, Message: message}}))
+			to.AddObject(o.place(validation.Findings{{Rule: wrongKind, Severity: validation.Deny, Field: fieldpath.Parse(field), Message: message}}))
 		} else {
 			to.Skipped++
 		}
@@ -79,7 +80,7 @@ func unreadableFinding(file *File, d *Document, err error) report.Finding {
 func (o *Object) place(findings validation.Findings) (placed []report.Finding) {
 	for _, f := range findings {
 		at := o.node
-		if trail, _ := o.document.follow(o.node, f.Field); len(trail) > 0 {
+		if trail, _ := o.document.follow(o.node, f.Field.String()); len(trail) > 0 {
 			last := trail[len(trail)-1]
 			if at = last.key; strings.Contains(last.value.Value, "{{") && f.Severity == validation.Deny {
 				f.Message += "; if this is a Helm template, " + templateAdvice
@@ -95,7 +96,7 @@ func (o *Object) findingAt(at *node, f validation.Finding) report.Finding {
 	return report.Finding{
 		File: d.file.Path, Line: d.firstLine + at.Line - 1, Column: at.Column, Source: d.line(at.Line),
 		Namespace: o.GetNamespace(), Name: cmp.Or(o.GetName(), o.GetGenerateName()),
-		Rule: f.Rule.ID, Severity: f.Severity, Field: f.Field, Message: f.Message,
+		Rule: f.Rule.ID, Severity: f.Severity, Field: f.Field.String(), Message: f.Message,
 	}
 }
 
@@ -113,7 +114,7 @@ func (o *Object) appendDuplicates(found []report.Finding, at *node, path string,
 		name := keyName(key)
 		below := strings.TrimPrefix(path+"."+name, ".")
 		if first, seen := firstLines[name]; seen && key.Tag != "!!merge" {
-			found = append(found, o.findingAt(key, validation.Finding{Rule: duplicateField, Severity: severity, Field: below,
+			found = append(found, o.findingAt(key, validation.Finding{Rule: duplicateField, Severity: severity, Field: fieldpath.Parse(below),
 				Message: fmt.Sprintf("this key is also on line %d, and only the last one counts: merge the two", first)}))
 		} else {
 			firstLines[name] = o.document.firstLine + key.Line - 1

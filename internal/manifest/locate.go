@@ -80,7 +80,8 @@ func (d *Document) follow(from *node, path string) (trail []entry, complete bool
 
 func (d *Document) step(from *node, path string) (next entry, rest string, ok bool) {
 	if from.Kind == yamlnodes.SequenceNode {
-		index, rest, ok := fieldpath.CutIndex(path)
+		inside, rest, _ := strings.Cut(path, "]")
+		index, ok := fieldpath.Step{Name: inside[1:], Bracketed: path[0] == '['}.Index()
 		if !ok || index >= len(from.Content) {
 			return next, "", false
 		}

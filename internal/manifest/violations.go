@@ -11,12 +11,13 @@ import (
 	yamlnodes "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 func violation(path, message string) validation.Finding {
-	return validation.Finding{Rule: schemaViolation, Severity: validation.Deny, Field: path, Message: message}
+	return validation.Finding{Rule: schemaViolation, Severity: validation.Deny, Field: fieldpath.Parse(path), Message: message}
 }
 
 // schemaFindings reports each field once. A value that fits no alternative gets an error for each.

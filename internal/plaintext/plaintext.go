@@ -1,4 +1,5 @@
-// Package plaintext keeps users' text from acting on whatever displays it.
+// Package plaintext handles users' text in messages: it keeps the text from acting
+// on whatever displays it, and suggests what a mistyped name was meant to be.
 package plaintext
 
 import (
@@ -26,7 +27,13 @@ func Line(text string) string {
 
 func needsEscape(c rune) bool { return !unicode.IsPrint(c) }
 
-const ellipsis = "..."
+const (
+	ellipsis     = "..."
+	longestQuote = 80
+)
+
+// Quote makes a user's text safe and short enough for a message.
+func Quote(text string) string { return strconv.Quote(Clip(text, longestQuote)) }
 
 // Clip shortens text to at most limit bytes, at a whole character, and marks the cut.
 func Clip(text string, limit int) string {

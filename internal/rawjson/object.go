@@ -63,19 +63,41 @@ func Elements(value jsontext.Value) (elements []jsontext.Value) {
 	return elements
 }
 
+// Lookup follows names down from a well-formed value, and holds no other member on
+// the way. It returns nil for what is absent or null.
+func Lookup(value jsontext.Value, names ...string) jsontext.Value {
+	for _, wanted := range names {
+		if value.Kind() != '{' {
+			return nil
+		}
+		value = lastMember(value, wanted)
+	}
+	if value.Kind() == 'n' {
+		return nil
+	}
+	return value
+}
+
+func lastMember(object jsontext.Value, wanted string) (found jsontext.Value) {
+	_ = Scan(object, func(s *Scanner) error {
+		return s.Object(func(name Name) error {
+			value, err := s.Value()
+			if string(name.Text) == wanted {
+				found = value
+			}
+			return err
+		})
+	})
+	return found
+}
+
 // Get follows names down through objects. It returns nil for what is absent or null.
 func (o Object) Get(name string, below ...string) jsontext.Value {
 	// The last duplicate wins, as in Kubernetes.
 	for _, member := range slices.Backward(o) {
-		switch {
-		case string(member.Name) != name:
-			continue
-		case member.Value.Kind() == 'n':
-			return nil
-		case len(below) > 0:
-			return Members(member.Value).Get(below[0], below[1:]...)
+		if string(member.Name) == name {
+			return Lookup(member.Value, below...)
 		}
-		return member.Value
 	}
 	return nil
 }

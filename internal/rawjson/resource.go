@@ -53,8 +53,9 @@ func ParseResource(data []byte) (r *Resource, err error) {
 // Name is empty until the API server has expanded generateName.
 func (r *Resource) Name() string { return String(r.Metadata.Get("name")) }
 
-// BeingDeleted reports whether only finalizers keep the object.
-func (r *Resource) BeingDeleted() bool { return r.Metadata.Get("deletionTimestamp") != nil }
+// BeingDeleted reports whether only finalizers keep the object, which may be nil. Ask the
+// stored object: a client can put a deletionTimestamp on the one that it sends.
+func (r *Resource) BeingDeleted() bool { return r != nil && r.Metadata.Get("deletionTimestamp") != nil }
 
 // SameSpec reports whether an update from old, which may be nil, leaves the spec
 // alone. The API server writes equal values as equal bytes.

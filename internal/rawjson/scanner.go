@@ -57,6 +57,11 @@ func (s *Scanner) reset(data []byte) {
 // Offset is the position just after what was last read.
 func (s *Scanner) Offset() int { return int(s.decoder.InputOffset()) }
 
+// NextOffset is the position at which the next value starts.
+func (s *Scanner) NextOffset() int {
+	return len(s.data) - len(bytes.TrimLeft(s.data[s.Offset():], " \t\r\n,:"))
+}
+
 // Peek returns the kind of the next value.
 func (s *Scanner) Peek() jsontext.Kind { return s.decoder.PeekKind() }
 

@@ -12,6 +12,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -23,14 +24,17 @@ type verdict struct {
 	findings validation.Findings
 }
 
-func (h *Hooks) mutate(r *admissionReview) (v verdict, why *refusal) {
-	why = h.capacity.judge(r.specSize(), func() { v.patch, v.findings = h.reviewer.Policy.Mutate(r.object, r.old, h.reviewer.Image) })
-	return v, why
+// phase is one of the Reviewer's two. It fails only if ctx ends.
+type phase func(ctx context.Context, object, old *rawjson.Resource) (verdict, error)
+
+func (h *Hooks) mutate(ctx context.Context, object, old *rawjson.Resource) (v verdict, err error) {
+	v.patch, v.findings, err = h.reviewer.Mutate(ctx, object, old)
+	return v, err
 }
 
-func (h *Hooks) validate(r *admissionReview) (v verdict, why *refusal) {
-	why = h.capacity.judge(r.specSize(), func() { v.findings = h.reviewer.Policy.Validate(r.object, r.old) })
-	return v, why
+func (h *Hooks) validate(ctx context.Context, object, old *rawjson.Resource) (v verdict, err error) {
+	v.findings, err = h.reviewer.Validate(ctx, object, old)
+	return v, err
 }
 
 func (r *admissionReview) specSize() int {
@@ -40,15 +44,19 @@ func (r *admissionReview) specSize() int {
 	return max(len(r.object.Spec), len(r.old.Spec))
 }
 
-func (h *Hooks) admission(hook Hook, phase func(*admissionReview) (verdict, *refusal)) func(http.ResponseWriter, []byte) (result, *refusal) {
-	return func(w http.ResponseWriter, body []byte) (result, *refusal) {
+func (r *admissionReview) namespace() string {
+	return rawjson.String(r.object.Metadata.Get("namespace"))
+}
+
+func (h *Hooks) admission(hook Hook, run phase) answerFunc {
+	return func(ctx context.Context, w http.ResponseWriter, body []byte) (result, *refusal) {
 		review, err := parseAdmissionReview(body)
 		if err != nil {
 			return failed, refuse(http.StatusBadRequest, "this is not a usable AdmissionReview: %s", plaintext.Clip(err.Error(), longestReason))
 		}
 		response, outcome := admissionResponse{UID: review.uid, Allowed: true}, allowed
 		if !review.isExempt() && !review.object.SameSpec(review.old) {
-			v, why := phase(review)
+			v, why := h.inTurn(ctx, review, run)
 			if why != nil {
 				return failed, why
 			}
@@ -59,10 +67,24 @@ func (h *Hooks) admission(hook Hook, phase func(*admissionReview) (verdict, *ref
 	}
 }
 
+func (h *Hooks) inTurn(ctx context.Context, review *admissionReview, run phase) (verdict, *refusal) {
+	leave, why := h.workers.enter(ctx, review)
+	if why != nil {
+		return verdict{}, why
+	}
+	defer leave()
+	v, err := run(ctx, review.object, review.old)
+	if err != nil {
+		return verdict{}, callerGone()
+	}
+	return v, nil
+}
+
 func (h *Hooks) fill(response *admissionResponse, hook Hook, review *admissionReview, v verdict) result {
 	if len(v.findings) > 0 {
 		findings := v.findings.In(review.version())
-		response.Warnings, response.Status = findings.Warnings(), findings.Denial(review.object.Name(), review.old != nil)
+		response.Warnings = admission.Warnings(findings)
+		response.Status = admission.Denial(findings, review.object.Name(), review.old != nil)
 		response.AuditAnnotations = auditAnnotations(findings)
 		h.metrics.count(findings)
 		logFindings(hook, review, response)
@@ -86,7 +108,7 @@ const (
 func auditAnnotations(findings validation.Findings) map[string]string {
 	lists := map[validation.Severity][]string{}
 	for _, f := range findings[:min(len(findings), mostAudited)] {
-		lists[f.Severity] = append(lists[f.Severity], f.Rule.ID+" at "+plaintext.Clip(plaintext.Line(f.Field), longestReason))
+		lists[f.Severity] = append(lists[f.Severity], f.Rule.ID+" at "+admission.FieldText(f, longestReason))
 	}
 	annotations := map[string]string{}
 	for severity, list := range lists {
@@ -104,8 +126,9 @@ func logFindings(hook Hook, review *admissionReview, response *admissionResponse
 		level, message = slog.LevelInfo, "denied"
 	}
 	if slog.Default().Enabled(context.Background(), level) {
-		slog.Log(context.Background(), level, message, "hook", hook, "uid", review.uid, "user", review.user, "operation", review.operation,
-			"namespace", rawjson.String(review.object.Metadata.Get("namespace")), "name", review.object.Name(), "findings", response.AuditAnnotations)
+		slog.Log(context.Background(), level, message,
+			"hook", hook, "uid", review.uid, "user", review.user, "operation", review.operation,
+			"namespace", review.namespace(), "name", review.object.Name(), "findings", response.AuditAnnotations)
 	}
 }
 
@@ -138,6 +161,7 @@ func (r *admissionResponse) write(w http.ResponseWriter, status int) {
 }
 
 func refuseAdmission(w http.ResponseWriter, body []byte, why *refusal) {
-	response := admissionResponse{UID: uidOf(body), Status: &metav1.Status{Status: metav1.StatusFailure, Code: int32(why.code), Message: why.message}}
+	status := &metav1.Status{Status: metav1.StatusFailure, Code: int32(why.code), Message: why.message}
+	response := admissionResponse{UID: uidOf(body), Status: status}
 	response.write(w, why.httpStatus(response.UID))
 }

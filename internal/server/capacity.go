@@ -25,17 +25,11 @@ const (
 	readTimeout  = 8 * time.Second
 	writeTimeout = 10 * time.Second
 	longestWait  = 12 * time.Second
-
-	// A larger spec can take a hundred times its size in memory to judge.
-	ordinarySpec = 16 * kibibyte
 )
 
 // capacity bounds the memory of all requests in flight. Each size has its own
 // lane, so that a queue of huge or stalled requests holds up no ordinary one.
-type capacity struct {
-	heads, medium, large       lane
-	ordinaryJudges, largeJudge lane
-}
+type capacity struct{ heads, medium, large lane }
 
 type lane struct {
 	*semaphore.Weighted
@@ -44,38 +38,27 @@ type lane struct {
 
 func newCapacity() *capacity {
 	return &capacity{
-		heads:          lane{semaphore.NewWeighted(32 * mebibyte), headSize},
-		medium:         lane{semaphore.NewWeighted(16 * mebibyte), mebibyte},
-		large:          lane{semaphore.NewWeighted(largestConversion + 1), largestConversion + 1},
-		ordinaryJudges: lane{semaphore.NewWeighted(4), 1},
-		largeJudge:     lane{semaphore.NewWeighted(1), 1},
+		heads:  lane{semaphore.NewWeighted(32 * mebibyte), headSize},
+		medium: lane{semaphore.NewWeighted(16 * mebibyte), mebibyte},
+		large:  lane{semaphore.NewWeighted(largestConversion + 1), largestConversion + 1},
 	}
 }
 
-func (l lane) enter(weight int64, deadline time.Time) *refusal {
-	if l.TryAcquire(weight) {
+// enter waits for room, for no longer than the caller does.
+func enter(ctx context.Context, room *semaphore.Weighted, weight int64, deadline time.Time) *refusal {
+	if room.TryAcquire(weight) {
 		return nil
 	}
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	waiting, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	if l.Acquire(ctx, weight) != nil {
+	switch {
+	case room.Acquire(waiting, weight) == nil:
+		return nil
+	case ctx.Err() != nil:
+		return callerGone()
+	default:
 		return refuse(http.StatusServiceUnavailable, "too many requests of this size are in flight: try again")
 	}
-	return nil
-}
-
-// judge runs work once there is room for a spec of that size.
-func (c *capacity) judge(specSize int, work func()) *refusal {
-	judges := c.ordinaryJudges
-	if specSize > ordinarySpec {
-		judges = c.largeJudge
-	}
-	if why := judges.enter(1, time.Now().Add(longestWait)); why != nil {
-		return why
-	}
-	defer judges.Release(1)
-	work()
-	return nil
 }
 
 var heads = sync.Pool{New: func() any { return new([headSize]byte) }}
@@ -99,7 +82,7 @@ func (b *body) release() {
 
 // read takes a body in. Its head comes first, so that a client must send
 // something before it gets room for all that it has announced.
-func (c *capacity) read(r *http.Request, control *http.ResponseController, limit int64) (b body, why *refusal) {
+func (c *capacity) read(ctx context.Context, r *http.Request, control *http.ResponseController, limit int64) (b body, why *refusal) {
 	tooLarge := func() *refusal {
 		return refuse(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d MiB", limit/mebibyte)
 	}
@@ -116,21 +99,22 @@ func (c *capacity) read(r *http.Request, control *http.ResponseController, limit
 		default:
 			size = r.ContentLength + 1
 		}
-		if why := b.moveTo(next, size, queueDeadline); why != nil {
+		if why := b.moveTo(ctx, next, size, queueDeadline); why != nil {
 			// net/http would wait for the rest of a small body before it answers.
 			_ = control.SetReadDeadline(time.Now())
 			return b, why
 		}
 		_ = control.SetReadDeadline(time.Now().Add(readTimeout))
-		if complete, why := b.fill(r.Body); complete && int64(len(b.data)) <= limit || why != nil {
+		complete, why := b.fill(r.Body)
+		if complete && int64(len(b.data)) <= limit || why != nil {
 			return b, why
 		}
 	}
 	return b, tooLarge()
 }
 
-func (b *body) moveTo(next lane, size int64, deadline time.Time) *refusal {
-	if why := next.enter(size, deadline); why != nil {
+func (b *body) moveTo(ctx context.Context, next lane, size int64, deadline time.Time) *refusal {
+	if why := enter(ctx, next.Weighted, size, deadline); why != nil {
 		return why
 	}
 	if b.head == nil {

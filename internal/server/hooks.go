@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"mime"
@@ -27,15 +28,18 @@ type Hooks struct {
 	*http.ServeMux
 	reviewer *admission.Reviewer
 	capacity *capacity
+	workers  *workers
 	metrics  *metrics
 	draining atomic.Bool
 	routes   map[Hook]*route
 }
 
+type answerFunc func(ctx context.Context, w http.ResponseWriter, body []byte) (result, *refusal)
+
 // route is how one hook answers, and how it refuses.
 type route struct {
 	largestBody int64
-	answer      func(w http.ResponseWriter, body []byte) (result, *refusal)
+	answer      answerFunc
 	// refuse gets as much of the body as was read, to echo its UID.
 	refuse func(w http.ResponseWriter, body []byte, why *refusal)
 	served atomic.Int64
@@ -53,7 +57,7 @@ func refuse(code int, format string, args ...any) *refusal {
 
 // NewHooks returns handlers that answer with a reviewer's verdicts.
 func NewHooks(reviewer *admission.Reviewer) *Hooks {
-	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: reviewer, capacity: newCapacity(), metrics: newMetrics()}
+	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: reviewer, capacity: newCapacity(), workers: newWorkers(), metrics: newMetrics()}
 	h.routes = map[Hook]*route{
 		Mutate:   {largestBody: largestAdmission, answer: h.admission(Mutate, h.mutate), refuse: refuseAdmission},
 		Validate: {largestBody: largestAdmission, answer: h.admission(Validate, h.validate), refuse: refuseAdmission},
@@ -63,7 +67,8 @@ func NewHooks(reviewer *admission.Reviewer) *Hooks {
 		observe := h.metrics.observer(hook)
 		h.HandleFunc("POST /"+string(hook), func(w http.ResponseWriter, r *http.Request) {
 			began := time.Now()
-			observe(h.serve(hook, route, w, r), time.Since(began))
+			outcome := h.serve(hook, route, w, r)
+			observe(outcome, time.Since(began))
 		})
 	}
 	return h
@@ -72,10 +77,11 @@ func NewHooks(reviewer *admission.Reviewer) *Hooks {
 // Served counts the requests that a hook has answered.
 func (h *Hooks) Served(hook Hook) int64 { return h.routes[hook].served.Load() }
 
-// The request's context is not used, since it ends as soon as shutdown begins.
 func (h *Hooks) serve(hook Hook, route *route, w http.ResponseWriter, r *http.Request) result {
+	ctx, done := callerContext(r)
+	defer done()
 	control := http.NewResponseController(w)
-	body, why := h.capacity.read(r, control, route.largestBody)
+	body, why := h.capacity.read(ctx, r, control, route.largestBody)
 	defer body.release()
 	_ = control.SetWriteDeadline(time.Now().Add(longestWait + writeTimeout))
 	w.Header().Set("Content-Type", "application/json")
@@ -89,7 +95,7 @@ func (h *Hooks) serve(hook Hook, route *route, w http.ResponseWriter, r *http.Re
 	outcome := failed
 	if why == nil {
 		route.served.Add(1)
-		outcome, why = answerSafely(route, w, body.data)
+		outcome, why = answerSafely(ctx, route, w, body.data)
 	}
 	if why != nil {
 		slog.Warn("request refused", "hook", hook, "code", why.code, "reason", why.message)
@@ -106,7 +112,7 @@ func isJSON(contentType string) bool {
 	return contentType == "application/json"
 }
 
-func answerSafely(route *route, w http.ResponseWriter, body []byte) (outcome result, why *refusal) {
+func answerSafely(ctx context.Context, route *route, w http.ResponseWriter, body []byte) (outcome result, why *refusal) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			// The cause could quote the object, so only its type is logged.
@@ -114,7 +120,7 @@ func answerSafely(route *route, w http.ResponseWriter, body []byte) (outcome res
 			why = refuse(http.StatusInternalServerError, "the webhook hit a bug on this request: its log has the stack")
 		}
 	}()
-	return route.answer(w, body)
+	return route.answer(ctx, w, body)
 }
 
 // httpStatus keeps the answer to a malformed review readable for the API server, which

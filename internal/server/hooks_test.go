@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"log/slog"
@@ -15,9 +16,10 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
 func TestMain(m *testing.M) {
@@ -25,7 +27,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func newHooks() *Hooks { return NewHooks(&admission.Reviewer{Image: defaulting.OperatorImage}) }
+func newHooks(t testing.TB) *Hooks { return NewHooks(admissiontest.Reviewer(t, rules.All())) }
 
 func post(h *Hooks, hook Hook, body io.Reader) *httptest.ResponseRecorder {
 	request, recorder := httptest.NewRequest(http.MethodPost, "/"+string(hook)+"?timeout=5s", body), httptest.NewRecorder()
@@ -62,7 +64,7 @@ func TestRecordedRequestsAreAllowedInSilence(t *testing.T) {
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	for _, name := range []string{"minimal-create", "typical-create", "typical-update", "large-create"} {
 		for _, hook := range []Hook{Mutate, Validate} {
-			response, _ := admit(t, newHooks(), hook, string(fixtures.Payload("admission-"+name)))
+			response, _ := admit(t, newHooks(t), hook, string(fixtures.Payload("admission-"+name)))
 			wantPatch := hook == Mutate && name != "typical-update"
 			if !response.Allowed || response.UID == "" || (response.Patch != nil) != wantPatch || (response.PatchType != nil) != wantPatch {
 				t.Errorf("%s %s: %+v", hook, name, response)
@@ -75,7 +77,7 @@ func TestRecordedRequestsAreAllowedInSilence(t *testing.T) {
 }
 
 func TestDenialIsInTheVersionThatWasSent(t *testing.T) {
-	response, _ := admit(t, newHooks(), Validate, admissionOf(`"requestKind":{"version":"v2alpha1"},`+creating("spec: {replicas: 2, labels: {a: b c}}")))
+	response, _ := admit(t, newHooks(t), Validate, admissionOf(`"requestKind":{"version":"v2alpha1"},`+creating("spec: {replicas: 2, labels: {a: b c}}")))
 	if response.Allowed || response.Result.Code != http.StatusUnprocessableEntity || response.Result.Details.Causes[0].Field != "spec.commonLabels[a]" ||
 		response.AuditAnnotations["deny"] != "child-refused at spec.commonLabels[a]" || response.AuditAnnotations["warn"] != "even-ensemble at spec.replicas" {
 		t.Errorf("%+v", response)
@@ -84,7 +86,7 @@ func TestDenialIsInTheVersionThatWasSent(t *testing.T) {
 
 func TestWhatWasNeverRegisteredIsAllowed(t *testing.T) {
 	for _, request := range []string{`"operation":"DELETE","object":null`, `"subResource":"status",` + creating("spec: {replicas: 2147483648}")} {
-		if response, _ := admit(t, newHooks(), Validate, admissionOf(request)); !response.Allowed {
+		if response, _ := admit(t, newHooks(t), Validate, admissionOf(request)); !response.Allowed {
 			t.Errorf("%s: %+v", request, response.Result)
 		}
 	}
@@ -107,7 +109,7 @@ func TestMalformedAdmission(t *testing.T) {
 		{`{"request":{"uid":"deep","object":{"spec":` + strings.Repeat("[", 100_000), "deep", "max depth"},
 	} {
 		for _, hook := range []Hook{Mutate, Validate} {
-			response, status := admit(t, newHooks(), hook, c.body)
+			response, status := admit(t, newHooks(t), hook, c.body)
 			if response.Allowed || string(response.UID) != c.uid || !strings.Contains(response.Result.Message, c.want) || (status == http.StatusOK) != (c.uid != "") {
 				t.Errorf("%.100s: HTTP %d, %+v", c.body, status, response)
 			}
@@ -127,7 +129,7 @@ func TestConversion(t *testing.T) {
 		{conversionOf("v9", object), "Failure", "desiredAPIVersion", 0},
 		{conversionOf(v2alpha1, object+",null"), "Failure", "request.objects[1]", 0},
 	} {
-		answer := post(newHooks(), Convert, strings.NewReader(c.body)).Body.String()
+		answer := post(newHooks(t), Convert, strings.NewReader(c.body)).Body.String()
 		var review apiextensionsv1.ConversionReview
 		if err := json.Unmarshal([]byte(answer), &review); err != nil || review.Response.UID != "u1" || review.Response.Result.Status != c.status ||
 			len(review.Response.ConvertedObjects) != c.objects || !strings.Contains(answer, c.want) {
@@ -137,7 +139,7 @@ func TestConversion(t *testing.T) {
 }
 
 func TestBodiesAtEveryLanesEdge(t *testing.T) {
-	h, review := newHooks(), admissionOf(creating("{}"))
+	h, review := newHooks(t), admissionOf(creating("{}"))
 	for _, edge := range []int{headSize, mebibyte, largestAdmission} {
 		for size := edge - 1; size <= edge+1; size++ {
 			body, want := review+strings.Repeat(" ", size-len(review)), http.StatusOK
@@ -158,12 +160,13 @@ func TestBodiesAtEveryLanesEdge(t *testing.T) {
 }
 
 func TestAPanicFailsOnlyItsRequest(t *testing.T) {
-	h := newHooks()
+	h := newHooks(t)
 	working := h.routes[Validate].answer
-	h.routes[Validate].answer = h.admission(Validate, func(*admissionReview) (verdict, *refusal) {
-		return verdict{}, h.capacity.judge(mebibyte, func() { panic("secret") })
+	h.routes[Validate].answer = h.admission(Validate, func(context.Context, *rawjson.Resource, *rawjson.Resource) (verdict, error) {
+		panic("secret")
 	})
-	if response, status := admit(t, h, Validate, admissionOf(creating("{}"))); status != http.StatusInternalServerError || response.UID != `u"1` || strings.Contains(response.Result.Message, "secret") {
+	response, status := admit(t, h, Validate, string(fixtures.Payload("admission-large-create")))
+	if status != http.StatusInternalServerError || response.UID == "" || strings.Contains(response.Result.Message, "secret") {
 		t.Errorf("HTTP %d: %+v", status, response)
 	}
 	h.routes[Validate].answer = working
@@ -176,7 +179,7 @@ func FuzzReviews(f *testing.F) {
 	f.Add([]byte(admissionOf(creating("spec: {replicas: 2, ports: [{name: client}]}"))))
 	f.Add([]byte(admissionOf(`"operation":"UPDATE","oldObject":{"status":{}},"object":` + string(fixtures.Cluster("spec: {maxUnavailableReplicas: 0}")))))
 	f.Add([]byte(conversionOf("zookeeper.pravega.io/v2alpha1", string(fixtures.Cluster("spec: {labels: {}}")))))
-	h := newHooks()
+	h := newHooks(f)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for hook := range h.routes {
 			answer := post(h, hook, bytes.NewReader(body))
@@ -193,9 +196,9 @@ func BenchmarkHooks(b *testing.B) {
 	for _, name := range []string{"typical-create", "typical-update"} {
 		for _, hook := range []Hook{Mutate, Validate} {
 			b.Run(string(hook)+"-"+name, func(b *testing.B) {
-				route, body := newHooks().routes[hook], fixtures.Payload("admission-"+name)
+				route, body := newHooks(b).routes[hook], fixtures.Payload("admission-"+name)
 				for b.Loop() {
-					if outcome, _ := route.answer(httptest.NewRecorder(), body); outcome != allowed {
+					if outcome, _ := route.answer(b.Context(), httptest.NewRecorder(), body); outcome != allowed {
 						b.Fatal(outcome)
 					}
 				}

@@ -58,8 +58,8 @@ func New(hooks *Hooks, options Options) *Server {
 
 // Run serves until ctx ends, and then drains.
 func (s *Server) Run(ctx context.Context) error {
-	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
+	serving, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(errStopping)
 	group, serving := errgroup.WithContext(serving)
 	group.Go(func() error { return s.Certificates.Start(serving) })
 	group.Go(func() error {
@@ -82,7 +82,7 @@ func (s *Server) Run(ctx context.Context) error {
 		case <-time.After(s.ShutdownDelay):
 		case <-serving.Done():
 		}
-		stop()
+		stop(errStopping)
 	case <-serving.Done():
 	}
 	return group.Wait()

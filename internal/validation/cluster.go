@@ -2,130 +2,130 @@ package validation
 
 import (
 	"iter"
-	"maps"
+	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apiserver/pkg/storage/names"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
 
-// cluster is one object as the operator sees it: decoded and defaulted.
-type cluster struct {
-	v1beta1.ZookeeperCluster
-	// written is the spec before the operator's defaults. It shares maps and lists with Spec.
-	written v1beta1.ZookeeperClusterSpec
-	raw     *rawjson.Resource
-	// faults is what did not decode. An oversized object is not judged further.
-	faults    Findings
-	oversized bool
+// Cluster is one object as the operator sees it: decoded and defaulted. What derives
+// from it is worked out once, on first use, so it belongs to one goroutine.
+type Cluster struct {
+	*decoding.Object
+	// Written is the spec before the operator's defaults. It shares maps and lists with Spec.
+	Written v1beta1.ZookeeperClusterSpec
 
-	// These are worked out on first use.
-	rawSpec     rawjson.Object
-	report      *children.Report
-	settings    []setting
-	extraValues map[string]string
+	rawSpec  jsontext.Value
+	sections rawjson.Object
+	children *operator.Children
+	problems *children.Problems
+	config   *zookeeper.Config
+	allowed  sets.Set[string]
 }
 
-// namePrefix is generateName as the API server cuts it, before it appends five characters.
-func namePrefix(object *rawjson.Resource) string {
-	prefix := rawjson.String(object.Metadata.Get("generateName"))
-	return prefix[:min(len(prefix), names.MaxGeneratedNameLength)]
+// Update is a change from Old to the embedded cluster.
+type Update struct {
+	*Cluster
+	Old *Cluster
 }
 
-func hasGeneratedName(object *rawjson.Resource) bool {
-	prefix, name := namePrefix(object), object.Name()
-	return prefix != "" && (name == "" || strings.HasPrefix(name, prefix))
-}
-
-func (c *cluster) knownFaults() Findings {
-	if c == nil || c.oversized {
+// NewCluster decodes a v1beta1 object, and applies the operator's defaults. Nil yields nil.
+func NewCluster(object *rawjson.Resource) *Cluster {
+	if object == nil {
 		return nil
 	}
-	return c.faults
-}
-
-// has reports whether the manifest sets a field, which a zero in Go does not tell.
-func (c *cluster) has(name string, below ...string) bool {
-	if c.rawSpec == nil {
-		c.rawSpec = rawjson.Members(c.raw.Spec)
+	c := &Cluster{Object: decoding.Decode(object), rawSpec: object.Spec}
+	c.Written = c.Spec
+	if c.Spec.Persistence != nil {
+		c.Written.Persistence = new(*c.Spec.Persistence)
 	}
-	return c.rawSpec.Get(name, below...) != nil
+	c.WithDefaults()
+	return c
 }
 
-func (c *cluster) children() *children.Report {
-	if c.report == nil {
-		c.report = new(children.Judge(&c.ZookeeperCluster))
+// Has reports whether the manifest sets a field below spec, which a zero in Go does not tell.
+func (c *Cluster) Has(name string, below ...string) bool {
+	if c.sections == nil {
+		c.sections = rawjson.Members(c.rawSpec)
 	}
-	return c.report
+	return c.sections.Get(name, below...) != nil
 }
 
-// target names the cluster, or a child of the same name, in a kubectl command. It goes
-// last, so that a warning that is cut short never leaves a command that does something else.
-func (c *cluster) target() string {
-	if c.raw.Metadata.Get("namespace") == nil {
-		return c.Name
+// IsWhole reports whether all at and below a path was decoded.
+func (c *Cluster) IsWhole(path fieldpath.Path) bool {
+	return !slices.ContainsFunc(c.Gaps, func(gap decoding.Gap) bool {
+		return gap.Field.HasPrefix(path) || path.HasPrefix(gap.Field)
+	})
+}
+
+// Children returns the objects that the operator would create.
+func (c *Cluster) Children() *operator.Children {
+	if c.children == nil {
+		c.children = operator.Render(&c.ZookeeperCluster)
 	}
-	return "-n " + c.Namespace + " " + c.Name
+	return c.children
 }
 
-func (c *cluster) ephemeral() bool { return strings.EqualFold(c.Spec.StorageType, "ephemeral") }
+// Problems returns what Kubernetes would say about the children.
+func (c *Cluster) Problems() *children.Problems {
+	if c.problems == nil {
+		c.problems = new(children.Validate(&c.ZookeeperCluster, c.Children()))
+	}
+	return c.problems
+}
 
-// claim returns the members' claim, or nil if they have none.
-func (c *cluster) claim() *corev1.PersistentVolumeClaimSpec {
-	if c.ephemeral() {
+// Config returns additionalConfig as ZooKeeper reads it.
+func (c *Cluster) Config() *zookeeper.Config {
+	if c.config == nil {
+		c.config = zookeeper.ReadConfig(c.Spec.Conf.AdditionalConfig)
+	}
+	return c.config
+}
+
+// IsEphemeral reports whether the members have no claims.
+func (c *Cluster) IsEphemeral() bool { return strings.EqualFold(c.Spec.StorageType, "ephemeral") }
+
+// Claim returns the members' claim, or nil if they have none.
+func (c *Cluster) Claim() *corev1.PersistentVolumeClaimSpec {
+	if c.IsEphemeral() {
 		return nil
 	}
 	return &c.Spec.Persistence.PersistentVolumeClaimSpec
 }
 
-// containers yields the user's own containers, each with its path.
-func (c *cluster) containers() iter.Seq2[string, *corev1.Container] {
-	return func(yield func(string, *corev1.Container) bool) {
-		for i := range c.Spec.Containers {
-			if !yield(item("spec.containers", i), &c.Spec.Containers[i]) {
-				return
-			}
-		}
-		for i := range c.Spec.InitContainers {
-			if !yield(item("spec.initContainers", i), &c.Spec.InitContainers[i]) {
-				return
-			}
-		}
-	}
-}
+var statusField = fieldpath.Parse("status")
 
-// update is a change from old to the embedded cluster.
-type update struct {
-	*cluster
-	old *cluster
-}
-
-// The operator answers triggerRollingRestart by resetting it and stamping the pods.
-func (u update) isOperatorsRestart() bool {
-	const stamp = "restartTime"
-	if !u.old.Spec.TriggerRollingRestart || u.Spec.TriggerRollingRestart {
+// NeverRan reports whether the status shows no member, and the spec could not have made one.
+func (c *Cluster) NeverRan() bool {
+	status := &c.Status
+	members := int(status.Replicas) + int(status.ReadyReplicas) + len(status.Members.Ready) + len(status.Members.Unready)
+	if members > 0 || status.MetaRootCreated || status.CurrentVersion != "" || !c.IsWhole(statusField) {
 		return false
 	}
-	expected := u.old.Spec
-	expected.TriggerRollingRestart = false
-	expected.Pod.Annotations = map[string]string{}
-	maps.Copy(expected.Pod.Annotations, u.old.Spec.Pod.Annotations)
-	expected.Pod.Annotations[stamp] = u.Spec.Pod.Annotations[stamp]
-	return equality.Semantic.DeepEqual(expected, u.Spec)
+	if len(c.Gaps) > 0 {
+		return slices.ContainsFunc(c.Gaps, func(gap decoding.Gap) bool { return gap.Cause != decoding.TooLarge })
+	}
+	return c.Problems().NoPods
 }
 
-// A denial would stop the whole reconcile of a controller such as Solr's, and
-// where no StatefulSet exists yet, every change takes effect.
-func (u update) mustNotBeDenied() bool {
-	for _, owner := range rawjson.Elements(u.raw.Metadata.Get("ownerReferences")) {
-		if rawjson.Members(owner).Get("controller").Kind() == 't' {
-			return true
-		}
+// AllowedIDs yields the entries of the allow annotation.
+func (c *Cluster) AllowedIDs() iter.Seq[string] {
+	return strings.FieldsFuncSeq(c.Metadata.Allow, func(r rune) bool { return r == ',' || r <= ' ' })
+}
+
+func (c *Cluster) allows(rule *Rule) bool {
+	if c.allowed == nil {
+		c.allowed = sets.New(slices.Collect(c.AllowedIDs())...)
 	}
-	return !children.GetsStatefulSet(&u.old.ZookeeperCluster)
+	return c.allowed.Has(rule.ID)
 }

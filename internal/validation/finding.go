@@ -1,17 +1,16 @@
 package validation
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
@@ -19,13 +18,37 @@ import (
 type Finding struct {
 	Rule     *Rule
 	Severity Severity
-	Field    string
+	Field    fieldpath.Path
 	Type     field.ErrorType
 	// Message is one line: what is wrong, what would happen, and what to write.
 	Message string
-	// identity stands in for the message when the ratchet compares findings.
-	identity      string
-	stopsOperator bool
+	// StopsOperator is set if the value keeps the operator from listing any cluster.
+	StopsOperator bool
+
+	// These are for the ratchet.
+	basis        *string
+	hiddenBy     []fieldpath.Path
+	betweenItems bool
+}
+
+// RestsOn names the values that make the fault, where that is not just the one at Field.
+// On an update the finding is old if the old object had one with the same values.
+func (f *Finding) RestsOn(values ...string) *Finding {
+	f.basis = new(strings.Join(values, "\x00"))
+	return f
+}
+
+// HiddenBy says that a fault at or below one of these paths, or in what holds Field, can hide
+// the finding. It is old if an update mends such a fault and leaves the value at Field alone.
+func (f *Finding) HiddenBy(paths ...fieldpath.Path) *Finding {
+	f.hiddenBy = paths
+	return f
+}
+
+// BetweenItems marks a clash of list items, whose order decides which of them gets the blame.
+func (f *Finding) BetweenItems() *Finding {
+	f.betweenItems = true
+	return f
 }
 
 // Findings is the verdict on one object.
@@ -38,7 +61,7 @@ func (all Findings) Denied() bool {
 
 // StopsOperator reports whether the object keeps the operator from listing any cluster.
 func (all Findings) StopsOperator() bool {
-	return slices.ContainsFunc(all, func(f Finding) bool { return f.stopsOperator })
+	return slices.ContainsFunc(all, func(f Finding) bool { return f.StopsOperator })
 }
 
 // A path within a message, or a quoted text of the user's that must stay as it is.
@@ -53,62 +76,31 @@ func (all Findings) In(version api.Version) Findings {
 	for i := range translated {
 		f := &translated[i]
 		f.Field = conversion.SwapPath(f.Field)
-		f.Message = pathOrQuoted.ReplaceAllStringFunc(f.Message, conversion.SwapPath)
+		if strings.Contains(f.Message, "spec.") {
+			f.Message = pathOrQuoted.ReplaceAllStringFunc(f.Message, swapUnlessQuoted)
+		}
 	}
 	return translated
 }
 
-func (all Findings) rules() (rules []*Rule) {
-	for _, f := range all {
-		if !slices.Contains(rules, f.Rule) {
-			rules = append(rules, f.Rule)
-		}
+func swapUnlessQuoted(text string) string {
+	if text[0] == '"' {
+		return text
 	}
-	return rules
+	return conversion.SwapPath(fieldpath.Parse(text)).String()
 }
 
-func (all Findings) sorted() Findings {
-	slices.SortStableFunc(all, func(a, b Finding) int {
-		switch {
-		case a.Severity != b.Severity:
-			return cmp.Compare(a.Severity, b.Severity)
-		case a.Rule != b.Rule:
-			return slices.Index(registry, a.Rule) - slices.Index(registry, b.Rule)
-		}
-		return compareFields(a, b)
-	})
-	return all
-}
-
-// compareFields orders paths by text, and list indexes by number.
-func compareFields(a, b Finding) int {
-	x, y := a.Field, b.Field
-	same := 0
-	for same < len(x) && same < len(y) && x[same] == y[same] {
-		same++
-	}
-	digits := func(s string) int { return len(s) - len(strings.TrimLeft(s, "0123456789")) }
-	return cmp.Or(digits(x[same:])-digits(y[same:]), strings.Compare(x, y), strings.Compare(a.Message, b.Message))
-}
-
-// report collects the findings of the rule that is running.
-type report struct {
+// Collector takes the findings of the rule that is running.
+type Collector struct {
+	// Registry is for the rule that checks the names of rules.
+	Registry *Registry
 	rule     *Rule
 	findings Findings
 }
 
-func (r *report) add(path, format string, args ...any) *Finding {
-	r.findings = append(r.findings, Finding{
-		Rule: r.rule, Field: path, Type: field.ErrorTypeInvalid, Message: plaintext.Line(fmt.Sprintf(format, args...)),
-	})
-	return &r.findings[len(r.findings)-1]
+// Add reports a fault. The result is valid until the next call.
+func (c *Collector) Add(path fieldpath.Path, format string, args ...any) *Finding {
+	message := plaintext.Line(fmt.Sprintf(format, args...))
+	c.findings = append(c.findings, Finding{Rule: c.rule, Field: path, Type: field.ErrorTypeInvalid, Message: message})
+	return &c.findings[len(c.findings)-1]
 }
-
-const longestQuote = 80
-
-// quote makes a user's text safe and short enough for a message.
-func quote(text string) string { return strconv.Quote(plaintext.Clip(text, longestQuote)) }
-
-func item(list string, index int) string { return list + "[" + strconv.Itoa(index) + "]" }
-
-func entry(mapping, key string) string { return mapping + "[" + key + "]" }

@@ -1,64 +1,89 @@
 package validation
 
 import (
-	"cmp"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
 
-// withoutKnown drops the findings that the old object already had, so that a
-// fault from before the webhook blocks neither the operator nor a partial repair.
-func withoutKnown(findings Findings, now *cluster, known Findings, before *cluster) Findings {
-	if len(findings) == 0 || len(known) == 0 {
+// findingKey is what a finding is known by: its rule, its place and the values that it rests on.
+type findingKey struct {
+	rule      *Rule
+	errorType field.ErrorType
+	place     *place
+	// anyItem stands in for the place of a clash between items.
+	anyItem string
+	basis   string
+}
+
+// withoutOld is the ratchet. It drops the findings whose faulty values the old object had too,
+// so that a fault from before the webhook blocks neither the operator nor a partial repair.
+func withoutOld(findings Findings, now *Cluster, known Findings, old *Cluster) Findings {
+	if len(known) == 0 {
 		return findings
 	}
-	unmatched := make(map[findingKey]int, len(known))
+	before, after := side{0, reflect.ValueOf(&old.ZookeeperCluster)}, side{1, reflect.ValueOf(&now.ZookeeperCluster)}
+	root := newPlace(before, after)
+	unmatched := make(map[findingKey][]fieldpath.Path, len(known))
 	for _, f := range known {
-		unmatched[before.keyOf(f)]++
+		key := keyOf(f, root, before)
+		unmatched[key] = append(unmatched[key], f.Field)
 	}
-	return slices.DeleteFunc(findings, func(f Finding) bool {
-		key := now.keyOf(f)
-		unmatched[key]--
-		return unmatched[key] >= 0
+	findings = slices.DeleteFunc(findings, func(f Finding) bool {
+		key := keyOf(f, root, after)
+		twins := unmatched[key]
+		if len(twins) > 0 {
+			unmatched[key] = twins[1:]
+		}
+		return len(twins) > 0
 	})
-}
-
-// findingKey is what stays the same about a finding when list items move.
-type findingKey struct {
-	rule        *Rule
-	place, what string
-}
-
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
-func (c *cluster) keyOf(f Finding) findingKey {
-	path := fieldpath.Parse(f.Field)
-	at := reflect.ValueOf(&c.ZookeeperCluster)
-	for i, step := range path {
-		inList := at.Kind() == reflect.Slice
-		next, ok := fieldpath.Follow(at, step)
-		if !ok {
-			break
-		}
-		if at = next; inList {
-			path[i].Name = itemName(at)
+	for _, paths := range unmatched {
+		for _, path := range paths {
+			mended, _ := root.find(path, before)
+			mended.markMended()
 		}
 	}
-	what := cmp.Or(f.identity, f.Message)
-	if strings.Contains(what, "[") {
-		what = listIndex.ReplaceAllString(what, "[]")
-	}
-	return findingKey{f.Rule, path.String(), what}
+	return slices.DeleteFunc(findings, func(f Finding) bool { return wasHidden(f, root, after) })
 }
 
-// Items without a name are all alike, and are told apart by their messages and their number.
-func itemName(item reflect.Value) string {
-	if name, ok := fieldpath.Follow(item, fieldpath.Step{Name: "name"}); ok && name.Kind() == reflect.String {
-		return name.String()
+func keyOf(f Finding, root *place, in side) findingKey {
+	at, value := root.find(f.Field, in)
+	key := findingKey{rule: f.Rule, errorType: f.Type, place: at}
+	if f.betweenItems {
+		key.place, key.anyItem = nil, withoutIndexes(f.Field)
 	}
-	return ""
+	if f.basis != nil {
+		key.basis = *f.basis
+	} else {
+		// A list or an object has no text, so a repair inside it leaves a finding about the whole old.
+		key.basis, _ = fieldpath.ScalarText(value)
+	}
+	return key
+}
+
+func withoutIndexes(path fieldpath.Path) string {
+	var names []string
+	for _, step := range path {
+		if !step.Bracketed {
+			names = append(names, step.Name)
+		}
+	}
+	return strings.Join(names, ".")
+}
+
+// wasHidden reports whether the update left the finding's value alone, and mended what hid it.
+func wasHidden(f Finding, root *place, in side) bool {
+	if f.hiddenBy == nil {
+		return false
+	}
+	at, value := root.find(f.Field, in)
+	uncovered := at.liesInMended() || slices.ContainsFunc(f.hiddenBy, func(path fieldpath.Path) bool {
+		cover, _ := root.find(path, in)
+		return cover.mendedWithin
+	})
+	return uncovered && at.held(value)
 }

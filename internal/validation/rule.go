@@ -1,11 +1,6 @@
+// Package validation is the engine that applies rules to a ZookeeperCluster: what a rule and
+// a finding are, the administrator's policy, and the ratchet. Paths are those of v1beta1.
 package validation
-
-import (
-	"fmt"
-	"slices"
-
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/spelling"
-)
 
 // Severity is what a finding does to a request.
 type Severity string
@@ -27,52 +22,17 @@ type Rule struct {
 	// Example is the YAML of an object that fails. Before is the object that it updates, if any.
 	Example, Before string
 
-	state  func(*cluster, *report)
-	change func(update, *report)
-	// asSent marks a rule whose evidence is gone once the defaults are applied.
-	asSent bool
-	// protectsOthers keeps an object's own annotation from softening the rule.
-	protectsOthers bool
-}
+	// State looks at one object. It must report each faulty value whatever else is wrong, or say what hides it.
+	State func(*Cluster, *Collector)
+	// Change looks at an update.
+	Change func(Update, *Collector)
 
-// registry lists the rules, most serious first. Warnings are shown in this order.
-var registry = []*Rule{
-	undecodable, tooLarge, childRefused, imageReference, clusterDomain, heapInvalid,
-	configRange, sessionTimeouts, configSyntax, configFatal,
-	storageTypeChanged, diskShrunk, storageClassChanged,
-
-	scaleDownWithoutQuorum, replicasDropped, upgradeFailed, upgradeInProgress, addressChanged,
-	finalizerStranded, imageReset, budgetRisksQuorum,
-	imageWithoutScripts, blockVolume, sharedVolumeName, emptyDirMedium, dataMountShadowed,
-	portInUse, undeclaredPort, tcpLifecycleHook, emptyNodeTerm, nodeComparison,
-	configNeedsImage, tickTooShort, heapOverLimit,
-	dataSourceDropped, storageTypeUnknown, storageBlockIgnored, dataVolumeIgnored,
-	diskGrown, claimChangeIgnored, budgetChangeIgnored, scaleDownRetainsDisks,
-	configNeedsRestart, staleSessionTimeouts, configOverridden, configReread, configReplaced,
-	probeDefaultsLost, probeThresholdIgnored, pullSecretsIgnored, accessModesReplaced,
-	budgetBelowOne, zeroReplaced, portProtocolIgnored, labelOverwritten, externalDomain,
-	evenEnsemble, largeEnsemble, childWarning, unknownRule,
-}
-
-var asSentRules = slices.DeleteFunc(Rules(), func(r *Rule) bool { return !r.asSent })
-
-// Rules returns every rule, most serious first.
-func Rules() []*Rule { return slices.Clone(registry) }
-
-// IDs returns the ID of each rule.
-func IDs(rules []*Rule) []string {
-	ids := make([]string, len(rules))
-	for i, rule := range rules {
-		ids[i] = rule.ID
-	}
-	return ids
-}
-
-// Lookup finds one of the rules. Its error names the nearest ID.
-func Lookup(rules []*Rule, id string) (*Rule, error) {
-	if i := slices.IndexFunc(rules, func(r *Rule) bool { return r.ID == id }); i >= 0 {
-		return rules[i], nil
-	}
-	nearest, _ := spelling.Nearest(id, IDs(rules))
-	return nil, fmt.Errorf("no rule is called %s: the nearest is %q", quote(id), nearest)
+	// AsSent marks a rule whose evidence is gone once the defaults are applied.
+	AsSent bool
+	// ProtectsOthers keeps an object's own annotation from softening the rule.
+	ProtectsOthers bool
+	// AboutGaps marks a rule that speaks of what was left out in decoding, where others would misread.
+	AboutGaps bool
+	// Fallback marks a rule that says nothing about a field of which another rule speaks.
+	Fallback bool
 }

@@ -182,7 +182,7 @@ func TestSoak(t *testing.T) {
 }
 
 func TestSIGTERMDrains(t *testing.T) {
-	s := start(t, "--shutdown-delay=2s")
+	s := start(t, "--shutdown-delay=2s", "--log-level=debug")
 	review := fixtures.Payload("admission-typical-create")
 	inFlight := must(tls.Dial("tcp", s.Address, s.TLS))
 	defer func() { _ = inFlight.Close() }()

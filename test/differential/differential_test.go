@@ -21,7 +21,9 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
 )
@@ -125,7 +127,7 @@ func (s *system) compare(t *testing.T, object *unstructured.Unstructured, counts
 		return
 	}
 	if verdict != nil {
-		object.SetAnnotations(map[string]string{validation.AllowAnnotation: strings.Join(validation.IDs(validation.Rules()), ",")})
+		object.SetAnnotations(map[string]string{api.AllowAnnotation: strings.Join(validation.NewRegistry(rules.All()).IDs(), ",")})
 		if err := s.Create(t.Context(), object); err != nil {
 			t.Fatalf("%v\n%s", err, manifest)
 		}

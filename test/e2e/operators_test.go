@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
 )
@@ -80,7 +81,7 @@ func TestZooKeeperOperator(t *testing.T) {
 	check(t, c.Create(t.Context(), zk("stuck", "spec: {triggerRollingRestart: true, storageType: ephemeral, volumes: [{name: conf, emptyDir: {}}]}")))
 	// No setting of the administrator's may stop the operator either.
 	var everyRuleDenies []string
-	for _, id := range validation.IDs(validation.Rules()) {
+	for _, id := range validation.NewRegistry(rules.All()).IDs() {
 		everyRuleDenies = append(everyRuleDenies, "--rule="+id+"=deny")
 	}
 	c.serve(t, everyRuleDenies...)
@@ -97,7 +98,7 @@ func TestZooKeeperOperator(t *testing.T) {
 		if writes.Load() < 2 {
 			t.Errorf("the operator wrote %d times, and should have written its defaults and its finalizer", writes.Load())
 		}
-		c.patchSpec(t, "stuck", `{"volumes":null,"storageType":"persistence","ephemeral":null}`)
+		c.patchSpec(t, "stuck", `{"volumes":null}`)
 	})
 	t.Run("a sparse manifest", func(t *testing.T) {
 		for i, apply := range [][]string{{"apply", "-f", "-"}, {"apply", "--server-side", "-f", "-"}} {

@@ -13,9 +13,10 @@ import (
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
@@ -73,7 +74,7 @@ func compare(t *testing.T, object string) {
 	for i, name := range []string{"client", "quorum", "leader-election"} {
 		cluster.Spec.Ports = append(cluster.Spec.Ports, corev1.ContainerPort{Name: name, ContainerPort: int32(must(strconv.Atoi(free[i])))})
 	}
-	_, findings, err := validation.Policy{}.Admit(must(json.Marshal(&cluster)), nil, defaulting.OperatorImage)
+	_, findings, err := admissiontest.Reviewer(t, rules.All()).Review(t.Context(), must(json.Marshal(&cluster)), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

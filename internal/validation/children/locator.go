@@ -22,69 +22,57 @@ type leafIndex struct{ byValue, byKey map[string][]fieldpath.Path }
 
 // locate returns the places at or below path that hold value, or else the
 // deepest part of path that exists. format is the error's Origin.
-func (l *locator) locate(path, value, format string) []string {
-	if path == nameField || path == "metadata.namespace" {
-		return []string{path}
-	}
-	if path == "spec.pod.labels" || path == labelsField {
+func (l *locator) locate(path fieldpath.Path, value, format string) []fieldpath.Path {
+	switch {
+	case path.Equal(nameField), path.Equal(namespaceField):
+		return only(path)
+	case path.Equal(podLabelsField), path.Equal(labelsField):
 		return l.locateLabel(path, value, format)
-	}
-	if value == l.cluster.Name && strings.HasPrefix(path, "spec.pod.affinity") && strings.HasSuffix(path, ".values[0]") {
+	case value == l.cluster.Name && path.HasPrefix(affinityField) && path.Parent().Last().Name == "values":
 		// The default anti-affinity selects by name.
-		return []string{nameField}
+		return only(nameField)
+	case path.Last().Name == "storage" && path.Parent().Last().Name == "resources":
+		path = path.Parent().Child("requests").Key("storage")
 	}
-	path = strings.Replace(path, ".resources[storage]", ".resources.requests[storage]", 1)
-	steps := fieldpath.Parse(path)
-	reached, target := l.follow(steps)
-	here := steps[:reached].String()
+	target, steps := fieldpath.Reach(reflect.ValueOf(l.cluster), path)
+	here := path[:steps]
 	// Requests are compared with limits as a whole, and equal amounts say nothing.
-	if value == "" || strings.HasSuffix(here, ".resources.requests") {
-		return []string{here}
+	isRequests := here.Last().Name == "requests" && here.Parent().Last().Name == "resources"
+	if value == "" || isRequests || target.Kind() == reflect.String {
+		return only(here)
 	}
 	if found := l.search(here, target, value, format); len(found) > 0 {
-		return below(here, preferNamed(found, steps[reached:]))
+		return below(here, preferNamed(found, path[steps:]))
 	}
-	return []string{here}
+	return only(here)
 }
 
 // Pods carry the cluster's labels, their own, and some that are made from the name.
-func (l *locator) locateLabel(path, value, format string) []string {
-	var found []string
+func (l *locator) locateLabel(path fieldpath.Path, value, format string) (found []fieldpath.Path) {
 	if value == l.cluster.Name {
-		return []string{nameField}
+		return only(nameField)
 	}
-	if path != labelsField {
+	if path.Equal(podLabelsField) {
 		found = below(path, l.search(path, reflect.ValueOf(l.cluster.Spec.Pod.Labels), value, format))
 	}
 	found = append(found, below(labelsField, l.search(labelsField, reflect.ValueOf(l.cluster.Spec.Labels), value, format))...)
 	if len(found) == 0 {
-		return []string{nameField}
+		return only(nameField)
 	}
 	return found
 }
 
-func (l *locator) follow(steps fieldpath.Path) (reached int, target reflect.Value) {
-	target = reflect.ValueOf(l.cluster)
-	for i, step := range steps {
-		next, ok := fieldpath.Follow(target, step)
-		if !ok {
-			return i, target
-		}
-		target = next
-	}
-	return len(steps), target
-}
-
 const labelValueFormat = "format=k8s-label-value"
 
-func (l *locator) search(path string, target reflect.Value, value, format string) []fieldpath.Path {
-	index, ok := l.searched[path]
+func (l *locator) search(path fieldpath.Path, target reflect.Value, value, format string) []fieldpath.Path {
+	place := path.String()
+	index, ok := l.searched[place]
 	if !ok {
 		index = indexLeaves(target)
 		if l.searched == nil {
 			l.searched = map[string]leafIndex{}
 		}
-		l.searched[path] = index
+		l.searched[place] = index
 	}
 	if keys := index.byKey[value]; len(keys) > 0 && format != labelValueFormat {
 		return keys
@@ -97,7 +85,7 @@ func indexLeaves(target reflect.Value) leafIndex {
 	for _, leaf := range fieldpath.Leaves(target) {
 		index.byValue[leaf.Text] = append(index.byValue[leaf.Text], leaf.Path)
 		if len(leaf.Path) == 1 && leaf.Path[0].Bracketed && target.Kind() == reflect.Map {
-			index.byKey[leaf.Path[0].Name] = []fieldpath.Path{leaf.Path}
+			index.byKey[leaf.Path[0].Name] = only(leaf.Path)
 		}
 	}
 	return index
@@ -125,10 +113,10 @@ func lastField(path fieldpath.Path) string {
 	return ""
 }
 
-func below(parent string, paths []fieldpath.Path) []string {
-	joined := make([]string, len(paths))
+func below(parent fieldpath.Path, paths []fieldpath.Path) []fieldpath.Path {
+	joined := make([]fieldpath.Path, len(paths))
 	for i, path := range paths {
-		joined[i] = append(fieldpath.Path{{Name: parent}}, path...).String()
+		joined[i] = parent.Join(path)
 	}
 	return joined
 }

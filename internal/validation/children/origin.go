@@ -3,7 +3,7 @@ package children
 import (
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -11,103 +11,132 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
-// An origin takes what Kubernetes said at a child's path, and returns the places
-// in the manifest that caused it. It may reword the error. None means that the
-// error only follows from another one.
-type origin func(*field.Error) []string
+// An origin takes a problem at a child's path, and returns the places in the manifest that
+// caused it. It may reword the problem. None means that it only follows from another one.
+type origin func(*Problem) []fieldpath.Path
 
-const (
-	nameField   = "metadata.name"
-	labelsField = "spec.labels"
-	portsField  = "spec.ports"
+var (
+	nameField           = fieldpath.Parse("metadata.name")
+	namespaceField      = fieldpath.Parse("metadata.namespace")
+	labelsField         = fieldpath.Parse("spec.labels")
+	podLabelsField      = fieldpath.Parse("spec.pod.labels")
+	affinityField       = fieldpath.Parse("spec.pod.affinity")
+	portsField          = fieldpath.Parse("spec.ports")
+	volumesField        = fieldpath.Parse("spec.volumes")
+	mountsField         = fieldpath.Parse("spec.volumeMounts")
+	containersField     = fieldpath.Parse("spec.containers")
+	initContainersField = fieldpath.Parse("spec.initContainers")
 	// unknownField keeps an error that no table foresees from being lost.
-	unknownField = "spec"
+	unknownField = fieldpath.Parse("spec")
 )
 
-// moves maps a child's paths, and all below them, to the manifest's.
-type moves [][2]string
+func only(path fieldpath.Path) []fieldpath.Path { return []fieldpath.Path{path} }
 
-func (m moves) apply(path, otherwise string) []string {
-	for _, move := range m {
-		if rest, ok := fieldpath.Cut(path, move[0]); ok {
-			if move[1] == nameField {
-				rest = ""
-			}
-			return []string{move[1] + rest}
-		}
+// move maps a child's path, and all below it, to the manifest's.
+type move struct{ from, to fieldpath.Path }
+
+// parseMoves takes pairs of paths. Every child's name and namespace follow them.
+func parseMoves(pairs [][2]string) (moves []move) {
+	for _, pair := range pairs {
+		moves = append(moves, move{fieldpath.Parse(pair[0]), fieldpath.Parse(pair[1])})
 	}
-	return []string{otherwise}
+	return append(moves, move{nameField, nameField}, move{namespaceField, namespaceField})
 }
 
-var metadataMoves = moves{{"metadata.name", nameField}, {"metadata.namespace", "metadata.namespace"}}
+func applyMoves(moves []move, path, otherwise fieldpath.Path) []fieldpath.Path {
+	for _, m := range moves {
+		rest, ok := path.Cut(m.from)
+		switch {
+		case ok && m.to.Equal(nameField):
+			return only(nameField)
+		case ok:
+			return only(m.to.Join(rest))
+		}
+	}
+	return only(otherwise)
+}
 
-func fixedOrigin(otherwise string, own moves) origin {
-	all := slices.Concat(own, metadataMoves)
-	return func(e *field.Error) []string { return all.apply(e.Field, otherwise) }
+func fixedOrigin(otherwise string, pairs [][2]string) origin {
+	moves, fallback := parseMoves(pairs), fieldpath.Parse(otherwise)
+	return func(p *Problem) []fieldpath.Path { return applyMoves(moves, p.Field, fallback) }
 }
 
 var (
-	statefulSetOrigin = fixedOrigin(unknownField, moves{
-		{"metadata.labels", labelsField},
+	statefulSetOrigin = fixedOrigin("spec", [][2]string{
+		{"metadata.labels", "spec.labels"},
 		{"spec.template.labels", "spec.pod.labels"},
-		{"spec.template.metadata.labels", nameField},
+		{"spec.template.metadata.labels", "spec.pod.labels"},
 		{"spec.replicas", "spec.replicas"},
-		{"spec.serviceName", nameField},
-		{"spec.selector", nameField},
+		{"spec.serviceName", "metadata.name"},
+		{"spec.selector", "metadata.name"},
 		{"spec.volumeClaimTemplates[0].spec", "spec.persistence.spec"},
 	})
-	plainClaimOrigin     = fixedOrigin("spec.persistence", moves{{"metadata.annotations", "spec.persistence.annotations"}, {"spec", "spec.persistence.spec"}})
+	plainClaimOrigin = fixedOrigin("spec.persistence", [][2]string{
+		{"metadata.annotations", "spec.persistence.annotations"},
+		{"spec", "spec.persistence.spec"},
+	})
 	configMapOrigin      = fixedOrigin("spec.config.additionalConfig", nil)
-	serviceAccountOrigin = fixedOrigin(unknownField, moves{{"metadata.name", "spec.pod.serviceAccountName"}})
-	budgetOrigin         = fixedOrigin("spec.maxUnavailableReplicas", moves{{"spec.selector", nameField}})
+	serviceAccountOrigin = fixedOrigin("spec", [][2]string{{"metadata.name", "spec.pod.serviceAccountName"}})
+	budgetOrigin         = fixedOrigin("spec.maxUnavailableReplicas", [][2]string{{"spec.selector", "metadata.name"}})
+)
+
+var (
+	dataSource    = fieldpath.Parse("spec.dataSource")
+	dataSourceRef = fieldpath.Parse("spec.dataSourceRef")
 )
 
 // A claim mirrors dataSource into dataSourceRef and back, so an error may name the one that nobody wrote.
 func claimOrigin(written *corev1.PersistentVolumeClaimSpec) origin {
-	return func(e *field.Error) []string {
-		if rest, ok := fieldpath.Cut(e.Field, "spec.dataSource"); ok && written.DataSource == nil {
-			e.Field = "spec.dataSourceRef" + rest
-		} else if rest, ok := fieldpath.Cut(e.Field, "spec.dataSourceRef"); ok && written.DataSourceRef == nil {
-			e.Field = "spec.dataSource" + rest
+	return func(p *Problem) []fieldpath.Path {
+		if rest, ok := p.Field.Cut(dataSource); ok && written.DataSource == nil {
+			p.Field = dataSourceRef.Join(rest)
+		} else if rest, ok := p.Field.Cut(dataSourceRef); ok && written.DataSourceRef == nil {
+			p.Field = dataSource.Join(rest)
 		}
-		return plainClaimOrigin(e)
+		return plainClaimOrigin(p)
 	}
 }
 
 type serviceOrigin struct {
 	cluster *v1beta1.ZookeeperCluster
 	service *corev1.Service
-	// policy is the section of the manifest that holds this Service's annotations.
-	policy string
+	// section is the field of the spec that holds this Service's annotations.
+	section string
 }
 
-func (o serviceOrigin) of(e *field.Error) []string {
-	if index, _, ok := cutItem(e.Field, "spec.ports"); ok {
-		return []string{o.port(e, index)}
+func (o serviceOrigin) of(p *Problem) []fieldpath.Path {
+	if index, _, ok := p.Field.CutItem(portsField); ok {
+		return only(o.port(p, index))
 	}
-	annotations := o.policy + ".annotations"
-	return fixedOrigin(annotations, moves{{"metadata.annotations", annotations}, {"metadata.labels", nameField}, {"spec.selector", nameField}})(e)
+	annotations := "spec." + o.section + ".annotations"
+	return fixedOrigin(annotations, [][2]string{
+		{"metadata.annotations", annotations},
+		{"metadata.labels", "metadata.name"},
+		{"spec.selector", "metadata.name"},
+	})(p)
 }
 
 // port blames the entry that the user wrote, also where the clash shows on a default.
-func (o serviceOrigin) port(e *field.Error, index int) string {
-	ports := o.service.Spec.Ports
+func (o serviceOrigin) port(p *Problem, index int) fieldpath.Path {
+	ports, entries := o.service.Spec.Ports, o.cluster.Spec.Ports
 	blamed := o.entry(ports[index])
-	if e.Type == field.ErrorTypeDuplicate {
-		other := o.entry(ports[slices.IndexFunc(ports, func(p corev1.ServicePort) bool { return p.Port == ports[index].Port })])
-		entries := o.cluster.Spec.Ports
+	if p.Type == field.ErrorTypeDuplicate {
+		first := slices.IndexFunc(ports, func(port corev1.ServicePort) bool { return port.Port == ports[index].Port })
+		other := o.entry(ports[first])
 		if isDefaultPort(entries[blamed]) {
 			blamed, other = other, blamed
 		}
-		e.BadValue, e.Detail = ports[index].Port, fmt.Sprintf("the port %q has this number too", entries[other].Name)
+		p.Value = strconv.Itoa(int(ports[index].Port))
+		p.Detail = fmt.Sprintf("the port %s has this number too", plaintext.Quote(entries[other].Name))
 		if isDefaultPort(entries[other]) {
-			e.Detail += ", by default"
+			p.Detail += ", by default"
 		}
-		e.Detail += ": give each of the five named ports its own"
+		p.Detail += ": give each of the five named ports its own"
 	}
-	return item(portsField, blamed) + ".containerPort"
+	return portsField.Index(blamed).Child("containerPort")
 }
 
 // Of several entries with one name, the operator takes the last.
@@ -122,14 +151,4 @@ func (o serviceOrigin) entry(port corev1.ServicePort) int {
 
 func isDefaultPort(port corev1.ContainerPort) bool {
 	return slices.Contains(defaulting.NamedPorts[:], defaulting.Port{Name: port.Name, Number: port.ContainerPort})
-}
-
-func item(list string, index int) string { return fmt.Sprintf("%s[%d]", list, index) }
-
-// cutItem splits "list[3].name" into 3 and ".name".
-func cutItem(path, list string) (index int, rest string, ok bool) {
-	if rest, ok = strings.CutPrefix(path, list); !ok {
-		return 0, "", false
-	}
-	return fieldpath.CutIndex(rest)
 }

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
@@ -16,16 +18,27 @@ import (
 // user's containers, volumes and mounts come first and the operator's follow, so
 // Kubernetes reports a duplicate on the operator's entry.
 type podOrigin struct {
-	cluster *v1beta1.ZookeeperCluster
+	spec *v1beta1.ZookeeperClusterSpec
 	// volumes holds each pod volume's index in the template.
-	volumes []int
+	volumes     []int
+	volumeNames func() sets.Set[string]
 }
 
-var podMoves = slices.Concat(metadataMoves, moves{
+func newPodOrigin(cluster *v1beta1.ZookeeperCluster, volumes []int) podOrigin {
+	return podOrigin{&cluster.Spec, volumes, sync.OnceValue(func() sets.Set[string] {
+		names := sets.New("data", "conf")
+		for i := range cluster.Spec.Volumes {
+			names.Insert(cluster.Spec.Volumes[i].Name)
+		}
+		return names
+	})}
+}
+
+var podMoves = parseMoves([][2]string{
 	{"metadata.labels", "spec.pod.labels"},
 	{"metadata.annotations", "spec.pod.annotations"},
-	{"spec.hostname", nameField},
-	{"spec.subdomain", nameField},
+	{"spec.hostname", "metadata.name"},
+	{"spec.subdomain", "metadata.name"},
 	{"spec.initContainers", "spec.initContainers"},
 	{"spec.containers", "spec.containers"},
 	{"spec.affinity", "spec.pod.affinity"},
@@ -37,109 +50,117 @@ var podMoves = slices.Concat(metadataMoves, moves{
 	{"spec.terminationGracePeriodSeconds", "spec.pod.terminationGracePeriodSeconds"},
 })
 
-var zookeeperMoves = moves{
-	{".image", "spec.image"},
-	{".imagePullPolicy", "spec.image.pullPolicy"},
-	{".ports", portsField},
-	{".resources", "spec.pod.resources"},
-	{".readinessProbe", "spec.probes.readinessProbe"},
-	{".livenessProbe", "spec.probes.livenessProbe"},
-	{".volumeMounts", "spec.volumeMounts"},
-}
+var zookeeperMoves = parseMoves([][2]string{
+	{"imagePullPolicy", "spec.image.pullPolicy"},
+	{"ports", "spec.ports"},
+	{"resources", "spec.pod.resources"},
+	{"readinessProbe", "spec.probes.readinessProbe"},
+	{"livenessProbe", "spec.probes.livenessProbe"},
+	{"volumeMounts", "spec.volumeMounts"},
+})
 
-func (o podOrigin) of(e *field.Error) []string {
-	if e.Type == field.ErrorTypeNotFound && (strings.Contains(e.Field, ".volumeMounts[") || strings.Contains(e.Field, ".volumeDevices[")) {
+var (
+	containerEnv    = fieldpath.Parse("env")
+	containerMounts = fieldpath.Parse("volumeMounts")
+	podEnvField     = fieldpath.Parse("spec.pod.env")
+)
+
+func (o podOrigin) of(p *Problem) []fieldpath.Path {
+	if p.Type == field.ErrorTypeNotFound && (p.Field.HasField("volumeMounts") || p.Field.HasField("volumeDevices")) {
 		// Kubernetes forgets a volume that has an error of its own.
-		if o.hasVolume(valueOf(e)) {
+		if o.volumeNames().Has(p.Value) {
 			return nil
 		}
-		e.Detail = "no entry of spec.volumes has this name"
+		p.Detail = "no entry of spec.volumes has this name"
 	}
-	if index, rest, ok := cutItem(e.Field, "spec.containers"); ok && index == len(o.cluster.Spec.Containers) {
-		return o.ofZookeeper(e, rest)
+	if index, rest, ok := p.Field.CutItem(containersField); ok && index == len(o.spec.Containers) {
+		return o.ofZookeeper(p, rest)
 	}
-	if index, rest, ok := cutItem(e.Field, "spec.volumes"); ok {
-		return o.ofVolume(e, o.volumes[index], rest)
+	if index, rest, ok := p.Field.CutItem(volumesField); ok {
+		return o.ofVolume(p, o.volumes[index], rest)
 	}
-	if strings.Contains(e.Detail, "hostProcess containers") {
-		return o.ofHostProcess(e)
+	if strings.Contains(p.Detail, "hostProcess containers") {
+		return o.ofHostProcess(p)
 	}
-	if e.Type == field.ErrorTypeDuplicate && valueOf(e) == "zookeeper" && strings.HasPrefix(e.Field, "spec.initContainers") {
-		e.Detail = reserved("container")
+	if p.Type == field.ErrorTypeDuplicate && p.Value == "zookeeper" && p.Field.HasPrefix(initContainersField) {
+		p.Detail = reserved("container")
 	}
-	return podMoves.apply(e.Field, unknownField)
+	return applyMoves(podMoves, p.Field, unknownField)
 }
 
 func reserved(what string) string {
 	return fmt.Sprintf("the operator adds its own %s of this name, so choose another", what)
 }
 
-func (o podOrigin) hasVolume(name string) bool {
-	return name == "data" || name == "conf" || o.volumeNamed(name) >= 0
-}
-
-func (o podOrigin) volumeNamed(name string) int {
-	return slices.IndexFunc(o.cluster.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name })
-}
-
-func (o podOrigin) ofZookeeper(e *field.Error, path string) []string {
-	spec := &o.cluster.Spec
-	if path == ".name" {
-		e.Detail = reserved("container") + "; spec.image and spec.pod configure that one"
-		return []string{item("spec.containers", slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == "zookeeper" })) + path}
-	}
-	if index, rest, ok := cutItem(path, ".env"); ok {
+func (o podOrigin) ofZookeeper(p *Problem, path fieldpath.Path) []fieldpath.Path {
+	if index, rest, ok := path.CutItem(containerEnv); ok {
 		// The operator's one variable comes first.
-		return []string{item("spec.pod.env", index-1) + rest}
+		return only(podEnvField.Index(index - 1).Join(rest))
 	}
-	if index, _, ok := cutItem(path, ".volumeMounts"); ok && index >= len(spec.VolumeMounts) {
-		e.Detail = "the operator mounts its own volume here, so choose another path"
-		return []string{item("spec.volumeMounts", slices.IndexFunc(spec.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == valueOf(e) })) + ".mountPath"}
+	if index, _, ok := path.CutItem(containerMounts); ok && index >= len(o.spec.VolumeMounts) {
+		p.Detail = "the operator mounts its own volume here, so choose another path"
+		clash := slices.IndexFunc(o.spec.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == p.Value })
+		return only(mountsField.Index(clash).Child("mountPath"))
 	}
-	if path == ".image" {
-		if strings.TrimSpace(spec.Image.Repository) != spec.Image.Repository {
-			return []string{"spec.image.repository"}
-		}
-		return []string{"spec.image.tag"}
+	switch path.String() {
+	case "name":
+		p.Detail = reserved("container") + "; spec.image and spec.pod configure that one"
+		clash := slices.IndexFunc(o.spec.Containers, func(c corev1.Container) bool { return c.Name == "zookeeper" })
+		return only(containersField.Index(clash).Child("name"))
+	case "image":
+		return o.paddedImage()
 	}
-	return zookeeperMoves.apply(path, unknownField)
+	return applyMoves(zookeeperMoves, path, unknownField)
 }
 
-func (o podOrigin) ofVolume(e *field.Error, index int, rest string) []string {
-	if index >= 0 && index < len(o.cluster.Spec.Volumes) {
-		return []string{item("spec.volumes", index) + rest}
+func (o podOrigin) paddedImage() (fields []fieldpath.Path) {
+	image := o.spec.Image
+	if strings.TrimSpace(image.Repository) != image.Repository {
+		fields = append(fields, fieldpath.Parse("spec.image.repository"))
 	}
-	if e.Type == field.ErrorTypeDuplicate {
-		e.Detail = reserved("volume")
-		return []string{item("spec.volumes", o.volumeNamed(valueOf(e))) + rest}
+	if strings.TrimSpace(image.Tag) != image.Tag {
+		fields = append(fields, fieldpath.Parse("spec.image.tag"))
 	}
-	if below, ok := fieldpath.Cut(rest, ".emptyDir"); ok {
-		return []string{"spec.ephemeral.emptydirvolumesource" + below}
+	return fields
+}
+
+func (o podOrigin) ofVolume(p *Problem, index int, rest fieldpath.Path) []fieldpath.Path {
+	if index >= 0 && index < len(o.spec.Volumes) {
+		return only(volumesField.Index(index).Join(rest))
 	}
-	return []string{unknownField}
+	if p.Type == field.ErrorTypeDuplicate {
+		p.Detail = reserved("volume")
+		clash := slices.IndexFunc(o.spec.Volumes, func(v corev1.Volume) bool { return v.Name == p.Value })
+		return only(volumesField.Index(clash).Join(rest))
+	}
+	if inEmptyDir, ok := rest.Cut(fieldpath.Parse("emptyDir")); ok {
+		return only(fieldpath.Parse("spec.ephemeral.emptydirvolumesource").Join(inEmptyDir))
+	}
+	return only(unknownField)
 }
 
 // Kubernetes blames hostNetwork, which a ZookeeperCluster cannot set.
-func (o podOrigin) ofHostProcess(e *field.Error) (fields []string) {
-	if e.Field != "spec.hostNetwork" {
+func (o podOrigin) ofHostProcess(p *Problem) (fields []fieldpath.Path) {
+	if p.Field.Last().Name != "hostNetwork" {
 		return nil
 	}
-	e.BadValue, e.Detail = true, "a host process needs hostNetwork, which the operator never sets, so remove it"
-	add := func(parent string, options *corev1.WindowsSecurityContextOptions) {
+	p.Value, p.Detail = "true", "a host process needs hostNetwork, which the operator never sets, so remove it"
+	add := func(parent fieldpath.Path, options *corev1.WindowsSecurityContextOptions) {
 		if options != nil && options.HostProcess != nil && *options.HostProcess {
-			fields = append(fields, parent+".securityContext.windowsOptions.hostProcess")
+			fields = append(fields, parent.Child("securityContext", "windowsOptions", "hostProcess"))
 		}
 	}
-	spec := &o.cluster.Spec
-	if spec.Pod.SecurityContext != nil {
-		add("spec.pod", spec.Pod.SecurityContext.WindowsOptions)
-	}
-	for list, containers := range map[string][]corev1.Container{"spec.containers": spec.Containers, "spec.initContainers": spec.InitContainers} {
-		for i, container := range containers {
-			if container.SecurityContext != nil {
-				add(item(list, i), container.SecurityContext.WindowsOptions)
+	addEach := func(list fieldpath.Path, containers []corev1.Container) {
+		for i := range containers {
+			if context := containers[i].SecurityContext; context != nil {
+				add(list.Index(i), context.WindowsOptions)
 			}
 		}
 	}
+	if o.spec.Pod.SecurityContext != nil {
+		add(fieldpath.Parse("spec.pod"), o.spec.Pod.SecurityContext.WindowsOptions)
+	}
+	addEach(containersField, o.spec.Containers)
+	addEach(initContainersField, o.spec.InitContainers)
 	return fields
 }

@@ -1,0 +1,73 @@
+// Package operator models what the ZooKeeper operator does with a cluster. The objects
+// that it creates, its children, are rendered with its own generators.
+package operator
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	"github.com/pravega/zookeeper-operator/pkg/zk"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	appsdefaults "k8s.io/kubernetes/pkg/apis/apps/v1"
+)
+
+// Children is what the operator would send to the API server. They share
+// the cluster's maps and lists, so whoever changes one must copy it first.
+type Children struct {
+	ConfigMap *corev1.ConfigMap
+	// ServiceAccount is nil for "default", which the operator leaves alone.
+	ServiceAccount                                     *corev1.ServiceAccount
+	StatefulSet                                        *appsv1.StatefulSet
+	HeadlessService, ClientService, AdminServerService *corev1.Service
+	Budget                                             *policyv1.PodDisruptionBudget
+	// OwnConfig is the lines of zoo.cfg that the operator writes after additionalConfig.
+	OwnConfig string
+}
+
+const zooCfg = "zoo.cfg"
+
+// Render returns the children of a defaulted cluster.
+func Render(cluster *v1beta1.ZookeeperCluster) *Children {
+	z := *cluster
+	// The operator would join these in random order, and in quadratic time.
+	z.Spec.Conf.AdditionalConfig = nil
+	children := &Children{
+		ConfigMap:          zk.MakeConfigMap(&z),
+		StatefulSet:        zk.MakeStatefulSet(&z),
+		HeadlessService:    zk.MakeHeadlessService(&z),
+		ClientService:      zk.MakeClientService(&z),
+		AdminServerService: zk.MakeAdminServerService(&z),
+		Budget:             zk.MakePodDisruptionBudget(&z),
+	}
+	children.OwnConfig = children.ConfigMap.Data[zooCfg]
+	children.ConfigMap.Data[zooCfg] = configLines(cluster.Spec.Conf.AdditionalConfig) + children.OwnConfig
+	if z.Spec.Pod.ServiceAccountName != "default" {
+		children.ServiceAccount = zk.MakeServiceAccount(&z)
+	}
+	return children
+}
+
+func configLines(settings map[string]string) string {
+	var lines strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		lines.WriteString(key + "=" + settings[key] + "\n")
+	}
+	return lines.String()
+}
+
+// StoredStatefulSet returns a copy of the StatefulSet with Kubernetes' defaults.
+func (c *Children) StoredStatefulSet() *appsv1.StatefulSet {
+	set := c.StatefulSet.DeepCopy()
+	appsdefaults.SetObjectDefaults_StatefulSet(set)
+	return set
+}
+
+// SamePods reports whether going from old to c leaves the running members alone.
+func (c *Children) SamePods(old *Children) bool {
+	return equality.Semantic.DeepEqual(&c.StoredStatefulSet().Spec.Template, &old.StoredStatefulSet().Spec.Template)
+}

@@ -1,0 +1,117 @@
+package children
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/kubernetes/pkg/apis/core"
+	"k8s.io/utils/ptr"
+)
+
+// In a few places Kubernetes' work is the product of two sizes. These functions
+// take one factor out of a pod before it meets them.
+
+// No label that is made from the cluster's name is this long.
+const longestMergedLabel = 300
+
+// matchLabelKeys copies a label's value into a selector for each mention, and each
+// copy is validated. The StatefulSet is refused over such a label all the same.
+func dropLongLabels(pod *core.Pod) {
+	maps.DeleteFunc(pod.Labels, func(_, value string) bool { return len(value) > longestMergedLabel })
+}
+
+const mostPortsCompared = 4
+
+// Kubernetes warns about each pair of ports that have one number.
+func dropRepeatedPorts(spec *core.PodSpec) {
+	seen := map[int32]int{}
+	standIn := int32(-1 << 31)
+	for _, containers := range [][]core.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			for j := range containers[i].Ports {
+				port := &containers[i].Ports[j]
+				seen[port.ContainerPort]++
+				if seen[port.ContainerPort] > mostPortsCompared {
+					port.ContainerPort = standIn
+					standIn++
+				}
+			}
+		}
+	}
+}
+
+// Kubernetes warns about each pair of overlapping paths in a volume, and names both and
+// the volume. Once a pod's pairs could fill this many bytes, further volumes go without.
+const mostBytesOfPairs = 512 << 10
+
+func dropCostlyPaths(volumes []core.Volume) {
+	left := mostBytesOfPairs
+	for i := range volumes {
+		volume := &volumes[i]
+		const wording = 100
+		lengths := pathLengths(&volume.VolumeSource)
+		if len(lengths) < 2 {
+			continue
+		}
+		size := len(lengths) * len(lengths) / 2 * (wording + len(volume.Name) + 2*slices.Max(lengths))
+		if size > left {
+			volume.VolumeSource = core.VolumeSource{}
+			continue
+		}
+		left -= size
+	}
+}
+
+// pathLengths has the length of each path, with that of its source's name.
+func pathLengths(source *core.VolumeSource) (lengths []int) {
+	addKeys := func(name string, items []core.KeyToPath) {
+		for _, item := range items {
+			lengths = append(lengths, len(name)+len(item.Path))
+		}
+	}
+	addFiles := func(items []core.DownwardAPIVolumeFile) {
+		for _, item := range items {
+			lengths = append(lengths, len(item.Path))
+		}
+	}
+	if source.ConfigMap != nil {
+		addKeys(source.ConfigMap.Name, source.ConfigMap.Items)
+	}
+	if source.Secret != nil {
+		addKeys(source.Secret.SecretName, source.Secret.Items)
+	}
+	if source.DownwardAPI != nil {
+		addFiles(source.DownwardAPI.Items)
+	}
+	if source.Projected == nil {
+		return lengths
+	}
+	for _, projection := range source.Projected.Sources {
+		switch {
+		case projection.ConfigMap != nil:
+			addKeys(projection.ConfigMap.Name, projection.ConfigMap.Items)
+		case projection.Secret != nil:
+			addKeys(projection.Secret.Name, projection.Secret.Items)
+		case projection.DownwardAPI != nil:
+			addFiles(projection.DownwardAPI.Items)
+		default:
+			lengths = append(lengths, textLength(projection))
+		}
+	}
+	return lengths
+}
+
+// textLength covers the projections that have a path or three, and no items.
+func textLength(projection core.VolumeProjection) (length int) {
+	if token := projection.ServiceAccountToken; token != nil {
+		length += len(token.Path)
+	}
+	if bundle := projection.ClusterTrustBundle; bundle != nil {
+		length += len(bundle.Path) + len(ptr.Deref(bundle.Name, "")) + len(ptr.Deref(bundle.SignerName, ""))
+	}
+	if certificate := projection.PodCertificate; certificate != nil {
+		const paths = 3
+		length += paths * paths * len(certificate.CertificateChainPath+certificate.KeyPath+certificate.CredentialBundlePath)
+	}
+	return length
+}

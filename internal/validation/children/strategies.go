@@ -1,0 +1,112 @@
+package children
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/conversion"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
+	podutil "k8s.io/kubernetes/pkg/api/pod"
+	appsapi "k8s.io/kubernetes/pkg/apis/apps/v1"
+	appsvalidation "k8s.io/kubernetes/pkg/apis/apps/validation"
+	coreapi "k8s.io/kubernetes/pkg/apis/core/v1"
+	policyapi "k8s.io/kubernetes/pkg/apis/policy/v1"
+	"k8s.io/kubernetes/pkg/capabilities"
+	"k8s.io/kubernetes/pkg/registry/core/configmap"
+	"k8s.io/kubernetes/pkg/registry/core/persistentvolumeclaim"
+	"k8s.io/kubernetes/pkg/registry/core/pod"
+	"k8s.io/kubernetes/pkg/registry/core/service"
+	"k8s.io/kubernetes/pkg/registry/core/serviceaccount"
+	"k8s.io/kubernetes/pkg/registry/policy/poddisruptionbudget"
+)
+
+// Whether a cluster allows privileged containers is its own policy, and nearly all do.
+func init() { capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true}) }
+
+// answer is what the API server says about one child, at the child's own paths.
+type answer struct {
+	errors   field.ErrorList
+	warnings []string
+}
+
+// create runs a registry's strategy as the API server does. It leaves out the
+// declarative pass, which costs as much again and only repeats these checks for
+// the fields that the operator can set. The differential test holds that true.
+func create(strategy rest.RESTCreateStrategy, object runtime.Object) field.ErrorList {
+	strategy.PrepareForCreate(context.Background(), object)
+	return strategy.Validate(context.Background(), object)
+}
+
+func createWithWarnings(strategy rest.RESTCreateStrategy, object runtime.Object) answer {
+	errors := create(strategy, object)
+	return answer{errors, strategy.WarningsOnCreate(context.Background(), object)}
+}
+
+func toInternal[Versioned, Internal any](object *Versioned, convert func(*Versioned, *Internal, conversion.Scope) error) *Internal {
+	var internal Internal
+	if err := convert(object, &internal, nil); err != nil {
+		panic(fmt.Sprintf("Kubernetes cannot convert its own %T: %v", object, err))
+	}
+	return &internal
+}
+
+// The defaults that only pods get are not applied: they copy limits to
+// requests, which would report each bad limit at a field that nobody wrote.
+func validatePod(p *corev1.Pod) answer {
+	internal := toInternal(p, coreapi.Convert_v1_Pod_To_core_Pod)
+	dropLongLabels(internal)
+	errors := create(pod.Strategy, internal)
+	dropRepeatedPorts(&internal.Spec)
+	dropCostlyPaths(internal.Spec.Volumes)
+	return answer{errors, pod.Strategy.WarningsOnCreate(context.Background(), internal)}
+}
+
+// validateStatefulSetShell leaves out the pod spec, for which a pod's rules include a template's.
+func validateStatefulSetShell(set *appsv1.StatefulSet) answer {
+	shell := *set
+	shell.Spec.Template.Spec = corev1.PodSpec{RestartPolicy: set.Spec.Template.Spec.RestartPolicy}
+	shell.Spec.Template.Annotations = nil
+	internal := toInternal(&shell, appsapi.Convert_v1_StatefulSet_To_apps_StatefulSet)
+	return answer{errors: appsvalidation.ValidateStatefulSet(internal,
+		appsvalidation.StatefulSetValidationOptions{SkipValidatePodTemplateSpec: true},
+		podutil.GetValidationOptionsFromPodTemplate(nil, nil))}
+}
+
+func validateClaim(claim corev1.PersistentVolumeClaim) answer {
+	claim.Labels = nil
+	internal := toInternal(&claim, coreapi.Convert_v1_PersistentVolumeClaim_To_core_PersistentVolumeClaim)
+	return createWithWarnings(persistentvolumeclaim.Strategy, internal)
+}
+
+func validateConfigMap(config corev1.ConfigMap) answer {
+	config.Labels = nil
+	return answer{errors: create(configmap.Strategy, toInternal(&config, coreapi.Convert_v1_ConfigMap_To_core_ConfigMap))}
+}
+
+func validateServiceAccount(account corev1.ServiceAccount) answer {
+	internal := toInternal(&account, coreapi.Convert_v1_ServiceAccount_To_core_ServiceAccount)
+	return answer{errors: create(serviceaccount.Strategy, internal)}
+}
+
+func validateService(s corev1.Service) answer {
+	s.Labels = nil
+	s.Spec.Ports = slices.Clone(s.Spec.Ports)
+	coreapi.SetObjectDefaults_Service(&s)
+	if s.Spec.ClusterIP != "" {
+		// The API server's allocator does this before validation.
+		s.Spec.ClusterIPs = []string{s.Spec.ClusterIP}
+	}
+	return createWithWarnings(service.Strategy, toInternal(&s, coreapi.Convert_v1_Service_To_core_Service))
+}
+
+func validateBudget(budget policyv1.PodDisruptionBudget) answer {
+	budget.Labels = nil
+	internal := toInternal(&budget, policyapi.Convert_v1_PodDisruptionBudget_To_policy_PodDisruptionBudget)
+	return answer{errors: create(poddisruptionbudget.Strategy, internal)}
+}

@@ -1,0 +1,146 @@
+package children
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+const (
+	// Nobody reads this many, and tracing one costs more than finding it.
+	mostTraced = 2000
+	// Kubernetes quotes the user's text in some details.
+	longestDetail = 1024
+)
+
+// tracer gathers what Kubernetes says about each child, at the user's fields.
+type tracer struct {
+	Problems
+	locator
+	errorsTraced, warningsTraced int
+	// refusedIn holds the first child that was refused over each field.
+	refusedIn map[string]string
+	seen      map[problemKey]bool
+}
+
+type problemKey struct {
+	child, field, value, detail string
+	errorType                   field.ErrorType
+}
+
+func newTracer(cluster *v1beta1.ZookeeperCluster) *tracer {
+	return &tracer{locator: locator{cluster: cluster}, refusedIn: map[string]string{}, seen: map[problemKey]bool{}}
+}
+
+func (t *tracer) add(child string, said answer, originOf origin) {
+	for _, e := range said.errors {
+		if t.errorsTraced == mostTraced {
+			t.Untraced++
+			continue
+		}
+		t.errorsTraced++
+		value, _ := fieldpath.ScalarText(reflect.ValueOf(e.BadValue))
+		problem := Problem{child, fieldpath.Parse(e.Field), e.Type, value, plaintext.Clip(e.Detail, longestDetail)}
+		for _, path := range originOf(&problem) {
+			problem.Field = path
+			t.addError(problem, e.Origin)
+		}
+	}
+	for _, warning := range said.warnings[:min(len(said.warnings), mostTraced-t.warningsTraced)] {
+		t.warningsTraced++
+		t.addWarning(child, plaintext.Clip(warning, longestDetail), originOf)
+	}
+}
+
+func (t *tracer) firstTime(p Problem) bool {
+	key := problemKey{p.Child, p.Field.String(), p.Value, p.Detail, p.Type}
+	first := !t.seen[key]
+	t.seen[key] = true
+	return first
+}
+
+func (t *tracer) addError(problem Problem, format string) {
+	if problem.Detail == "must match dataSourceRef" {
+		problem.Field = problem.Field.Child("dataSource")
+		problem.Detail += " in apiGroup, kind and name: remove it, and keep dataSourceRef"
+	}
+	if !t.firstTime(problem) {
+		return
+	}
+	for _, path := range t.locate(problem.Field, problem.Value, format) {
+		if len(t.Errors) == mostTraced {
+			t.Untraced++
+			return
+		}
+		located, isName := problem, path.Equal(nameField)
+		located.Field = path
+		if isName {
+			located = t.nameProblem()
+		}
+		text := path.String()
+		if earlier, ok := t.refusedIn[text]; ok && (earlier != problem.Child || isName) {
+			continue
+		}
+		t.refusedIn[text] = problem.Child
+		t.Errors = append(t.Errors, located)
+	}
+}
+
+// A bad name fails in a dozen places, none of which says what a good one is.
+func (t *tracer) nameProblem() Problem {
+	return Problem{"the cluster's Services or pods", nameField, field.ErrorTypeInvalid, t.cluster.Name,
+		`use at most 50 lower-case letters, digits and hyphens, with no dot: the operator appends "-admin-server" ` +
+			"to name a Service, which older Kubernetes releases also want to start with a letter"}
+}
+
+// Pairs of ports are the only warnings that name a second place.
+var otherPort = regexp.MustCompile(`spec\.(?:initC|c)ontainers\[\d+\]\.ports\[\d+\]`)
+
+func (t *tracer) addWarning(child, warning string, originOf origin) {
+	path, detail := t.splitWarning(warning, originOf)
+	if path == nil || path.Equal(nameField) || path.Equal(unknownField) {
+		// It is about the operator's own part, or about a name that is refused anyway.
+		return
+	}
+	problem := Problem{Child: child, Detail: detail}
+	if childPath := otherPort.FindString(detail); childPath != "" {
+		other := originOf(&Problem{Field: fieldpath.Parse(childPath)})[0]
+		detail = strings.ReplaceAll(detail, childPath, other.String())
+		if index, _, ok := path.CutItem(portsField); ok && isDefaultPort(t.cluster.Spec.Ports[index]) {
+			own := fmt.Sprintf("ZooKeeper's port %q", t.cluster.Spec.Ports[index].Name)
+			path, detail = other, strings.Replace(detail, other.String(), own, 1)
+		}
+		problem.Type, problem.Detail = field.ErrorTypeDuplicate, detail
+	}
+	problem.Field = t.locate(path, "", "")[0]
+	if t.firstTime(problem) {
+		t.Warnings = append(t.Warnings, problem)
+	}
+}
+
+func (t *tracer) splitWarning(warning string, originOf origin) (path fieldpath.Path, detail string) {
+	var volume string
+	if strings.HasPrefix(warning, "volume ") {
+		if _, err := fmt.Sscanf(warning, "volume %q", &volume); err == nil {
+			index := slices.IndexFunc(t.cluster.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume })
+			return volumesField.Index(index), warning
+		}
+	}
+	childPath, detail, _ := strings.Cut(warning, ": ")
+	if !strings.HasPrefix(childPath, "spec.") && !strings.HasPrefix(childPath, "metadata.") {
+		return nil, warning
+	}
+	if paths := originOf(&Problem{Field: fieldpath.Parse(childPath)}); len(paths) > 0 {
+		path = paths[0]
+	}
+	return path, detail
+}

@@ -1,0 +1,31 @@
+package rules
+
+import (
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// Suggestions cost time, and an annotation can be long.
+const mostUnknownRules = 10
+
+var allowField = fieldpath.Parse("metadata.annotations").Key(api.AllowAnnotation)
+
+var unknownRule = &validation.Rule{
+	ID: "unknown-rule", Severity: validation.Warn,
+	Consequence: "The allow annotation names a rule that does not exist, so that entry does nothing.",
+	Remedy:      "Use the ID in square brackets at the end of the message.",
+	Example:     `metadata: {annotations: {` + api.AllowAnnotation + `: disk-shrank}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		unknown := 0
+		for id := range c.AllowedIDs() {
+			if _, err := found.Registry.Lookup(id); err != nil {
+				found.Add(allowField, "%v", err).RestsOn(id)
+				unknown++
+			}
+			if unknown == mostUnknownRules {
+				return
+			}
+		}
+	},
+}

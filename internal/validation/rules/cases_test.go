@@ -1,0 +1,70 @@
+package rules
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
+)
+
+// The cases were observed on this release.
+func TestMain(m *testing.M) {
+	if _, err := children.Emulate("1.34"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+type cases = admissiontest.Cases
+
+func reviewer(t testing.TB, settings ...string) *admission.Reviewer {
+	return admissiontest.Reviewer(t, All(), settings...)
+}
+
+func webhookCases(t testing.TB) []fixtures.ValidationCase {
+	// The others need the schema, and are tested with "check" and on a real API server.
+	return slices.DeleteFunc(fixtures.ValidationCases(t), func(c fixtures.ValidationCase) bool { return c.By == "schema" })
+}
+
+func TestCasesGetTheirVerdicts(t *testing.T) {
+	for _, c := range webhookCases(t) {
+		t.Run(c.ID, func(t *testing.T) {
+			findings := admissiontest.Review(t, reviewer(t), c.Object, c.Old)
+			if findings.Denied() != (c.Expect == fixtures.Deny) || c.Expect == fixtures.Quiet && len(findings) > 0 {
+				t.Fatalf("want %s, got %q", c.Expect, admissiontest.Brief(findings))
+			}
+			if c.Expect != fixtures.Deny && c.Expect != fixtures.Warn {
+				return
+			}
+			if !slices.ContainsFunc(findings, func(f validation.Finding) bool {
+				return string(f.Severity) == string(c.Expect) && strings.HasPrefix(f.Field.String(), c.Under)
+			}) {
+				t.Errorf("want %s under %s, got %q", c.Expect, c.Under, admissiontest.Brief(findings))
+			}
+		})
+	}
+}
+
+// The golden file pins every message and exact path. UPDATE_GOLDEN=1 rewrites it.
+func TestWording(t *testing.T) {
+	var got strings.Builder
+	write := func(name string, findings validation.Findings) {
+		for _, f := range findings {
+			fmt.Fprintf(&got, "%s: %s %s: %s [%s]\n", name, f.Severity, f.Field, f.Message, f.Rule.ID)
+		}
+	}
+	for _, rule := range All() {
+		write("example", reviewExample(t, rule))
+	}
+	for _, c := range webhookCases(t) {
+		write(c.ID, admissiontest.Review(t, reviewer(t), c.Object, c.Old))
+	}
+	fixtures.Golden(t, "testdata/wording.txt", got.String())
+}

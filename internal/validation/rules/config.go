@@ -1,0 +1,252 @@
+package rules
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// numericSetting is a field of spec.config, with how ZooKeeper reads it.
+type numericSetting struct {
+	name  string
+	value int
+	reading
+}
+
+type reading int
+
+const (
+	// strictInt is parsed by QuorumPeerConfig, which exits on what does not fit a Java int.
+	strictInt reading = iota
+	// lenientInt is a system property, which falls back to ZooKeeper's default.
+	lenientInt
+	long
+)
+
+func numericSettings(c *v1beta1.ZookeeperConfig) [14]numericSetting {
+	return [...]numericSetting{
+		{"tickTime", c.TickTime, strictInt},
+		{"initLimit", c.InitLimit, strictInt},
+		{"syncLimit", c.SyncLimit, strictInt},
+		{"minSessionTimeout", c.MinSessionTimeout, strictInt},
+		{"maxSessionTimeout", c.MaxSessionTimeout, strictInt},
+		{"maxClientCnxns", c.MaxClientCnxns, strictInt},
+		{"autoPurgeSnapRetainCount", c.AutoPurgeSnapRetainCount, strictInt},
+		{"autoPurgePurgeInterval", c.AutoPurgePurgeInterval, strictInt},
+		{"globalOutstandingLimit", c.GlobalOutstandingLimit, lenientInt},
+		{"snapCount", c.SnapCount, lenientInt},
+		{"commitLogCount", c.CommitLogCount, lenientInt},
+		{"maxCnxns", c.MaxCnxns, lenientInt},
+		{"preAllocSize", c.PreAllocSize, long},
+		{"snapSizeLimitInKb", c.SnapSizeLimitInKb, long},
+	}
+}
+
+func fitsJavaInt(value int) bool { return value >= math.MinInt32 && value <= math.MaxInt32 }
+
+// Session timeouts default to these many ticks, in the operator and, for -1, in ZooKeeper.
+const minSessionTicks, maxSessionTicks = 2, 20
+
+// sessionBounds returns the timeouts as ZooKeeper applies them.
+func sessionBounds(config *v1beta1.ZookeeperConfig) (shortest, longest int) {
+	shortest, longest = config.MinSessionTimeout, config.MaxSessionTimeout
+	if shortest == -1 {
+		shortest = minSessionTicks * config.TickTime
+	}
+	if longest == -1 {
+		longest = maxSessionTicks * config.TickTime
+	}
+	return shortest, longest
+}
+
+// In so few milliseconds no follower joins its leader, not even over loopback.
+const hopelessInit = 10
+
+var configRange = &validation.Rule{
+	ID: "config-range", Severity: validation.Deny,
+	Consequence: "ZooKeeper exits on a number that does not fit a Java int, and forms no quorum when a tick or a limit is negative, or " +
+		"their product overflows or is a few milliseconds.",
+	Remedy:  "Keep tickTime, initLimit and syncLimit positive, and every number and timeout below 2,147,483,648.",
+	Example: `spec: {config: {initLimit: -1}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		config := &c.Spec.Conf
+		tick, tickFault := config.TickTime, faultOfTick(config)
+		if tickFault != "" {
+			found.Add(tickField, "%s", tickFault)
+		}
+		for _, s := range numericSettings(config) {
+			at, isLimit := configField.Child(s.name), s.name == "initLimit" || s.name == "syncLimit"
+			switch {
+			case s.name == "tickTime", tickFault != "" && followsTick(config, s.name):
+			case s.reading == strictInt && !fitsJavaInt(s.value):
+				found.Add(at, "%d does not fit a Java int, so ZooKeeper would exit: write at most %d",
+					s.value, math.MaxInt32).HiddenBy(tickField)
+			case isLimit && s.value < 0:
+				found.Add(at, "no quorum would form with %d, though the members would look alive: write a positive number of ticks",
+					s.value)
+			case isLimit && tickFault == "":
+				checkLimit(s, tick, found)
+			}
+		}
+	},
+}
+
+func faultOfTick(config *v1beta1.ZookeeperConfig) string {
+	tick := config.TickTime
+	shortest, longest := sessionBounds(config)
+	switch {
+	case tick < 0:
+		return fmt.Sprintf("ZooKeeper cannot run with a tick of %d: write a positive number of milliseconds, such as 2000", tick)
+	case !fitsJavaInt(tick):
+		return fmt.Sprintf("%d does not fit a Java int, so ZooKeeper would exit: write milliseconds, such as 2000", tick)
+	case longest == maxSessionTicks*tick && !fitsJavaInt(longest), shortest == minSessionTicks*tick && !fitsJavaInt(shortest):
+		return fmt.Sprintf("the default session timeout of %d ticks of %d does not fit a Java int, so ZooKeeper would exit: "+
+			"write milliseconds, such as 2000", maxSessionTicks, tick)
+	}
+	return ""
+}
+
+// followsTick reports whether a setting is a session timeout at its default number of ticks.
+func followsTick(config *v1beta1.ZookeeperConfig, name string) bool {
+	shortest, longest := sessionBounds(config)
+	return name == "minSessionTimeout" && shortest == minSessionTicks*config.TickTime ||
+		name == "maxSessionTimeout" && longest == maxSessionTicks*config.TickTime
+}
+
+// checkLimit multiplies a number of ticks by the tick. A factor that fails beside the
+// other's default is at fault by itself, and another fault in that other one can hide it.
+func checkLimit(limit numericSetting, tick int, found *validation.Collector) {
+	const defaultTick, defaultInitLimit = 2000, 10
+	at, product := configField.Child(limit.name), limit.value*tick
+	switch {
+	case limit.name == "initLimit" && product <= hopelessInit:
+		f := found.Add(tickField, "a follower gets %d ms to join (initLimit times this), so no quorum would form: "+
+			"write milliseconds, such as 2000", product)
+		if defaultInitLimit*tick <= hopelessInit {
+			f.HiddenBy(at)
+		} else {
+			f.RestsOn(strconv.Itoa(product))
+		}
+	case !fitsJavaInt(product):
+		f := found.Add(at, "%d ticks of %d overflow a Java int, so no quorum would form: write at most %d",
+			limit.value, tick, math.MaxInt32/tick)
+		if !fitsJavaInt(limit.value * defaultTick) {
+			f.HiddenBy(tickField)
+		} else {
+			f.RestsOn(strconv.Itoa(product))
+		}
+	}
+}
+
+var sessionTimeouts = &validation.Rule{
+	ID: "session-timeouts", Severity: validation.Deny,
+	Consequence: "ZooKeeper exits when minSessionTimeout is above maxSessionTimeout, and grants no session when the maximum is " +
+		"negative. They default to 2 and 20 ticks.",
+	Remedy:  "Set both, in milliseconds, with the minimum at or below the maximum.",
+	Example: `spec: {config: {minSessionTimeout: 60000}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		config := &c.Spec.Conf
+		shortest, longest := sessionBounds(config)
+		minField, maxField := configField.Child("minSessionTimeout"), configField.Child("maxSessionTimeout")
+		defaultMin, defaultMax := followsTick(config, "minSessionTimeout"), followsTick(config, "maxSessionTimeout")
+		badTick := faultOfTick(config) != ""
+		switch {
+		case badTick && defaultMax, !fitsJavaInt(longest):
+			// That is config-range's to report.
+		case longest < 0:
+			found.Add(maxField, "no client could hold a session of %d ms: write a positive number, or -1 for %d ticks",
+				longest, maxSessionTicks).
+				HiddenBy(tickField)
+		case shortest <= longest, badTick && defaultMin, !fitsJavaInt(shortest):
+		case defaultMin:
+			found.Add(maxField, "%d is below minSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit: "+
+				"raise this, or set a lower minimum", longest, shortest, minSessionTicks).
+				HiddenBy(tickField, minField)
+		case defaultMax:
+			found.Add(minField, "%d is above maxSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit: "+
+				"lower this, or set a higher maximum", shortest, longest, maxSessionTicks).
+				HiddenBy(tickField, maxField)
+		default:
+			found.Add(minField, "%d is above maxSessionTimeout (%d), so ZooKeeper would exit: lower this, or raise the maximum",
+				shortest, longest).
+				RestsOn(strconv.Itoa(shortest), strconv.Itoa(longest))
+		}
+	},
+}
+
+const shortestSafeTick = 100
+
+var tickTooShort = &validation.Rule{
+	ID: "tick-too-short", Severity: validation.Warn,
+	Consequence: "With a tick of a few milliseconds, members time out before they can form or keep a quorum.",
+	Remedy:      "Write the tick in milliseconds. The usual value is 2000.",
+	Example:     `spec: {config: {tickTime: 2}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		if tick := c.Spec.Conf.TickTime; tick > 0 && tick < shortestSafeTick && tick*c.Spec.Conf.InitLimit > hopelessInit {
+			found.Add(tickField, "with a tick of %d ms the members time out and may never form a quorum: "+
+				"write milliseconds, such as 2000", tick).
+				HiddenBy(configField.Child("initLimit"))
+		}
+	},
+}
+
+var configFloors = map[string]int{"autoPurgeSnapRetainCount": 3, "snapCount": 2, "commitLogCount": 500, "maxCnxns": 0}
+
+var configReplaced = &validation.Rule{
+	ID: "config-replaced", Severity: validation.Warn,
+	Consequence: "ZooKeeper silently replaces a value that is below its floor or, for some settings, beyond a Java int.",
+	Remedy:      "Keep autoPurgeSnapRetainCount at 3 or more, snapCount at 2, commitLogCount at 500 and maxCnxns at 0.",
+	Example:     `spec: {config: {autoPurgeSnapRetainCount: 1}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for _, s := range numericSettings(&c.Spec.Conf) {
+			floor, hasFloor := configFloors[s.name]
+			switch {
+			case s.reading == lenientInt && !fitsJavaInt(s.value):
+				found.Add(configField.Child(s.name), "%d does not fit a Java int, so ZooKeeper uses its own default: write at most %d",
+					s.value, math.MaxInt32)
+			case hasFloor && s.value < floor && fitsJavaInt(s.value):
+				found.Add(configField.Child(s.name), "ZooKeeper raises %d to %d: write %[2]d or more", s.value, floor)
+			}
+		}
+	},
+}
+
+var configNeedsRestart = &validation.Rule{
+	ID: "config-needs-restart", Severity: validation.Warn,
+	Consequence: "Members read zoo.cfg only when they start, and an edit of config restarts none.",
+	Remedy:      "Set triggerRollingRestart: true, with the edit or after it.",
+	Before:      `spec: {config: {snapCount: 10000}}`,
+	Example:     `spec: {config: {snapCount: 20000}}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		was, now := &u.Old.Spec.Conf, &u.Spec.Conf
+		if u.Spec.TriggerRollingRestart || equality.Semantic.DeepEqual(was, now) {
+			return
+		}
+		if u.Children().SamePods(u.Old.Children()) {
+			found.Add(configField, "running members keep their old settings: set spec.triggerRollingRestart to true to apply these")
+		}
+	},
+}
+
+var staleSessionTimeouts = &validation.Rule{
+	ID: "stale-session-timeouts", Severity: validation.Warn,
+	Consequence: "The default session timeouts were stored for the old tick, and do not follow a new one.",
+	Remedy:      "Set both timeouts, or write -1 for each to let ZooKeeper derive them.",
+	Before:      `spec: {config: {tickTime: 2000}}`,
+	Example:     `spec: {triggerRollingRestart: true, config: {tickTime: 3000, minSessionTimeout: 4000, maxSessionTimeout: 40000}}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		was, now := &u.Old.Spec.Conf, &u.Spec.Conf
+		sameTimeouts := now.MinSessionTimeout == was.MinSessionTimeout && now.MaxSessionTimeout == was.MaxSessionTimeout
+		wereDefaults := was.MinSessionTimeout == minSessionTicks*was.TickTime || was.MaxSessionTimeout == maxSessionTicks*was.TickTime
+		if was.TickTime != now.TickTime && sameTimeouts && wereDefaults {
+			found.Add(tickField, "the session timeouts stay at %d and %d from the old tick: "+
+				"set minSessionTimeout and maxSessionTimeout too, or to -1 to follow the tick",
+				now.MinSessionTimeout, now.MaxSessionTimeout)
+		}
+	},
+}

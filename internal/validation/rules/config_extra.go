@@ -1,0 +1,152 @@
+package rules
+
+import (
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
+)
+
+func entryField(entry zookeeper.Entry) fieldpath.Path { return additionalConfig.Key(entry.Key) }
+
+// properties yields each setting that ZooKeeper reads from additionalConfig, with the path of its entry.
+func properties(c *validation.Cluster) iter.Seq2[fieldpath.Path, zookeeper.Property] {
+	return func(yield func(fieldpath.Path, zookeeper.Property) bool) {
+		for _, entry := range c.Config().Entries {
+			at := entryField(entry)
+			for _, property := range entry.Read {
+				if !yield(at, property) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var configSyntax = &validation.Rule{
+	ID: "config-syntax", Severity: validation.Deny,
+	Consequence: `additionalConfig goes unescaped into a Java properties file. ` +
+		`ZooKeeper exits on a malformed \u, and a final backslash swallows the next line, which may be the one that lets the probes ` +
+		`work.`,
+	Remedy:  "Avoid backslashes.",
+	Example: `spec: {config: {additionalConfig: {audit.dir: 'c:\users'}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for _, s := range c.Config().Entries {
+			switch {
+			case errors.Is(s.Err, zookeeper.ErrMalformedEscape):
+				found.Add(entryField(s), `Java reads \u as the start of four hexadecimal digits, so ZooKeeper would exit: `+
+					`remove the backslash`)
+			case s.Err != nil:
+				found.Add(entryField(s), "the final backslash swallows the next line of zoo.cfg, which may be the whitelist that the "+
+					"probes need: remove it")
+			}
+		}
+	},
+}
+
+var configReread = &validation.Rule{
+	ID: "config-reread", Severity: validation.Warn,
+	Consequence: "Java reads the entry as other than it is written. A space, colon or equals sign ends a key, a line break starts " +
+		"another, and backslashes are escapes, which the start script rewrites once more on a restart.",
+	Remedy:  "Write one plain key and one line for each entry.",
+	Example: `spec: {config: {additionalConfig: {"force sync": "no"}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for _, s := range c.Config().Entries {
+			key := zookeeper.Trim(s.Key)
+			other := slices.IndexFunc(s.Read, func(p zookeeper.Property) bool { return p.Key != key })
+			switch {
+			case other >= 0:
+				found.Add(entryField(s), "ZooKeeper reads this as setting the key %s: write one plain key and one line for each entry",
+					quote(s.Read[other].Key)).
+					RestsOn(s.Read[other].Key).HiddenBy(entryField(s))
+			case s.Err == nil && strings.Contains(s.Value, `\`):
+				found.Add(entryField(s), "Java reads backslashes as escapes, and the start script rewrites them on a restart: avoid them")
+			}
+		}
+	},
+}
+
+// ownFields names the fields behind those of the operator's keys that are spelled otherwise.
+var ownFields = map[string]string{
+	"autopurge.snapRetainCount": "spec.config.autoPurgeSnapRetainCount",
+	"autopurge.purgeInterval":   "spec.config.autoPurgePurgeInterval",
+	"quorumListenOnAllIPs":      "spec.config.quorumListenOnAllIPs",
+	"metricsProvider.httpPort":  `the port "metrics" in spec.ports`,
+	"admin.serverPort":          `the port "admin-server" in spec.ports`,
+}
+
+var configOverridden = &validation.Rule{
+	ID: "config-overridden", Severity: validation.Warn,
+	Consequence: "The operator writes its own settings after additionalConfig, and the last one wins. " +
+		"That includes skipACL, dataDir and the four-letter whitelist.",
+	Remedy:  "Use the field under config, if there is one. Otherwise the setting cannot be changed.",
+	Example: `spec: {config: {additionalConfig: {skipACL: "no"}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		if len(c.Config().Entries) == 0 {
+			return
+		}
+		own := map[string]string{}
+		for line := range strings.Lines(c.Children().OwnConfig) {
+			key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "=")
+			own[key] = value
+		}
+		for at, p := range properties(c) {
+			if winner, written := own[p.Key]; written && winner != p.Value {
+				found.Add(at, "this is ignored, since the operator writes %s=%s after it: %s", p.Key, winner, overrideAdvice(c, p.Key)).
+					RestsOn(p.Key, p.Value)
+			}
+		}
+	},
+}
+
+func overrideAdvice(c *validation.Cluster, key string) string {
+	if field, ok := ownFields[key]; ok {
+		return "set " + field + " instead"
+	}
+	for _, s := range numericSettings(&c.Spec.Conf) {
+		if s.name == key {
+			return "set spec.config." + key + " instead"
+		}
+	}
+	return "it cannot be changed, so remove it"
+}
+
+const (
+	nettyFactory = "org.apache.zookeeper.server.NettyServerCnxnFactory"
+	nioFactory   = "org.apache.zookeeper.server.NIOServerCnxnFactory"
+)
+
+var configNeedsImage = &validation.Rule{
+	ID: "config-needs-image", Severity: validation.Warn,
+	Consequence: "ZooKeeper exits unless the image provides for the setting. " +
+		"secureClientPort needs the Netty connection factory, and a factory of your own needs its class.",
+	Remedy:  "Set serverCnxnFactory to " + nettyFactory + ".",
+	Example: `spec: {config: {additionalConfig: {secureClientPort: "2281"}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		hasNetty := sync.OnceValue(func() bool { return mayUseNetty(c) })
+		for at, p := range properties(c) {
+			switch {
+			case p.Key == "serverCnxnFactory" && p.Value != nettyFactory && p.Value != nioFactory:
+				found.Add(at, "ZooKeeper exits unless the image adds this class: for TLS write %s", nettyFactory).RestsOn(p.Key, p.Value)
+			case p.Key == "secureClientPort" && p.Value != "0" && !hasNetty():
+				found.Add(at, "the default connection factory has no TLS, so ZooKeeper would exit: add serverCnxnFactory: %s",
+					nettyFactory).RestsOn(p.Key)
+			}
+		}
+	},
+}
+
+func mayUseNetty(c *validation.Cluster) bool {
+	if factory, set := c.Config().Value("serverCnxnFactory"); set {
+		return factory != nioFactory
+	}
+	return slices.ContainsFunc(flagVariables[:], func(name string) bool {
+		_, flags, known := variable(c, name)
+		return !known || strings.Contains(flags, nettyFactory)
+	})
+}

@@ -1,0 +1,122 @@
+package rules
+
+import (
+	"fmt"
+	"math"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// The keys whose values ZooKeeper parses strictly, mostly in QuorumPeerConfig.
+// Those that the operator also writes are left out, since its values win.
+var (
+	intKeys = []string{
+		"clientPort", "secureClientPort", "observerMasterPort", "clientPortListenBacklog", "connectToLearnerMasterLimit",
+		"electionAlg", "quorum.cnxn.threads.size", "multiAddress.reachabilityCheckTimeoutMs", "cnxTimeout",
+	}
+	longKeys = []string{"jvm.pause.info-threshold.ms", "jvm.pause.warn-threshold.ms", "jvm.pause.sleep.time.ms"}
+	boolKeys = []string{
+		"localSessionsEnabled", "localSessionsUpgradingEnabled", "syncEnabled", "sslQuorum", "portUnification",
+		"sslQuorumReloadCertFiles", "jvm.pause.monitor", "multiAddress.enabled", "multiAddress.reachabilityCheckEnabled",
+		enableSASL, learnerRequireSASL, serverRequireSASL,
+	}
+)
+
+const (
+	enableSASL         = "quorum.auth.enableSasl"
+	learnerRequireSASL = "quorum.auth.learnerRequireSasl"
+	serverRequireSASL  = "quorum.auth.serverRequireSasl"
+)
+
+var configFatal = &validation.Rule{
+	ID: "config-fatal", Severity: validation.Deny,
+	Consequence: "ZooKeeper exits on the setting: a static membership, another client port, a value of the wrong type, or one half of " +
+		"a pair.",
+	Remedy:  "Mend or remove the entry as the message says.",
+	Example: `spec: {config: {additionalConfig: {server.1: "zk-0:2888:3888"}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for at, p := range properties(c) {
+			reason := wrongType(p.Key, p.Value)
+			if reason == "" {
+				reason = fatalSetting(c, p.Key, p.Value)
+			}
+			if reason != "" {
+				found.Add(at, "ZooKeeper would exit on %s: %s", quote(p.Key+"="+p.Value), reason).RestsOn(p.Key, p.Value)
+			}
+		}
+	},
+}
+
+func wrongType(key, value string) string {
+	number, err := strconv.ParseInt(value, 10, 64)
+	switch {
+	case slices.Contains(intKeys, key) && (err != nil || !fitsJavaInt(int(number))):
+		return "write a whole number that fits a Java int"
+	case slices.Contains(longKeys, key) && err != nil:
+		return "write a whole number"
+	case slices.Contains(boolKeys, key) && !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false"):
+		return `write "true" or "false"`
+	}
+	return ""
+}
+
+func fatalSetting(c *validation.Cluster, key, value string) string {
+	number, _ := strconv.Atoi(value)
+	switch key {
+	case "electionAlg":
+		if number != 3 {
+			return "only algorithm 3 exists, so remove it"
+		}
+	case "peerType":
+		if !strings.EqualFold(value, "observer") && !strings.EqualFold(value, "participant") {
+			return `write "participant" or "observer"`
+		}
+	case "clientPort":
+		if own := int(c.ZookeeperPorts().Client); number != 0 && number != own {
+			return fmt.Sprintf(`the membership says %d, so remove it and set the port "client" in spec.ports`, own)
+		}
+	case "secureClientPort":
+		if number < 0 || number > math.MaxUint16 {
+			return "write a port from 1 to 65535"
+		}
+		if name, taken := listenerOn(c, int32(number)); taken {
+			return fmt.Sprintf("the port %q has this number, so choose another", name)
+		}
+	case "clientPortAddress", "secureClientPortAddress":
+		return fatalAddress(c, key, value)
+	case learnerRequireSASL:
+		return needsEnabled(c, value, enableSASL)
+	case serverRequireSASL:
+		return needsEnabled(c, value, enableSASL, learnerRequireSASL)
+	}
+	if strings.HasPrefix(key, "server.") || strings.HasPrefix(key, "group") || strings.HasPrefix(key, "weight") {
+		return "the operator keeps the membership in the dynamic file, so remove it"
+	}
+	return ""
+}
+
+func fatalAddress(c *validation.Cluster, key, value string) string {
+	portKey := strings.TrimSuffix(key, "Address")
+	if port, set := c.Config().Value(portKey); !set || port == "0" {
+		return "it needs " + portKey + " beside it"
+	}
+	address, err := netip.ParseAddr(strings.Trim(value, "[]"))
+	isEveryAddress := value == "0" || err == nil && address.IsUnspecified()
+	if key == "clientPortAddress" && !isEveryAddress {
+		return "the membership says 0.0.0.0, so remove it"
+	}
+	return ""
+}
+
+func needsEnabled(c *validation.Cluster, value string, keys ...string) string {
+	for _, key := range keys {
+		if strings.EqualFold(value, "true") && !c.Config().IsTrue(key) {
+			return "set " + key + ` to "true" too`
+		}
+	}
+	return ""
+}

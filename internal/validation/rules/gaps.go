@@ -1,0 +1,71 @@
+package rules
+
+import (
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+var undecodable = &validation.Rule{
+	ID: "undecodable", Severity: validation.Deny, ProtectsOthers: true, AboutGaps: true,
+	Consequence: "The API server may admit the value, but the operator's Go types cannot hold it. " +
+		"The operator's list then fails, and it stops reconciling every cluster.",
+	Remedy:  "Keep integers within 32 bits, and write quantities such as 512Mi or 20Gi.",
+	Example: `spec: {pod: {resources: {limits: {memory: "1e1.5"}}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for _, gap := range c.Gaps {
+			if gap.Cause == decoding.Undecodable {
+				found.Add(gap.Field, "the operator cannot decode %s, and would stop reconciling every cluster: "+
+					"write %s (it was not judged further)",
+					shown(gap), gap.Detail).RestsOn(gap.Content).StopsOperator = true
+			}
+		}
+	},
+}
+
+func shown(gap decoding.Gap) string {
+	// An environment variable may hold a secret.
+	if gap.Content[0] == '{' || gap.Content[0] == '[' || gap.Field.HasField("env") {
+		return "this value"
+	}
+	const longest = 80
+	return plaintext.Clip(gap.Content, longest)
+}
+
+var tooLarge = &validation.Rule{
+	ID: "too-large", Severity: validation.Deny, ProtectsOthers: true, AboutGaps: true,
+	Consequence: "A part of the object is far beyond any real cluster, and judging it would take unbounded time or memory. " +
+		"The operator has the same quantity parser, and would hang.",
+	Remedy:  "Stay within the limits in docs/performance.md.",
+	Example: `spec: {pod: {resources: {limits: {cpu: "1e-999999999"}}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for _, gap := range c.Gaps {
+			switch {
+			case gap.Cause == decoding.EndlessQuantity:
+				found.Add(gap.Field, "%s is out of all range, and parsing it would hang the operator: write %s (it was not judged further)",
+					shown(gap), gap.Detail).RestsOn(gap.Content).StopsOperator = true
+			case gap.Cause == decoding.TooLarge && gap.Field.HasPrefix(specField):
+				found.Add(gap.Field, "%s: make it smaller", gap.Detail).RestsOn(gap.Content)
+			}
+		}
+	},
+}
+
+// With the two rules above on, they say this themselves.
+var notJudged = &validation.Rule{
+	ID: "not-judged", Severity: validation.Warn, AboutGaps: true, Fallback: true,
+	Consequence: "With undecodable or too-large turned off, a part that they would name is admitted unread. The rest is judged as usual.",
+	Remedy:      "Mend the value, or make the part smaller.",
+	Example:     `spec: {pod: {resources: {limits: {memory: "1e1.5"}}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for _, gap := range c.Gaps {
+			switch {
+			case !gap.Field.HasPrefix(specField):
+			case gap.Cause == decoding.TooLarge:
+				found.Add(gap.Field, "%s: make it smaller", gap.Detail).RestsOn(gap.Content)
+			default:
+				found.Add(gap.Field, "%s cannot be read, so it was not judged: write %s", shown(gap), gap.Detail).RestsOn(gap.Content)
+			}
+		}
+	},
+}

@@ -1,0 +1,73 @@
+package rules
+
+import (
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// WithDefaults cannot tell a zero from an absent field.
+var zeroReplaced = &validation.Rule{
+	ID: "zero-replaced", Severity: validation.Warn,
+	Consequence: "The operator takes a zero for an absent field, and replaces it with the default.",
+	Remedy:      "Write the value that you mean. For maxClientCnxns and the purge interval, -1 means off.",
+	Example:     `spec: {config: {maxClientCnxns: 0}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		const message = "the operator replaces 0 with %v: %s"
+		const sayIt = "write the value that you mean"
+		defaulted := numericSettings(&c.Spec.Conf)
+		for i, setting := range numericSettings(&c.Written.Conf) {
+			if setting.value != 0 || defaulted[i].value == 0 || !c.Has("config", setting.name) {
+				continue
+			}
+			advice := sayIt
+			if setting.name == "maxClientCnxns" || setting.name == "autoPurgePurgeInterval" {
+				advice = "write -1 to turn it off"
+			}
+			found.Add(configField.Child(setting.name), message, defaulted[i].value, advice).RestsOn("0")
+		}
+		if c.Written.Pod.TerminationGracePeriodSeconds == 0 && c.Has("pod", "terminationGracePeriodSeconds") {
+			found.Add(fieldpath.Parse("spec.pod.terminationGracePeriodSeconds"), message, v1beta1.DefaultTerminationGracePeriod, "write 1 for the quickest stop")
+		}
+		if written := c.Written.Persistence; written != nil && !c.IsEphemeral() {
+			if size, set := written.PersistentVolumeClaimSpec.Resources.Requests["storage"]; set && size.IsZero() {
+				found.Add(sizeField, message, v1beta1.DefaultZookeeperCacheVolumeSize, sayIt)
+			}
+		}
+	},
+}
+
+// The operator puts the secrets on a service account, and never touches "default".
+var pullSecretsIgnored = &validation.Rule{
+	ID: "pull-secrets-ignored", Severity: validation.Warn,
+	Consequence: `Pull secrets do nothing with the "default" service account, so a private image cannot be pulled.`,
+	Remedy:      "Set serviceAccountName. The operator creates that account with the secrets.",
+	Example:     `spec: {pod: {imagePullSecrets: [{name: registry}]}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		if len(c.Spec.Pod.ImagePullSecrets) > 0 && c.Spec.Pod.ServiceAccountName == "default" {
+			found.Add(fieldpath.Parse("spec.pod.imagePullSecrets"), `these are ignored with the "default" service account, so a `+
+				`private image cannot be pulled: set spec.pod.serviceAccountName, and the operator creates that account`)
+		}
+	},
+}
+
+// The label "app" is overwritten too, but charts set it all the time, and harmlessly.
+var labelOverwritten = &validation.Rule{
+	ID: "label-overwritten", Severity: validation.Warn,
+	Consequence: `The operator sets the label "kind" on pods and "uid" on claims, so a selector on your value matches none of them.`,
+	Remedy:      "Use another key.",
+	Example:     `spec: {pod: {labels: {kind: coordination}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		checkKind := func(at fieldpath.Path, labels map[string]string) {
+			if kind, set := labels["kind"]; set && kind != "ZookeeperMember" {
+				found.Add(at.Key("kind"), `on pods the operator replaces %s with "ZookeeperMember": use another key`, quote(kind))
+			}
+		}
+		checkKind(labelsField, c.Spec.Labels)
+		checkKind(podField.Child("labels"), c.Spec.Pod.Labels)
+		if uid, set := c.Spec.Labels["uid"]; set && !c.IsEphemeral() {
+			found.Add(labelsField.Key("uid"), "on claims the operator replaces %s with the cluster's UID: use another key", quote(uid))
+		}
+	},
+}

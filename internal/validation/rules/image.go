@@ -1,0 +1,116 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/distribution/reference"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// Kubernetes checks a reference only on the node, with this parser.
+var imageReference = &validation.Rule{
+	ID: "image-reference", Severity: validation.Deny,
+	Consequence: "The image reference is malformed, so every pod would stay in InvalidImageName. " +
+		"The operator joins repository and tag with a colon.",
+	Remedy:  "Keep the tag out of the repository. To pin a digest, write the tag as 0.2.15@sha256:DIGEST.",
+	Example: `spec: {image: {repository: "pravega/zookeeper:0.2.15"}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		if referenceError(c.Spec.Image.ToString()) != nil {
+			explainOwnImage(c, found)
+		}
+		for at, container := range containers(c) {
+			if err := referenceError(container.Image); err != nil {
+				found.Add(at.Child("image"), "no node can pull %s (%v): write it as registry/name:tag, with the name in lower case",
+					quote(container.Image), err)
+			}
+		}
+	},
+}
+
+// An empty image, or the padding around one, is Kubernetes' to refuse.
+func referenceError(image string) error {
+	image = strings.TrimSpace(image)
+	if image == "" {
+		return nil
+	}
+	_, err := reference.ParseNormalizedNamed(image)
+	return err
+}
+
+// explainOwnImage tries the repository and the tag each by itself.
+func explainOwnImage(c *validation.Cluster, found *validation.Collector) {
+	image := c.Spec.Image
+	joined := quote(image.ToString())
+	name, endsInAlgorithm := strings.CutSuffix(strings.TrimLeftFunc(image.Repository, unicode.IsSpace), "@sha256")
+	repository, err := reference.ParseNormalizedNamed(name)
+	switch {
+	case err != nil:
+		found.Add(repositoryField, "no node can pull %s (%v): write the repository as registry/name, in lower case", joined, err)
+	case !reference.IsNameOnly(repository) && !endsInAlgorithm:
+		found.Add(repositoryField, "the operator appends the tag, and no node can pull %s: move the tag or digest to spec.image.tag",
+			joined)
+	}
+	standIn := "zookeeper:"
+	if endsInAlgorithm {
+		standIn = "zookeeper@sha256:"
+	}
+	err = referenceError(standIn + image.Tag)
+	switch {
+	case err == nil:
+	case strings.HasPrefix(image.Tag, "sha256:"):
+		found.Add(tagField, "no node can pull %s: put a version before the digest, as in 0.2.15@sha256:DIGEST", joined)
+	default:
+		found.Add(tagField, "no node can pull %s (%v): a tag has up to 128 letters, digits, dots, hyphens and underscores", joined, err)
+	}
+}
+
+var imagesWithoutScripts = []string{"library/zookeeper", "bitnami/zookeeper", "bitnamilegacy/zookeeper", "confluentinc/cp-zookeeper"}
+
+var imageWithoutScripts = &validation.Rule{
+	ID: "image-without-scripts", Severity: validation.Warn,
+	Consequence: "The operator starts /usr/local/bin/zookeeperStart.sh, which general-purpose ZooKeeper images lack, so the pods crash " +
+		"at once.",
+	Remedy:  "Use pravega/zookeeper, or an image built from the operator's docker folder.",
+	Example: `spec: {image: {repository: zookeeper, tag: 3.9.3}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		repository := c.Spec.Image.Repository
+		// Parsing is slow, and the usual image needs none.
+		if strings.Contains(repository, "pravega/") {
+			return
+		}
+		named, err := reference.ParseNormalizedNamed(strings.TrimSuffix(repository, "@sha256"))
+		if err != nil {
+			return
+		}
+		isImage := func(known string) bool { return strings.HasSuffix("/"+reference.Path(named), "/"+known) }
+		bringsScripts := func(m corev1.VolumeMount) bool { return strings.HasPrefix(path.Clean(m.MountPath), "/usr/local/bin") }
+		if slices.ContainsFunc(imagesWithoutScripts, isImage) && !slices.ContainsFunc(c.Spec.VolumeMounts, bringsScripts) {
+			found.Add(repositoryField, "%s lacks the operator's zookeeperStart.sh, so the pods would crash: "+
+				"use pravega/zookeeper or an image built like it", quote(repository))
+		}
+	},
+}
+
+var imageReset = &validation.Rule{
+	ID: "image-reset", Severity: validation.Warn,
+	Consequence: "An empty repository or tag becomes the operator's default, and every member restarts on that image.",
+	Remedy:      "Name the image that the cluster runs.",
+	Before:      `spec: {image: {tag: 0.2.15}}`,
+	Example:     `spec: {image: {tag: ""}}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		warn := func(at fieldpath.Path, written, was, now string) {
+			if written == "" && was != now {
+				found.Add(at, "left empty, this becomes the operator's default, and every member restarts on another image: "+
+					"write %s to keep it", quote(was))
+			}
+		}
+		warn(repositoryField, u.Written.Image.Repository, u.Old.Spec.Image.Repository, u.Spec.Image.Repository)
+		warn(tagField, u.Written.Image.Tag, u.Old.Spec.Image.Tag, u.Spec.Image.Tag)
+	},
+}

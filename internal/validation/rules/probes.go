@@ -1,0 +1,117 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// The operator defaults a probe only when it is absent altogether.
+var probeDefaultsLost = &validation.Rule{
+	ID: "probe-defaults-lost", Severity: validation.Warn,
+	Consequence: "A partly filled probe gets none of the operator's defaults. " +
+		"Its timeout falls from 10 seconds to 1, which the probe's script often overruns, and its initial delay from 10 to 0.",
+	Remedy:  "Set timeoutSeconds and initialDelaySeconds too.",
+	Example: `spec: {probes: {livenessProbe: {initialDelaySeconds: 30}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		check := func(name, harm string, probe *v1beta1.Probe) {
+			at := probesField.Child(name)
+			switch {
+			case probe.TimeoutSeconds == 0:
+				found.Add(at.Child("timeoutSeconds"), "a partly filled probe loses the operator's defaults, so it times out after 1 "+
+					"second and %s: write 10", harm)
+			case probe.InitialDelaySeconds == 0 && !c.Has("probes", name, "initialDelaySeconds"):
+				found.Add(at.Child("initialDelaySeconds"), "a partly filled probe loses the operator's defaults, so it starts before "+
+					"ZooKeeper is up: write 10").
+					HiddenBy(at)
+			}
+		}
+		check("readinessProbe", "healthy members turn unready", c.Spec.Probes.ReadinessProbe)
+		check("livenessProbe", "healthy members get restarted", c.Spec.Probes.LivenessProbe)
+	},
+}
+
+var probeThresholdIgnored = &validation.Rule{
+	ID: "probe-threshold-ignored", Severity: validation.Warn,
+	Consequence: "The operator does not pass on the liveness probe's successThreshold.",
+	Remedy:      "Remove it.",
+	Example:     `spec: {probes: {livenessProbe: {initialDelaySeconds: 10, timeoutSeconds: 10, successThreshold: 3}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		if threshold := c.Spec.Probes.LivenessProbe.SuccessThreshold; threshold > 1 {
+			found.Add(fieldpath.Parse("spec.probes.livenessProbe.successThreshold"), "%d is ignored, and one success is enough: "+
+				"remove it", threshold)
+		}
+	},
+}
+
+var undeclaredPort = &validation.Rule{
+	ID: "undeclared-port", Severity: validation.Warn,
+	Consequence: "The kubelet looks a port's name up in the same container only, so the probe or hook can never run.",
+	Remedy:      "Declare the port in the container, or use its number.",
+	Example:     `spec: {containers: [{name: exporter, image: "exporter:1", readinessProbe: {httpGet: {port: http}}}]}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for at, container := range containers(c) {
+			check := func(handler, action string, port intstr.IntOrString) {
+				hasName := func(p corev1.ContainerPort) bool { return p.Name == port.StrVal }
+				if port.Type == intstr.String && !slices.ContainsFunc(container.Ports, hasName) {
+					found.Add(at.Join(fieldpath.Parse(handler)).Child(action, "port"), "this container declares no port %s, so the "+
+						"kubelet can never reach it: declare it, or use the number", quote(port.StrVal))
+				}
+			}
+			for _, p := range probesOf(container) {
+				if p.value != nil && p.value.HTTPGet != nil {
+					check(p.name, "httpGet", p.value.HTTPGet.Port)
+				}
+				if p.value != nil && p.value.TCPSocket != nil {
+					check(p.name, "tcpSocket", p.value.TCPSocket.Port)
+				}
+			}
+			for _, hook := range hooksOf(container) {
+				if hook.value != nil && hook.value.HTTPGet != nil {
+					check(hook.name, "httpGet", hook.value.HTTPGet.Port)
+				}
+			}
+		}
+	},
+}
+
+var tcpLifecycleHook = &validation.Rule{
+	ID: "tcp-lifecycle-hook", Severity: validation.Warn,
+	Consequence: "Kubernetes accepts a tcpSocket hook, but the kubelet fails it every time. A failed postStart hook kills the container.",
+	Remedy:      "Use exec or httpGet.",
+	Example:     `spec: {containers: [{name: proxy, image: "proxy:1", lifecycle: {preStop: {tcpSocket: {port: 80}}}}]}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for at, container := range containers(c) {
+			for _, hook := range hooksOf(container) {
+				if hook.value != nil && hook.value.TCPSocket != nil {
+					found.Add(at.Join(fieldpath.Parse(hook.name)).Child("tcpSocket"), "the kubelet does not run tcpSocket hooks, so "+
+						"this one always fails: use exec or httpGet")
+				}
+			}
+		}
+	},
+}
+
+// named is a value with the name of its field.
+type named[T any] struct {
+	name  string
+	value T
+}
+
+func probesOf(c *corev1.Container) [3]named[*corev1.Probe] {
+	return [...]named[*corev1.Probe]{
+		{"livenessProbe", c.LivenessProbe}, {"readinessProbe", c.ReadinessProbe}, {"startupProbe", c.StartupProbe},
+	}
+}
+
+func hooksOf(c *corev1.Container) []named[*corev1.LifecycleHandler] {
+	if c.Lifecycle == nil {
+		return nil
+	}
+	return []named[*corev1.LifecycleHandler]{{"lifecycle.postStart", c.Lifecycle.PostStart}, {"lifecycle.preStop", c.Lifecycle.PreStop}}
+}

@@ -1,0 +1,60 @@
+// Package rules has every rule about a ZookeeperCluster, one subject to a file.
+package rules
+
+import (
+	"iter"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// All lists the rules, most serious first. Warnings are shown in this order.
+func All() []*validation.Rule {
+	return []*validation.Rule{
+		undecodable, tooLarge, childRefused, imageReference, clusterDomain, heapInvalid,
+		configRange, sessionTimeouts, configSyntax, configFatal,
+		storageTypeChanged, diskShrunk, storageClassChanged,
+
+		notJudged, scaleDownWithoutQuorum, replicasDropped, upgradeFailed, upgradeInProgress, addressChanged,
+		finalizerStranded, imageReset, budgetRisksQuorum,
+		imageWithoutScripts, blockVolume, sharedVolumeName, emptyDirMedium, dataMountShadowed,
+		portInUse, undeclaredPort, tcpLifecycleHook, emptyNodeTerm, nodeComparison,
+		configNeedsImage, tickTooShort, heapOverLimit,
+		dataSourceDropped, storageTypeUnknown, storageBlockIgnored, dataVolumeIgnored,
+		diskGrown, claimChangeIgnored, budgetChangeIgnored, scaleDownRetainsDisks,
+		configNeedsRestart, staleSessionTimeouts, configOverridden, configReread, configReplaced,
+		probeDefaultsLost, probeThresholdIgnored, pullSecretsIgnored, accessModesReplaced,
+		budgetBelowOne, zeroReplaced, portProtocolIgnored, labelOverwritten, externalDomain,
+		evenEnsemble, largeEnsemble, childWarning, unknownRule,
+	}
+}
+
+func quote(text string) string { return plaintext.Quote(text) }
+
+// target names the cluster, or a child of the same name, in a kubectl command. It goes
+// last, so that a warning that is cut short never leaves a command that does something else.
+func target(c *validation.Cluster) string {
+	if !c.Metadata.NamesNamespace {
+		return c.Name
+	}
+	return "-n " + c.Namespace + " " + c.Name
+}
+
+// containers yields the user's own containers, each with its path.
+func containers(c *validation.Cluster) iter.Seq2[fieldpath.Path, *corev1.Container] {
+	return func(yield func(fieldpath.Path, *corev1.Container) bool) {
+		for i := range c.Spec.Containers {
+			if !yield(containersField.Index(i), &c.Spec.Containers[i]) {
+				return
+			}
+		}
+		for i := range c.Spec.InitContainers {
+			if !yield(initContainersField.Index(i), &c.Spec.InitContainers[i]) {
+				return
+			}
+		}
+	}
+}

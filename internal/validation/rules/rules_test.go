@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+func reviewerOf(t *testing.T, rule *validation.Rule) *admission.Reviewer {
+	if rule == notJudged {
+		return reviewer(t, "undecodable=off")
+	}
+	return reviewer(t)
+}
+
+func reviewExample(t *testing.T, rule *validation.Rule) validation.Findings {
+	return admissiontest.Case{Before: rule.Before, Object: rule.Example}.Review(t, reviewerOf(t, rule))
+}
+
+func TestEveryRuleFiresOnItsExampleAlone(t *testing.T) {
+	for _, rule := range All() {
+		t.Run(rule.ID, func(t *testing.T) {
+			findings := reviewExample(t, rule)
+			if len(findings) != 1 || findings[0].Rule != rule || findings[0].Severity != rule.Severity {
+				t.Fatalf("got %q", admissiontest.Brief(findings))
+			}
+			if f := findings[0]; f.Severity == validation.Warn && !strings.Contains(admission.Warning(f), f.Message) {
+				t.Errorf("the warning is cut: %s", admission.Warning(f))
+			}
+		})
+	}
+}
+
+// An update with the same spec is never judged, so this one edits something else.
+func TestEveryRuleGoesThroughTheRatchet(t *testing.T) {
+	for _, rule := range All() {
+		t.Run(rule.ID, func(t *testing.T) {
+			stored := fixtures.Cluster(rule.Example)
+			edited, err := jsonpatch.MergePatch(stored, []byte(`{"spec":{"clientService":{"annotations":{"unrelated":"edit"}}}}`))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if findings := admissiontest.Review(t, reviewerOf(t, rule), edited, stored); len(findings) > 0 {
+				t.Errorf("an unrelated edit gets %q", admissiontest.Brief(findings))
+			}
+			if rule.State == nil {
+				return
+			}
+			findings := admissiontest.Review(t, reviewerOf(t, rule), edited, fixtures.Cluster("spec: {}"))
+			if !slices.ContainsFunc(findings, func(f validation.Finding) bool { return f.Rule == rule }) {
+				t.Errorf("an update that adds the fault gets %q", admissiontest.Brief(findings))
+			}
+		})
+	}
+}

@@ -1,0 +1,66 @@
+package rules
+
+import (
+	"path"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+var dataVolumeIgnored = &validation.Rule{
+	ID: "data-volume-ignored", Severity: validation.Warn,
+	Consequence: `Each member's claim is called "data", and replaces a volume of that name.`,
+	Remedy:      "Rename the volume, or describe the data disk under persistence.",
+	Example:     `spec: {volumes: [{name: data, emptyDir: {}}]}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for i := range c.Spec.Volumes {
+			if c.Spec.Volumes[i].Name == "data" && !c.IsEphemeral() {
+				found.Add(volumesField.Index(i).Child("name"), `each member's claim replaces the volume "data": `+
+					`rename it, or describe the disk in spec.persistence`)
+			}
+		}
+	},
+}
+
+var emptyDirMedium = &validation.Rule{
+	ID: "empty-dir-medium", Severity: validation.Warn,
+	Consequence: "The kubelet cannot mount an emptyDir of an unknown medium, so no pod starts.",
+	Remedy:      `Write "Memory", or leave the medium out for the node's disk.`,
+	Example:     `spec: {storageType: ephemeral, ephemeral: {emptydirvolumesource: {medium: memory}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		const message = `the kubelet cannot mount the medium %s, so no pod would start: write "Memory", or remove it for the node's disk`
+		if c.IsEphemeral() && !isMedium(c.Spec.Ephemeral.EmptyDirVolumeSource.Medium) {
+			found.Add(fieldpath.Parse("spec.ephemeral.emptydirvolumesource.medium"), message, quote(string(c.Spec.Ephemeral.EmptyDirVolumeSource.Medium)))
+		}
+		for i := range c.Spec.Volumes {
+			if source := c.Spec.Volumes[i].EmptyDir; source != nil && !isMedium(source.Medium) {
+				found.Add(volumesField.Index(i).Child("emptyDir", "medium"), message, quote(string(source.Medium)))
+			}
+		}
+	},
+}
+
+func isMedium(medium corev1.StorageMedium) bool {
+	return medium == corev1.StorageMediumDefault || medium == corev1.StorageMediumMemory ||
+		medium == corev1.StorageMediumHugePages || strings.HasPrefix(string(medium), string(corev1.StorageMediumHugePagesPrefix))
+}
+
+// Kubernetes compares mount paths as text, and the container runtime as paths.
+var dataMountShadowed = &validation.Rule{
+	ID: "data-mount-shadowed", Severity: validation.Warn,
+	Consequence: "The mount is another spelling of /data or /conf, where the operator mounts its own volumes. " +
+		"One hides the other, or the container fails to start.",
+	Remedy:  "Mount the volume elsewhere.",
+	Example: `spec: {volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: /data/}]}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for i, mount := range c.Spec.VolumeMounts {
+			if clean := path.Join("/", mount.MountPath); clean != mount.MountPath && (clean == "/data" || clean == "/conf") {
+				found.Add(mountsField.Index(i).Child("mountPath"), "the operator mounts its own volume at %s, and one would hide the "+
+					"other: choose another path", clean)
+			}
+		}
+	},
+}
