@@ -38,16 +38,26 @@ func Parse(text string) Path {
 			continue
 		}
 		text = strings.TrimPrefix(text, ".")
-		end := len(text)
-		if end > 0 {
-			if next := strings.IndexAny(text[1:], ".["); next >= 0 {
-				end = next + 1
-			}
-		}
+		end := nameEnd(text)
 		path = append(path, Step{Name: text[:end]})
 		text = text[end:]
 	}
 	return path
+}
+
+// A name has at least one character, and a bracket that is never closed is part of it.
+func nameEnd(text string) int {
+	if text == "" {
+		return 0
+	}
+	delimiters := "."
+	if strings.Contains(text, "]") {
+		delimiters = ".["
+	}
+	if next := strings.IndexAny(text[1:], delimiters); next >= 0 {
+		return next + 1
+	}
+	return len(text)
 }
 
 func bracketEnd(text string) int {

@@ -12,6 +12,7 @@ func TestParse(t *testing.T) {
 	for text, want := range map[string]Path{
 		"a.b[10].c":        {{"a", false}, {"b", false}, {"10", true}, {"c", false}},
 		"labels[x.io/y]":   {{"labels", false}, {"x.io/y", true}},
+		"a.b[c":            {{"a", false}, {"b[c", false}},
 		"a[0].labels[b]c]": {{"a", false}, {"0", true}, {"labels", false}, {"b]c", true}},
 	} {
 		if got := Parse(text); !slices.Equal(got, want) || got.String() != text {
