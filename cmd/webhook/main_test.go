@@ -116,6 +116,10 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 	}
 	for _, rule := range listed.Rules {
 		args, example := []string{"check", "-"}, rule.Example
+		if rule.ID == "not-judged" {
+			// As its entry says, it speaks only for a rule that is off.
+			args = append(args, "--rule=undecodable=off")
+		}
 		if before, after, isUpdate := strings.Cut(example, "---\n"); isUpdate {
 			args, example = append(args, "--old", writeFile(t, t.TempDir(), "old.yaml", complete(before))), after
 		}
