@@ -71,7 +71,7 @@ generate: bin/controller-gen ## Regenerate the built-in schema and the generated
 	go mod download github.com/pravega/zookeeper-operator
 	cd "$$(go list -m -f '{{.Dir}}' github.com/pravega/zookeeper-operator)" && \
 		GOFLAGS=-buildvcs=false $(BIN)/controller-gen crd:maxDescLen=0 paths=./api/... output:stdout > $(BIN)/builtin-crd.yaml
-	mv bin/builtin-crd.yaml internal/manifest/
+	mv bin/builtin-crd.yaml internal/check/
 	go run ./cmd/webhook rules -o markdown > bin/rules.md && mv bin/rules.md docs/
 
 image: ## Build IMAGE for ARCH (amd64, arm64 or amd64,arm64) into dist/, or push it with PUSH=1

@@ -1,12 +1,13 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 )
 
 type auditOptions struct {
@@ -52,43 +53,33 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	if err := check.RefuseFileRules(reviewer.Policy()); err != nil {
+		return fmt.Errorf("--rule: %w", err)
+	}
+	namespace := client.Namespace
 	if o.allNamespaces {
-		client.Namespace = ""
+		namespace = metav1.NamespaceAll
 	}
-	findings := o.start(cmd.OutOrStdout())
-	var stoppers []string
-	err = client.EachCluster(cmd.Context(), client.Namespace, func(encoded []byte) error {
-		object, err := rawjson.ParseResource(encoded)
-		if err != nil {
-			return err
-		}
-		namespace := rawjson.String(object.Metadata.Get("namespace"))
-		var placed []report.Finding
-		_, verdict, err := reviewer.Review(cmd.Context(), encoded, nil)
-		if err != nil {
-			return err
-		}
-		for _, f := range verdict {
-			placed = append(placed, report.Finding{Namespace: namespace, Name: object.Name(), Rule: f.Rule.ID, Severity: f.Severity, Field: f.Field.String(), Message: f.Message})
-		}
-		if findings.AddObject(placed); verdict.StopsOperator() {
-			stoppers = append(stoppers, namespace+"/"+object.Name())
-		}
-		return nil
+	report := o.start(cmd.OutOrStdout())
+	auditor := check.Auditor{Reviewer: reviewer}
+	listErr := client.EachCluster(cmd.Context(), namespace, func(encoded []byte) error {
+		return auditor.Audit(cmd.Context(), encoded, report)
 	})
-	if err != nil && findings.Clusters == 0 {
+	if listErr != nil && report.Clusters == 0 {
+		return listErr
+	}
+	if err := report.Finish(); err != nil {
 		return err
 	}
-	if err := findings.Finish(); err != nil {
-		return err
+	if len(auditor.Stoppers) > 0 {
+		stoppers := strings.Join(auditor.Stoppers, ", ")
+		say(cmd, "The operator cannot decode %s, and reconciles no cluster until that is mended or deleted.", stoppers)
 	}
-	if len(stoppers) > 0 {
-		say(cmd, "The operator cannot decode %s, and reconciles no cluster until that is mended or deleted.", strings.Join(stoppers, ", "))
-	} else if findings.Clusters == 0 && !o.allNamespaces {
-		say(cmd, "The namespace %s has no clusters: -A audits all.", client.Namespace)
+	if report.Clusters == 0 && !o.allNamespaces {
+		say(cmd, "The namespace %s has no clusters: -A audits all.", namespace)
 	}
-	if err != nil {
-		return err
+	if listErr != nil {
+		return listErr
 	}
-	return o.outcome(findings)
+	return o.outcome(report)
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
 )
 
 type checkOptions struct {
@@ -44,50 +46,66 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 		return errors.New("standard input can be read only once, and --fix cannot rewrite it: name a file")
 	}
 	checker, err := o.checker(cmd)
-	if err == nil && o.old != "" {
-		err = addOld(cmd, checker, o.old)
-	}
 	if err != nil {
 		return err
 	}
-	findings := o.start(cmd.OutOrStdout())
-	for file, err := range manifest.Files(paths, cmd.InOrStdin()) {
-		if err == nil && o.ignoreUnrelated && !strings.Contains(strings.ToLower(file.Text()), "zookeepercluster") {
+	if o.old != "" {
+		if err := addOld(cmd, checker, o.old); err != nil {
+			return fmt.Errorf("--old: %w", err)
+		}
+	}
+	report := o.start(cmd.OutOrStdout())
+	for file, readErr := range manifest.Files(paths, cmd.InOrStdin()) {
+		if readErr != nil {
+			report.AddUnreadable(check.Unreadable(file.Path, readErr))
 			continue
 		}
-		if err == nil && o.fix {
-			err = fixFile(cmd, checker.Schema, file)
+		if err := o.checkFile(cmd, checker, file, report); err != nil {
+			return err
 		}
-		checker.CheckFile(file, err, findings)
 	}
-	if err := findings.Finish(); err != nil {
+	if err := report.Finish(); err != nil {
 		return err
 	}
-	if findings.Clusters+findings.Unreadable == 0 && !o.ignoreUnrelated {
+	if report.Clusters+report.Unreadable == 0 && !o.ignoreUnrelated {
 		return errNoClusters
 	}
-	return o.outcome(findings)
+	return o.outcome(report)
 }
 
-func addOld(cmd *cobra.Command, checker *manifest.Checker, path string) error {
-	clusters := 0
-	for file, err := range manifest.Files([]string{path}, cmd.InOrStdin()) {
-		added := 0
-		if err == nil {
-			added, err = checker.AddOld(file)
-		}
-		if clusters += added; err != nil {
-			return fmt.Errorf("--old: %w", file.Describe(err))
+func (o *checkOptions) checkFile(cmd *cobra.Command, checker *check.Checker, file *manifest.File, report *output.Report) error {
+	if o.ignoreUnrelated && !strings.Contains(strings.ToLower(file.Text()), "zookeepercluster") {
+		return nil
+	}
+	if o.fix {
+		if err := fixFile(cmd, checker, file); err != nil {
+			report.AddUnreadable(check.Unreadable(file.Path, err))
+			return nil
 		}
 	}
+	return checker.CheckFile(cmd.Context(), file, report)
+}
+
+func addOld(cmd *cobra.Command, checker *check.Checker, path string) error {
+	clusters := 0
+	for file, err := range manifest.Files([]string{path}, cmd.InOrStdin()) {
+		if err != nil {
+			return file.Describe(err)
+		}
+		added, err := checker.AddOld(file)
+		if err != nil {
+			return file.Describe(err)
+		}
+		clusters += added
+	}
 	if clusters == 0 {
-		return fmt.Errorf("--old: %w", errNoClusters)
+		return errNoClusters
 	}
 	return nil
 }
 
-func fixFile(cmd *cobra.Command, schema *manifest.Schema, file *manifest.File) error {
-	moves, err := schema.Fix(file)
+func fixFile(cmd *cobra.Command, checker *check.Checker, file *manifest.File) error {
+	moves, err := checker.Fix(file)
 	if err != nil || len(moves) == 0 {
 		return err
 	}
@@ -95,7 +113,7 @@ func fixFile(cmd *cobra.Command, schema *manifest.Schema, file *manifest.File) e
 		return fmt.Errorf("cannot write the fixes, so the file is unchanged: %w", err)
 	}
 	for _, move := range moves {
-		say(cmd, "%s: %s", file.Path, move)
+		say(cmd, "%s: moved %s to %s", file.Path, move.From, move.To)
 	}
 	return nil
 }

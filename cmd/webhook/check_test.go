@@ -109,7 +109,7 @@ func TestCheckSettings(t *testing.T) {
 	webhook(t, "a: {{ b }}", "check", "--ignore-unrelated", "-").expect(t, 0)
 	webhook(t, "", "check", "--fail-on=warn", "../../examples").expect(t, 0, "3 clusters")
 
-	fork := strings.Replace(contentOf(t, "../../internal/manifest/builtin-crd.yaml"), "              domainName:", "              fork: {type: boolean}\n              domainName:", 1)
+	fork := strings.Replace(contentOf(t, "../../internal/check/builtin-crd.yaml"), "              domainName:", "              fork: {type: boolean}\n              domainName:", 1)
 	webhook(t, unknown, "check", "--crd", writeFile(t, t.TempDir(), "crd.yaml", fork), "-").expect(t, 0, "0 warnings")
 
 	numbered := strings.Replace(head, "name: zk", "name: 1zk", 1)

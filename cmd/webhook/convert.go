@@ -2,9 +2,7 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -22,7 +20,8 @@ var completeVersions = cobra.FixedCompletions([]string{string(api.V1beta1), stri
 
 func addTargetVersion(cmd *cobra.Command, to *string, usage string) {
 	cmd.Flags().StringVar(to, "to", "", usage)
-	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("to"), cmd.RegisterFlagCompletionFunc("to", completeVersions)))
+	cobra.CheckErr(cmd.MarkFlagRequired("to"))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("to", completeVersions))
 }
 
 func newConvertCommand() *cobra.Command {
@@ -48,37 +47,49 @@ func (o *convertOptions) run(cmd *cobra.Command, paths []string) error {
 	if o.write && slices.Contains(paths, manifest.Stdin) {
 		return errors.New("-w cannot rewrite standard input: name a file")
 	}
-	out := documentWriter{Writer: bufio.NewWriter(cmd.OutOrStdout()), separate: true}
-	var failure error
-	total := 0
+	out := &documentWriter{Writer: bufio.NewWriter(cmd.OutOrStdout()), separate: true}
+	alone := len(paths) == 1 && !manifest.IsFolder(paths[0])
+	total, failed := 0, false
 	for file, err := range manifest.Files(paths, cmd.InOrStdin()) {
-		clusters, changed := 0, false
+		clusters := 0
 		if err == nil {
-			clusters, changed, err = file.Convert(to)
-		}
-		switch total += clusters; {
-		case err != nil:
-		case !o.write:
-			err = printConverted(&out, file, isOneFile(paths))
-		case changed:
-			if err = file.Save(); err == nil {
-				say(cmd, "%s: converted to %s", file.Path, to)
-			}
+			clusters, err = o.convertFile(cmd, file, to, out, alone)
 		}
 		if err != nil {
 			printError(cmd.ErrOrStderr(), file.Describe(err))
-			failure = errReported
+			failed = true
 		}
+		total += clusters
 	}
-	if total == 0 {
-		failure = cmp.Or(failure, errNoClusters)
+	if err := out.Flush(); err != nil {
+		return err
 	}
-	return cmp.Or(out.Flush(), failure)
+	switch {
+	case failed:
+		return errReported
+	case total == 0:
+		return errNoClusters
+	}
+	return nil
 }
 
-func isOneFile(paths []string) bool {
-	info, err := os.Stat(paths[0])
-	return len(paths) == 1 && (err != nil || !info.IsDir())
+func (o *convertOptions) convertFile(
+	cmd *cobra.Command, file *manifest.File, to api.Version, out *documentWriter, alone bool,
+) (clusters int, err error) {
+	clusters, changed, err := file.Convert(to)
+	if err != nil {
+		return 0, err
+	}
+	if !o.write {
+		return clusters, printConverted(out, file, alone)
+	}
+	if changed {
+		if err := file.Save(); err != nil {
+			return 0, err
+		}
+		say(cmd, "%s: converted to %s", file.Path, to)
+	}
+	return clusters, nil
 }
 
 // One file keeps its encoding. Several can only share a stream as UTF-8.

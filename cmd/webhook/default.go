@@ -2,14 +2,16 @@ package main
 
 import (
 	"bufio"
-	"cmp"
+	"context"
 	"encoding/json"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
 )
 
 type dataFormat string
@@ -54,35 +56,61 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	var reporting reportFlags
-	findings, out := reporting.start(cmd.ErrOrStderr()), documentWriter{Writer: bufio.NewWriter(cmd.OutOrStdout()), separate: o.format == yamlFormat}
-	for file, err := range manifest.Files(paths, cmd.InOrStdin()) {
-		if err != nil {
-			checker.CheckFile(file, err, findings)
+	report := reporting.start(cmd.ErrOrStderr())
+	out := &documentWriter{Writer: bufio.NewWriter(cmd.OutOrStdout()), separate: o.format == yamlFormat}
+	for file, readErr := range manifest.Files(paths, cmd.InOrStdin()) {
+		if readErr != nil {
+			report.AddUnreadable(check.Unreadable(file.Path, readErr))
 			continue
 		}
-		for document, err := range file.Documents() {
-			if checker.CheckDocument(document, err, findings); err != nil || document.IsEmpty() {
-				continue
-			}
-			text, err := o.render(checker, document)
-			if err != nil {
-				return file.Describe(err)
-			}
-			out.write(text)
+		if err := o.printFile(cmd.Context(), checker, file, out, report); err != nil {
+			return file.Describe(err)
 		}
 	}
-	if findings.Denied+findings.Warnings+findings.Unreadable > 0 {
-		err = findings.Finish()
-	} else if findings.Clusters == 0 {
-		err = errNoClusters
+	if report.Denied+report.Warnings+report.Unreadable > 0 {
+		if err := report.Finish(); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(out.Flush(), err, reporting.outcome(findings))
+	if err := out.Flush(); err != nil {
+		return err
+	}
+	if report.Clusters+report.Unreadable == 0 {
+		return errNoClusters
+	}
+	return reporting.outcome(report)
 }
 
-func (o *defaultOptions) render(checker *manifest.Checker, document *manifest.Document) (string, error) {
+func (o *defaultOptions) printFile(
+	ctx context.Context, checker *check.Checker, file *manifest.File, out *documentWriter, report *output.Report,
+) error {
+	for document, parseErr := range file.Documents() {
+		if parseErr != nil {
+			report.AddUnreadable(check.Unreadable(file.Path, parseErr))
+			continue
+		}
+		if document.IsEmpty() {
+			continue
+		}
+		if err := checker.CheckDocument(ctx, document, report); err != nil {
+			return err
+		}
+		text, err := o.render(checker, document)
+		if err != nil {
+			return err
+		}
+		out.write(text)
+	}
+	return nil
+}
+
+func (o *defaultOptions) render(checker *check.Checker, document *manifest.Document) (string, error) {
 	clusters, err := checker.ApplyDefaults(document)
-	if err != nil || clusters == 0 && o.format == yamlFormat && !document.IsJSON() {
-		return document.Text(), err
+	if err != nil {
+		return "", err
+	}
+	if clusters == 0 && o.format == yamlFormat && !document.IsJSON() {
+		return document.Text(), nil
 	}
 	encoded, err := o.format.marshal(document.Value())
 	return string(encoded), err

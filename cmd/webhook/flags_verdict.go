@@ -9,15 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
 // registry has the rules about clusters, and those about the files that hold them.
-var registry = validation.NewRegistry(slices.Concat(rules.All(), manifest.Rules()))
+var registry = validation.NewRegistry(slices.Concat(rules.All(), check.Rules()))
 
 // verdictFlags are shared by every command that judges an object.
 type verdictFlags struct {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -48,16 +49,19 @@ func (f *schemaFlag) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.crd, "crd", "", "`file` with your operator's CRD (default that of operator v0.2.15)")
 }
 
-func (f *schemaFlag) load(cmd *cobra.Command) (*manifest.Schema, error) {
-	load := manifest.BuiltinCRD
-	if f.crd != "" {
-		load = func() (*conversion.CRD, error) { return readOperatorCRD(cmd, f.crd) }
-	}
-	crd, err := load()
+func (f *schemaFlag) load(cmd *cobra.Command) (*check.Schema, error) {
+	definition, err := f.read(cmd)
 	if err != nil {
 		return nil, err
 	}
-	return manifest.NewSchema(crd)
+	return check.NewSchema(definition)
+}
+
+func (f *schemaFlag) read(cmd *cobra.Command) (*conversion.CRD, error) {
+	if f.crd == "" {
+		return check.BuiltinCRD()
+	}
+	return readOperatorCRD(cmd, f.crd)
 }
 
 // fieldValidation is kubectl's --validate.
@@ -79,11 +83,18 @@ func (f *checkerFlags) register(cmd *cobra.Command, validate fieldValidation) {
 	addChoice(cmd, &f.validate, "validate", "", "what unknown and duplicate fields get", "strict", "warn", "ignore")
 }
 
-func (f *checkerFlags) checker(cmd *cobra.Command) (*manifest.Checker, error) {
+func (f *checkerFlags) checker(cmd *cobra.Command) (*check.Checker, error) {
 	reviewer, err := f.verdict.forCommand(cmd, "")
 	if err != nil {
 		return nil, err
 	}
 	schema, err := f.schema.load(cmd)
-	return &manifest.Checker{Schema: schema, Reviewer: reviewer, FieldSeverity: fieldSeverities[f.validate]}, err
+	if err != nil {
+		return nil, err
+	}
+	checker, err := check.NewChecker(schema, reviewer, fieldSeverities[f.validate])
+	if err != nil {
+		return nil, fmt.Errorf("--rule: %w", err)
+	}
+	return checker, nil
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
 )
 
 const head = "apiVersion: zookeeper.pravega.io/v1beta1\nkind: ZookeeperCluster\nmetadata:\n  name: zk\n"
@@ -37,9 +37,9 @@ func (r result) expect(t *testing.T, status int, phrases ...string) result {
 	return r
 }
 
-func (r result) findings(t *testing.T) []report.Finding {
+func (r result) findings(t *testing.T) []output.Finding {
 	t.Helper()
-	var parsed struct{ Findings []report.Finding }
+	var parsed struct{ Findings []output.Finding }
 	if err := json.Unmarshal([]byte(r.stdout), &parsed); err != nil {
 		t.Fatalf("%v:\n%s%s", err, r.stdout, r.stderr)
 	}
@@ -123,8 +123,8 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 		if before, after, isUpdate := strings.Cut(example, "---\n"); isUpdate {
 			args, example = append(args, "--old", writeFile(t, t.TempDir(), "old.yaml", complete(before))), after
 		}
-		if output := webhook(t, complete(example), args...).stdout; !strings.Contains(output, "["+rule.ID+"]") {
-			t.Errorf("%s:\n%s", rule.ID, output)
+		if printed := webhook(t, complete(example), args...).stdout; !strings.Contains(printed, "["+rule.ID+"]") {
+			t.Errorf("%s:\n%s", rule.ID, printed)
 		}
 	}
 }

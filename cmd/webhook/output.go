@@ -7,29 +7,29 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // reportFlags say how findings are printed, and which of them fail the command.
 type reportFlags struct {
-	format report.Format
+	format output.Format
 	failOn validation.Severity
 }
 
 func (f *reportFlags) register(cmd *cobra.Command) {
-	f.format, f.failOn = report.Text, validation.Deny
-	addChoice(cmd, &f.format, "output", "o", "output format", report.Text, report.JSON, report.SARIF, report.GitHub)
+	f.format, f.failOn = output.Text, validation.Deny
+	addChoice(cmd, &f.format, "output", "o", "output format", output.Text, output.JSON, output.SARIF, output.GitHub)
 	addChoice(cmd, &f.failOn, "fail-on", "", "least severity that exits with 1", validation.Deny, validation.Warn)
 }
 
-func (f *reportFlags) start(to io.Writer) *report.Report {
+func (f *reportFlags) start(to io.Writer) *output.Report {
 	file, isFile := to.(*os.File)
 	colour := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return report.New(to, f.format, registry.Rules(), colour)
+	return output.NewReport(to, f.format, registry.Rules(), colour)
 }
 
-func (f *reportFlags) outcome(r *report.Report) error {
+func (f *reportFlags) outcome(r *output.Report) error {
 	switch {
 	case r.Unreadable > 0:
 		return errReported

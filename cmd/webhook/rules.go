@@ -1,11 +1,9 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/reference"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -16,7 +14,8 @@ func newRulesCommand() *cobra.Command {
 		Short: "List the rules, or explain one",
 		Example: `  webhook rules
   webhook rules disk-shrunk`,
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.FixedCompletions(registry.IDs(), cobra.ShellCompDirectiveNoFileComp),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(registry.IDs(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			rules := registry.Rules()
 			if len(args) > 0 {
@@ -24,17 +23,18 @@ func newRulesCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				rules = slices.DeleteFunc(rules, func(r *validation.Rule) bool { return r != rule })
+				rules = []*validation.Rule{rule}
 			}
-			switch out := cmd.OutOrStdout(); {
+			out := cmd.OutOrStdout()
+			switch {
 			case format == jsonFormat:
-				return reference.JSON(out, rules)
+				return output.RulesAsJSON(out, rules)
 			case format == "markdown":
-				return reference.Markdown(out, rules)
+				return output.RulesAsMarkdown(out, rules)
 			case len(args) > 0:
-				return reference.Explain(out, rules[0])
+				return output.ExplainRule(out, rules[0])
 			default:
-				return reference.List(out, rules)
+				return output.ListRules(out, rules)
 			}
 		},
 	}

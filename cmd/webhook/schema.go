@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 )
 
 type schemaOptions struct {
@@ -43,9 +43,10 @@ func (o *schemaOptions) run(cmd *cobra.Command, args []string) error {
 		return writeSchemas(cmd, schema, args[0])
 	}
 	encoded, err := schema.JSONSchema(o.version, !o.loose)
-	if err == nil {
-		_, err = cmd.OutOrStdout().Write(encoded)
+	if err != nil {
+		return err
 	}
+	_, err = cmd.OutOrStdout().Write(encoded)
 	return err
 }
 
@@ -59,7 +60,7 @@ var schemaFiles = []struct {
 	{api.Group + "/zookeepercluster_%s.json", true},
 }
 
-func writeSchemas(cmd *cobra.Command, schema *manifest.Schema, dir string) error {
+func writeSchemas(cmd *cobra.Command, schema *check.Schema, dir string) error {
 	for _, file := range schemaFiles {
 		for _, version := range []api.Version{api.V1beta1, api.V2alpha1} {
 			path := filepath.Join(dir, fmt.Sprintf(file.pattern, version))

@@ -1,10 +1,13 @@
 package manifest
 
 import (
+	"errors"
+
 	yamlnodes "go.yaml.in/yaml/v3"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
 
 // Convert rewrites the file's clusters in another version, and leaves every other byte.
@@ -13,16 +16,15 @@ func (f *File) Convert(to api.Version) (clusters int, changed bool, err error) {
 		if parseErr != nil {
 			return nil, parseErr
 		}
-		var splices []splice
 		for _, o := range d.Objects() {
-			version, isCluster := o.Version()
-			if _, message := o.nearMiss(); message != "" {
-				return nil, d.problem(o.node.Line, "%s", message)
+			if _, message := o.NearMiss(); message != "" {
+				return nil, o.Problem(errors.New(message))
 			}
-			if isCluster {
-				clusters++
-			}
-			if isCluster && version != to {
+		}
+		var splices []splice
+		for o, version := range d.Clusters() {
+			clusters++
+			if version != to {
 				splices = append(splices, o.conversionSplices(to)...)
 			}
 		}
@@ -40,7 +42,7 @@ func (o *Object) conversionSplices(to api.Version) (splices []splice) {
 		splices = append(splices, d.respell(apiVersion.value, to.APIVersion()))
 	}
 	for _, rename := range conversion.Renames {
-		parent, found := d.follow(o.node, rename.Parent)
+		parent, found := d.follow(o.node, fieldpath.Parse(rename.Parent))
 		if !found {
 			continue
 		}
@@ -58,10 +60,9 @@ func (o *Object) conversionSplices(to api.Version) (splices []splice) {
 
 // keysOf includes duplicates and merged keys that are overridden, which must be renamed with the rest.
 func keysOf(mapping *node) (keys []*node) {
-	mapping = resolve(mapping)
-	for i := 0; mapping.Kind == yamlnodes.MappingNode && i+1 < len(mapping.Content); i += 2 {
-		switch key, value := mapping.Content[i], mapping.Content[i+1]; {
-		case key.Tag != "!!merge":
+	for key, value := range pairs(resolve(mapping)) {
+		switch {
+		case !isMerge(key):
 			keys = append(keys, key)
 		case value.Kind == yamlnodes.SequenceNode:
 			for _, merged := range value.Content {
@@ -83,16 +84,18 @@ func (d *Document) converted(splices []splice, to api.Version) (*Document, error
 	}
 	result, err := d.edited(applySplices(d.text, splices), func(expected *Document) error {
 		if isTypedList {
-			descend(expected.value, nil)["apiVersion"] = to.APIVersion()
+			mappingAt(expected.value, nil)["apiVersion"] = to.APIVersion()
 		}
-		_, err := expected.eachCluster(func(o *Object, _ api.Version) error {
+		for o := range expected.Clusters() {
 			encoded, err := o.MarshalJSON()
 			if err != nil {
 				return err
 			}
-			return o.replace(encoded, to)
-		})
-		return err
+			if err := o.Replace(encoded, to); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, d.problem(d.root.Line, "cannot convert this document: %v", err)

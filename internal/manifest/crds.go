@@ -82,7 +82,8 @@ func upgradeCRD(encoded []byte, into *conversion.CRD) error {
 		return err
 	}
 	apiextensionsv1beta1.SetObjectDefaults_CustomResourceDefinition(&old)
-	if err := apiextensionsv1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&old, &internal, nil); err != nil {
+	err := apiextensionsv1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&old, &internal, nil)
+	if err != nil {
 		return err
 	}
 	return apiextensionsv1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(&internal, into, nil)

@@ -43,40 +43,62 @@ func (d *Document) parse() error {
 	if len(d.text) > largestDocument {
 		return d.problem(1, "this document is larger than %d MiB: split it", largestDocument>>20)
 	}
-	encoded := []byte(d.text)
-	var err error
 	if d.isJSON {
-		d.root, err = d.jsonNodes()
-	} else if err = d.parseYAMLNodes(); err == nil && d.root != nil {
-		encoded, err = yaml.YAMLToJSON(encoded)
+		return d.explain(d.parseJSON())
 	}
-	if err == nil && d.root != nil {
-		err = utiljson.Unmarshal(encoded, &d.value)
-	}
-	return d.explain(err)
+	return d.explain(d.parseYAML())
 }
 
-func (d *Document) parseYAMLNodes() error {
-	if strings.HasPrefix(d.text, "---") || strings.Contains(d.text, "\n---") {
-		return d.problem(1+strings.Count(d.text[:strings.Index("\n"+d.text, "\n---")], "\n"), `kubectl allows only a comment after "---": move the rest to the next line`)
+func (d *Document) parseJSON() error {
+	root, err := d.jsonNodes()
+	if err != nil {
+		return err
+	}
+	d.root = root
+	return utiljson.Unmarshal([]byte(d.text), &d.value)
+}
+
+func (d *Document) parseYAML() error {
+	root, err := d.yamlNodes()
+	if err != nil || root == nil {
+		return err
+	}
+	limit := 2*len(d.text) + largestAliasGrowth
+	if strings.Contains(d.text, "*") && expandedSize(root, limit, map[*node]int{}) > limit {
+		return d.problem(root.Line, "this document's aliases expand to more than %d MiB", largestAliasGrowth>>20)
+	}
+	d.root = root
+	encoded, err := yaml.YAMLToJSON([]byte(d.text))
+	if err != nil {
+		return err
+	}
+	return utiljson.Unmarshal(encoded, &d.value)
+}
+
+// yamlNodes returns nil for an empty document.
+func (d *Document) yamlNodes() (*node, error) {
+	if before, _, found := strings.Cut("\n"+d.text, "\n---"); found {
+		line := 1 + strings.Count(before, "\n")
+		return nil, d.problem(line, `kubectl allows only a comment after "---": move the rest to the next line`)
 	}
 	decoder := yamlnodes.NewDecoder(strings.NewReader(d.text))
 	var first, second node
-	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
-		return nil
-	} else if err != nil {
-		return err
+	err := decoder.Decode(&first)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
 	}
-	if err := decoder.Decode(&second); err == nil {
-		return d.problem(second.Line, `kubectl would ignore all from here on: start each document with a line "---", and end lines with LF or CRLF`)
-	} else if !errors.Is(err, io.EOF) {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	d.root = first.Content[0]
-	if limit := 2*len(d.text) + largestAliasGrowth; strings.Contains(d.text, "*") && expandedSize(d.root, limit, map[*node]int{}) > limit {
-		return d.problem(d.root.Line, "this document's aliases expand to more than %d MiB", largestAliasGrowth>>20)
+	err = decoder.Decode(&second)
+	if errors.Is(err, io.EOF) {
+		return first.Content[0], nil
 	}
-	return nil
+	if err != nil {
+		return nil, err
+	}
+	return nil, d.problem(second.Line,
+		`kubectl would ignore all from here on: start each document with a line "---", and end lines with LF or CRLF`)
 }
 
 // expandedSize visits each anchor once, and stops counting just past limit.
@@ -99,7 +121,7 @@ func expandedSize(n *node, limit int, anchors map[*node]int) int {
 }
 
 func (d *Document) problem(line int, format string, args ...any) *Problem {
-	return &Problem{Line: d.firstLine + line - 1, Message: fmt.Sprintf(format, args...)}
+	return &Problem{Line: d.firstLine + line - 1, Source: d.line(line), Message: fmt.Sprintf(format, args...)}
 }
 
 var (
@@ -108,10 +130,10 @@ var (
 	tabIndent   = regexp.MustCompile(`(?m)^ *\t+ *[^\s#]`)
 )
 
-const (
-	templateAdvice = `render it first, as in "helm template CHART | webhook check -"`
-	longestMessage = 300
-)
+// TemplateAdvice is what to do with a Helm template.
+const TemplateAdvice = `render it first, as in "helm template CHART | webhook check -"`
+
+const longestMessage = 300
 
 // explain names the cause behind a parser's error, where it is a common one.
 func (d *Document) explain(err error) error {
@@ -120,7 +142,7 @@ func (d *Document) explain(err error) error {
 	}
 	lineOf := func(match []int) int { return 1 + strings.Count(d.text[:match[0]], "\n") }
 	if match := templateTag.FindStringIndex(d.text); match != nil {
-		return d.problem(lineOf(match), "this is a Helm template, not YAML: %s", templateAdvice)
+		return d.problem(lineOf(match), "this is a Helm template, not YAML: %s", TemplateAdvice)
 	}
 	if match := tabIndent.FindStringIndex(d.text); match != nil && !strings.HasPrefix(strings.TrimSpace(d.text), "{") {
 		return d.problem(lineOf(match), "this line is indented with a tab, which YAML forbids: use spaces")
@@ -129,6 +151,9 @@ func (d *Document) explain(err error) error {
 	line, _ := strconv.Atoi(place[1])
 	return d.problem(max(line, 1), "this is neither YAML nor JSON: %s", plaintext.Clip(err.Error()[len(place[0]):], longestMessage))
 }
+
+// Path returns that of the document's file.
+func (d *Document) Path() string { return d.file.Path }
 
 // Text returns the document as it stands in the file.
 func (d *Document) Text() string { return d.text }

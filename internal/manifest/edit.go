@@ -49,7 +49,8 @@ func (d *Document) edited(text string, change func(expected *Document) error) (*
 	}
 	result, err := d.with(text)
 	if err != nil || !reflect.DeepEqual(result.value, expected.value) {
-		return nil, errors.New("editing its keys in place would change its meaning, as when an anchor is shared with another field: expand that alias first")
+		return nil, errors.New("editing its keys in place would change its meaning, " +
+			"as when an anchor is shared with another field: expand that alias first")
 	}
 	return result, nil
 }

@@ -1,8 +1,7 @@
-// Package manifest reads, checks and edits the files that people give to kubectl.
+// Package manifest reads and edits the files that people give to kubectl.
 package manifest
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +15,7 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -30,8 +30,8 @@ const (
 type File struct {
 	Path string
 	text string
-	// utf16 is how the file was saved, if not as UTF-8.
-	utf16 encoding.Encoding
+	// savedAs writes the text back as it came.
+	savedAs encoding.Encoding
 }
 
 // Files yields each file that paths name, and each YAML or JSON file in the
@@ -39,35 +39,47 @@ type File struct {
 func Files(paths []string, stdin io.Reader) iter.Seq2[*File, error] {
 	return func(yield func(*File, error) bool) {
 		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil && info.IsDir() && path != Stdin {
-				if !walk(path, yield) {
-					return
-				}
-			} else if !yield(Open(path, stdin)) {
+			var more bool
+			if IsFolder(path) {
+				more = walk(path, yield)
+			} else {
+				more = yield(Open(path, stdin))
+			}
+			if !more {
 				return
 			}
 		}
 	}
 }
 
+// IsFolder reports whether Files would search path.
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return path != Stdin && err == nil && info.IsDir()
+}
+
+var extensions = []string{".yaml", ".yml", ".json"}
+
 func walk(root string, yield func(*File, error) bool) (more bool) {
 	// The separator makes WalkDir enter a root that is a symbolic link.
 	root += string(filepath.Separator)
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		more := true
+	more = true
+	// Every error goes to yield.
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			more = yield(&File{Path: path}, withoutPath(err))
 		case entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+		case !entry.IsDir() && slices.Contains(extensions, strings.ToLower(filepath.Ext(path))):
 			more = yield(open(path))
 		}
 		if !more {
-			return fs.ErrClosed
+			return fs.SkipAll
 		}
 		return nil
-	}) == nil
+	})
+	return more
 }
 
 // Open reads one file, or stdin. Even with an error it returns a File that has the path.
@@ -98,27 +110,20 @@ func withoutPath(err error) error {
 func Read(path string, from io.Reader) (*File, error) {
 	file := &File{Path: path}
 	data, err := io.ReadAll(io.LimitReader(from, largestFile+1))
-	switch {
-	case err != nil:
+	if err != nil {
 		return file, withoutPath(err)
-	case len(data) > largestFile:
+	}
+	if len(data) > largestFile {
 		return file, fmt.Errorf("the file is larger than %d MiB: split it", largestFile>>20)
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
-		file.utf16 = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
-		file.utf16 = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
-	if file.utf16 != nil {
-		if len(data)%2 == 1 {
-			return file, errors.New("the file is UTF-16, and ends in the middle of a character")
-		}
-		if data, err = file.utf16.NewDecoder().Bytes(data); err != nil {
-			return file, err
-		}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return file, err
 	}
-	file.text = string(data)
+	file.text, file.savedAs = string(decoded), encoderFor(data)
 	if at := firstNonText(file.text); at >= 0 {
-		return file, &Problem{Line: 1 + strings.Count(file.text[:at], "\n"), Message: "this is not UTF-8, nor UTF-16 with a byte order mark: save the file as UTF-8"}
+		line := 1 + strings.Count(file.text[:at], "\n")
+		return file, &Problem{Line: line, Message: "this is not UTF-8, nor UTF-16 with a byte order mark: save the file as UTF-8"}
 	}
 	return file, nil
 }
@@ -133,20 +138,14 @@ func firstNonText(text string) int {
 }
 
 // Text returns the file as UTF-8, without a byte order mark.
-func (f *File) Text() string { return strings.TrimPrefix(f.text, byteOrderMark) }
-
-// Bytes returns the file in the encoding that it came in.
-func (f *File) Bytes() ([]byte, error) {
-	if f.utf16 == nil {
-		return []byte(f.text), nil
-	}
-	return f.utf16.NewEncoder().Bytes([]byte(f.text))
-}
+func (f *File) Text() string { return f.text }
 
 // Problem is why a file, or one document in it, cannot be read.
 type Problem struct {
 	// Line is 0 if the problem has no place.
-	Line    int
+	Line int
+	// Source is the text of that line, if it is text.
+	Source  string
 	Message string
 }
 

@@ -10,7 +10,8 @@ import (
 
 // jsonNodes gives JSON the same tree as YAML. YAML parsers trip over some JSON: "\/", surrogate pairs, tabs.
 func (d *Document) jsonNodes() (*node, error) {
-	r := jsonReader{text: d.text, decoder: jsontext.NewDecoder(strings.NewReader(d.text), jsontext.AllowDuplicateNames(true)), line: 1, column: 1}
+	decoder := jsontext.NewDecoder(strings.NewReader(d.text), jsontext.AllowDuplicateNames(true))
+	r := jsonReader{text: d.text, decoder: decoder, line: 1, column: 1}
 	return r.value()
 }
 
@@ -21,7 +22,8 @@ type jsonReader struct {
 }
 
 func (r *jsonReader) value() (*node, error) {
-	r.advanceTo(len(r.text) - len(strings.TrimLeft(r.text[r.decoder.InputOffset():], " \t\r\n,:")))
+	fromToken := strings.TrimLeft(r.text[r.decoder.InputOffset():], " \t\r\n,:")
+	r.advanceTo(len(r.text) - len(fromToken))
 	token, err := r.decoder.ReadToken()
 	if err != nil {
 		return nil, err

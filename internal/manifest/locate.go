@@ -1,9 +1,9 @@
 package manifest
 
 import (
+	"iter"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -14,8 +14,6 @@ import (
 
 // entry is a mapping's key and value, or a list's item with itself as the key.
 type entry struct {
-	// name is the key as kubectl reads it, or the index.
-	name               string
 	parent, key, value *node
 }
 
@@ -26,11 +24,31 @@ func resolve(n *node) *node {
 	return n
 }
 
+// pairs yields a mapping's keys and values as they are written, and nothing for any other node.
+func pairs(mapping *node) iter.Seq2[*node, *node] {
+	return func(yield func(key, value *node) bool) {
+		if mapping.Kind != yamlnodes.MappingNode {
+			return
+		}
+		for i := 0; i+1 < len(mapping.Content); i += 2 {
+			if !yield(mapping.Content[i], mapping.Content[i+1]) {
+				return
+			}
+		}
+	}
+}
+
+func isMerge(key *node) bool { return key.Tag == "!!merge" }
+
 // yamlBooleans are the words that YAML 1.1, and so kubectl, takes for booleans.
-var yamlBooleans = map[string]string{"y": "true", "yes": "true", "on": "true", "true": "true", "n": "false", "no": "false", "off": "false", "false": "false"}
+var yamlBooleans = map[string]string{
+	"y": "true", "yes": "true", "on": "true", "true": "true",
+	"n": "false", "no": "false", "off": "false", "false": "false",
+}
 
 func keyName(key *node) string {
-	if key = resolve(key); key.Style == 0 && len(key.Value) <= len("false") {
+	key = resolve(key)
+	if key.Style == 0 && len(key.Value) <= len("false") {
 		if boolean, ok := yamlBooleans[strings.ToLower(key.Value)]; ok {
 			return boolean
 		}
@@ -45,10 +63,9 @@ func (d *Document) entriesOf(mapping *node) map[string]entry {
 		return known
 	}
 	entries := map[string]entry{}
-	for i := 0; i+1 < len(mapping.Content); i += 2 {
-		key, value := mapping.Content[i], mapping.Content[i+1]
-		if key.Tag != "!!merge" {
-			entries[keyName(key)] = entry{keyName(key), mapping, key, value}
+	for key, value := range pairs(mapping) {
+		if !isMerge(key) {
+			entries[keyName(key)] = entry{mapping, key, value}
 			continue
 		}
 		maps.Copy(entries, d.entriesOf(value))
@@ -66,38 +83,30 @@ func (d *Document) entriesOf(mapping *node) map[string]entry {
 }
 
 // follow returns the entries along a path, as far as the file has them, and whether that is all the way.
-// A map's key may stand in brackets or after a dot, and may hold dots itself.
-func (d *Document) follow(from *node, path string) (trail []entry, complete bool) {
-	for rest := "." + path; rest != ""; {
-		next, after, ok := d.step(resolve(from), rest)
+func (d *Document) follow(from *node, path fieldpath.Path) (trail []entry, complete bool) {
+	for _, step := range path {
+		next, ok := d.step(from, step)
 		if !ok {
 			return trail, false
 		}
-		trail, from, rest = append(trail, next), next.value, after
+		trail = append(trail, next)
+		from = next.value
 	}
 	return trail, true
 }
 
-func (d *Document) step(from *node, path string) (next entry, rest string, ok bool) {
-	if from.Kind == yamlnodes.SequenceNode {
-		inside, rest, _ := strings.Cut(path, "]")
-		index, ok := fieldpath.Step{Name: inside[1:], Bracketed: path[0] == '['}.Index()
-		if !ok || index >= len(from.Content) {
-			return next, "", false
-		}
-		return entry{strconv.Itoa(index), from, from.Content[index], from.Content[index]}, rest, true
+func (d *Document) step(from *node, step fieldpath.Step) (next entry, ok bool) {
+	from = resolve(from)
+	if from.Kind != yamlnodes.SequenceNode {
+		next, ok = d.entriesOf(from)[step.Name]
+		return next, ok
 	}
-	entries := d.entriesOf(from)
-	for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], ".[") {
-		name := path[1:end]
-		if path[0] == '[' {
-			name = strings.TrimSuffix(name, "]")
-		}
-		if next, ok = entries[name]; ok {
-			return next, path[end:], true
-		}
+	index, ok := step.Index()
+	if !ok || index >= len(from.Content) {
+		return entry{}, false
 	}
-	return next, "", false
+	item := from.Content[index]
+	return entry{from, item, item}, true
 }
 
 // lineBreakAt returns the width of the line break, as YAML 1.1 knows them, with which text starts.

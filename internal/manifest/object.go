@@ -1,14 +1,14 @@
 package manifest
 
 import (
-	"fmt"
+	"iter"
 	"maps"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
 // Object is one Kubernetes object in a document.
@@ -46,46 +46,50 @@ func (o *Object) Version() (version api.Version, ok bool) {
 	return version, err == nil && o.GetKind() == api.Kind
 }
 
-func (d *Document) eachCluster(visit func(*Object, api.Version) error) (clusters int, err error) {
-	for _, o := range d.Objects() {
-		if version, isCluster := o.Version(); isCluster {
-			if clusters++; err == nil {
-				err = visit(o, version)
+// Clusters yields the document's ZookeeperClusters, each with its version.
+func (d *Document) Clusters() iter.Seq2[*Object, api.Version] {
+	return func(yield func(*Object, api.Version) bool) {
+		for _, o := range d.Objects() {
+			version, isCluster := o.Version()
+			if isCluster && !yield(o, version) {
+				return
 			}
 		}
 	}
-	return clusters, err
 }
 
-// replace puts a cluster, in the given version, in the object's place within its document's value.
-func (o *Object) replace(encoded []byte, version api.Version) error {
-	replacement, err := decodeAs(encoded, version)
-	if err == nil {
-		clear(o.Object)
-		maps.Copy(o.Object, replacement.Object)
+// Problem puts an error at the object's first line.
+func (o *Object) Problem(err error) *Problem { return o.document.problem(o.node.Line, "%v", err) }
+
+// Replace puts a cluster, in the given version, in the object's place within its document's value.
+func (o *Object) Replace(encoded []byte, version api.Version) error {
+	replacement, err := DecodeAs(encoded, version)
+	if err != nil {
+		return err
 	}
-	return err
+	clear(o.Object)
+	maps.Copy(o.Object, replacement.Object)
+	return nil
 }
 
-const mostSlips = 3
-
-func isNear(typed, meant string) bool {
-	return len(typed) <= len(meant)+mostSlips && levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(meant)) <= mostSlips
-}
-
-// nearMiss says what is wrong with an object that was meant as a ZookeeperCluster.
-// Other operators have a kind of that name too, in groups of their own.
-func (o *Object) nearMiss() (field, message string) {
-	apiVersion, kind := o.GetAPIVersion(), o.GetKind()
-	group, _, _ := strings.Cut(apiVersion, "/")
-	nearGroup := isNear(group, api.Group) || strings.HasSuffix(group, "pravega.io") && isNear(kind, api.Kind)
-	_, wrongVersion := api.ParseAPIVersion(apiVersion)
-	switch _, isCluster := o.Version(); {
-	case isCluster, kind == api.Kind+"List", nearGroup && group != api.Group && !strings.HasPrefix(strings.ToLower(kind), "z") && kind != "":
-	case wrongVersion != nil && (nearGroup || isNear(kind, api.Kind) && !strings.Contains(group, ".")):
-		return "apiVersion", fmt.Sprintf("no cluster serves %s as %.80q: write apiVersion: %s", api.Kind, apiVersion, api.V1beta1.APIVersion())
-	case nearGroup:
-		return "kind", fmt.Sprintf("this group has no kind %.80q: write kind: %s", kind, api.Kind)
+// EncodeAs returns a cluster's JSON in the given version.
+func EncodeAs(cluster *unstructured.Unstructured, version api.Version) ([]byte, error) {
+	encoded, err := cluster.MarshalJSON()
+	if err != nil {
+		return nil, err
 	}
-	return "", ""
+	return conversion.Convert(encoded, version)
+}
+
+// DecodeAs reads a cluster's JSON into the given version.
+func DecodeAs(encoded []byte, version api.Version) (*unstructured.Unstructured, error) {
+	converted, err := conversion.Convert(encoded, version)
+	if err != nil {
+		return nil, err
+	}
+	var cluster unstructured.Unstructured
+	if err := cluster.UnmarshalJSON(converted); err != nil {
+		return nil, err
+	}
+	return &cluster, nil
 }

@@ -1,11 +1,30 @@
 package manifest
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2/maybe"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
+
+// encoderFor returns the encoding whose byte order mark data starts with.
+func encoderFor(data []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(data, []byte(byteOrderMark)):
+		return unicode.UTF8BOM
+	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	return encoding.Nop
+}
+
+// Bytes returns the file in the encoding that it came in.
+func (f *File) Bytes() ([]byte, error) { return f.savedAs.NewEncoder().Bytes([]byte(f.text)) }
 
 // Save replaces the file atomically, except on Windows, which cannot. It keeps
 // the file's mode, and writes through a symbolic link.

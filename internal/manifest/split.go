@@ -15,7 +15,8 @@ func (f *File) Documents() iter.Seq2[*Document, error] {
 	return func(yield func(*Document, error) bool) {
 		counted, line := 0, 1
 		emit := func(start, end int, isJSON bool) bool {
-			line, counted = line+strings.Count(f.text[counted:start], "\n"), start
+			line += strings.Count(f.text[counted:start], "\n")
+			counted = start
 			d := &Document{file: f, start: start, text: f.text[start:end], firstLine: line, isJSON: isJSON}
 			return yield(d, d.parse())
 		}
@@ -69,9 +70,11 @@ func jsonValueEnds(text string) (ends []int) {
 	}
 	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true))
 	for {
-		if err := decoder.SkipValue(); errors.Is(err, io.EOF) {
+		err := decoder.SkipValue()
+		if errors.Is(err, io.EOF) {
 			return ends
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil
 		}
 		ends = append(ends, int(decoder.InputOffset()))

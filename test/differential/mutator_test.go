@@ -15,8 +15,8 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps
@@ -30,7 +30,7 @@ type mutator struct {
 }
 
 func newMutator(t *testing.T, random *rand.Rand) *mutator {
-	m := &mutator{Rand: random, schema: must(conversion.OwnSchema(must(manifest.BuiltinCRD()))).Properties["spec"]}
+	m := &mutator{Rand: random, schema: must(conversion.OwnSchema(must(check.BuiltinCRD()))).Properties["spec"]}
 	if err := utilyaml.Unmarshal(must(os.ReadFile("testdata/spec.yaml")), &m.valid); err != nil {
 		t.Fatal(err)
 	}

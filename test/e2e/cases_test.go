@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
 )
@@ -111,10 +111,10 @@ func checkOfflineAgrees(t *testing.T, tc fixtures.ValidationCase, serverErr erro
 	if serverErr != nil {
 		status = 1
 	}
-	var result struct{ Findings []report.Finding }
+	var result struct{ Findings []output.Finding }
 	check(t, json.Unmarshal([]byte(offline(t, string(tc.Object), "webhook", args...).expect(t, status)), &result))
 	if tc.By == "schema" {
-		if !slices.ContainsFunc(result.Findings, func(f report.Finding) bool { return strings.HasPrefix(f.Field, tc.Under) }) {
+		if !slices.ContainsFunc(result.Findings, func(f output.Finding) bool { return strings.HasPrefix(f.Field, tc.Under) }) {
 			t.Errorf("check has nothing under %s: %+v", tc.Under, result.Findings)
 		}
 		return

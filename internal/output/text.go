@@ -1,4 +1,4 @@
-package report
+package output
 
 import (
 	"bufio"
@@ -38,12 +38,20 @@ func (p textPrinter) print(f Finding) {
 	}
 	_, _ = fmt.Fprintf(p.out, "%s: %s: %s %s\n", p.paint(bold, plaintext.Line(place)), p.paint(style, string(f.Severity)),
 		plaintext.Line(f.fieldAndMessage()), p.paint(faint, "["+f.Rule+"]"))
-	if before, after := excerpt(f.Source, f.Column); before+after != "" {
-		number := strconv.Itoa(f.Line)
-		_, _ = fmt.Fprintf(p.out, "  %s %s%s\n  %s %s%s\n", p.paint(faint, number+" |"), before, after,
-			p.paint(faint, strings.Repeat(" ", len(number))+" |"), strings.Repeat(" ", utf8.RuneCountInString(before)), p.paint(style, "^"))
-	}
+	p.printSource(f, style)
 }
+
+func (p textPrinter) printSource(f Finding, style string) {
+	before, after := excerpt(f.Source, f.Column)
+	if before+after == "" {
+		return
+	}
+	number := strconv.Itoa(f.Line)
+	_, _ = fmt.Fprintf(p.out, "  %s %s%s\n", p.paint(faint, number+" |"), before, after)
+	_, _ = fmt.Fprintf(p.out, "  %s %s%s\n", p.paint(faint, blank(number)+" |"), blank(before), p.paint(style, "^"))
+}
+
+func blank(text string) string { return strings.Repeat(" ", utf8.RuneCountInString(text)) }
 
 // excerpt splits a line at a column, and shortens one as long as minified JSON.
 func excerpt(line string, column int) (before, after string) {
@@ -57,7 +65,8 @@ func excerpt(line string, column int) (before, after string) {
 		at += width
 	}
 	show := func(text string) string { return plaintext.Line(strings.ReplaceAll(text, "\t", "    ")) }
-	if before = show(line[start:at]); start > 0 {
+	before = show(line[start:at])
+	if start > 0 {
 		before = "..." + before
 	}
 	return before, show(plaintext.Clip(strings.TrimRight(line[at:], "\r\n"), mostAfter))

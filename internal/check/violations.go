@@ -1,4 +1,4 @@
-package manifest
+package check
 
 import (
 	"cmp"
@@ -8,30 +8,35 @@ import (
 	"slices"
 	"strings"
 
-	yamlnodes "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-func violation(path, message string) validation.Finding {
-	return validation.Finding{Rule: schemaViolation, Severity: validation.Deny, Field: fieldpath.Parse(path), Message: message}
+const longestValue = 300
+
+func violation(path fieldpath.Path, message string) validation.Finding {
+	return validation.Finding{Rule: schemaViolation, Severity: validation.Deny, Field: path, Message: message}
 }
 
 // schemaFindings reports each field once. A value that fits no alternative gets an error for each.
-func (o *Object) schemaFindings(violations field.ErrorList) (findings validation.Findings) {
+func schemaFindings(o *manifest.Object, violations field.ErrorList) (findings validation.Findings) {
+	index := indexPaths(o.Object)
 	reported := map[string]bool{}
 	for _, e := range violations {
 		if match := overflow.FindStringSubmatch(e.Detail); match != nil {
 			e = field.Invalid(field.NewPath(match[2]), field.OmitValueType{}, "the number does not fit an "+match[1])
 		}
 		isSummary := e.Field == "<nil>" && len(violations) > 1
-		if !isSummary && !reported[e.Field] {
-			reported[e.Field] = true
-			findings = append(findings, violation(e.Field, o.describeViolation(e)))
+		if isSummary || reported[e.Field] {
+			continue
 		}
+		reported[e.Field] = true
+		path := index.path(e.Field)
+		findings = append(findings, violation(path, describeViolation(o, path, e)))
 	}
 	return findings
 }
@@ -46,28 +51,32 @@ func isOnlyOverflow(violations field.ErrorList) bool {
 
 var wrongType = regexp.MustCompile(`must be of type ([\w,]+): "(\w+)"`)
 
-func (o *Object) describeViolation(e *field.Error) string {
+func describeViolation(o *manifest.Object, path fieldpath.Path, e *field.Error) string {
 	types := wrongType.FindStringSubmatch(e.Detail)
-	trail, found := o.document.follow(o.node, e.Field)
+	place, found := o.Locate(path)
 	switch {
 	case types != nil && found:
-		return describeWrongType(types[1], types[2], resolve(trail[len(trail)-1].value))
+		return describeWrongType(types[1], types[2], place)
 	case strings.Contains(e.Detail, "[KMGTPE]i"):
-		return fmt.Sprintf("%s is not a quantity: write one such as 500m, 512Mi or 20Gi", plaintext.Clip(fmt.Sprintf("%q", e.BadValue), longestMessage))
+		value := plaintext.Clip(fmt.Sprintf("%q", e.BadValue), longestValue)
+		return value + " is not a quantity: write one such as 500m, 512Mi or 20Gi"
 	}
 	body := strings.Replace(e.ErrorBody(), e.Field+" in body ", "", 1)
-	return plaintext.Clip(strings.ToLower(body[:1])+body[1:], 2*longestMessage)
+	return plaintext.Clip(strings.ToLower(body[:1])+body[1:], 2*longestValue)
 }
 
-var typeNames = map[string]string{"integer": "a whole number", "number": "a number", "boolean": "a boolean", "string": "a string", "object": "a mapping", "array": "a list", "null": "null"}
+var typeNames = map[string]string{
+	"integer": "a whole number", "number": "a number", "boolean": "a boolean", "string": "a string",
+	"object": "a mapping", "array": "a list", "null": "null",
+}
 
-func describeWrongType(wanted, got string, value *node) string {
-	gotName, isScalar := typeNames[got], value.Kind == yamlnodes.ScalarNode
-	shown := plaintext.Clip(value.Value, longestMessage)
+func describeWrongType(wanted, got string, value manifest.Place) string {
+	gotName := typeNames[got]
+	shown := plaintext.Clip(value.Scalar, longestValue)
 	switch {
-	case strings.Contains(wanted, "string") && isScalar && value.Style == 0 && got != "null":
+	case strings.Contains(wanted, "string") && value.IsBare && got != "null":
 		return fmt.Sprintf("YAML reads %s as %s, and a string is needed: quote it, as in %q", shown, gotName, shown)
-	case got == "string" && value.Style != 0 && (wanted == "integer" || wanted == "boolean"):
+	case got == "string" && !value.IsBare && (wanted == "integer" || wanted == "boolean"):
 		return fmt.Sprintf("this is a string, and %s is needed: write it without quotes", typeNames[wanted])
 	}
 	var alternatives []string
@@ -77,26 +86,26 @@ func describeWrongType(wanted, got string, value *node) string {
 	return fmt.Sprintf("this is %s, and %s is needed", gotName, strings.Join(alternatives, " or "))
 }
 
-// malformedMetadata finds the usual cause, since the decoder's error names no key.
-func (o *Object) malformedMetadata(cause error) (findings validation.Findings) {
-	metadata, _ := o.Object["metadata"].(map[string]any)
-	check := func(path string, value any) {
-		trail, found := o.document.follow(o.node, path)
+// metadataFindings finds the usual cause, since the decoder's error names no key.
+func metadataFindings(o *manifest.Object, cause error) (findings validation.Findings) {
+	needString := func(path fieldpath.Path, value any) {
+		place, found := o.Locate(path)
 		if got := jsonType(value); found && got != "string" && got != "null" {
-			findings = append(findings, violation(path, describeWrongType("string", got, resolve(trail[len(trail)-1].value))))
+			findings = append(findings, violation(path, describeWrongType("string", got, place)))
 		}
 	}
+	metadata, _ := o.Object["metadata"].(map[string]any)
 	for _, name := range []string{"name", "generateName", "namespace"} {
-		check("metadata."+name, metadata[name])
+		needString(metadataField.Child(name), metadata[name])
 	}
 	for _, name := range []string{"labels", "annotations"} {
 		entries, _ := metadata[name].(map[string]any)
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			check("metadata."+name+"["+key+"]", entries[key])
+			needString(metadataField.Child(name).Key(key), entries[key])
 		}
 	}
 	if findings == nil {
-		return validation.Findings{violation("metadata", plaintext.Clip(cause.Error(), longestMessage))}
+		return validation.Findings{violation(metadataField, plaintext.Clip(cause.Error(), longestValue))}
 	}
 	return findings
 }

@@ -1,5 +1,5 @@
-// Package report prints findings for people and for machines, as they come.
-package report
+// Package output prints for people and for machines: reports of findings, as they come, and the rule reference.
+package output
 
 import (
 	"bufio"
@@ -23,6 +23,11 @@ type Finding struct {
 	Message   string              `json:"message"`
 	// Source is the text of that line.
 	Source string `json:"-"`
+}
+
+// NewFinding returns a finding about the named cluster, with no place yet.
+func NewFinding(namespace, name string, f validation.Finding) Finding {
+	return Finding{Namespace: namespace, Name: name, Rule: f.Rule.ID, Severity: f.Severity, Field: f.Field.String(), Message: f.Message}
 }
 
 func (f Finding) fieldAndMessage() string { return strings.TrimPrefix(f.Field+": "+f.Message, ": ") }
@@ -56,8 +61,8 @@ type Report struct {
 	printer printer
 }
 
-// New starts a report. rules are described in SARIF, and colour applies to text.
-func New(to io.Writer, format Format, rules []*validation.Rule, colour bool) *Report {
+// NewReport starts a report. rules are described in SARIF, and colour applies to text.
+func NewReport(to io.Writer, format Format, rules []*validation.Rule, colour bool) *Report {
 	r := &Report{out: bufio.NewWriter(to)}
 	switch format {
 	case JSON:
@@ -76,13 +81,15 @@ func New(to io.Writer, format Format, rules []*validation.Rule, colour bool) *Re
 func (r *Report) AddObject(findings []Finding) {
 	denied := false
 	for _, f := range findings {
-		if r.printer.print(f); f.Severity == validation.Deny {
+		r.printer.print(f)
+		if f.Severity == validation.Deny {
 			denied = true
 		} else {
 			r.Warnings++
 		}
 	}
-	if r.Clusters++; denied {
+	r.Clusters++
+	if denied {
 		r.Denied++
 	}
 }
@@ -95,19 +102,22 @@ func (r *Report) AddUnreadable(f Finding) {
 
 // Finish ends the output with its summary.
 func (r *Report) Finish() error {
-	summary := []string{fmt.Sprintf("%s checked: %d denied, %s", count(r.Clusters, "cluster"), r.Denied, count(r.Warnings, "warning"))}
-	for _, part := range []struct {
-		number     int
-		noun, what string
-	}{
-		{r.Unreadable, "document", "unreadable"}, {r.Skipped, "other object", "skipped"}, {r.WithoutOld, "cluster", "not in --old, and so checked as new"},
-	} {
-		if part.number > 0 {
-			summary = append(summary, count(part.number, part.noun)+" "+part.what)
-		}
-	}
-	r.printer.finish(strings.Join(summary, "; "))
+	r.printer.finish(r.summary())
 	return r.out.Flush()
+}
+
+func (r *Report) summary() string {
+	summary := fmt.Sprintf("%s checked: %d denied, %s", count(r.Clusters, "cluster"), r.Denied, count(r.Warnings, "warning"))
+	if r.Unreadable > 0 {
+		summary += "; " + count(r.Unreadable, "document") + " unreadable"
+	}
+	if r.Skipped > 0 {
+		summary += "; " + count(r.Skipped, "other object") + " skipped"
+	}
+	if r.WithoutOld > 0 {
+		summary += "; " + count(r.WithoutOld, "cluster") + " not in --old, and so checked as new"
+	}
+	return summary
 }
 
 func count(number int, noun string) string {

@@ -1,5 +1,4 @@
-// Package reference prints the rules for people to read.
-package reference
+package output
 
 import (
 	"fmt"
@@ -14,8 +13,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// List prints one line for each rule.
-func List(to io.Writer, rules []*validation.Rule) error {
+// ListRules prints one line for each rule.
+func ListRules(to io.Writer, rules []*validation.Rule) error {
 	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "ID\tSEVERITY\tCONSEQUENCE")
 	for _, rule := range rules {
@@ -25,15 +24,16 @@ func List(to io.Writer, rules []*validation.Rule) error {
 	return table.Flush()
 }
 
-// Explain prints one rule in full.
-func Explain(to io.Writer, rule *validation.Rule) error {
+// ExplainRule prints one rule in full.
+func ExplainRule(to io.Writer, rule *validation.Rule) error {
 	indented := "  " + strings.ReplaceAll(strings.TrimSpace(example(rule)), "\n", "\n  ")
-	_, err := fmt.Fprintf(to, "%s (%s)\n\n%s\n\nExample:\n%s\n\nRemedy: %s\n", rule.ID, rule.Severity, rule.Consequence, indented, rule.Remedy)
+	_, err := fmt.Fprintf(to, "%s (%s)\n\n%s\n\nExample:\n%s\n\nRemedy: %s\n",
+		rule.ID, rule.Severity, rule.Consequence, indented, rule.Remedy)
 	return err
 }
 
-// JSON prints the rules for programs.
-func JSON(to io.Writer, rules []*validation.Rule) error {
+// RulesAsJSON prints the rules for programs.
+func RulesAsJSON(to io.Writer, rules []*validation.Rule) error {
 	type entry struct {
 		ID          string              `json:"id"`
 		Severity    validation.Severity `json:"severity"`
@@ -57,8 +57,8 @@ Every message ends in its rule's ID, and ` + "`webhook rules ID`" + ` prints the
 apply only to files, in ` + "`webhook check`" + `.
 `
 
-// Markdown prints docs/rules.md.
-func Markdown(to io.Writer, rules []*validation.Rule) error {
+// RulesAsMarkdown prints docs/rules.md.
+func RulesAsMarkdown(to io.Writer, rules []*validation.Rule) error {
 	var page strings.Builder
 	page.WriteString(markdownOpening)
 	for _, severity := range []validation.Severity{validation.Deny, validation.Warn} {
@@ -71,7 +71,8 @@ func Markdown(to io.Writer, rules []*validation.Rule) error {
 		fmt.Fprintf(&page, "\n**%s:** %s\n", severity, strings.Join(links, ", "))
 	}
 	for _, rule := range rules {
-		fmt.Fprintf(&page, "\n## %s\n\n**%s.** %s\n\n```yaml\n%s```\n\nRemedy: %s\n", rule.ID, rule.Severity, rule.Consequence, example(rule), rule.Remedy)
+		fmt.Fprintf(&page, "\n## %s\n\n**%s.** %s\n\n```yaml\n%s```\n\nRemedy: %s\n",
+			rule.ID, rule.Severity, rule.Consequence, example(rule), rule.Remedy)
 	}
 	_, err := io.WriteString(to, page.String())
 	return err

@@ -1,7 +1,6 @@
-package manifest
+package check
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -54,7 +53,9 @@ func (s *Schema) JSONSchema(version api.Version, strict bool) ([]byte, error) {
 	if root.Properties == nil {
 		root.Properties = map[string]*jsonSchema{}
 	}
-	maps.Copy(root.Properties, map[string]*jsonSchema{"apiVersion": only(version.APIVersion()), "kind": only(api.Kind), "metadata": {Type: []string{"object"}}})
+	root.Properties["apiVersion"] = only(version.APIVersion())
+	root.Properties["kind"] = only(api.Kind)
+	root.Properties["metadata"] = &jsonSchema{Type: []string{"object"}}
 	root.Required = append(root.Required, "apiVersion", "kind", "metadata")
 	encoded, err := json.Marshal(root, json.Deterministic(true), jsontext.WithIndent("  "))
 	return append(encoded, '\n'), err
@@ -62,10 +63,11 @@ func (s *Schema) JSONSchema(version api.Version, strict bool) ([]byte, error) {
 
 // An optional field may be null, since the API server drops that before it validates.
 func exportSchema(props *apiextensionsv1.JSONSchemaProps, strict, optional bool) *jsonSchema {
+	hasDefault := func(name string) bool { return props.Properties[name].Default != nil }
 	exported := &jsonSchema{
 		Description: props.Description, Pattern: props.Pattern, Minimum: props.Minimum, Maximum: props.Maximum,
 		MinLength: props.MinLength, MaxLength: props.MaxLength, MinItems: props.MinItems, MaxItems: props.MaxItems,
-		Required: slices.DeleteFunc(slices.Clone(props.Required), func(name string) bool { return props.Properties[name].Default != nil }),
+		Required: slices.DeleteFunc(slices.Clone(props.Required), hasDefault),
 	}
 	if props.XIntOrString {
 		exported.Type = []string{"integer", "string"}
@@ -90,7 +92,8 @@ func exportSchema(props *apiextensionsv1.JSONSchemaProps, strict, optional bool)
 	for name, property := range props.Properties {
 		exported.Properties[name] = exportSchema(&property, strict, !slices.Contains(exported.Required, name))
 	}
-	switch additional := props.AdditionalProperties; {
+	additional := props.AdditionalProperties
+	switch {
 	case additional != nil && additional.Schema != nil:
 		exported.AdditionalProperties = exportSchema(additional.Schema, strict, true)
 	case strict && props.Properties != nil && props.XPreserveUnknownFields == nil:

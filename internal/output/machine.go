@@ -1,4 +1,4 @@
-package report
+package output
 
 import (
 	"bufio"
@@ -73,12 +73,14 @@ func (p githubPrinter) print(f Finding) {
 	default:
 		place = "file=" + githubProperty.Replace(f.File) + ","
 	}
-	_, _ = fmt.Fprintf(p.out, "::%s %stitle=%s::%s [%[3]s]\n", level(f.Severity), place, f.Rule, githubMessage.Replace(plaintext.Line(message)))
+	message = githubMessage.Replace(plaintext.Line(message))
+	_, _ = fmt.Fprintf(p.out, "::%s %stitle=%s::%s [%[3]s]\n", level(f.Severity), place, f.Rule, message)
 }
 
 func (p githubPrinter) finish(summary string) { _, _ = fmt.Fprintln(p.out, summary) }
 
-const sarifOpening = `{"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0","runs":[{"columnKind":"unicodeCodePoints","results":[`
+const sarifOpening = `{"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0",` +
+	`"runs":[{"columnKind":"unicodeCodePoints","results":[`
 
 type sarifPrinter struct {
 	list

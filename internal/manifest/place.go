@@ -1,0 +1,81 @@
+package manifest
+
+import (
+	"slices"
+	"strconv"
+
+	yamlnodes "go.yaml.in/yaml/v3"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+)
+
+// Place is where a field stands in its file, and how its value is written.
+type Place struct {
+	File         string
+	Line, Column int
+	// Source is the text of that line.
+	Source string
+	// Scalar is the value's text without quotes. It is empty for a mapping or a list.
+	Scalar string
+	// IsBare is true of a scalar that has no quotes, so that YAML chooses its type.
+	IsBare bool
+}
+
+// Locate finds a field's key or, if the file lacks that, its nearest parent's.
+func (o *Object) Locate(path fieldpath.Path) (place Place, exact bool) {
+	trail, exact := o.document.follow(o.node, path)
+	if len(trail) == 0 {
+		return o.document.placeOf(o.node, o.node), exact
+	}
+	last := trail[len(trail)-1]
+	return o.document.placeOf(last.key, last.value), exact
+}
+
+func (d *Document) placeOf(key, value *node) Place {
+	value = resolve(value)
+	return Place{
+		File:   d.file.Path,
+		Line:   d.firstLine + key.Line - 1,
+		Column: key.Column,
+		Source: d.line(key.Line),
+		Scalar: value.Value,
+		IsBare: isBare(value),
+	}
+}
+
+func isBare(n *node) bool { return n.Kind == yamlnodes.ScalarNode && n.Style == 0 }
+
+// Duplicate is a key that its mapping already had.
+type Duplicate struct {
+	Field     fieldpath.Path
+	Place     Place
+	FirstLine int
+}
+
+// Duplicates lists the object's repeated keys, in the order of the file.
+func (o *Object) Duplicates() []Duplicate { return o.document.appendDuplicates(nil, o.node, nil) }
+
+// A key that overrides a merged one is no duplicate, and an alias was looked at where it was defined.
+// The walk reuses path, since a copy for each level would cost the square of the depth.
+func (d *Document) appendDuplicates(found []Duplicate, at *node, path fieldpath.Path) []Duplicate {
+	if at.Kind == yamlnodes.SequenceNode {
+		for i, item := range at.Content {
+			found = d.appendDuplicates(found, item, append(path, fieldpath.Step{Name: strconv.Itoa(i), Bracketed: true}))
+		}
+		return found
+	}
+	firstLines := make(map[string]int, len(at.Content)/2)
+	for key, value := range pairs(at) {
+		name := keyName(key)
+		below := append(path[:len(path)], fieldpath.Step{Name: name})
+		if first, seen := firstLines[name]; seen && !isMerge(key) {
+			found = append(found, Duplicate{slices.Clone(below), d.placeOf(key, value), first})
+		} else {
+			firstLines[name] = d.firstLine + key.Line - 1
+		}
+		if len(value.Content) > 0 {
+			found = d.appendDuplicates(found, value, below)
+		}
+	}
+	return found
+}
