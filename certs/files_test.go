@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -81,4 +82,32 @@ func TestTrustingOnlyAdds(t *testing.T) {
 	if !bytes.Contains(both, own) || !bytes.Contains(both, other) || !bytes.Equal(must(files.Trusting(both)), both) {
 		t.Errorf("got %s", both)
 	}
+}
+
+func TestNewRootsAreSignalledOnce(t *testing.T) {
+	dir := t.TempDir()
+	own, key := pairAt(time.Now())
+	writePair(t, dir, own, key)
+	files := must(NewFiles(dir))
+	synctest.Test(t, func(t *testing.T) {
+		go func() { _ = files.Start(t.Context()) }()
+		expectSignal := func(what string, want bool) {
+			t.Helper()
+			time.Sleep(3 * reloadInterval)
+			got := len(files.RootsChanged()) > 0
+			if got {
+				<-files.RootsChanged()
+			}
+			if got != want {
+				t.Errorf("%s: signalled is %t", what, got)
+			}
+		}
+		expectSignal("the start", true)
+		expectSignal("no change", false)
+		other, _ := pairAt(time.Now())
+		if err := os.WriteFile(filepath.Join(dir, bundleFile), other, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		expectSignal("a new ca.crt beside the same pair", true)
+	})
 }

@@ -84,6 +84,7 @@ func TestBadCommandLines(t *testing.T) {
 		"serve --local --cert-dir=x":                "contradicts --local",
 		"serve --url=https://127.0.0.1":             "needs --local",
 		"serve --cert-dir=x --ca-secret=y":          "which --cert-dir replaces",
+		"serve --inject-crd --inject-ca-from=a/b":   "contradicts --inject-ca-from",
 		"serve --ca-lifetime=1h":                    "five times as long",
 		"serve --cert-dir=absent --log-level=error": "tls.crt",
 	} {
@@ -96,7 +97,14 @@ func TestEveryCommandHasExamples(t *testing.T) {
 		webhook(t, "", command.Name(), "--help").expect(t, 0, "Examples:")
 	}
 	webhook(t, "", "__complete", "rules", "").expect(t, 0, "disk-shrunk")
-	webhook(t, "", "version").expect(t, 0, "Kubernetes 1.34 to 1.37")
+}
+
+func TestVersion(t *testing.T) {
+	ofCommand := webhook(t, "", "version").expect(t, 0, "Kubernetes 1.34 to 1.37").stdout
+	if ofFlag := webhook(t, "", "--version").expect(t, 0).stdout; ofFlag != ofCommand {
+		t.Errorf("--version prints %q, and the command %q", ofFlag, ofCommand)
+	}
+	webhook(t, "", "schema", "--version", "v2alpha1").expect(t, 0, "extraContainers")
 }
 
 // The printed example is what a user would copy, so it must fail as it is printed.
