@@ -98,7 +98,8 @@ func TestKeeperWaitsWithoutWriting(t *testing.T) {
 		"no CA yet": {crd: kubetest.CRD(), install: withoutCA, polls: true},
 	} {
 		store := &kubetest.Store{CRD: test.crd}
-		keeper := Keeper{Client: store.Client(), Change: func(_ context.Context, crd *conversion.CRD) error { return test.install.Manage(crd) }}
+		manage := func(_ context.Context, crd *conversion.CRD) error { return test.install.Manage(crd) }
+		keeper := Keeper{Client: store.Client(), Change: manage}
 		again, err := keeper.keep(t.Context())
 		if err != nil || store.Writes != 0 || (again == caPollInterval) != test.polls || keeper.StoodBack() != test.stoodBack {
 			t.Errorf("%s: %v, %d writes, again in %s, stood back: %t", name, err, store.Writes, again, keeper.StoodBack())

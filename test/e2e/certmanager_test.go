@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -46,15 +45,22 @@ func (c *cluster) startCertManager(t *testing.T) {
 	shared.KubeSharedInformerFactory.Start(ctx.Done())
 
 	scheme := runtime.NewScheme()
-	check(t, errors.Join(clientscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), certmanagerv1.AddToScheme(scheme)))
+	check(t, clientscheme.AddToScheme(scheme))
+	check(t, apiextensionsv1.AddToScheme(scheme))
+	check(t, certmanagerv1.AddToScheme(scheme))
 	injectorConfig := rest.CopyConfig(c.Config)
 	injectorConfig.UserAgent = "cainjector"
 	injector := must(manager.New(injectorConfig, manager.Options{
 		Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 	}))
-	check(t, cainjector.RegisterAllInjectors(ctx, injector, cainjector.SetupOptions{EnableCertificatesDataSource: true, EnabledReconcilersFor: map[string]bool{
-		cainjector.MutatingWebhookConfigurationName: true, cainjector.ValidatingWebhookConfigurationName: true, cainjector.CustomResourceDefinitionName: true,
-	}}))
+	check(t, cainjector.RegisterAllInjectors(ctx, injector, cainjector.SetupOptions{
+		EnableCertificatesDataSource: true,
+		EnabledReconcilersFor: map[string]bool{
+			cainjector.MutatingWebhookConfigurationName:   true,
+			cainjector.ValidatingWebhookConfigurationName: true,
+			cainjector.CustomResourceDefinitionName:       true,
+		},
+	}))
 	go func() { _ = injector.Start(ctx) }()
 }
 
@@ -68,9 +74,9 @@ func TestInstallWithCertManager(t *testing.T) {
 
 	c.kubectl(t, "", "delete", "secret", installName+"-tls", "-n", installName).expect(t, 0)
 	i.mountSecret(t, installName+"-tls", first)
-	eventually(t, "the new leaf is served", func() error { return unless(strings.Contains(replica.Log(), "certificate reloaded"), "no reload") })
+	awaitLog(t, replica, "certificate reloaded", 1)
 	check(t, c.handshake(t, i))
-	if writes := strings.Count(replica.Log(), "written to the CRD"); writes != 1 {
+	if writes := strings.Count(replica.Log(), crdWritten); writes != 1 {
 		t.Errorf("the CRD was written %d times, so the webhook fights cainjector", writes)
 	}
 }

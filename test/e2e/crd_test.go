@@ -38,7 +38,8 @@ func TestManageCRD(t *testing.T) {
 		before := c.crd(t).Generation
 		server := must(controlplane.LaunchServer(c.Command("webhook", "serve", "--local", "--manage-crd")))
 		outcome{status: server.Wait(), output: server.Log()}.expect(t, 2, "spec.commonLabels of its own")
-		if c.expectUnregistered(t); c.crd(t).Generation != before {
+		c.expectUnregistered(t)
+		if c.crd(t).Generation != before {
 			t.Error("the CRD was written")
 		}
 		c.kubectl(t, "", "replace", "-f", must(controlplane.OperatorCRD())).expect(t, 0)
@@ -52,7 +53,7 @@ func TestManageCRD(t *testing.T) {
 		expectPhrases(t, text(c.read(t, zk("forked", "{}"))), `"flavour":"mint"`, `"labels":{"a":"b"`)
 		c.kubectl(t, "", "get", v2alpha1Clusters).expect(t, 0, "READY REPLICAS", "forked")
 		c.webhook(t, "versions").expect(t, 0, "v1beta1,v2alpha1   v1beta1     v1beta1")
-		if writes := strings.Count(server.Log(), "written to the CRD"); writes != 2 {
+		if writes := strings.Count(server.Log(), crdWritten); writes != 2 {
 			t.Errorf("the CRD was written %d times, want once at the start and once after the replace", writes)
 		}
 		c.webhook(t, "migrate", "--to=v1beta1", "--retire", "--settle=0s").expect(t, 0, "only v1beta1")
@@ -61,7 +62,8 @@ func TestManageCRD(t *testing.T) {
 
 	t.Run("the exported CRD takes a client-side apply", func(t *testing.T) {
 		for _, args := range [][]string{{"crd"}, {"crd", "--inject-ca-from=a/b", must(controlplane.OperatorCRD())}} {
-			c.kubectl(t, c.webhook(t, args...).expect(t, 0, "extraContainers"), "apply", "--dry-run=server", "-f", "-").expect(t, 0, "configured")
+			exported := c.webhook(t, args...).expect(t, 0, "extraContainers")
+			c.kubectl(t, exported, "apply", "--dry-run=server", "-f", "-").expect(t, 0, "configured")
 		}
 	})
 }
@@ -81,7 +83,8 @@ func TestOutageWithV1beta1Stored(t *testing.T) {
 	c.startNamespaceController(t)
 	server := c.serve(t, "--manage-crd")
 	c.kubectl(t, "", "create", "namespace", "doomed").expect(t, 0)
-	plain, doomed := zk("plain", "{metadata: {finalizers: [example.com/hold]}, spec: {replicas: 3}}"), zk("doomed", "metadata: {namespace: doomed}")
+	plain := zk("plain", "{metadata: {finalizers: [example.com/hold]}, spec: {replicas: 3}}")
+	doomed := zk("doomed", "metadata: {namespace: doomed}")
 	mixed := zk("mixed", "spec: {labels: {a: b}}")
 	for _, object := range []*unstructured.Unstructured{plain, doomed, inVersion(mixed, api.V2alpha1)} {
 		c.kubectl(t, text(object), "apply", "--server-side", "-f", "-").expect(t, 0)
@@ -90,19 +93,20 @@ func TestOutageWithV1beta1Stored(t *testing.T) {
 
 	c.kubectl(t, "", "get", "zk", "-A").expect(t, 0, "plain", "mixed", "doomed")
 	for _, name := range []string{"plain", "mixed"} {
-		c.kubectl(t, "", "patch", "zk", name, "--subresource=status", "--type=merge", "-p", `{"status":{"readyReplicas":1}}`).expect(t, 0, "patched")
+		c.kubectl(t, "", "patch", "zk", name, "--subresource=status", "--type=merge", "-p", `{"status":{"readyReplicas":1}}`).
+			expect(t, 0, "patched")
 	}
 	c.kubectl(t, "", "label", "zk", "plain", "a=b").expect(t, 0)
 	c.kubectl(t, "", "delete", "namespace", "doomed", "--timeout=90s").expect(t, 0)
 
-	c.kubectl(t, "", "patch", "zk", "plain", "--type=merge", "-p", `{"spec":{"replicas":5}}`).expect(t, 1, "failed calling webhook")
+	c.mergePatch(t, "plain", `"spec":{"replicas":5}`).expect(t, 1, "failed calling webhook")
 	c.kubectl(t, text(zk("new", "{}")), "create", "-f", "-").expect(t, 1, "failed calling webhook")
 	c.kubectl(t, "", "get", v2alpha1Clusters, "plain").expect(t, 1, "conversion webhook")
 	c.kubectl(t, text(mixed), "apply", "--server-side", "--field-manager=other", "-f", "-").expect(t, 1, "conversion webhook")
 	c.webhook(t, "migrate", "--to=v2alpha1").expect(t, 2, "conversion does not work, so nothing was changed")
 
 	c.kubectl(t, "", "delete", "zk", "plain", "--wait=false").expect(t, 0)
-	c.kubectl(t, "", "patch", "zk", "plain", "--type=merge", "-p", `{"metadata":{"finalizers":null},"spec":{"pod":{"resources":{}}}}`).expect(t, 0)
+	c.mergePatch(t, "plain", `"metadata":{"finalizers":null},"spec":{"pod":{"resources":{}}}`).expect(t, 0)
 	c.kubectl(t, "", "get", "zk", "plain").expect(t, 1, "not found")
 
 	c.webhook(t, "migrate", "--to=v1beta1", "--retire", "--settle=0s").expect(t, 0, "only v1beta1")

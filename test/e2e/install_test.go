@@ -13,7 +13,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,6 +28,8 @@ import (
 type install struct {
 	*cluster
 	service *service
+	values  []string
+	objects rendered
 	args    []string
 	// kubeconfig is the shipped ServiceAccount's, and certDir stands in for the Secret's volume.
 	kubeconfig, certDir string
@@ -33,18 +37,20 @@ type install struct {
 
 func (c *cluster) install(t *testing.T, certDir string, values ...string) *install {
 	i := &install{cluster: c, service: startService(t), certDir: certDir, kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
-	objects := renderChart(t, append(values, fmt.Sprint("port=", i.service.port))...)
-	objects["Service/"+installName].Object["spec"] = map[string]any{"type": "ExternalName", "externalName": "localhost"}
-	c.kubectl(t, "", "create", "namespace", installName).expect(t, 0)
-	for _, object := range objects {
+	i.values = slices.Concat(values, []string{fmt.Sprint("port=", i.service.port)})
+	i.objects = renderChart(t, i.values...)
+	deployment := i.objects.deployment(t)
+	i.objects["Service/"+deployment.Name].Object["spec"] = map[string]any{"type": "ExternalName", "externalName": "localhost"}
+	c.kubectl(t, "apiVersion: v1\nkind: Namespace\nmetadata: {name: "+installName+"}", "apply", "-f", "-").expect(t, 0)
+	for _, object := range i.objects {
 		check(t, c.Create(t.Context(), object.DeepCopy(), client.FieldValidation("Strict")))
 	}
 	asInThePod := strings.NewReplacer("$(POD_NAMESPACE)", installName, "/etc/zookeeper-webhook/tls", certDir)
-	for _, arg := range objects.deployment(t).Spec.Template.Spec.Containers[0].Args {
+	for _, arg := range deployment.Spec.Template.Spec.Containers[0].Args {
 		i.args = append(i.args, asInThePod.Replace(arg))
 	}
 	config := must(clientcmd.LoadFromFile(c.Kubeconfig))
-	token := strings.TrimSpace(c.kubectl(t, "", "create", "token", installName, "-n", installName).expect(t, 0))
+	token := strings.TrimSpace(c.kubectl(t, "", "create", "token", deployment.Name, "-n", installName).expect(t, 0))
 	config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo] = &clientcmdapi.AuthInfo{Token: token}
 	check(t, clientcmd.WriteToFile(*config, i.kubeconfig))
 	return i
@@ -52,6 +58,13 @@ func (c *cluster) install(t *testing.T, certDir string, values ...string) *insta
 
 func (i *install) command(args ...string) *exec.Cmd {
 	return i.Command("webhook", slices.Concat(i.args, []string{"--kubeconfig", i.kubeconfig, "--shutdown-delay=1500ms"}, args)...)
+}
+
+// uninstallCheck runs what the chart's pre-delete hook runs.
+func (i *install) uninstallCheck(t *testing.T) outcome {
+	var guard batchv1.Job
+	helmTemplate(t, "--show-only=templates/uninstall-guard.yaml", i.values).decode(t, "Job", &guard)
+	return i.webhook(t, append(guard.Spec.Template.Spec.Containers[0].Args, "--kubeconfig", i.kubeconfig)...)
 }
 
 // startReplicas starts them together, and waits for all.
@@ -73,10 +86,36 @@ func (c *cluster) useAllHooks(t *testing.T) error {
 	if err := c.Create(t.Context(), good, client.DryRunAll); err != nil {
 		return err
 	}
-	denial := c.Create(t.Context(), zk("probe", "spec: {config: {initLimit: -1}}"), client.DryRunAll)
-	return errors.Join(
-		unless(strings.Contains(text(good), `"commonLabels":{"a":"b","app":"probe"`), "not defaulted: %s", text(good)),
-		unless(denial != nil && strings.Contains(denial.Error(), "[config-range]"), "not denied: %v", denial))
+	if !strings.Contains(text(good), `"commonLabels":{"a":"b","app":"probe"`) {
+		return fmt.Errorf("not defaulted: %s", text(good))
+	}
+	return c.deniesIn(t, "default")
+}
+
+func (c *cluster) deniesIn(t *testing.T, namespace string) error {
+	bad := zk("probe", "spec: {config: {initLimit: -1}}")
+	bad.SetNamespace(namespace)
+	denial := c.Create(t.Context(), bad, client.DryRunAll)
+	return unless(denial != nil && strings.Contains(denial.Error(), "[config-range]"), "not denied: %v", denial)
+}
+
+// registration returns both configurations of a name as the API server has them. It
+// leaves out the names, how the hooks are reached, and the metadata that differs between any two objects.
+func (c *cluster) registration(t *testing.T, name string) (configurations []map[string]any) {
+	both := c.kubectl(t, "", "get", "mutatingwebhookconfiguration,validatingwebhookconfiguration", name, "-o=json").expect(t, 0)
+	unnamed := strings.NewReplacer(`"`+name+`"`, `"NAME"`, ".local.webhook.", ".webhook.").Replace(both)
+	var list unstructured.UnstructuredList
+	check(t, list.UnmarshalJSON([]byte(unnamed)))
+	for _, item := range list.Items {
+		for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp"} {
+			unstructured.RemoveNestedField(item.Object, "metadata", field)
+		}
+		for _, hook := range item.Object["webhooks"].([]any) {
+			delete(hook.(map[string]any), "clientConfig")
+		}
+		configurations = append(configurations, item.Object)
+	}
+	return configurations
 }
 
 func (c *cluster) validating(t *testing.T, name string) (configuration admissionregistrationv1.ValidatingWebhookConfiguration) {
@@ -85,29 +124,31 @@ func (c *cluster) validating(t *testing.T, name string) (configuration admission
 }
 
 func (c *cluster) secret(t *testing.T, name string) (secret corev1.Secret, err error) {
-	return secret, c.Get(t.Context(), client.ObjectKey{Namespace: installName, Name: name}, &secret)
+	err = c.Get(t.Context(), client.ObjectKey{Namespace: installName, Name: name}, &secret)
+	return secret, err
 }
 
 func TestInstallWithFiles(t *testing.T) {
 	c, dir := startCluster(t, ""), t.TempDir()
-	bundle := must(controlplane.WriteCertificate(dir, installName+"."+installName+".svc"))
-	i := c.install(t, dir, "certificates.source=files,certificates.secretName=mine,conversion.enabled=true", "certificates.caBundle="+string(bundle))
+	bundle := must(controlplane.WriteCertificate(dir, serviceHost))
+	i := c.install(t, dir, "certificates.source=files,certificates.secretName=mine,conversion.enabled=true",
+		"certificates.caBundle="+string(bundle))
 	replicas := i.startReplicas(t, 2)
 	eventually(t, "all hooks work", func() error { return c.useAllHooks(t) })
-	if writes := strings.Count(replicas[0].Log()+replicas[1].Log(), "written to the CRD"); writes != 1 {
+	if writes := strings.Count(replicas[0].Log()+replicas[1].Log(), crdWritten); writes != 1 {
 		t.Errorf("two replicas wrote the CRD %d times", writes)
 	}
 
 	t.Run("serve --local mirrors it, and leaves it alone", func(t *testing.T) {
 		refused := must(controlplane.LaunchServer(c.Command("webhook", "serve", "--local", "--manage-crd")))
 		outcome{status: refused.Wait(), output: refused.Log()}.expect(t, 2, "leave out --manage-crd")
-		before, server := c.validating(t, installName), c.serve(t)
-		shipped, local := before.Webhooks[0], c.validating(t, installName+"-local").Webhooks[0]
-		local.Name, local.ClientConfig, local.NamespaceSelector = shipped.Name, shipped.ClientConfig, shipped.NamespaceSelector
-		if diff := cmp.Diff(shipped, local); diff != "" {
+		before := c.validating(t, installName)
+		server := c.serve(t)
+		if diff := cmp.Diff(c.registration(t, installName), c.registration(t, installName+"-local")); diff != "" {
 			t.Errorf("-shipped +local:\n%s", diff)
 		}
-		if server.Stop(); c.validating(t, installName).ResourceVersion != before.ResourceVersion {
+		server.Stop()
+		if c.validating(t, installName).ResourceVersion != before.ResourceVersion {
 			t.Error("the install's configuration was written")
 		}
 	})
@@ -123,14 +164,16 @@ func TestInstallWithFiles(t *testing.T) {
 	t.Run("a missing permission is named", func(t *testing.T) {
 		c.kubectl(t, "", "delete", "clusterrolebinding", installName+"-conversion").expect(t, 0)
 		server := must(controlplane.LaunchServer(i.command()))
-		outcome{status: server.Wait(), output: server.Log()}.expect(t, 2, `missing permission to get, list, watch, update on customresourcedefinitions`, "config/webhook")
+		outcome{status: server.Wait(), output: server.Log()}.
+			expect(t, 2, `missing permission to get, list, watch, update on customresourcedefinitions`, "config/webhook")
 	})
 }
 
 func TestKustomizationApplies(t *testing.T) {
 	c := startCluster(t, "")
 	// No cluster is written, so nothing is ever sent to the Service's address.
-	if output := c.kubectl(t, "", "apply", "-k", "config/webhook").expect(t, 0, "deployment.apps/zookeeper-webhook created"); strings.Contains(output, "Warning") {
+	output := c.kubectl(t, "", "apply", "-k", "config/webhook").expect(t, 0, "deployment.apps/zookeeper-webhook created")
+	if strings.Contains(output, "Warning") {
 		t.Error(output)
 	}
 	c.kubectl(t, "", "delete", "-k", "config/webhook", "--wait=false").expect(t, 0)
@@ -142,7 +185,8 @@ func TestKustomizationApplies(t *testing.T) {
 func (i *install) mountSecret(t *testing.T, name string, differentFrom []byte) (certificate []byte) {
 	eventually(t, "cert-manager has issued", func() error {
 		secret, err := i.secret(t, name)
-		if certificate = secret.Data["tls.crt"]; err != nil || len(certificate) == 0 || bytes.Equal(certificate, differentFrom) {
+		certificate = secret.Data["tls.crt"]
+		if err != nil || len(certificate) == 0 || bytes.Equal(certificate, differentFrom) {
 			return errors.Join(err, errors.New("no new certificate"))
 		}
 		for file, data := range secret.Data {

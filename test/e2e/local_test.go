@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
@@ -21,7 +23,8 @@ func TestServeLocal(t *testing.T) {
 		closed := must(controlplane.FreePorts(1))[0]
 		server := must(controlplane.LaunchServer(c.Command("webhook", "serve", "--local", "--manage-crd", "--url=https://127.0.0.1:"+closed)))
 		outcome{status: server.Wait(), output: server.Log()}.expect(t, 2, "cannot reach this webhook", "connection refused", "--url")
-		if c.expectUnregistered(t); len(c.crd(t).Spec.Versions) != 1 {
+		c.expectUnregistered(t)
+		if len(c.crd(t).Spec.Versions) != 1 {
 			t.Error("the CRD was changed")
 		}
 	})
@@ -31,7 +34,8 @@ func TestServeLocal(t *testing.T) {
 		server := c.serve(t, "--manage-crd")
 		c.kubectl(t, "", "apply", "--dry-run=server", "-f", "examples").expect(t, 0, "search created")
 		outcome{status: server.Stop(), output: server.Log()}.expect(t, 0, "nothing is left behind")
-		if c.expectUnregistered(t); conversion.WebhookOf(c.crd(t)).URL != nil {
+		c.expectUnregistered(t)
+		if conversion.WebhookOf(c.crd(t)).URL != nil {
 			t.Error("the CRD still has its conversion")
 		}
 	})
@@ -47,22 +51,46 @@ func TestServeLocal(t *testing.T) {
 	t.Run("settings reach the verdict, and no value reaches the log", func(t *testing.T) {
 		server := c.serve(t, "--rule=even-ensemble=deny", "--default-image-tag=9.9", "--log-level=debug")
 		const env = "pod: {env: [{name: PASSWORD, value: hunter2, valueFrom: {}}]}"
-		c.kubectl(t, text(zk("even", "spec: {replicas: 4, "+env+"}")), "create", "-f", "-").expect(t, 1, "[even-ensemble]", "spec.pod.env[0].valueFrom")
-		c.kubectl(t, text(zk("", "{metadata: {generateName: made-}, spec: {maxUnavailableReplicas: 0}}")), "create", "--dry-run=server", "-o=json", "-f", "-").
+		c.kubectl(t, text(zk("even", "spec: {replicas: 4, "+env+"}")), "create", "-f", "-").
+			expect(t, 1, "[even-ensemble]", "spec.pod.env[0].valueFrom")
+		unnamed := zk("", "{metadata: {generateName: made-}, spec: {maxUnavailableReplicas: 0}}")
+		c.kubectl(t, text(unnamed), "create", "--dry-run=server", "-o=json", "-f", "-").
 			expect(t, 0, "Warning: spec.maxUnavailableReplicas: 0 becomes 1", `"tag": "9.9"`)
-		if expectPhrases(t, server.Log(), "even-ensemble at spec.replicas"); strings.Contains(server.Log(), "hunter2") {
+		expectPhrases(t, server.Log(), "even-ensemble at spec.replicas")
+		if strings.Contains(server.Log(), "hunter2") {
 			t.Error("an env value was logged")
 		}
-		if count := must(server.Metrics())[`zookeeper_webhook_findings_total{rule="even-ensemble",severity="deny"}`]; count != 1 {
+		count := must(server.Metrics())[`zookeeper_webhook_findings_total{rule="even-ensemble",severity="deny"}`]
+		if count != 1 {
 			t.Errorf("the finding was counted %v times", count)
 		}
+	})
+
+	t.Run("a namespace can opt out, even the kubeconfig's own", func(t *testing.T) {
+		c.kubectl(t, "", "create", "namespace", "exempt").expect(t, 0)
+		c.kubectl(t, "", "label", "namespace", "exempt", "webhook.zookeeper.pravega.io/ignore=true").expect(t, 0)
+		for _, own := range []string{"default", "exempt"} {
+			server := c.serve(t, "--manage-crd", "--namespace", own)
+			check(t, c.deniesIn(t, "default"))
+			exempt := zk("bad", "{metadata: {namespace: exempt}, spec: {config: {initLimit: -1}}}")
+			check(t, c.Create(t.Context(), exempt, client.DryRunAll))
+			if strings.Contains(text(exempt), `"image"`) {
+				t.Error("a cluster in the exempt namespace got defaults")
+			}
+			server.Stop()
+		}
+	})
+
+	t.Run("--as is whom the API server sees", func(t *testing.T) {
+		c.webhook(t, "audit", "-A", "--as=nobody").expect(t, 2, `User "nobody" cannot list`)
 	})
 
 	t.Run("audit names what stops the operator", func(t *testing.T) {
 		check(t, c.Create(t.Context(), zk("fine", "spec: {}")))
 		c.webhook(t, "audit", "-A").expect(t, 0, "1 cluster checked: 0 denied")
 		check(t, c.Create(t.Context(), zk("poison", `spec: {pod: {resources: {limits: {cpu: "1e1.5"}}}}`)))
-		c.webhook(t, "audit", "-A").expect(t, 1, "default/poison: deny: spec.pod.resources.limits[cpu]", "The operator cannot decode default/poison")
+		c.webhook(t, "audit", "-A").
+			expect(t, 1, "default/poison: deny: spec.pod.resources.limits[cpu]", "The operator cannot decode default/poison")
 		c.webhook(t, "audit", "-n", "kube-system", "-o", "json").expect(t, 0, `{"findings":[]}`)
 	})
 

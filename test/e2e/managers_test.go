@@ -22,8 +22,8 @@ var specFragments = []string{
 	`containers: [{name: side, image: "side:N"}]`, `labels: {keyN: value}`, `labels: {shared: "N"}`, `domainName: dN.example.com`,
 	`kubernetesClusterDomain: cN.local`, `ephemeral: {emptydirvolumesource: {sizeLimit: NGi}}`, `ephemeral: {}`,
 	`persistence: {spec: {resources: {requests: {storage: N.5Gi}}}}`, `persistence: {spec: {storageClassName: cN}, annotations: {a: "N"}}`,
-	`probes: {readinessProbe: {timeoutSeconds: N}}`, `probes: {livenessProbe: {periodSeconds: N}}`, `config: {autoPurgePurgeInterval: N}`,
-	`config: {initLimit: N}`, `replicas: N`,
+	`probes: {readinessProbe: {timeoutSeconds: N}}`, `probes: {livenessProbe: {periodSeconds: N}}`,
+	`config: {autoPurgePurgeInterval: N}`, `config: {initLimit: N}`, `replicas: N`,
 }
 
 // write is one apply or merge patch.
@@ -51,11 +51,14 @@ func randomWrite(random *rand.Rand) write {
 }
 
 func (w write) send(t *testing.T, c *cluster, name string, version api.Version) string {
-	object, kind, options := inVersion(zk(name, w.spec), version), types.MergePatchType, []client.PatchOption{client.FieldOwner(w.manager)}
+	object := inVersion(zk(name, w.spec), version)
+	kind := types.MergePatchType
+	options := []client.PatchOption{client.FieldOwner(w.manager)}
 	if w.apply {
-		if kind = types.ApplyPatchType; w.force {
-			options = append(options, client.ForceOwnership)
-		}
+		kind = types.ApplyPatchType
+	}
+	if w.apply && w.force {
+		options = append(options, client.ForceOwnership)
 	}
 	err := c.Patch(t.Context(), object, client.RawPatch(kind, must(object.MarshalJSON())), options...)
 	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && !apierrors.IsInvalid(err) {
@@ -85,10 +88,13 @@ func TestManagersInMixedVersions(t *testing.T) {
 			mixed, plain := fmt.Sprint("mixed-", sequence), fmt.Sprint("plain-", sequence)
 			for step := range steps {
 				w := randomWrite(random)
-				if w.apply = w.apply || step == 0; retired {
+				w.apply = w.apply || step == 0
+				if retired {
 					w.version = api.V1beta1
 				}
-				if got, want := w.send(t, c, mixed, w.version), w.send(t, c, plain, api.V1beta1); got != want {
+				got := w.send(t, c, mixed, w.version)
+				want := w.send(t, c, plain, api.V1beta1)
+				if got != want {
 					t.Fatalf("%s, %+v: got %q, and %q in v1beta1 alone", mixed, w, got, want)
 				}
 				if diff := cmp.Diff(state(t, c, plain), state(t, c, mixed)); diff != "" {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -20,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
@@ -54,10 +54,9 @@ func TestMigrationUnderWrites(t *testing.T) {
 	for i := range *objectCount {
 		// These come before the webhook, so they are sparse, and some are broken or undecodable.
 		size := []string{"1.5Gi", "-1Gi", "1e1.5"}[i%3]
-		creating.Go(func() error {
-			return c.Create(t.Context(), zk(fmt.Sprint("zk-", i), `spec: {labels: {n: "`+strconv.Itoa(i)+`"}, probes: {livenessProbe: {}}, config: {autoPurgePurgeInterval: 0}, `+
-				`persistence: {spec: {resources: {requests: {storage: "`+size+`"}}}}}`))
-		})
+		object := zk(fmt.Sprint("zk-", i), fmt.Sprintf(`spec: {labels: {n: "%d"}, probes: {livenessProbe: {}},
+  config: {autoPurgePurgeInterval: 0}, persistence: {spec: {resources: {requests: {storage: %q}}}}}`, i, size))
+		creating.Go(func() error { return c.Create(t.Context(), object) })
 	}
 	check(t, creating.Wait())
 	before := c.specs(t)
@@ -120,19 +119,21 @@ func (c *cluster) migrateWatched(t *testing.T, to string, kill bool) {
 // writeContinuously patches labels and status, and creates and deletes objects.
 func (c *cluster) writeContinuously(t *testing.T) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
+	expectWritten := func(err error) {
+		if err != nil {
+			t.Errorf("a concurrent write failed: %v", err)
+		}
+	}
 	var writer sync.WaitGroup
 	writer.Go(func() {
 		for i := 0; ctx.Err() == nil; i++ {
 			object, passing := zk(fmt.Sprint("zk-", i*7%*objectCount), "{}"), zk("passing", "{}")
-			for _, err := range []error{
-				c.Patch(context.Background(), object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{"round":"%d"}}}`, i))),
-				c.Status().Patch(context.Background(), object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"replicas":%d}}`, i))),
-				c.Create(context.Background(), passing), c.Delete(context.Background(), passing),
-			} {
-				if err != nil {
-					t.Errorf("a concurrent write failed: %v", err)
-				}
-			}
+			label := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{"round":"%d"}}}`, i))
+			status := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"replicas":%d}}`, i))
+			expectWritten(c.Patch(context.Background(), object, label))
+			expectWritten(c.Status().Patch(context.Background(), object, status))
+			expectWritten(c.Create(context.Background(), passing))
+			expectWritten(c.Delete(context.Background(), passing))
 			time.Sleep(200 * time.Millisecond)
 		}
 	})
@@ -158,4 +159,7 @@ func TestMigrationOfAnotherCRD(t *testing.T) {
 	if stored := c.storedVersions(t, "example.com"); stored["v2"] != 1 {
 		t.Errorf("etcd holds %v", stored)
 	}
+	var widgets conversion.CRD
+	check(t, c.Get(t.Context(), client.ObjectKey{Name: "widgets.example.com"}, &widgets))
+	check(t, ownsNothingOf(&widgets))
 }

@@ -18,7 +18,10 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
-const installName = "zookeeper-webhook"
+const (
+	installName = "zookeeper-webhook"
+	serviceHost = installName + "." + installName + ".svc"
+)
 
 // rendered holds manifests by kind and name.
 type rendered map[string]*unstructured.Unstructured
@@ -27,7 +30,8 @@ func parseRendered(t *testing.T, manifests string) rendered {
 	objects := rendered{}
 	for document := range strings.SplitSeq(manifests, "\n---\n") {
 		var object unstructured.Unstructured
-		if check(t, yaml.Unmarshal([]byte(document), &object.Object)); object.Object != nil {
+		check(t, yaml.Unmarshal([]byte(document), &object.Object))
+		if object.Object != nil {
 			objects[object.GetKind()+"/"+object.GetName()] = &object
 		}
 	}
@@ -35,7 +39,11 @@ func parseRendered(t *testing.T, manifests string) rendered {
 }
 
 func renderChart(t *testing.T, values ...string) rendered {
-	args := []string{"template", "any", "config/webhook/chart", "--no-hooks", "--namespace", installName}
+	return helmTemplate(t, "--no-hooks", values)
+}
+
+func helmTemplate(t *testing.T, flag string, values []string) rendered {
+	args := []string{"template", "any", "config/webhook/chart", flag, "--namespace", installName}
 	for _, value := range values {
 		args = append(args, "--set", value)
 	}
@@ -53,13 +61,28 @@ func renderKustomization(t *testing.T, components ...string) rendered {
 	return parseRendered(t, offline(t, "", "kubectl", "kustomize", dir).expect(t, 0))
 }
 
+// decode fills in the first object of a kind.
+func (r rendered) decode(t *testing.T, kind string, into runtime.Object) {
+	for _, object := range r {
+		if object.GetKind() == kind {
+			check(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, into))
+			return
+		}
+	}
+	t.Fatalf("no %s was rendered", kind)
+}
+
 func (r rendered) deployment(t *testing.T) (deployment appsv1.Deployment) {
-	check(t, runtime.DefaultUnstructuredConverter.FromUnstructured(r["Deployment/"+installName].Object, &deployment))
+	r.decode(t, "Deployment", &deployment)
 	return deployment
 }
 
 func TestChartAndKustomizationAgree(t *testing.T) {
-	values := map[string]string{"cert-manager": "certificates.source=cert-manager", "conversion": "conversion.enabled=true", "monitoring": "monitoring.serviceMonitor=true,monitoring.alerts=true"}
+	values := map[string]string{
+		"cert-manager": "certificates.source=cert-manager",
+		"conversion":   "conversion.enabled=true",
+		"monitoring":   "monitoring.serviceMonitor=true,monitoring.alerts=true",
+	}
 	for _, components := range [][]string{nil, {"cert-manager"}, {"conversion"}, {"cert-manager", "conversion", "monitoring"}} {
 		t.Run(strings.Join(components, "+"), func(t *testing.T) {
 			var settings []string
@@ -79,7 +102,9 @@ func TestChartAndKustomizationAgree(t *testing.T) {
 			}
 			pod := chart.deployment(t).Spec.Template
 			restricted := securityapi.LevelVersion{Level: securityapi.LevelRestricted, Version: securityapi.LatestVersion()}
-			if result := policy.AggregateCheckResults(must(policy.NewEvaluator(policy.DefaultChecks(), nil)).EvaluatePod(restricted, &pod.ObjectMeta, &pod.Spec)); !result.Allowed {
+			evaluator := must(policy.NewEvaluator(policy.DefaultChecks(), nil))
+			result := policy.AggregateCheckResults(evaluator.EvaluatePod(restricted, &pod.ObjectMeta, &pod.Spec))
+			if !result.Allowed {
 				t.Errorf("the pod is not restricted: %s", result.ForbiddenDetail())
 			}
 		})
@@ -87,23 +112,31 @@ func TestChartAndKustomizationAgree(t *testing.T) {
 }
 
 func TestChartValues(t *testing.T) {
-	pod := renderChart(t, "hostNetwork=true,port=10250,warnOnly=true,rules.even-ensemble=off,defaultImage.tag=,nodeSelector.pool=system").deployment(t).Spec.Template.Spec
+	chart := renderChart(t, "hostNetwork=true,port=10250,warnOnly=true,rules.even-ensemble=off,defaultImage.tag=,nodeSelector.pool=system")
+	pod := chart.deployment(t).Spec.Template.Spec
 	for _, arg := range []string{"--port=10250", "--service-port=10250", "--warn-only", "--rule=even-ensemble=off", "--default-image-tag="} {
 		if !slices.Contains(pod.Containers[0].Args, arg) || !pod.HostNetwork || pod.NodeSelector["pool"] != "system" {
 			t.Errorf("%s, hostNetwork or the node selector is missing from %+v", arg, pod)
 		}
 	}
-	for value, complaint := range map[string]string{"replica=3": "replica", "failurePolicy=Maybe": "failurePolicy", "certificates.source=files": "secretName", "port=8080": "must differ"} {
+	for value, complaint := range map[string]string{
+		"replica=3":                 "replica",
+		"failurePolicy=Maybe":       "failurePolicy",
+		"certificates.source=files": "secretName",
+		"port=8080":                 "must differ",
+	} {
 		offline(t, "", "helm", "template", "config/webhook/chart", "--set", value).expect(t, 1, complaint)
 	}
-	offline(t, "", "helm", "template", "config/webhook/chart", "--set", "conversion.enabled=true").expect(t, 0, "helm.sh/hook: pre-delete", "uninstall-check")
+	offline(t, "", "helm", "template", "config/webhook/chart", "--set", "conversion.enabled=true").
+		expect(t, 0, "helm.sh/hook: pre-delete", "uninstall-check")
 }
 
 func TestChartAsADependency(t *testing.T) {
 	parent := t.TempDir()
 	check(t, os.CopyFS(filepath.Join(parent, "charts", installName), os.DirFS(filepath.Join(controlplane.Root(), "config/webhook/chart"))))
-	check(t, os.WriteFile(filepath.Join(parent, "Chart.yaml"), []byte(
-		"apiVersion: v2\nname: parent\nversion: 1.0.0\ndependencies: [{name: zookeeper-webhook, alias: guard, version: '*', condition: guard.enabled}]"), 0o600))
+	const chart = `{apiVersion: v2, name: parent, version: 1.0.0,
+  dependencies: [{name: zookeeper-webhook, alias: guard, version: "*", condition: guard.enabled}]}`
+	check(t, os.WriteFile(filepath.Join(parent, "Chart.yaml"), []byte(chart), 0o600))
 	offline(t, "", "helm", "template", parent, "--set", "global.region=north,guard.enabled=true,guard.replicas=3").expect(t, 0, "replicas: 3")
 }
 
@@ -112,7 +145,8 @@ func TestExportedSchemasInKubeconform(t *testing.T) {
 	offline(t, "", "webhook", "schema", dir).expect(t, 0)
 	misspelt := text(zk("typo", "spec: {replica: 3, pod: null}"))
 	for _, location := range []string{dir, dir + "/{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json"} {
-		offline(t, "", "kubeconform", "-strict", "-summary", "-schema-location", location, "examples").expect(t, 0, "Valid: 3, Invalid: 0, Errors: 0")
+		offline(t, "", "kubeconform", "-strict", "-summary", "-schema-location", location, "examples").
+			expect(t, 0, "Valid: 3, Invalid: 0, Errors: 0")
 		offline(t, misspelt, "kubeconform", "-strict", "-schema-location", location).expect(t, 1, "replica")
 	}
 	offline(t, misspelt, "kubeconform", "-summary", "-schema-location", dir).expect(t, 0, "Valid: 1")

@@ -25,7 +25,7 @@ func (c *cluster) handshake(t *testing.T, i *install) error {
 		return err
 	}
 	config := controlplane.NewCaller(configuration.Webhooks[0].ClientConfig.CABundle).TLS
-	config.ServerName = installName + "." + installName + ".svc"
+	config.ServerName = serviceHost
 	connection, err := tls.Dial("tcp", fmt.Sprint("127.0.0.1:", i.service.port), config)
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (i *install) awaitSignerOtherThan(t *testing.T, before []byte) {
 func TestSelfManagedCAUnderLoad(t *testing.T) {
 	c := startCluster(t, "")
 	i := c.install(t, "", "conversion.enabled=true")
-	brisk := []string{"--ca-lifetime=40s", "--cert-lifetime=8s"}
+	brisk := []string{"--ca-lifetime=40s", "--cert-lifetime=8s", "--log-level=debug"}
 	replicas := i.startReplicas(t, 2, brisk...)
 	eventually(t, "all hooks work", func() error { return c.useAllHooks(t) })
 	firstRoot := c.validating(t, installName).Webhooks[0].ClientConfig.CABundle
@@ -96,7 +96,10 @@ func TestSelfManagedCAUnderLoad(t *testing.T) {
 		replicas[at] = i.startReplicas(t, 1, brisk...)[0]
 		outcome{status: old.Stop(), output: old.Log()}.expect(t, 0, "draining")
 	}
-	for _, damage := range [][]string{{"delete", "secret", caSecret}, {"patch", "secret", caSecret, "-p", `{"stringData":{"tls.key":"junk"}}`}} {
+	for _, damage := range [][]string{
+		{"delete", "secret", caSecret},
+		{"patch", "secret", caSecret, "-p", `{"stringData":{"tls.key":"junk"}}`},
+	} {
 		before := must(i.secret(t, caSecret)).Data["tls.crt"]
 		c.kubectl(t, "", append(damage, "-n", installName)...).expect(t, 0)
 		i.awaitSignerOtherThan(t, before)
@@ -118,16 +121,17 @@ func TestSelfManagedWaitsForInjectionAndThenRests(t *testing.T) {
 	i := c.install(t, "")
 	configurations := c.kubectl(t, "", "get", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "-o=yaml").expect(t, 0)
 	c.kubectl(t, configurations, "delete", "-f", "-").expect(t, 0)
-	replica := stopWithTest(t, must(controlplane.LaunchServer(i.command())))
-	eventually(t, "it has a leaf", func() error { return unless(strings.Contains(replica.Log(), "Serving certificate generated"), "none") })
+	replica := stopWithTest(t, must(controlplane.LaunchServer(i.command("--log-level=debug"))))
+	awaitLog(t, replica, "Serving certificate generated", 1)
 	if replica.IsReady() {
 		t.Fatal("ready, though nothing trusts its CA")
 	}
 	c.kubectl(t, configurations, "create", "-f", "-").expect(t, 0)
 	check(t, replica.AwaitReady())
-	eventually(t, "both are injected", func() error { return unless(strings.Count(replica.Log(), "caBundle injected") == 2, "not yet") })
+	awaitLog(t, replica, "caBundle injected", 2)
 
-	if later := i.startReplicas(t, 1)[0]; strings.Contains(later.Log(), "caBundle injected") {
+	later := i.startReplicas(t, 1)[0]
+	if strings.Contains(later.Log(), "caBundle injected") {
 		t.Error("a second replica wrote a caBundle that did not differ")
 	}
 	expiry := must(replica.Metrics())["zookeeper_webhook_certificate_expiry_timestamp_seconds"]

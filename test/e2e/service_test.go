@@ -26,7 +26,11 @@ func startService(t *testing.T) *service {
 	t.Cleanup(func() { _ = listener.Close() })
 	s := &service{port: listener.Addr().(*net.TCPAddr).Port}
 	go func() {
-		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
+		for {
+			connection, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			go s.forward(connection)
 		}
 	}()
@@ -57,7 +61,8 @@ func (s *service) probe() {
 func (s *service) pick() (address string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.connections++; len(s.ready) > 0 {
+	s.connections++
+	if len(s.ready) > 0 {
 		address = s.ready[s.connections%len(s.ready)].Address
 	}
 	return address
