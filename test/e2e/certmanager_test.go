@@ -76,6 +76,7 @@ func TestInstallWithCertManager(t *testing.T) {
 	i.mountSecret(t, installName+"-tls", first)
 	awaitLog(t, replica, "certificate reloaded", 1)
 	check(t, c.handshake(t, i))
+	awaitLog(t, replica, crdWritten, 1)
 	if writes := strings.Count(replica.Log(), crdWritten); writes != 1 {
 		t.Errorf("the CRD was written %d times, so the webhook fights cainjector", writes)
 	}

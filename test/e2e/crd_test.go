@@ -53,6 +53,7 @@ func TestManageCRD(t *testing.T) {
 		expectPhrases(t, text(c.read(t, zk("forked", "{}"))), `"flavour":"mint"`, `"labels":{"a":"b"`)
 		c.kubectl(t, "", "get", v2alpha1Clusters).expect(t, 0, "READY REPLICAS", "forked")
 		c.webhook(t, "versions").expect(t, 0, "v1beta1,v2alpha1   v1beta1     v1beta1")
+		awaitLog(t, server, crdWritten, 2)
 		if writes := strings.Count(server.Log(), crdWritten); writes != 2 {
 			t.Errorf("the CRD was written %d times, want once at the start and once after the replace", writes)
 		}

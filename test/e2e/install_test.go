@@ -89,12 +89,11 @@ func (c *cluster) useAllHooks(t *testing.T) error {
 	if !strings.Contains(text(good), `"commonLabels":{"a":"b","app":"probe"`) {
 		return fmt.Errorf("not defaulted: %s", text(good))
 	}
-	return c.deniesIn(t, "default")
+	return c.deniesBadSpec(t)
 }
 
-func (c *cluster) deniesIn(t *testing.T, namespace string) error {
+func (c *cluster) deniesBadSpec(t *testing.T) error {
 	bad := zk("probe", "spec: {config: {initLimit: -1}}")
-	bad.SetNamespace(namespace)
 	denial := c.Create(t.Context(), bad, client.DryRunAll)
 	return unless(denial != nil && strings.Contains(denial.Error(), "[config-range]"), "not denied: %v", denial)
 }
@@ -118,8 +117,8 @@ func (c *cluster) registration(t *testing.T, name string) (configurations []map[
 	return configurations
 }
 
-func (c *cluster) validating(t *testing.T, name string) (configuration admissionregistrationv1.ValidatingWebhookConfiguration) {
-	check(t, c.Get(t.Context(), client.ObjectKey{Name: name}, &configuration))
+func (c *cluster) validating(t *testing.T) (configuration admissionregistrationv1.ValidatingWebhookConfiguration) {
+	check(t, c.Get(t.Context(), client.ObjectKey{Name: installName}, &configuration))
 	return configuration
 }
 
@@ -135,20 +134,21 @@ func TestInstallWithFiles(t *testing.T) {
 		"certificates.caBundle="+string(bundle))
 	replicas := i.startReplicas(t, 2)
 	eventually(t, "all hooks work", func() error { return c.useAllHooks(t) })
-	if writes := strings.Count(replicas[0].Log()+replicas[1].Log(), crdWritten); writes != 1 {
-		t.Errorf("two replicas wrote the CRD %d times", writes)
-	}
+	promptly(t, "one replica has written the CRD", func() error {
+		writes := strings.Count(replicas[0].Log()+replicas[1].Log(), crdWritten)
+		return unless(writes == 1, "two replicas wrote it %d times", writes)
+	})
 
 	t.Run("serve --local mirrors it, and leaves it alone", func(t *testing.T) {
 		refused := must(controlplane.LaunchServer(c.Command("webhook", "serve", "--local", "--manage-crd")))
 		outcome{status: refused.Wait(), output: refused.Log()}.expect(t, 2, "leave out --manage-crd")
-		before := c.validating(t, installName)
+		before := c.validating(t)
 		server := c.serve(t)
 		if diff := cmp.Diff(c.registration(t, installName), c.registration(t, installName+"-local")); diff != "" {
 			t.Errorf("-shipped +local:\n%s", diff)
 		}
 		server.Stop()
-		if c.validating(t, installName).ResourceVersion != before.ResourceVersion {
+		if c.validating(t).ResourceVersion != before.ResourceVersion {
 			t.Error("the install's configuration was written")
 		}
 	})

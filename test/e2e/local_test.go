@@ -71,7 +71,7 @@ func TestServeLocal(t *testing.T) {
 		c.kubectl(t, "", "label", "namespace", "exempt", "webhook.zookeeper.pravega.io/ignore=true").expect(t, 0)
 		for _, own := range []string{"default", "exempt"} {
 			server := c.serve(t, "--manage-crd", "--namespace", own)
-			check(t, c.deniesIn(t, "default"))
+			check(t, c.deniesBadSpec(t))
 			exempt := zk("bad", "{metadata: {namespace: exempt}, spec: {config: {initLimit: -1}}}")
 			check(t, c.Create(t.Context(), exempt, client.DryRunAll))
 			if strings.Contains(text(exempt), `"image"`) {

@@ -78,7 +78,7 @@ func TestSelfManagedCAUnderLoad(t *testing.T) {
 	brisk := []string{"--ca-lifetime=40s", "--cert-lifetime=8s", "--log-level=debug"}
 	replicas := i.startReplicas(t, 2, brisk...)
 	eventually(t, "all hooks work", func() error { return c.useAllHooks(t) })
-	firstRoot := c.validating(t, installName).Webhooks[0].ClientConfig.CABundle
+	firstRoot := c.validating(t).Webhooks[0].ClientConfig.CABundle
 	if count := bytes.Count(firstRoot, []byte("BEGIN")); count != 1 {
 		t.Fatalf("replicas that started together made %d CAs", count)
 	}
@@ -86,7 +86,7 @@ func TestSelfManagedCAUnderLoad(t *testing.T) {
 	stop := i.keepUsing(t)
 	i.awaitNewSigner(t)
 	i.awaitNewSigner(t)
-	if bytes.Contains(c.validating(t, installName).Webhooks[0].ClientConfig.CABundle, firstRoot) {
+	if bytes.Contains(c.validating(t).Webhooks[0].ClientConfig.CABundle, firstRoot) {
 		t.Error("the first root is still trusted")
 	}
 	if renewals := strings.Count(replicas[0].Log(), "Serving certificate generated"); renewals < 5 {

@@ -85,7 +85,7 @@ func TestDeletionIsNoWayRound(t *testing.T) {
 			c := startCluster(t, "")
 			c.startStamper(t)
 			server := start(t, c)
-			eventually(t, "the webhook denies", func() error { return c.deniesIn(t, "default") })
+			eventually(t, "the webhook denies", func() error { return c.deniesBadSpec(t) })
 			testNoWayRound(t, c, server)
 		})
 	}
@@ -148,7 +148,7 @@ func TestUpgradeAndRollbackOfTheTerminatingEntry(t *testing.T) {
 		t.Helper()
 		c.kubectl(t, text(configuration), "apply", "--server-side", "--field-manager=helm", "-f", "-").expect(t, 0)
 		promptly(t, "every entry has the CA", func() error {
-			stored := c.validating(t, installName)
+			stored := c.validating(t)
 			lacking := slices.ContainsFunc(stored.Webhooks, func(hook registrationv1.ValidatingWebhook) bool {
 				return len(hook.ClientConfig.CABundle) == 0
 			})
@@ -163,7 +163,7 @@ func TestUpgradeAndRollbackOfTheTerminatingEntry(t *testing.T) {
 
 	applyAndAwait(released, 1)
 	applyAndAwait(current, 2)
-	eventually(t, "the webhook denies", func() error { return c.deniesIn(t, "default") })
+	eventually(t, "the webhook denies", func() error { return c.deniesBadSpec(t) })
 	c.createTerminating(t, "dying")
 	promptly(t, "the new entry is reached", func() error {
 		refusal := c.kubectl(t, "", "patch", "zk", "dying", "--dry-run=server", "--type=merge", "-p", "{"+poisonedSpec+"}")

@@ -74,7 +74,7 @@ func TestSelfManagedInjectionOwnsNothing(t *testing.T) {
 	i.startReplicas(t, 1, "--shutdown-delay=0s")
 	eventually(t, "all hooks work", func() error { return c.useAllHooks(t) })
 	promptly(t, "the CRD is given up", func() error { return ownsNothingOf(c.crd(t)) })
-	promptly(t, "the configuration is given up", func() error { return ownsNothingOf(new(c.validating(t, installName))) })
+	promptly(t, "the configuration is given up", func() error { return ownsNothingOf(new(c.validating(t))) })
 }
 
 func TestRecoveryAfterTheAPIServerWasAway(t *testing.T) {
