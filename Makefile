@@ -18,7 +18,7 @@ else
 CONTROL_PLANE := bin/kube-apiserver bin/etcd bin/kubectl
 endif
 
-.PHONY: help build demo dev test test-unit test-e2e test-zookeeper test-long fuzz bench lint generate image dist clean
+.PHONY: help build demo dev test test-unit test-e2e test-zookeeper test-node test-long fuzz bench lint generate image dist clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-16s%s\n", $$1, $$2}'
@@ -44,6 +44,10 @@ test-e2e: build $(CONTROL_PLANE) bin/helm bin/kubeconform
 test-zookeeper: ## Check the zoo.cfg rules against a real ZooKeeper (needs Java and Debian's zookeeper)
 	go -C test test -count=1 -timeout=30m -tags=zookeeper ./zookeeper
 
+test-node: build bin/etcd bin/kubectl bin/helm ## Run ensembles on a real kubelet: our own, as root, or NODE_KUBECONFIG's (docs/node.md)
+	$(if $(NODE_KUBECONFIG),NODE_KUBECONFIG=$(abspath $(NODE_KUBECONFIG)),go -C test build -tags=node -o $(BIN)/node/ ./cmd/node && bin/node/node) \
+		go -C test test -count=1 -timeout=2h -parallel=24 -v -tags=node ./node $(NODE_FLAGS)
+
 test-long: build $(CONTROL_PLANE) ## Run 10,000 differential cases, a 5,000-object migration and a ten-minute soak
 	go -C test test -count=1 -timeout=3h -v ./differential -cases=5000
 	go -C test test -count=1 -timeout=1h -v ./e2e -run=TestMigrationUnderWrites -objects=5000
@@ -62,9 +66,9 @@ bench: build $(CONTROL_PLANE) ## Compare with a null and a stock webhook, and sh
 
 lint: bin/golangci-lint ## Run go vet and golangci-lint on both modules
 	go vet ./...
-	go -C test vet -tags=zookeeper ./...
+	go -C test vet -tags=zookeeper,node ./...
 	bin/golangci-lint run ./...
-	cd test && $(BIN)/golangci-lint run --build-tags=zookeeper ./...
+	cd test && $(BIN)/golangci-lint run --build-tags=zookeeper,node ./...
 
 # The schema is generated inside the operator's module, so that it has the Kubernetes fields of that release.
 generate: bin/controller-gen ## Regenerate the built-in schema and the generated docs

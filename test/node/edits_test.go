@@ -1,0 +1,187 @@
+//go:build node
+
+package node
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+const newClientPort = "spec: {ports: [{name: client, containerPort: 12181}]}"
+
+func restartFor(reason string) string {
+	return "spec: {pod: {annotations: {restarted-for: " + reason + "}}}"
+}
+
+func TestClientPortEditedAlone(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(3))
+	e.edit(newClientPort)
+	e.mustFail("12181.*Connection refused")
+}
+
+// This runs with the operator's own probes, which fail between the two steps.
+func TestClientPortReconfiguredFirst(t *testing.T) {
+	t.Parallel()
+	e := formed(t, replicas(3))
+	var servers []string
+	for ordinal := range 3 {
+		host := fmt.Sprintf("%s.%s-headless.%s.svc.cluster.local", e.member(ordinal), e.name, namespace)
+		servers = append(servers, fmt.Sprintf("server.%d=%s:2888:3888;12181", ordinal+1, host))
+	}
+	// The member may close the old port before it has answered, so the exit status says nothing.
+	t.Log(digest(e.shell(0, "zkCli.sh reconfig -members '"+strings.Join(servers, ",")+"' || true"), 5))
+	e.edit(newClientPort)
+	// The probes learn the port when the kubelet next refreshes the ConfigMap.
+	e.patience *= 3
+	e.mustWork()
+}
+
+func TestPeerPortsNeverTakeEffect(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(3))
+	e.edit("spec: {ports: [{name: quorum, containerPort: 12888}, {name: leader-election, containerPort: 13888}]}")
+	e.mustWork()
+	if settings := e.settings(0); strings.Count(settings, ":2888:3888:") != 3 {
+		t.Errorf("the membership has left the old ports:\n%s", settings)
+	}
+}
+
+// settings are those that the member runs with.
+func (e *ensemble) settings(ordinal int) string {
+	e.t.Helper()
+	return e.shell(ordinal, "echo conf | socat -t5 stdio tcp:localhost:2181")
+}
+
+func logDir(path string) string {
+	return "spec: {config: {additionalConfig: {dataLogDir: " + path + "}}}"
+}
+
+// movingLogs sets dataLogDir, and adds an init container that takes the transaction logs there.
+func movingLogs(from, to string) string {
+	return fmt.Sprintf(`spec:
+  config: {additionalConfig: {dataLogDir: %[2]s}}
+  initContainers:
+    - name: move-logs
+      image: pravega/zookeeper:0.2.14
+      command: [sh, -ec, 'mkdir -p %[2]s/version-2; for log in %[1]s/version-2/log.*; do [ ! -e $log ] || mv $log %[2]s/version-2; done']
+      volumeMounts: [{name: data, mountPath: /data}]`, from, to)
+}
+
+func TestLogDirAddedAlone(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(1))
+	e.edit(logDir("/data/txlog"))
+	e.edit(restartFor("log-dir"))
+	e.mustFail("Snapshot directory has log files")
+}
+
+func TestLogDirMovedAlone(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(1), logDir("/data/txlog"))
+	e.edit(logDir("/data/other"))
+	e.edit(restartFor("log-dir"))
+	e.mustFail("an earlier znode is lost")
+}
+
+func TestLogDirMovedByAnInitContainer(t *testing.T) {
+	t.Parallel()
+	for _, size := range []int{1, 3} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			t.Parallel()
+			e := formed(t, quickProbes, replicas(size))
+			for _, move := range [][2]string{{"/data", "/data/txlog"}, {"/data/txlog", "/data/other"}} {
+				e.edit(movingLogs(move[0], move[1]))
+				e.mustWork()
+				if settings := e.settings(0); !strings.Contains(settings, "="+move[1]+"/version-2") {
+					t.Fatalf("the member does not use %s:\n%s", move[1], settings)
+				}
+			}
+		})
+	}
+}
+
+const ephemeral = "spec: {storageType: ephemeral}"
+
+func TestEphemeralRollingRestart(t *testing.T) {
+	t.Parallel()
+	for _, size := range []int{1, 3} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			t.Parallel()
+			e := formed(t, quickProbes, replicas(size), ephemeral)
+			e.edit(restartFor("no-reason"))
+			e.mustFail("an earlier znode is lost")
+		})
+	}
+}
+
+// Members join as observers, which note their commits under zxid 0. When one of them leads, it takes an empty member for
+// one that lags a little, and sends it no snapshot. So the loss comes with the replacement of the first leader.
+func TestEphemeralPodsDeletedOneAtATime(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(3), ephemeral)
+	for _, ordinal := range []int{2, 1} {
+		e.deletePod(ordinal)
+		e.mustWork()
+	}
+	e.deletePod(0)
+	e.mustFail("an earlier znode is lost")
+}
+
+// The setting may come with the restart: the first leader goes last, and by then the others have it.
+func TestEphemeralRestartWithForcedSnapshots(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(3), ephemeral)
+	e.edit(`spec: {config: {additionalConfig: {forceSnapshotSync: "true"}}}`)
+	for _, reason := range []string{"first", "second"} {
+		e.edit(restartFor(reason))
+		e.mustWork()
+	}
+}
+
+func TestPodAnnotationAppliesAConfigEdit(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(3))
+	e.edit("spec: {config: {maxClientCnxns: 77}}")
+	e.mustWork()
+	if strings.Contains(e.settings(0), "maxClientCnxns=77") {
+		t.Fatal("the edit took effect without a restart")
+	}
+
+	e.edit("spec: {config: {maxClientCnxns: 88}, pod: {annotations: {config-revision: '2'}}}")
+	written := e.cluster().Generation
+	e.mustWork()
+	for ordinal := range 3 {
+		if !strings.Contains(e.settings(ordinal), "maxClientCnxns=88") {
+			t.Errorf("%s runs with the old setting", e.member(ordinal))
+		}
+	}
+	if e.cluster().Generation != written {
+		t.Error("the operator rewrote the spec, which a GitOps tool would undo")
+	}
+}
+
+func TestRollbackAfterAFailedUpgrade(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(1))
+	image := func() string { return e.statefulSet().Spec.Template.Spec.Containers[0].Image }
+	patchStatus := func(patch string) {
+		e.kubectl("patch", "zk", e.name, "--subresource=status", "--type=merge", "-p", patch)
+	}
+	working := image()
+	e.edit("spec: {image: {tag: missing, pullPolicy: Never}}")
+	check(t, e.await("the upgrade to begin", func() bool { return e.cluster().Status.IsClusterInUpgradingState() }))
+	// The operator would say so itself after ten minutes.
+	patchStatus(`{"status":{"conditions":[{"type":"Upgrading","status":"True"},{"type":"Error","status":"True","reason":"UpgradeFailed"}]}}`)
+
+	e.edit("spec: {image: {tag: 0.2.14, pullPolicy: Always}}")
+	e.mustFail("has not reached the StatefulSet")
+
+	patchStatus(`{"status":{"conditions":null}}`)
+	check(t, e.await("the rollback to reach the StatefulSet", func() bool { return image() == working }))
+	e.mustFail("ErrImageNeverPull")
+
+	e.deletePod(0)
+	e.mustWork()
+}

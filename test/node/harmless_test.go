@@ -1,0 +1,28 @@
+//go:build node
+
+package node
+
+import "testing"
+
+// These look as if they would break a member, and no rule may say that they do.
+func TestHarmless(t *testing.T) {
+	t.Parallel()
+	for name, fragment := range map[string]string{
+		"a mount at /data/": "spec: {volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: /data/}]}",
+		"a mount at /conf/": "spec: {volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: /conf/}]}",
+		"a sidecar on the admin port": `spec: {containers: [{name: proxy, image: "pravega/zookeeper:0.2.14",
+  command: [socat, "tcp-listen:8080,fork", /dev/null], ports: [{containerPort: 8080}]}]}`,
+		"a full heap of three quarters of 256Mi": `spec: {replicas: 3, pod: {resources: {limits: {memory: 256Mi}},
+  env: [{name: ZK_SERVER_HEAP, value: "192"}, {name: JVMFLAGS, value: "-Xms192m -XX:+AlwaysPreTouch"}]}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if findingsOf(t, manifestOf(t, fragment)).Denied() {
+				t.Error("the webhook denies it")
+			}
+			e := formed(t, quickProbes, replicas(1), fragment)
+			e.restart(0)
+			e.mustWork()
+		})
+	}
+}

@@ -1,0 +1,151 @@
+//go:build node
+
+package node
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const quorumLost = "is ready, but: no session"
+
+// After the grace period the kubelet allows two more seconds, in which a quick member may just get its two calls of zu through.
+// slowMember always loses that race.
+const slowMember = `spec: {pod: {resources: {requests: {cpu: 10m}, limits: {cpu: 250m}}}}`
+
+func grace(seconds int) string {
+	return fmt.Sprintf("spec: {pod: {terminationGracePeriodSeconds: %d}}", seconds)
+}
+
+// A leaving member's teardown script waits up to 30 s for its clients, and only then takes it out of the membership.
+func TestScaleDown(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		from, to, grace int
+		clientsOn       []int
+		// symptom is empty if the ensemble works.
+		symptom string
+	}{
+		{3, 1, 30, []int{0, 1, 2}, quorumLost},
+		{3, 1, 30, []int{2}, quorumLost},
+		{3, 1, 30, []int{0}, ""},
+		{3, 1, 45, []int{0, 1, 2}, ""},
+		{3, 2, 30, []int{0, 1, 2}, `voters are \[1 2 3\]`},
+		{5, 4, 30, []int{0, 1, 2, 3, 4}, `voters are \[1 2 3 4 5\]`},
+		{5, 3, 30, []int{0, 1, 2, 3, 4}, `voters are \[1 2 3 4 5\]`},
+		{5, 2, 30, []int{0, 1, 2, 3, 4}, quorumLost},
+		{5, 2, 45, []int{0, 1, 2, 3, 4}, ""},
+	} {
+		t.Run(fmt.Sprintf("%d to %d in %d s with clients on %v", c.from, c.to, c.grace, c.clientsOn), func(t *testing.T) {
+			t.Parallel()
+			e := formed(t, quickProbes, slowMember, replicas(c.from), grace(c.grace))
+			e.holdClients(c.clientsOn...)
+			e.edit(replicas(c.to))
+			if c.symptom == "" {
+				e.mustWork()
+			} else {
+				e.mustFail(c.symptom)
+			}
+		})
+	}
+}
+
+func TestScaleDownOneAtATimeLosesTheQuorumToo(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, slowMember, replicas(3))
+	e.holdClients(0, 1, 2)
+	e.edit(replicas(2))
+	check(t, e.await("two pods", func() bool { return len(e.pods()) == 2 }))
+	e.edit(replicas(1))
+	e.mustFail(quorumLost)
+}
+
+// The StatefulSet removes pods before it replaces any, so the leaving ones have the old grace period.
+func TestGraceRaisedWithTheScaleDownComesTooLate(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, slowMember, replicas(3))
+	e.holdClients(1, 2)
+	e.edit("spec: {replicas: 1, pod: {terminationGracePeriodSeconds: 60}}")
+	e.mustFail(quorumLost + "|is still terminating")
+}
+
+func TestGraceRolledOutFirstSavesTheQuorum(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, slowMember, replicas(3))
+	e.edit(grace(60))
+	e.mustWork()
+	e.holdClients(0, 1, 2)
+	e.edit(replicas(1))
+	e.mustWork()
+}
+
+func TestScaleDownWaitsForTheQuorum(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(3))
+	signalFollowers := func(signal string) {
+		for _, ordinal := range []int{1, 2} {
+			e.shell(ordinal, "ps -o pid= -C java | xargs kill -"+signal)
+		}
+	}
+	signalFollowers("STOP")
+	check(t, e.await("two members to turn unready", func() bool { return e.statefulSet().Status.ReadyReplicas == 1 }))
+	e.edit(replicas(1))
+	time.Sleep(15 * time.Second)
+	if size := *e.statefulSet().Spec.Replicas; size != 3 {
+		t.Fatalf("the operator scaled to %d without a quorum", size)
+	}
+	// Left as it is, the edit takes effect the moment a quorum is back, and whether that ends well is a race.
+	e.edit(replicas(3))
+	signalFollowers("CONT")
+	e.mustWork()
+	e.edit(replicas(1))
+	e.mustWork()
+}
+
+func TestScaleUpOntoARemovedMembersClaim(t *testing.T) {
+	t.Parallel()
+	for _, policy := range []string{"Retain", "Delete"} {
+		t.Run(policy, func(t *testing.T) {
+			t.Parallel()
+			e := formed(t, quickProbes, replicas(2), "spec: {persistence: {reclaimPolicy: "+policy+"}}")
+			// The operator deletes claims only when it next looks, 30 s after this edit.
+			e.edit(replicas(1))
+			check(t, e.await("one pod", func() bool { return len(e.pods()) == 1 }))
+			e.edit(replicas(2))
+			e.mustFail("My id 2 not in the peer list")
+
+			e.kubectl("delete", "pvc/data-"+e.member(1), "pod/"+e.member(1), "--wait=false")
+			e.mustWork()
+		})
+	}
+}
+
+func TestScaleUpOnceTheClaimsAreGone(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(2), "spec: {persistence: {reclaimPolicy: Delete}}")
+	e.edit(replicas(1))
+	check(t, e.await("the operator to delete the claim", func() bool {
+		var claims corev1.PersistentVolumeClaimList
+		check(t, kube.List(t.Context(), &claims, client.InNamespace(namespace), client.MatchingLabels{"app": e.name}))
+		return len(claims.Items) == 1
+	}))
+	e.edit(replicas(2))
+	e.mustWork()
+}
+
+func TestReplicasChangedBeforeTheEnsembleHasFormed(t *testing.T) {
+	t.Parallel()
+	e := create(t, quickProbes, replicas(2))
+	check(t, e.await("the first pod", func() bool { return len(e.pods()) > 0 }))
+	e.edit(replicas(1))
+	e.mustFail("has not reached the StatefulSet")
+
+	e.edit(replicas(2))
+	check(t, e.awaitMetadata())
+	e.edit(replicas(1))
+	e.mustWork()
+}

@@ -1,0 +1,104 @@
+# Every rule stands in one of the four parts of this file.
+
+# The rule's example is taken from the registry, with one member unless it or "with" says otherwise.
+#   with:         a merge patch that fits the example to a node, or turns it into another of the same kind
+#   fails:        a regular expression for the symptom, in the pods' states, events and logs
+#   remedy:       a merge patch on top of that, which must silence the rule and work
+#   afterRestart: the symptom shows only once a member has restarted
+trials:
+  - rule: image-reference
+    fails: InvalidImageName
+    remedy: 'spec: {image: {repository: pravega/zookeeper, tag: 0.2.15}}'
+  - rule: cluster-domain
+    fails: zookeeper ended with 1 
+    remedy: 'spec: {kubernetesClusterDomain: null}'
+  - rule: heap-invalid
+    fails: Invalid maximum heap size
+    remedy: 'spec: {pod: {env: [{name: ZK_SERVER_HEAP, value: "2048"}]}}'
+  - rule: config-range
+    with: 'spec: {replicas: 3}'
+    fails: no session|is not ready
+    remedy: 'spec: {config: {initLimit: 10}}'
+  - rule: session-timeouts
+    fails: minSessionTimeout must not be larger
+    remedy: 'spec: {config: {maxSessionTimeout: 120000}}'
+  - rule: config-syntax
+    fails: Malformed \\uxxxx
+    remedy: 'spec: {config: {additionalConfig: {audit.dir: /data/users}}}'
+  - rule: config-fatal
+    fails: must be in a separate dynamic config file
+    remedy: 'spec: {config: {additionalConfig: null}}'
+  - rule: empty-dir-medium
+    fails: unknown storage medium
+    remedy: 'spec: {ephemeral: {emptydirvolumesource: {medium: Memory}}}'
+  - rule: empty-node-term
+    fails: didn't match Pod's node affinity
+    remedy: 'spec: {pod: {affinity: null}}'
+  - rule: node-comparison
+    fails: didn't match Pod's node affinity
+    remedy: >-
+      spec: {pod: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms:
+      [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux]}]}]}}}}}
+  - rule: config-needs-image
+    fails: SSL isn't supported in NIOServerCnxn
+    remedy: 'spec: {config: {additionalConfig: {serverCnxnFactory: org.apache.zookeeper.server.NettyServerCnxnFactory}}}'
+  - rule: tick-too-short
+    with: 'spec: {replicas: 3}'
+    fails: no session|is not ready|no write
+    remedy: 'spec: {config: {tickTime: 2000}}'
+  - rule: port-in-use
+    name: by the client port
+    with: 'spec: {containers: [{name: proxy, image: "pravega/zookeeper:0.2.14", command: [socat, "tcp-listen:2181,fork", /dev/null], ports: [{containerPort: 2181}]}]}'
+    fails: Address already in use
+    remedy: 'spec: {containers: [{name: proxy, image: "pravega/zookeeper:0.2.14", command: [socat, "tcp-listen:8081,fork", /dev/null], ports: [{containerPort: 8081}]}]}'
+  - rule: undeclared-port
+    with: 'spec: {containers: [{name: exporter, image: "pravega/zookeeper:0.2.14", command: [socat, "tcp-listen:9100,fork", /dev/null], readinessProbe: {tcpSocket: {port: http}}}]}'
+    fails: Readiness probe errored
+    remedy: 'spec: {containers: [{name: exporter, image: "pravega/zookeeper:0.2.14", command: [socat, "tcp-listen:9100,fork", /dev/null], readinessProbe: {tcpSocket: {port: 9100}}}]}'
+  - rule: tcp-lifecycle-hook
+    with: 'spec: {pod: {terminationGracePeriodSeconds: 2}, containers: [{name: proxy, image: "pravega/zookeeper:0.2.14", command: [sleep, infinity], lifecycle: {postStart: {tcpSocket: {port: 80}}}}]}'
+    fails: FailedPostStartHook
+    remedy: 'spec: {containers: [{name: proxy, image: "pravega/zookeeper:0.2.14", command: [sleep, infinity], lifecycle: {postStart: {exec: {command: [sleep, "0"]}}}}]}'
+  - rule: probe-defaults-lost
+    with: 'spec: {replicas: 3, probes: {livenessProbe: null, readinessProbe: {initialDelaySeconds: 10}}}'
+    fails: timed out|Server not found in ensemble
+    remedy: 'spec: {probes: {readinessProbe: {timeoutSeconds: 10}}}'
+  - rule: config-overridden
+    with: 'spec: {replicas: 3, config: {additionalConfig: {skipACL: null, dynamicConfigFile: /data/other.dynamic}}}'
+    afterRestart: true
+    fails: Server not found in ensemble
+    remedy: 'spec: {config: {additionalConfig: null}}'
+  # The flags fill the heap at once, as data would in time.
+  - rule: heap-over-limit
+    with: 'spec: {replicas: 3, pod: {env: [{name: JVMFLAGS, value: "-XX:InitialRAMPercentage=100 -XX:MaxRAM=4g -XX:+AlwaysPreTouch"}]}}'
+    fails: OOMKilled
+    remedy: 'spec: {pod: {env: [{name: JVMFLAGS, value: "-XX:InitialRAMPercentage=100 -XX:MaxRAM=4g -XX:+AlwaysPreTouch"}, {name: ZK_SERVER_HEAP, value: "384"}]}}'
+  - rule: image-without-scripts
+    fails: "zookeeperStart.sh: no such file"
+    remedy: 'spec: {image: {repository: pravega/zookeeper, tag: 0.2.15}}'
+
+# Rules about edits need a running ensemble first, so they are written in Go: the faults, then the safe ways.
+scenarios:
+  scale-down-without-quorum: [TestScaleDownWaitsForTheQuorum]
+  upgrade-failed: [TestRollbackAfterAFailedUpgrade]
+  address-changed: [TestPeerPortsNeverTakeEffect]
+  scale-down-retains-disks: [TestScaleUpOntoARemovedMembersClaim]
+  config-needs-restart: [TestPodAnnotationAppliesAConfigEdit]
+  data-mount-shadowed: [TestHarmless]
+
+# These predict a member's failure too. docs/node.md repeats them.
+untried:
+  block-volume: The stand-in provisioner has no block devices.
+  shared-volume-name: The remedy is a storage class or a selector, and the fault needs volumes that an administrator made.
+  pull-secrets-ignored: The stand-in registry asks for no credentials.
+  budget-risks-quorum: A drain needs more than one node.
+
+notAboutMembers:
+  the API server or the operator stops first: [undecodable, too-large, child-refused]
+  a value is ignored or replaced, and members run: [
+    storage-type-changed, disk-shrunk, storage-class-changed, disk-grown, claim-change-ignored, budget-change-ignored,
+    data-source-dropped, storage-type-unknown, storage-block-ignored, data-volume-ignored, stale-session-timeouts, config-reread,
+    config-replaced, probe-threshold-ignored, access-modes-replaced, budget-below-one, zero-replaced, port-protocol-ignored,
+    label-overwritten, external-domain]
+  an edit does more than it seems to: [replicas-dropped, upgrade-in-progress, finalizer-stranded, image-reset]
+  advice: [not-judged, even-ensemble, large-ensemble, child-warning, unknown-rule]
