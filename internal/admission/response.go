@@ -35,7 +35,16 @@ func FieldText(f validation.Finding, limit int) string {
 func Warning(f validation.Finding) string {
 	rule := " [" + f.Rule.ID + "]"
 	path := FieldText(f, longestWarning*3/4)
-	return plaintext.Clip(withoutDeletionCue(path+": "+f.Message), longestWarning-len(rule)) + rule
+	line, room := withoutDeletionCue(path+": "+f.Message), longestWarning-len(rule)
+	// A command ends its message. Cut short, it might do something else, so it stays whole or goes.
+	if at := strings.LastIndex(line, ": kubectl "); len(line) > room && at > len(path) && strings.HasSuffix(line, " #") {
+		words, command := line[:at], line[at:]
+		if left := room - len(command); left > len(path)+len(": ...") {
+			return plaintext.Clip(words, left) + command + rule
+		}
+		line = words + `: "webhook check" has the command`
+	}
+	return plaintext.Clip(line, room) + rule
 }
 
 // Warnings returns as many warnings as the API server carries, and a count of the rest.

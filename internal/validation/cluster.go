@@ -29,7 +29,7 @@ type Cluster struct {
 	sections rawjson.Object
 	children *operator.Children
 	problems *children.Problems
-	config   *zookeeper.Config
+	member   *zookeeper.Member
 	allowed  sets.Set[string]
 }
 
@@ -84,12 +84,14 @@ func (c *Cluster) Problems() *children.Problems {
 	return c.problems
 }
 
-// Config returns additionalConfig as ZooKeeper reads it.
-func (c *Cluster) Config() *zookeeper.Config {
-	if c.config == nil {
-		c.config = zookeeper.ReadConfig(c.Spec.Conf.AdditionalConfig)
+var envField = fieldpath.Parse("spec.pod.env")
+
+// Member returns what the ZooKeeper container starts with.
+func (c *Cluster) Member() *zookeeper.Member {
+	if c.member == nil {
+		c.member = zookeeper.NewMember(&c.Spec, c.IsWhole(envField))
 	}
-	return c.config
+	return c.member
 }
 
 // IsEphemeral reports whether the members have no claims.

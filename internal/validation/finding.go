@@ -24,6 +24,8 @@ type Finding struct {
 	Message string
 	// StopsOperator is set if the value keeps the operator from listing any cluster.
 	StopsOperator bool
+	// MayBeRepair turns a denial of a change into a warning, since the edit may be the way out of it.
+	MayBeRepair bool
 
 	// These are for the ratchet.
 	basis        *string

@@ -37,16 +37,23 @@ func TestCasesGetTheirVerdicts(t *testing.T) {
 	for _, c := range webhookCases(t) {
 		t.Run(c.ID, func(t *testing.T) {
 			findings := admissiontest.Review(t, reviewer(t), c.Object, c.Old)
-			if findings.Denied() != (c.Expect == fixtures.Deny) || c.Expect == fixtures.Quiet && len(findings) > 0 {
-				t.Fatalf("want %s, got %q", c.Expect, admissiontest.Brief(findings))
+			isUnder := func(f validation.Finding) bool {
+				hasSeverity := c.Expect == fixtures.Flag || string(f.Severity) == string(c.Expect)
+				return hasSeverity && strings.HasPrefix(f.Field.String(), c.Under)
 			}
-			if c.Expect != fixtures.Deny && c.Expect != fixtures.Warn {
-				return
+			var met bool
+			switch c.Expect {
+			case fixtures.Quiet:
+				met = len(findings) == 0
+			case fixtures.Allow:
+				met = !findings.Denied()
+			case fixtures.Warn:
+				met = !findings.Denied() && slices.ContainsFunc(findings, isUnder)
+			case fixtures.Deny, fixtures.Flag:
+				met = slices.ContainsFunc(findings, isUnder)
 			}
-			if !slices.ContainsFunc(findings, func(f validation.Finding) bool {
-				return string(f.Severity) == string(c.Expect) && strings.HasPrefix(f.Field.String(), c.Under)
-			}) {
-				t.Errorf("want %s under %s, got %q", c.Expect, c.Under, admissiontest.Brief(findings))
+			if !met {
+				t.Errorf("want %s under %q, got %q", c.Expect, c.Under, admissiontest.Brief(findings))
 			}
 		})
 	}

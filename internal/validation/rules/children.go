@@ -2,6 +2,7 @@ package rules
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,6 +55,11 @@ func setBasis(f *validation.Finding, c *validation.Cluster, problem children.Pro
 		// Kubernetes often stops at the first fault of an object.
 		f.HiddenBy(problem.Field.Parent())
 	}
+}
+
+// isRefusedAt reports whether Kubernetes refuses something at or below a path, which then never took effect.
+func isRefusedAt(c *validation.Cluster, path fieldpath.Path) bool {
+	return slices.ContainsFunc(c.Problems().Errors, func(problem children.Problem) bool { return problem.Field.HasPrefix(path) })
 }
 
 func describeProblem(problem children.Problem) string {

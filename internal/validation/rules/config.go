@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -212,23 +211,6 @@ var configReplaced = &validation.Rule{
 			case hasFloor && s.value < floor && fitsJavaInt(s.value):
 				found.Add(configField.Child(s.name), "ZooKeeper raises %d to %d: write %[2]d or more", s.value, floor)
 			}
-		}
-	},
-}
-
-var configNeedsRestart = &validation.Rule{
-	ID: "config-needs-restart", Severity: validation.Warn,
-	Consequence: "Members read zoo.cfg only when they start, and an edit of config restarts none.",
-	Remedy:      "Set triggerRollingRestart: true, with the edit or after it.",
-	Before:      `spec: {config: {snapCount: 10000}}`,
-	Example:     `spec: {config: {snapCount: 20000}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
-		was, now := &u.Old.Spec.Conf, &u.Spec.Conf
-		if u.Spec.TriggerRollingRestart || equality.Semantic.DeepEqual(was, now) {
-			return
-		}
-		if u.Children().SamePods(u.Old.Children()) {
-			found.Add(configField, "running members keep their old settings: set spec.triggerRollingRestart to true to apply these")
 		}
 	},
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
@@ -17,7 +18,7 @@ func entryField(entry zookeeper.Entry) fieldpath.Path { return additionalConfig.
 // properties yields each setting that ZooKeeper reads from additionalConfig, with the path of its entry.
 func properties(c *validation.Cluster) iter.Seq2[fieldpath.Path, zookeeper.Property] {
 	return func(yield func(fieldpath.Path, zookeeper.Property) bool) {
-		for _, entry := range c.Config().Entries {
+		for _, entry := range c.Member().Config.Entries {
 			at := entryField(entry)
 			for _, property := range entry.Read {
 				if !yield(at, property) {
@@ -36,7 +37,7 @@ var configSyntax = &validation.Rule{
 	Remedy:  "Avoid backslashes.",
 	Example: `spec: {config: {additionalConfig: {audit.dir: 'c:\users'}}}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
-		for _, s := range c.Config().Entries {
+		for _, s := range c.Member().Config.Entries {
 			switch {
 			case errors.Is(s.Err, zookeeper.ErrMalformedEscape):
 				found.Add(entryField(s), `Java reads \u as the start of four hexadecimal digits, so ZooKeeper would exit: `+
@@ -56,7 +57,7 @@ var configReread = &validation.Rule{
 	Remedy:  "Write one plain key and one line for each entry.",
 	Example: `spec: {config: {additionalConfig: {"force sync": "no"}}}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
-		for _, s := range c.Config().Entries {
+		for _, s := range c.Member().Config.Entries {
 			key := zookeeper.Trim(s.Key)
 			other := slices.IndexFunc(s.Read, func(p zookeeper.Property) bool { return p.Key != key })
 			switch {
@@ -83,11 +84,12 @@ var ownFields = map[string]string{
 var configOverridden = &validation.Rule{
 	ID: "config-overridden", Severity: validation.Warn,
 	Consequence: "The operator writes its own settings after additionalConfig, and the last one wins. " +
-		"That includes skipACL, dataDir and the four-letter whitelist.",
+		"That includes skipACL, dataDir and the four-letter whitelist. " +
+		"A second dynamicConfigFile also keeps a restarted member from turning Ready.",
 	Remedy:  "Use the field under config, if there is one. Otherwise the setting cannot be changed.",
 	Example: `spec: {config: {additionalConfig: {skipACL: "no"}}}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
-		if len(c.Config().Entries) == 0 {
+		if len(c.Member().Config.Entries) == 0 {
 			return
 		}
 		own := map[string]string{}
@@ -96,7 +98,12 @@ var configOverridden = &validation.Rule{
 			own[key] = value
 		}
 		for at, p := range properties(c) {
-			if winner, written := own[p.Key]; written && winner != p.Value {
+			winner, written := own[p.Key]
+			if p.Key == "dynamicConfigFile" {
+				found.Add(at, "the readiness probe reads this line and the operator's own, so a restarted member would never turn "+
+					"Ready: remove it").
+					RestsOn(p.Key, p.Value)
+			} else if written && winner != p.Value {
 				found.Add(at, "this is ignored, since the operator writes %s=%s after it: %s", p.Key, winner, overrideAdvice(c, p.Key)).
 					RestsOn(p.Key, p.Value)
 			}
@@ -142,11 +149,35 @@ var configNeedsImage = &validation.Rule{
 }
 
 func mayUseNetty(c *validation.Cluster) bool {
-	if factory, set := c.Config().Value("serverCnxnFactory"); set {
+	if factory, set := c.Member().Config.Value("serverCnxnFactory"); set {
 		return factory != nioFactory
 	}
-	return slices.ContainsFunc(flagVariables[:], func(name string) bool {
-		_, flags, known := variable(c, name)
-		return !known || strings.Contains(flags, nettyFactory)
-	})
+	option, _ := c.Member().JVM.Property("zookeeper.serverCnxnFactory")
+	return option.Value() == nettyFactory || !c.Member().JVM.IsWhole()
+}
+
+// ZooKeeper turns an unknown key of zoo.cfg into the property "zookeeper." + key, which these are not.
+var (
+	jvmOnlyKeys     = []string{"jute.maxbuffer", "readonlymode.enabled"}
+	jvmOnlyPrefixes = []string{"zookeeper.", "znode.container.", "java.", "javax.", "jdk.", "sun.", "com.sun."}
+)
+
+var configNeedsJVM = &validation.Rule{
+	ID: "config-needs-jvm", Severity: validation.Warn,
+	Consequence: `ZooKeeper reads this only as a property of the JVM. It puts "zookeeper." before each key of zoo.cfg, so the entry ` +
+		`does nothing there.`,
+	Remedy:  "Move it to SERVER_JVMFLAGS in pod.env, as -Djute.maxbuffer=8388608.",
+	Example: `spec: {config: {additionalConfig: {jute.maxbuffer: "8388608"}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for at, p := range properties(c) {
+			hasPrefix := func(prefix string) bool { return strings.HasPrefix(p.Key, prefix) }
+			if !slices.Contains(jvmOnlyKeys, p.Key) && !slices.ContainsFunc(jvmOnlyPrefixes, hasPrefix) {
+				continue
+			}
+			const longestKey = 60
+			found.Add(at, "this does nothing in zoo.cfg: move it to SERVER_JVMFLAGS in spec.pod.env, as -D%s=VALUE",
+				plaintext.Clip(p.Key, longestKey)).
+				RestsOn(p.Key)
+		}
+	},
 }

@@ -101,7 +101,7 @@ func fatalSetting(c *validation.Cluster, key, value string) string {
 
 func fatalAddress(c *validation.Cluster, key, value string) string {
 	portKey := strings.TrimSuffix(key, "Address")
-	if port, set := c.Config().Value(portKey); !set || port == "0" {
+	if port, set := c.Member().Config.Value(portKey); !set || port == "0" {
 		return "it needs " + portKey + " beside it"
 	}
 	address, err := netip.ParseAddr(strings.Trim(value, "[]"))
@@ -114,7 +114,7 @@ func fatalAddress(c *validation.Cluster, key, value string) string {
 
 func needsEnabled(c *validation.Cluster, value string, keys ...string) string {
 	for _, key := range keys {
-		if strings.EqualFold(value, "true") && !c.Config().IsTrue(key) {
+		if strings.EqualFold(value, "true") && !c.Member().Config.IsTrue(key) {
 			return "set " + key + ` to "true" too`
 		}
 	}

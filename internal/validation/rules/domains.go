@@ -47,3 +47,22 @@ var externalDomain = &validation.Rule{
 		}
 	},
 }
+
+var clusterDomainDoubtful = &validation.Rule{
+	ID: "cluster-domain-doubtful", Severity: validation.Warn,
+	Consequence: "A member finds its own name in /etc/hosts, as NAME.NAMESPACE.svc and the cluster's domain. " +
+		"With a final dot, or a second svc, the name is not there, and ZooKeeper exits.",
+	Remedy:  "Write the bare domain, such as cluster.local.",
+	Example: `spec: {kubernetesClusterDomain: cluster.local.}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		domain := c.Spec.KubernetesClusterDomain
+		bare := strings.TrimSuffix(domain, ".")
+		if strings.HasSuffix("."+bare, ".svc.cluster.local") {
+			bare = "cluster.local"
+		}
+		if bare != domain && shellSafeDomain.MatchString(domain) {
+			found.Add(clusterDomainField, "a member would not find its own name under %s, so ZooKeeper would exit: write %s",
+				quote(domain), quote(bare))
+		}
+	},
+}

@@ -89,7 +89,7 @@ var imageWithoutScripts = &validation.Rule{
 			return
 		}
 		isImage := func(known string) bool { return strings.HasSuffix("/"+reference.Path(named), "/"+known) }
-		bringsScripts := func(m corev1.VolumeMount) bool { return strings.HasPrefix(path.Clean(m.MountPath), "/usr/local/bin") }
+		bringsScripts := func(m corev1.VolumeMount) bool { return strings.HasPrefix(path.Clean(m.MountPath), scriptsDir) }
 		if slices.ContainsFunc(imagesWithoutScripts, isImage) && !slices.ContainsFunc(c.Spec.VolumeMounts, bringsScripts) {
 			found.Add(repositoryField, "%s lacks the operator's zookeeperStart.sh, so the pods would crash: "+
 				"use pravega/zookeeper or an image built like it", quote(repository))
@@ -113,4 +113,10 @@ var imageReset = &validation.Rule{
 		warn(repositoryField, u.Written.Image.Repository, u.Old.Spec.Image.Repository, u.Spec.Image.Repository)
 		warn(tagField, u.Written.Image.Tag, u.Old.Spec.Image.Tag, u.Spec.Image.Tag)
 	},
+}
+
+// hasStockImage reports whether the members run the operator's own image or a mirror of it, whose user and files are known.
+func hasStockImage(c *validation.Cluster) bool {
+	repository := "/" + strings.TrimSuffix(c.Spec.Image.Repository, "@sha256")
+	return strings.HasSuffix(repository, "/pravega/zookeeper") || strings.HasSuffix(repository, "/zookeeper-operator/zookeeper")
 }

@@ -45,9 +45,10 @@ var portProtocolIgnored = &validation.Rule{
 
 var portInUse = &validation.Rule{
 	ID: "port-in-use", Severity: validation.Warn,
-	Consequence: "A pod's containers share one network, so of a sidecar and ZooKeeper only the first to start can listen.",
-	Remedy:      "Give the sidecar another port, or move ZooKeeper's in spec.ports.",
-	Example:     `spec: {containers: [{name: proxy, image: "proxy:1", ports: [{containerPort: 8080}]}]}`,
+	Consequence: "A pod's containers share one network, so of a sidecar and ZooKeeper only the first to start can listen. " +
+		"If ZooKeeper loses its admin server's port, it serves clients all the same. On any other port the member fails.",
+	Remedy:  "Give the sidecar another port, or move ZooKeeper's in spec.ports.",
+	Example: `spec: {containers: [{name: proxy, image: "proxy:1", ports: [{containerPort: 2181}]}]}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
 		for at, container := range containers(c) {
 			// Other init containers are gone before ZooKeeper starts.
@@ -55,47 +56,18 @@ var portInUse = &validation.Rule{
 				continue
 			}
 			for i, port := range container.Ports {
-				if name, taken := listenerOn(c, port.ContainerPort); taken && isTCP(port) {
-					found.Add(at.Child("ports").Index(i), "ZooKeeper's port %q is %d too, and only one container can listen there: "+
-						"change this one, or that one in spec.ports", name, port.ContainerPort).
-						RestsOn(strconv.Itoa(int(port.ContainerPort)))
+				name, taken := listenerOn(c, port.ContainerPort)
+				if !taken || !isTCP(port) {
+					continue
 				}
+				loser := "the member"
+				if name == "admin-server" {
+					loser = "the admin server"
+				}
+				found.Add(at.Child("ports").Index(i), "ZooKeeper's port %q is %d too, so this container or %s would fail: "+
+					"change this one, or that one in spec.ports", name, port.ContainerPort, loser).
+					RestsOn(strconv.Itoa(int(port.ContainerPort)))
 			}
-		}
-	},
-}
-
-// zookeeperStart.sh writes a member's addresses to its disk once.
-var addressChanged = &validation.Rule{
-	ID: "address-changed", Severity: validation.Warn,
-	Consequence: "The membership on each disk keeps the old client, quorum and election ports and the old domain, while Services and " +
-		"probes move to the new ones.",
-	Remedy:  "Keep the address, or update each server line with ZooKeeper's reconfig command.",
-	Before:  `spec: {}`,
-	Example: `spec: {ports: [{name: client, containerPort: 12181}]}`,
-	Change: func(u validation.Update, found *validation.Collector) {
-		was := u.Old.ZookeeperPorts()
-		for i, port := range u.Spec.Ports {
-			var old int32
-			switch port.Name {
-			case "client":
-				old = was.Client
-			case "quorum":
-				old = was.Quorum
-			case "leader-election":
-				old = was.Leader
-			default:
-				continue
-			}
-			if old != port.ContainerPort {
-				found.Add(portsField.Index(i).Child("containerPort"), "the membership on disk keeps %d for %q while Services and "+
-					"probes move to %d: keep %[1]d, or update every server line with ZooKeeper's reconfig",
-					old, port.Name, port.ContainerPort)
-			}
-		}
-		if old := u.Old.GetKubernetesClusterDomain(); old != u.GetKubernetesClusterDomain() && shellSafeDomain.MatchString(old) {
-			found.Add(clusterDomainField, "the membership on disk keeps host names under %s: "+
-				"keep it, or update every server line with ZooKeeper's reconfig", quote(old))
 		}
 	},
 }

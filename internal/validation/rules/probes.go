@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
@@ -9,30 +10,56 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
 
 // The operator defaults a probe only when it is absent altogether.
 var probeDefaultsLost = &validation.Rule{
 	ID: "probe-defaults-lost", Severity: validation.Warn,
 	Consequence: "A partly filled probe gets none of the operator's defaults. " +
-		"Its timeout falls from 10 seconds to 1, which the probe's script often overruns, and its initial delay from 10 to 0.",
+		"Its timeout falls from 10 seconds to 1, and its initial delay from 10 to 0. " +
+		"The readiness probe adds each new member, which takes longer than that, so the ensemble never forms.",
 	Remedy:  "Set timeoutSeconds and initialDelaySeconds too.",
-	Example: `spec: {probes: {livenessProbe: {initialDelaySeconds: 30}}}`,
+	Example: `spec: {probes: {readinessProbe: {initialDelaySeconds: 10}}}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
+		const lost = "a partly filled probe loses the operator's defaults, so it "
 		check := func(name, harm string, probe *v1beta1.Probe) {
 			at := probesField.Child(name)
 			switch {
 			case probe.TimeoutSeconds == 0:
-				found.Add(at.Child("timeoutSeconds"), "a partly filled probe loses the operator's defaults, so it times out after 1 "+
-					"second and %s: write 10", harm)
+				found.Add(at.Child("timeoutSeconds"), lost+"times out after 1 second and %s: write 10", harm)
 			case probe.InitialDelaySeconds == 0 && !c.Has("probes", name, "initialDelaySeconds"):
-				found.Add(at.Child("initialDelaySeconds"), "a partly filled probe loses the operator's defaults, so it starts before "+
-					"ZooKeeper is up: write 10").
-					HiddenBy(at)
+				found.Add(at.Child("initialDelaySeconds"), lost+"starts before ZooKeeper is up: write 10").HiddenBy(at)
 			}
 		}
-		check("readinessProbe", "healthy members turn unready", c.Spec.Probes.ReadinessProbe)
+		unready := "the ensemble never forms"
+		if c.Spec.Replicas == 1 {
+			unready = "a healthy member turns unready"
+		}
+		check("readinessProbe", unready, c.Spec.Probes.ReadinessProbe)
 		check("livenessProbe", "healthy members get restarted", c.Spec.Probes.LivenessProbe)
+	},
+}
+
+var probeTooStrict = &validation.Rule{
+	ID: "probe-too-strict", Severity: validation.Warn,
+	Consequence: "The readiness probe makes a new member a voter, by removing it, sleeping for a second and adding it again. " +
+		"Cut off in between, it strands that member for good. A liveness probe that gives up within seconds kills members as they join.",
+	Remedy:  "Give the readiness probe a timeout of 10 seconds, and the liveness probe an initial delay of 10.",
+	Example: `spec: {probes: {readinessProbe: {initialDelaySeconds: 10, timeoutSeconds: 1}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		readiness, liveness := c.Spec.Probes.ReadinessProbe, c.Spec.Probes.LivenessProbe
+		if readiness.TimeoutSeconds > 0 && isCutOffInPromotion(c, 0) {
+			found.Add(probesField.Child("readinessProbe", "timeoutSeconds"), "this probe also adds each new member, and cut off after "+
+				"%d s it strands that member, so the ensemble never forms: write 10", readiness.TimeoutSeconds)
+		}
+		// A negative number is Kubernetes' to refuse.
+		isValid := min(liveness.InitialDelaySeconds, liveness.PeriodSeconds, liveness.FailureThreshold) >= 0
+		if allowed := zookeeper.TimeAllowed(liveness); isValid && isKilledAtStart(c, 0) {
+			found.Add(probesField.Child("livenessProbe"), "this kills a member that has not answered after %.0f s, which is too soon "+
+				"for one to join: raise initialDelaySeconds to 10 or more", allowed).
+				RestsOn(fmt.Sprint(allowed))
+		}
 	},
 }
 

@@ -14,18 +14,21 @@ import (
 // All lists the rules, most serious first. Warnings are shown in this order.
 func All() []*validation.Rule {
 	return []*validation.Rule{
-		undecodable, tooLarge, childRefused, imageReference, clusterDomain, heapInvalid,
+		undecodable, tooLarge, childRefused, imageReference, clusterDomain, heapInvalid, jvmOptionInvalid,
 		configRange, sessionTimeouts, configSyntax, configFatal,
-		storageTypeChanged, diskShrunk, storageClassChanged,
+		storageTypeChanged, diskShrunk, storageClassChanged, clientPortChanged, logDirMoved,
 
-		notJudged, scaleDownWithoutQuorum, replicasDropped, upgradeFailed, upgradeInProgress, addressChanged,
-		finalizerStranded, imageReset, budgetRisksQuorum,
+		notJudged, scaleDownLosesQuorum, ephemeralRestart, scaleDownWithoutQuorum, scaleUpTooSoon, replicasBeforeFormed,
+		replicasDropped, upgradeFailed, upgradeInProgress, addressChanged,
+		finalizerStranded, imageReset, budgetRisksQuorum, adminServerExposed, logDirNotKept,
+		jvmOptionDoubtful, scriptVariable, jmxInvalid, mountHidesFiles, mountInTheWay, fileNotMounted,
+		userCannotStart, sysctlForbidden, configNeedsPartner, operatorShutOut, tooLittleToStart, probeTooStrict, clusterDomainDoubtful,
 		imageWithoutScripts, blockVolume, sharedVolumeName, emptyDirMedium, dataMountShadowed,
 		portInUse, undeclaredPort, tcpLifecycleHook, emptyNodeTerm, nodeComparison,
 		configNeedsImage, tickTooShort, heapOverLimit,
 		dataSourceDropped, storageTypeUnknown, storageBlockIgnored, dataVolumeIgnored,
-		diskGrown, claimChangeIgnored, budgetChangeIgnored, scaleDownRetainsDisks,
-		configNeedsRestart, staleSessionTimeouts, configOverridden, configReread, configReplaced,
+		diskGrown, claimChangeIgnored, budgetChangeIgnored, labelsChangeIgnored, scaleDownRetainsDisks,
+		configNeedsRestart, staleSessionTimeouts, configOverridden, configNeedsJVM, configReread, configReplaced,
 		probeDefaultsLost, probeThresholdIgnored, pullSecretsIgnored, accessModesReplaced,
 		budgetBelowOne, zeroReplaced, portProtocolIgnored, labelOverwritten, externalDomain,
 		evenEnsemble, largeEnsemble, childWarning, unknownRule,
@@ -34,14 +37,19 @@ func All() []*validation.Rule {
 
 func quote(text string) string { return plaintext.Quote(text) }
 
-// target names the cluster, or a child of the same name, in a kubectl command. It goes
-// last, so that a warning that is cut short never leaves a command that does something else.
-func target(c *validation.Cluster) string {
+// commandEnd makes a shell pass over the rule's ID, which follows a command at the end of a message.
+const commandEnd = " #"
+
+// namespaced names the cluster, or a child of the same name, for kubectl.
+func namespaced(c *validation.Cluster) string {
 	if !c.Metadata.NamesNamespace {
 		return c.Name
 	}
 	return "-n " + c.Namespace + " " + c.Name
 }
+
+// target ends a kubectl command, and so a message, with the cluster's name.
+func target(c *validation.Cluster) string { return namespaced(c) + commandEnd }
 
 // containers yields the user's own containers, each with its path.
 func containers(c *validation.Cluster) iter.Seq2[fieldpath.Path, *corev1.Container] {

@@ -5,19 +5,80 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
+// hasMembers reports whether the status shows any, which that of a manifest on disk does not.
+func hasMembers(c *validation.Cluster) bool {
+	return c.Status.Replicas > 0 || c.Status.ReadyReplicas > 0 || len(c.Status.Members.Unready) > 0
+}
+
+// The operator creates its own znode once every member is ready, and needs that to scale.
+func hasNeverFormed(c *validation.Cluster) bool {
+	return hasMembers(c) && !c.Status.MetaRootCreated && c.Status.CurrentVersion == "" && c.Status.ReadyReplicas < c.Spec.Replicas
+}
+
+// zookeeperTeardown.sh waits up to 30 s for clients to leave, and only then starts the two JVMs that remove the member.
+const graceToLeave = 45
+
+var scaleDownLosesQuorum = &validation.Rule{
+	ID: "scale-down-loses-quorum", Severity: validation.Warn,
+	Consequence: "A member that has clients waits 30 seconds before it leaves the membership, which is its whole default grace period. " +
+		"Killed first, it stays a voter. If half the old members or more go that way, even one at a time, the rest have no quorum for " +
+		"good. After a smaller step the ensemble serves on, and survives fewer losses.",
+	Remedy:  "Set pod.terminationGracePeriodSeconds to 60, wait until every member has restarted, and scale down in a later edit.",
+	Before:  `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
+	Example: `spec: {replicas: 1, persistence: {reclaimPolicy: Delete}}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		was, now := u.Old.Spec.Replicas, u.Spec.Replicas
+		// The pods that leave have the old grace period.
+		if now <= was/2 && u.Old.Spec.Pod.TerminationGracePeriodSeconds < graceToLeave && !hasNeverFormed(u.Old) && !u.Old.NeverRan() {
+			found.Add(replicasField, "members with clients may be killed before they leave, and then %d of %d voters have no quorum "+
+				"for good: first roll out spec.pod.terminationGracePeriodSeconds: 60, in an edit of its own", now, was)
+		}
+	},
+}
+
 var scaleDownWithoutQuorum = &validation.Rule{
 	ID: "scale-down-without-quorum", Severity: validation.Warn,
-	Consequence: "Members leave through a reconfiguration, which needs a quorum. " +
-		"Without one they stay in the membership, and the smaller ensemble may never form a quorum again.",
-	Remedy:  "Get a majority of the members ready first.",
-	Before:  `{spec: {replicas: 5, storageType: ephemeral}, status: {replicas: 5, readyReplicas: 2}}`,
+	Consequence: "The operator holds a scale-down until a quorum is back. " +
+		"It then acts at once, before the other members have rejoined, and may lose the quorum again.",
+	Remedy:  "Get every member ready first.",
+	Before:  `{spec: {replicas: 5, storageType: ephemeral}, status: {replicas: 5, readyReplicas: 2, metaRootCreated: true}}`,
 	Example: `spec: {replicas: 3, storageType: ephemeral}`,
 	Change: func(u validation.Update, found *validation.Collector) {
-		status, members := u.Old.Status, u.Old.Spec.Replicas
-		known := status.Replicas > 0 || status.ReadyReplicas > 0 || len(status.Members.Unready) > 0
-		if known && u.Spec.Replicas < members && status.ReadyReplicas <= members/2 {
-			found.Add(replicasField, "only %d of %d members are ready, and members cannot leave without a quorum, so the ensemble may "+
-				"never recover: get %d ready first", status.ReadyReplicas, members, members/2+1)
+		ready, members := u.Old.Status.ReadyReplicas, u.Old.Spec.Replicas
+		if hasMembers(u.Old) && u.Spec.Replicas < members && ready <= members/2 && !hasNeverFormed(u.Old) {
+			found.Add(replicasField, "only %d of %d members are ready, so the operator waits until a quorum is back, and then scales "+
+				"at once, which may lose it again: get them all ready first", ready, members)
+		}
+	},
+}
+
+var replicasBeforeFormed = &validation.Rule{
+	ID: "replicas-before-formed", Severity: validation.Warn,
+	Consequence: "Until every member has been ready once, the operator cannot scale. " +
+		"While replicas differs from the count that the cluster was created with, no edit at all reaches the StatefulSet.",
+	Remedy:  "Keep the count, and mend what holds the members up. Scale once status.metaRootCreated is true.",
+	Before:  `{spec: {replicas: 3}, status: {replicas: 2, readyReplicas: 1}}`,
+	Example: `spec: {replicas: 5}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		if u.Spec.Replicas != u.Old.Spec.Replicas && hasNeverFormed(u.Old) {
+			found.Add(replicasField, "the ensemble has never formed, so no edit reaches it while this differs from the count that it "+
+				"was created with: keep that count until status.metaRootCreated is true")
+		}
+	},
+}
+
+var scaleUpTooSoon = &validation.Rule{
+	ID: "scale-up-too-soon", Severity: validation.Warn,
+	Consequence: "A scale-down has not settled, so the removed members' claims are still there, even under reclaimPolicy Delete. " +
+		"A member that starts on one finds itself outside the membership, and exits.",
+	Remedy:  "Wait until the removed members' pods and claims are gone. If it has happened, delete that member's claim and pod.",
+	Before:  `{spec: {replicas: 3}, status: {replicas: 4, readyReplicas: 4, metaRootCreated: true}}`,
+	Example: `spec: {replicas: 5}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		was := u.Old.Spec.Replicas
+		if u.Spec.Replicas > was && u.Old.Status.Replicas > was && !u.IsEphemeral() && !hasNeverFormed(u.Old) {
+			found.Add(replicasField, "the scale-down to %d has not settled, and a member fails on a removed one's claim: "+
+				"wait until the pods and claims from data-%s-%[1]d up are gone", was, u.Name)
 		}
 	},
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -31,27 +32,29 @@ var upgradeInProgress = &validation.Rule{
 var upgradeFailed = &validation.Rule{
 	ID: "upgrade-failed", Severity: validation.Warn,
 	Consequence: "After a failed upgrade the operator leaves the StatefulSet alone, so no edit reaches the pods, not even a rollback.",
-	Remedy: `Make the edit, then clear the conditions: kubectl patch zk NAME --subresource=status --type=merge -p ` +
-		`'{"status":{"conditions":null}}'`,
+	Remedy: `Make the edit, and clear the conditions: kubectl patch zk NAME --subresource=status --type=merge -p ` +
+		`'{"status":{"conditions":null}}'. Then delete the pod that is stuck.`,
 	Before:  `{spec: {image: {tag: 0.2.15}}, status: {conditions: [{type: Error, status: "True", reason: UpgradeFailed}]}}`,
 	Example: `spec: {image: {tag: 0.2.14}}`,
 	Change: func(u validation.Update, found *validation.Collector) {
 		if !u.Old.Status.IsClusterInUpgradeFailedState() || equality.Semantic.DeepEqual(u.Spec, u.Old.Spec) {
 			return
 		}
-		found.Add(firstChange(u), `after UpgradeFailed no edit reaches the pods until you run: `+
-			`kubectl patch zk --subresource=status --type=merge -p '{"status":{"conditions":null}}' %s`, target(u.Cluster))
+		const command = `kubectl patch zk --subresource=status --type=merge -p '{"status":{"conditions":null}}' `
+		found.Add(firstChange(u), "after UpgradeFailed no edit arrives until you run this, and delete the stuck pod: %s",
+			command+target(u.Cluster))
 	},
 }
 
-// firstChange returns the path of a field that the update changes.
-func firstChange(u validation.Update) fieldpath.Path {
+// firstChange returns the path of a field that the update changes, other than those named.
+func firstChange(u validation.Update, except ...string) fieldpath.Path {
 	if u.Spec.Image.Tag != u.Old.Spec.Image.Tag {
 		return tagField
 	}
 	was, now := reflect.ValueOf(u.Old.Spec), reflect.ValueOf(u.Spec)
 	for _, field := range fieldpath.Fields(now.Type()) {
-		if !equality.Semantic.DeepEqual(now.FieldByIndex(field.Index).Interface(), was.FieldByIndex(field.Index).Interface()) {
+		same := equality.Semantic.DeepEqual(now.FieldByIndex(field.Index).Interface(), was.FieldByIndex(field.Index).Interface())
+		if !same && !slices.Contains(except, field.Name) {
 			return specField.Child(field.Name)
 		}
 	}

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"path"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,21 +45,4 @@ var emptyDirMedium = &validation.Rule{
 func isMedium(medium corev1.StorageMedium) bool {
 	return medium == corev1.StorageMediumDefault || medium == corev1.StorageMediumMemory ||
 		medium == corev1.StorageMediumHugePages || strings.HasPrefix(string(medium), string(corev1.StorageMediumHugePagesPrefix))
-}
-
-// Kubernetes compares mount paths as text, and the container runtime as paths.
-var dataMountShadowed = &validation.Rule{
-	ID: "data-mount-shadowed", Severity: validation.Warn,
-	Consequence: "The mount is another spelling of /data or /conf, where the operator mounts its own volumes. " +
-		"One hides the other, or the container fails to start.",
-	Remedy:  "Mount the volume elsewhere.",
-	Example: `spec: {volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: /data/}]}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
-		for i, mount := range c.Spec.VolumeMounts {
-			if clean := path.Join("/", mount.MountPath); clean != mount.MountPath && (clean == "/data" || clean == "/conf") {
-				found.Add(mountsField.Index(i).Child("mountPath"), "the operator mounts its own volume at %s, and one would hide the "+
-					"other: choose another path", clean)
-			}
-		}
-	},
 }

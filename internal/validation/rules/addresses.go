@@ -1,0 +1,79 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// zookeeperStart.sh writes a member's addresses to its disk once. One member without a disk starts afresh.
+func keepsMembership(u validation.Update) bool {
+	return !u.Old.IsEphemeral() || u.Old.Spec.Replicas > 1
+}
+
+// portField returns the entry that the operator takes for a name, which is the last.
+func portField(c *validation.Cluster, name string) fieldpath.Path {
+	for i, port := range slices.Backward(c.Spec.Ports) {
+		if port.Name == name {
+			return portsField.Index(i).Child("containerPort")
+		}
+	}
+	return portsField
+}
+
+var clientPortChanged = &validation.Rule{
+	ID: "client-port-changed", Severity: validation.Deny,
+	Consequence: "The membership on each disk keeps the old client port, while the probes and Services move to the new one. " +
+		"No restarted member turns Ready, and clients are cut off.",
+	Remedy: "First give every server line the new port with ZooKeeper's reconfig command, as the message shows. " +
+		"Then make the edit at once, with the allow annotation. Clients are cut off until the members have restarted.",
+	Before:  `spec: {}`,
+	Example: `spec: {ports: [{name: client, containerPort: 12181}]}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		was, now := u.Old.ZookeeperPorts().Client, u.ZookeeperPorts().Client
+		if was == now || !keepsMembership(u) || !u.Old.IsWhole(portsField) {
+			return
+		}
+		f := found.Add(portField(u.Cluster, "client"), "members keep listening on %d while probes and Services move to %d, which is an "+
+			"outage: keep %[1]d, or reconfigure first, and then at once make this edit with the annotation %[3]s: client-port-changed. "+
+			"To reconfigure, run: %s", was, now, api.AllowAnnotation, reconfigCommand(u.Old, now))
+		f.MayBeRepair = isDegraded(u.Old) || isRefusedAt(u.Old, portsField)
+	},
+}
+
+// reconfigCommand lets the member's own shell spell out the server lines, so that its length is fixed.
+func reconfigCommand(c *validation.Cluster, clientPort int32) string {
+	const script = `. /conf/env.sh; for i in $(seq %d); do m=$m,server.$i=$CLUSTER_NAME-$((i-1)).$DOMAIN:$QUORUM_PORT:$LEADER_PORT\;%d; done; ` +
+		`zkCli.sh -server localhost:$CLIENT_PORT reconfig -members ${m#,}`
+	return fmt.Sprintf("kubectl exec -c zookeeper %s-0 -- bash -c '"+script+"'"+commandEnd, namespaced(c), c.Spec.Replicas, clientPort)
+}
+
+var addressChanged = &validation.Rule{
+	ID: "address-changed", Severity: validation.Warn,
+	Consequence: "The membership on each disk keeps the old quorum and election ports and the old domain. " +
+		"The members go on using them, so the edit never takes effect.",
+	Remedy:  "Keep the address, or update each server line with ZooKeeper's reconfig command.",
+	Before:  `spec: {}`,
+	Example: `spec: {ports: [{name: quorum, containerPort: 12888}]}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		if !keepsMembership(u) {
+			return
+		}
+		checkPort := func(name string, was, now int32) {
+			if was != now && u.Old.IsWhole(portsField) {
+				found.Add(portField(u.Cluster, name), "the members go on using %d, which is in the membership on disk, so this never "+
+					"takes effect: keep %[1]d", was)
+			}
+		}
+		was, now := u.Old.ZookeeperPorts(), u.ZookeeperPorts()
+		checkPort("quorum", was.Quorum, now.Quorum)
+		checkPort("leader-election", was.Leader, now.Leader)
+		if old := u.Old.GetKubernetesClusterDomain(); old != u.GetKubernetesClusterDomain() && shellSafeDomain.MatchString(old) {
+			found.Add(clusterDomainField, "the membership on disk keeps host names under %s: "+
+				"keep it, or update every server line with ZooKeeper's reconfig", quote(old))
+		}
+	},
+}

@@ -1,0 +1,110 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
+)
+
+// The settings that name a file to read, in zoo.cfg or after "-Dzookeeper.".
+var fileSettings = []string{
+	"ssl.keyStore.location", "ssl.trustStore.location", "ssl.keyStore.passwordPath", "ssl.trustStore.passwordPath",
+	"ssl.quorum.keyStore.location", "ssl.quorum.trustStore.location", "ssl.quorum.keyStore.passwordPath", "ssl.quorum.trustStore.passwordPath",
+}
+
+const jaasProperty = "java.security.auth.login.config"
+
+// Mutators mount files in the first three, and the image has the public CAs.
+var providedDirs = []string{"/var/run", "/run", "/vault", "/etc/ssl"}
+
+// The image has these folders, and they can be written.
+var writableDirs = []string{"/", "/tmp", "/var/tmp", "/var/log", "/logs", "/datalog", "/dev", "/opt", "/home", "/mnt", "/var"}
+
+var fileNotMounted = &validation.Rule{
+	ID: "file-not-mounted", Severity: validation.Warn,
+	Consequence: "A setting or a JVM option names a file that neither a volume nor the operator's image has. " +
+		"ZooKeeper exits without its JAAS file, a Java agent or the folder of a GC log, and TLS fails without its stores.",
+	Remedy:  "Put the file in a Secret or a ConfigMap, and mount that with volumes and volumeMounts.",
+	Example: `spec: {pod: {env: [{name: SERVER_JVMFLAGS, value: -Djava.security.auth.login.config=/sasl/jaas.conf}]}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		if !c.IsWhole(volumesField) || !c.IsWhole(mountsField) {
+			return
+		}
+		const advice = "mount it with spec.volumes and spec.volumeMounts"
+		member := c.Member()
+		for _, key := range fileSettings {
+			if at, file, set := settingOf(c, key); set && isMissing(c, file) {
+				found.Add(at, "no volume holds the file of %s, so TLS would fail: %s", key, advice).RestsOn(key, file)
+			}
+		}
+		if option, set := member.JVM.Property(jaasProperty); set && isMissing(c, strings.TrimPrefix(option.Value(), "=")) {
+			found.Add(variableField(option.Index), "no volume holds the JAAS file, so ZooKeeper would exit: %s",
+				advice).RestsOn(option.Text)
+		}
+		for _, option := range member.JVM {
+			if agent := option.AgentFile(); isMissing(c, agent) {
+				found.Add(variableField(option.Index), "no volume holds the Java agent, so the JVM would exit: %s", advice).RestsOn(agent)
+			}
+			if log := option.LogFile(); cannotBeCreated(c, log) {
+				found.Add(variableField(option.Index), "the JVM's log is in a folder that does not exist or cannot be written, so it "+
+					"would exit: write it directly in /data or /tmp").RestsOn(log)
+			}
+		}
+	},
+}
+
+// settingOf returns what zoo.cfg has for a key, or else the JVM for "zookeeper." + key, with its place.
+func settingOf(c *validation.Cluster, key string) (at fieldpath.Path, value string, set bool) {
+	member := c.Member()
+	if value, set := member.Config.Value(key); set {
+		return additionalConfig.Key(member.Config.EntryOf(key)), value, true
+	}
+	option, set := member.JVM.Property("zookeeper." + key)
+	if !set {
+		return nil, "", false
+	}
+	return variableField(option.Index), option.Value(), true
+}
+
+func isMissing(c *validation.Cluster, file string) bool {
+	if strings.HasPrefix(file, `"/`) || strings.HasPrefix(file, `'/`) {
+		// The quotes are part of the name.
+		return true
+	}
+	if !path.IsAbs(file) {
+		return false
+	}
+	file = path.Clean(file)
+	if mount, mounted := c.Member().Files.Holder(file); mounted {
+		return mount.Lacks(file)
+	}
+	isProvided := slices.ContainsFunc(providedDirs, func(dir string) bool { return zookeeper.Within(file, dir) })
+	switch {
+	case zookeeper.Within(file, zookeeper.ConfigDir):
+		return !slices.Contains(operatorsConfigFiles, path.Base(file))
+	case zookeeper.Within(file, zookeeper.DataDir), isProvided, path.Base(file) == "cacerts":
+		return false
+	}
+	return hasStockImage(c)
+}
+
+func cannotBeCreated(c *validation.Cluster, file string) bool {
+	if !path.IsAbs(file) {
+		return false
+	}
+	dir := path.Dir(file)
+	mount, mounted := c.Member().Files.Holder(dir)
+	switch {
+	case mounted:
+		return mount.IsReadOnly() || mount.IsEmpty() && dir != mount.Path
+	case zookeeper.Within(dir, zookeeper.ConfigDir):
+		return true
+	case zookeeper.Within(dir, zookeeper.DataDir):
+		return dir != zookeeper.DataDir && !c.Member().Files.DataIsPrepared
+	}
+	return hasStockImage(c) && !slices.Contains(writableDirs, dir) && !zookeeper.Within(dir, "/proc") && !strings.HasPrefix(dir, "/apache-zookeeper")
+}

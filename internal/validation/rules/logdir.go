@@ -1,0 +1,74 @@
+package rules
+
+import (
+	"path"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
+)
+
+const logDirKey = "dataLogDir"
+
+func logDir(c *validation.Cluster) (dir string, at fieldpath.Path) {
+	config := c.Member().Config
+	dir, set := config.Value(logDirKey)
+	if !set {
+		return zookeeper.DataDir, additionalConfig.Key(logDirKey)
+	}
+	return path.Clean(dir), additionalConfig.Key(config.EntryOf(logDirKey))
+}
+
+var logDirNotKept = &validation.Rule{
+	ID: "log-dir-not-kept", Severity: validation.Warn,
+	Consequence: "dataLogDir holds every write since the last snapshot. Off the member's own disk it is lost when the member restarts, " +
+		"or shared with the other members.",
+	Remedy: "Use a folder on the data disk, such as /data/txlog, or remove the setting. " +
+		"The operator gives each member only one claim.",
+	Example: `spec: {config: {additionalConfig: {dataLogDir: /txlog}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		dir, at := logDir(c)
+		if dir == zookeeper.DataDir || !c.IsWhole(volumesField) || !c.IsWhole(mountsField) {
+			return
+		}
+		const advice = "use a folder on the data disk, such as /data/txlog"
+		mount, mounted := c.Member().Files.Holder(dir)
+		switch {
+		case mounted && mount.IsReadOnly(), !mounted && zookeeper.Within(dir, zookeeper.ConfigDir):
+			found.Add(at, "this folder is read-only, so ZooKeeper would exit: %s", advice)
+		case !mounted && !zookeeper.Within(dir, zookeeper.DataDir):
+			found.Add(at, "no volume holds this folder, so a member loses its latest writes with its container: %s", advice)
+		case mounted && mount.GoesWithPod() && !c.IsEphemeral():
+			found.Add(at, "this volume goes with its pod, so a member loses its latest writes on a restart: %s", advice)
+		case mounted && mount.Source.PersistentVolumeClaim != nil && mount.SubPathExpr == "" && c.Spec.Replicas > 1:
+			found.Add(at, "every member would write its log into this one claim: %s", advice)
+		}
+	},
+}
+
+var logDirMoved = &validation.Rule{
+	ID: "log-dir-moved", Severity: validation.Deny,
+	Consequence: "Nothing moves the transaction log. When dataLogDir is added, each member exits at its next start. " +
+		"When it is moved or removed, each starts without its latest writes.",
+	Remedy: "In the same edit, add an init container that mounts the volume \"data\", and moves version-2/log.* from the old " +
+		"folder (or /data) to the new one.",
+	Before:  `spec: {}`,
+	Example: `spec: {pod: {annotations: {config-revision: "2"}}, config: {additionalConfig: {dataLogDir: /data/txlog}}}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		was, _ := logDir(u.Old)
+		now, at := logDir(u.Cluster)
+		if was == now || u.IsEphemeral() || !u.IsWhole(additionalConfig) || !u.Old.IsWhole(additionalConfig) {
+			return
+		}
+		outcome := "would start without its latest writes"
+		if was == zookeeper.DataDir {
+			outcome = "would exit"
+		}
+		f := found.Add(at, "a restarted member %s, unless an init container in this edit moves version-2/log.* from %s to the new "+
+			"folder: add one, or undo this", outcome, quote(was))
+		bringsMover := u.Member().Files.DataIsPrepared && !equality.Semantic.DeepEqual(u.Spec.InitContainers, u.Old.Spec.InitContainers)
+		f.MayBeRepair = bringsMover || isDegraded(u.Old)
+	},
+}

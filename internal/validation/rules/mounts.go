@@ -1,0 +1,115 @@
+package rules
+
+import (
+	"path"
+	"regexp"
+	"slices"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
+)
+
+const scriptsDir = "/usr/local/bin"
+
+// The operator's image has these where its scripts expect them.
+var (
+	scripts     = []string{"zookeeperStart.sh", "zookeeperFunctions.sh", "zookeeperReady.sh", "zookeeperLive.sh"}
+	helperJar   = "/opt/libs/zu.jar"
+	systemDirs  = []string{"/bin", "/etc", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/local/openjdk-11", "/opt/java"}
+	installDirs = regexp.MustCompile(`^/apache-zookeeper-[^/]*-bin(/bin|/lib)?$`)
+)
+
+func mountField(mount zookeeper.Mount) fieldpath.Path {
+	return mountsField.Index(mount.Index).Child("mountPath")
+}
+
+var mountHidesFiles = &validation.Rule{
+	ID: "mount-hides-files", Severity: validation.Warn,
+	Consequence: "A mount hides all that the image has at its path. This one hides what a member needs to start, or to join the ensemble.",
+	Remedy: "Mount the volume elsewhere. To replace one script, mount only that file with subPath, from a ConfigMap with " +
+		"defaultMode 0755.",
+	Example: `spec: {volumes: [{name: tools, emptyDir: {}}], volumeMounts: [{name: tools, mountPath: /usr/local/bin}]}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for _, mount := range c.Member().Files.Mounts {
+			if loss := hiddenBy(c, mount); loss != "" {
+				found.Add(mountField(mount), "%s", loss)
+			}
+		}
+	},
+}
+
+func hiddenBy(c *validation.Cluster, mount zookeeper.Mount) string {
+	const elsewhere = ": mount it elsewhere, or only single files with subPath"
+	if mount.Shared {
+		// Another container may copy the image's files into it.
+		return ""
+	}
+	hides := func(file string) bool { return zookeeper.Within(file, mount.Path) }
+	if slices.ContainsFunc(systemDirs, hides) || installDirs.MatchString(mount.Path) {
+		return "this hides programs that the image needs, so no member would start" + elsewhere
+	}
+	for _, name := range scripts {
+		script := scriptsDir + "/" + name
+		switch {
+		case !hides(script):
+		case mount.Lacks(script), mount.IsProjected() && !zookeeper.Within(mount.Path, scriptsDir):
+			return "this hides the operator's " + name + ", so no member would start" + elsewhere
+		case mount.CannotExecute() && name != "zookeeperFunctions.sh":
+			return "this puts a file that cannot be run in the place of " + name + ", so no member would start: give the volume defaultMode: 0755"
+		}
+	}
+	replacesJar := mount.Path == helperJar && !mount.IsEmpty()
+	if hides(helperJar) && !replacesJar && (mount.IsProjected() || mount.IsEmpty()) && c.Spec.Replicas > 1 {
+		return "this hides " + helperJar + ", which adds members, so only the first would start" + elsewhere
+	}
+	return ""
+}
+
+var mountInTheWay = &validation.Rule{
+	ID: "mount-in-the-way", Severity: validation.Warn,
+	Consequence: "The mount lies inside the operator's own volumes, where it breaks the start. " +
+		"A single file cannot be mounted inside /conf, and the start script takes an existing /data/conf for a restart.",
+	Remedy:  "Mount it elsewhere. A folder inside /conf works.",
+	Example: `spec: {volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: /data/conf}]}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		files := c.Member().Files
+		for _, mount := range files.Mounts {
+			at, dir, name := mountField(mount), path.Dir(mount.Path), path.Base(mount.Path)
+			switch {
+			case dir == zookeeper.ConfigDir && slices.Contains(operatorsConfigFiles, name):
+				found.Add(at, "the operator's own %s is here, and the container would not start: mount it elsewhere", name)
+			case zookeeper.Within(mount.Path, zookeeper.ConfigDir) && mount.IsFile():
+				found.Add(at, "a single file cannot be mounted inside the operator's ConfigMap, so the container would not start: "+
+					"mount the whole volume as a folder, such as /conf/extra")
+			case zookeeper.Within(mount.Path, "/data/conf") && !files.DataIsPrepared && !mount.Shared:
+				found.Add(at, "this makes /data/conf exist, so the start script takes a new member for a restarted one, and ZooKeeper "+
+					"would exit: mount it elsewhere")
+			case dir == zookeeper.DataDir && (name == "myid" || name == "zoo.cfg.dynamic"):
+				found.Add(at, "the start script must write this file, so no member would start: mount it elsewhere")
+			case mount.Path == "/data/version-2" && (mount.IsReadOnly() || mount.GoesWithPod() && !c.IsEphemeral()):
+				found.Add(at, "ZooKeeper's data is in this folder, and this volume would not keep it: mount it elsewhere")
+			}
+		}
+	},
+}
+
+var operatorsConfigFiles = []string{"zoo.cfg", "env.sh", "log4j.properties", "log4j-quiet.properties"}
+
+// Kubernetes compares mount paths as text, and the container runtime as paths.
+var dataMountShadowed = &validation.Rule{
+	ID: "data-mount-shadowed", Severity: validation.Warn,
+	Consequence: "The mount is another spelling of /data or /conf, where the operator mounts its own volumes. " +
+		"The operator's wins, so the members work, and never see yours.",
+	Remedy:  "Mount the volume elsewhere.",
+	Example: `spec: {volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: /data/}]}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for i, mount := range c.Spec.VolumeMounts {
+			clean := path.Join("/", mount.MountPath)
+			if clean != mount.MountPath && (clean == zookeeper.DataDir || clean == zookeeper.ConfigDir) {
+				found.Add(mountsField.Index(i).Child("mountPath"), "this is ignored, since the operator mounts its own volume over it "+
+					"at %s: choose another path", clean)
+			}
+		}
+	},
+}

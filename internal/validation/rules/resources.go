@@ -1,0 +1,62 @@
+package rules
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
+)
+
+var limitsField = podField.Child("resources", "limits")
+
+// describeLimit says where a limit comes from, if the manifest lacks it.
+func describeLimit(c *validation.Cluster, name corev1.ResourceName) string {
+	limit := effectiveResources(c).Limits[name]
+	if _, written := c.Spec.Pod.Resources.Limits[name]; !written {
+		return "the LimitRange's " + limit.String()
+	}
+	return limit.String()
+}
+
+// ZooKeeper itself takes about this much, before it holds any data.
+const smallestWorkingHeap = 16 * mebibyte
+
+var tooLittleToStart = &validation.Rule{
+	ID: "too-little-to-start", Severity: validation.Warn,
+	Consequence: "A member needs about 128Mi for the server and the helper JVM that runs beside it, and enough CPU to start before its " +
+		"probes give up. With less it is killed again and again.",
+	Remedy:  "Allow at least 256Mi and 250m, or set no limit on CPU.",
+	Example: `spec: {pod: {resources: {limits: {memory: 32Mi}}, env: [{name: ZK_SERVER_HEAP, value: "24"}]}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		limits := effectiveResources(c).Limits
+		// Under a byte is a slip in the unit, of which Kubernetes warns.
+		memory := limits.Memory()
+		if bytes := memory.AsApproximateFloat64(); bytes >= 1 && bytes < zookeeper.LeastMemoryMiB*mebibyte && memory.MilliValue()%1000 == 0 {
+			found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s: "+
+				"allow 256Mi or more, with %s at three quarters of it", describeLimit(c, corev1.ResourceMemory), zookeeper.HeapVariable).
+				RestsOn(memory.String())
+		}
+		if cores := limits.Cpu().AsApproximateFloat64(); outrunsProbes(c, cores) && !outrunsProbes(c, 0) {
+			found.Add(limitsField.Key("cpu"), "with %s a member starts so slowly that its probes give up first: "+
+				"allow 250m or more, or give the probes more time", describeLimit(c, corev1.ResourceCPU)).
+				RestsOn(limits.Cpu().String()).HiddenBy(probesField)
+		}
+		if heap, known := c.Member().JVM.MaxHeap(); known && heap.Bytes >= smallestHeap && heap.Bytes < smallestWorkingHeap {
+			found.Add(variableField(heap.Index), "ZooKeeper runs out of memory in a heap of %dMi: allow 128 megabytes or more",
+				heap.Bytes/mebibyte).
+				RestsOn(heap.Text)
+		}
+	},
+}
+
+func outrunsProbes(c *validation.Cluster, cores float64) bool {
+	return isKilledAtStart(c, cores) || isCutOffInPromotion(c, cores)
+}
+
+func isKilledAtStart(c *validation.Cluster, cores float64) bool {
+	return zookeeper.TimeAllowed(c.Spec.Probes.LivenessProbe) < zookeeper.TimeToStart(cores)
+}
+
+func isCutOffInPromotion(c *validation.Cluster, cores float64) bool {
+	return c.Spec.Replicas > 1 && float64(c.Spec.Probes.ReadinessProbe.TimeoutSeconds) < zookeeper.TimeToPromote(cores)
+}

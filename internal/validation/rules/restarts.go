@@ -1,0 +1,73 @@
+package rules
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// isDegraded reports whether the status shows a member that is down, as after an edit that went wrong.
+func isDegraded(c *validation.Cluster) bool {
+	return c.Status.ReadyReplicas < c.Status.Replicas || len(c.Status.Members.Unready) > 0
+}
+
+// restarts reports whether an update replaces every member's pod.
+func restarts(u validation.Update) bool {
+	return u.Spec.TriggerRollingRestart || !u.Children().SamePods(u.Old.Children())
+}
+
+var configNeedsRestart = &validation.Rule{
+	ID: "config-needs-restart", Severity: validation.Warn,
+	Consequence: "Members read zoo.cfg only when they start, and an edit of config restarts none.",
+	Remedy: "Change an entry of pod.annotations in the same edit, or of zookeeperPodPolicy.annotations in a SolrCloud. " +
+		"Don't commit triggerRollingRestart: the operator resets it, so Flux or Argo CD would set it again, and restart the members " +
+		"for ever.",
+	Before:  `spec: {config: {snapCount: 10000}}`,
+	Example: `spec: {config: {snapCount: 20000}}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		if equality.Semantic.DeepEqual(&u.Old.Spec.Conf, &u.Spec.Conf) || restarts(u) {
+			return
+		}
+		annotations := "spec.pod.annotations"
+		if u.Metadata.HasController {
+			annotations = "the pods' annotations in the owner (zookeeperPodPolicy.annotations in a SolrCloud)"
+		}
+		found.Add(configField, "running members keep their old settings until they restart: "+
+			"to restart them, change any entry of %s, such as config-revision", annotations)
+	},
+}
+
+var ephemeralRestart = &validation.Rule{
+	ID: "ephemeral-restart", Severity: validation.Warn,
+	Consequence: "With ephemeral storage each restarted member starts empty, and may not get all the data back from the others. " +
+		"A rolling restart has lost znodes while every member was Ready.",
+	Remedy: `With three members or more, set forceSnapshotSync: "true" in additionalConfig, in this edit or before it. ` +
+		`A single member always loses its data. For data that must last, use persistent storage.`,
+	Before:  `spec: {storageType: ephemeral}`,
+	Example: `spec: {storageType: ephemeral, image: {tag: 0.2.15}}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		if !u.IsEphemeral() || !u.Old.IsEphemeral() || u.Old.Spec.TriggerRollingRestart || !restarts(u) || u.Old.NeverRan() {
+			return
+		}
+		// A leader that once joined as an observer sends an empty member only the latest changes, unless this forbids it.
+		_, forced, _ := settingOf(u.Cluster, "forceSnapshotSync")
+		switch {
+		case u.Old.Spec.Replicas < 3:
+			found.Add(restartCause(u), "this restarts the ensemble on empty disks, which loses its znodes: "+
+				"back them up first, or move to a cluster with persistent storage")
+		case !strings.EqualFold(forced, "true"):
+			found.Add(restartCause(u), `this restarts every member on an empty disk, which can lose znodes while all look Ready: `+
+				`set forceSnapshotSync: "true" in spec.config.additionalConfig too`)
+		}
+	},
+}
+
+func restartCause(u validation.Update) fieldpath.Path {
+	if u.Spec.TriggerRollingRestart {
+		return specField.Child("triggerRollingRestart")
+	}
+	return firstChange(u, "replicas", "config", "maxUnavailableReplicas", "domainName", "adminServerService", "clientService", "headlessService")
+}

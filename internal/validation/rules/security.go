@@ -1,0 +1,95 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+var configNeedsPartner = &validation.Rule{
+	ID: "config-needs-partner", Severity: validation.Warn,
+	Consequence: "TLS or SASL is turned on without what it needs. With sslQuorum and no stores, every member is Ready and no ensemble " +
+		"forms.",
+	Remedy:  "Mount the stores or the JAAS file, and name them as the message says.",
+	Example: `spec: {config: {additionalConfig: {sslQuorum: "true"}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		member := c.Member()
+		config := member.Config
+		entry := func(key string) fieldpath.Path { return additionalConfig.Key(config.EntryOf(key)) }
+		// A supplier class brings the keys by other means.
+		lacks := func(prefix, store string) bool {
+			return member.Lacks(prefix+store+".location") && member.Lacks(prefix+"context.supplier.class")
+		}
+		if config.IsTrue("sslQuorum") && c.Spec.Replicas > 1 && (lacks("ssl.quorum.", "keyStore") || lacks("ssl.quorum.", "trustStore")) {
+			found.Add(entry("sslQuorum"), "the members would be Ready, and never form an ensemble: "+
+				"set ssl.quorum.keyStore.location and ssl.quorum.trustStore.location too").
+				RestsOn("sslQuorum")
+		}
+		if port, set := config.Value("secureClientPort"); set && port != "0" && mayUseNetty(c) && lacks("ssl.", "keyStore") {
+			found.Add(entry("secureClientPort"), "no client could connect to this port, which has no certificate: "+
+				"set ssl.keyStore.location too").
+				RestsOn("secureClientPort").HiddenBy(additionalConfig)
+		}
+		if _, hasJAAS := member.JVM.Property(jaasProperty); config.IsTrue(enableSASL) && !hasJAAS && member.JVM.IsWhole() {
+			found.Add(entry(enableSASL), "ZooKeeper would exit without a JAAS file: mount one, and add -D%s=FILE to SERVER_JVMFLAGS",
+				jaasProperty).
+				RestsOn(enableSASL)
+		}
+	},
+}
+
+var operatorShutOut = &validation.Rule{
+	ID: "operator-shut-out", Severity: validation.Warn,
+	Consequence: "The operator, and the helper that adds members, connect without credentials. " +
+		"With authentication required, no second member joins, and the operator can never scale the ensemble.",
+	Remedy:  "Remove the setting. A NetworkPolicy can limit who connects.",
+	Example: `spec: {config: {additionalConfig: {sessionRequireClientSASLAuth: "true"}}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		for _, key := range []string{"sessionRequireClientSASLAuth", "enforce.auth.enabled"} {
+			if at, value, _ := settingOf(c, key); strings.EqualFold(value, "true") {
+				found.Add(at, "%s also shuts out the operator and the helper that adds members, so no second member would join: "+
+					"remove it, and limit clients with a NetworkPolicy", key).
+					RestsOn(key)
+			}
+		}
+	},
+}
+
+var adminServerExposed = &validation.Rule{
+	ID: "admin-server-exposed", Severity: validation.Warn,
+	Consequence: "external puts the admin server, which has no authentication, on a load balancer. " +
+		"Most clouds give that a public address, where anyone can read the ensemble's settings, sessions and watches.",
+	Remedy: "Add your cloud's annotation for an internal load balancer to adminServerService.annotations, or remove external and " +
+		"use kubectl port-forward.",
+	Example: `spec: {adminServerService: {external: true}}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		service := c.Spec.AdminServerService
+		if !service.External {
+			return
+		}
+		if _, enabled, _ := settingOf(c, "admin.enableServer"); enabled == "false" {
+			return
+		}
+		for key, value := range service.Annotations {
+			if marksInternal(strings.ToLower(key), strings.ToLower(value)) {
+				return
+			}
+		}
+		found.Add(specField.Child("adminServerService", "external"), "this puts the admin server, which has no authentication, on a "+
+			"load balancer that may be public: annotate it as internal, or remove this")
+	},
+}
+
+// marksInternal goes by the words that the clouds' annotations have in common.
+func marksInternal(key, value string) bool {
+	switch {
+	case strings.HasPrefix(key, "external-dns."), value == "false":
+		return false
+	case value == "internal", value == "intranet", value == "private", value == "inner":
+		return true
+	case strings.HasSuffix(key, "source-ranges"):
+		return !strings.Contains(value, "/0")
+	}
+	return strings.Contains(key, "internal") || strings.Contains(key, "private") || strings.HasSuffix(key, "disable-public-network")
+}
