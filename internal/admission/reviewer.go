@@ -7,7 +7,9 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -17,8 +19,9 @@ type Reviewer struct {
 	registry *validation.Registry
 	policy   validation.Policy
 	image    defaulting.Image
+	source   state.Source
 
-	everything, asSent, gaps *validation.Evaluator
+	everything, asSent, gaps, beyondSpec *validation.Evaluator
 }
 
 // NewReviewer applies a registry's rules under a policy, and gives image to clusters that name none.
@@ -28,8 +31,19 @@ func NewReviewer(registry *validation.Registry, policy validation.Policy, image 
 		everything: validation.NewEvaluator(registry, policy, func(*validation.Rule) bool { return true }),
 		asSent:     validation.NewEvaluator(registry, policy, func(rule *validation.Rule) bool { return rule.AsSent }),
 		gaps:       validation.NewEvaluator(registry, policy, func(rule *validation.Rule) bool { return rule.AboutGaps }),
+		beyondSpec: validation.NewEvaluator(registry, policy, func(rule *validation.Rule) bool { return rule.BeyondSpec }),
 	}
 }
+
+// WithState returns a reviewer that also judges by what source knows of the surroundings.
+func (r *Reviewer) WithState(source state.Source) *Reviewer {
+	copied := *r
+	copied.source = source
+	return &copied
+}
+
+// State returns the source of the surroundings, or nil.
+func (r *Reviewer) State() state.Source { return r.source }
 
 // Registry returns the rules.
 func (r *Reviewer) Registry() *validation.Registry { return r.registry }
@@ -44,7 +58,42 @@ func (r *Reviewer) Mutate(ctx context.Context, object, old *rawjson.Resource) (p
 
 // Validate is the second phase. On an update it returns only what the update adds.
 func (r *Reviewer) Validate(ctx context.Context, object, old *rawjson.Resource) (validation.Findings, error) {
-	return r.validate(ctx, object, &stored{Resource: old})
+	return r.validate(ctx, object, &stored{Resource: old}, r.read)
+}
+
+// Needs returns what Validate would read. With ValidateIn it lets a server wait for the answers while it holds no worker.
+func (r *Reviewer) Needs(object, old *rawjson.Resource) state.Query {
+	if r.source == nil || object.SameSpec(old) || old.BeingDeleted() {
+		return state.Query{}
+	}
+	return queryFor(validation.NewCluster(object), validation.NewCluster(old))
+}
+
+// ValidateIn is Validate in surroundings that have been read already. They may be nil.
+func (r *Reviewer) ValidateIn(ctx context.Context, around *state.Snapshot, object, old *rawjson.Resource) (validation.Findings, error) {
+	given := func(context.Context, *validation.Cluster, *validation.Cluster) *state.Snapshot { return around }
+	return r.validate(ctx, object, &stored{Resource: old}, given)
+}
+
+// readFunc returns the surroundings of a cluster, or nil.
+type readFunc func(ctx context.Context, now, old *validation.Cluster) *state.Snapshot
+
+func (r *Reviewer) read(ctx context.Context, now, old *validation.Cluster) *state.Snapshot {
+	if r.source == nil {
+		return nil
+	}
+	query := queryFor(now, old)
+	if query.IsEmpty() {
+		return nil
+	}
+	return r.source.Read(ctx, query)
+}
+
+func queryFor(now, old *validation.Cluster) state.Query {
+	if old != nil && operator.IsOwnRestart(&old.Spec, &now.Spec) {
+		return state.Query{}
+	}
+	return state.QueryFor(&now.ZookeeperCluster, old != nil && !old.IsEphemeral())
 }
 
 // Review takes an object through both phases, and returns it with its defaults.
@@ -66,7 +115,10 @@ func (r *Reviewer) Review(ctx context.Context, object []byte, old *rawjson.Resou
 	if err != nil {
 		return nil, nil, err
 	}
-	findings, err := r.validate(ctx, mutated, before)
+	findings, err := r.validate(ctx, mutated, before, r.read)
+	if r.source != nil && mutated.SameSpec(old) {
+		findings, err = r.validateBeyondSpec(ctx, mutated, before)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -116,14 +168,23 @@ func (r *Reviewer) mutate(ctx context.Context, object *rawjson.Resource, old *st
 	return result.Patch, findings, err
 }
 
-func (r *Reviewer) validate(ctx context.Context, object *rawjson.Resource, old *stored) (validation.Findings, error) {
+func (r *Reviewer) validate(ctx context.Context, object *rawjson.Resource, old *stored, read readFunc) (validation.Findings, error) {
 	if object.SameSpec(old.Resource) {
 		return nil, nil
 	}
 	if !old.BeingDeleted() {
-		return r.everything.Evaluate(ctx, validation.NewCluster(object), old.cluster())
+		now := validation.NewCluster(object)
+		now.State = read(ctx, now, old.cluster())
+		return r.everything.Evaluate(ctx, now, old.cluster())
 	}
 	// Nothing may hold up a deletion, except what would stop the operator for everyone.
 	findings, err := r.gaps.Evaluate(ctx, validation.NewCluster(object), old.cluster())
 	return slices.DeleteFunc(findings, func(f validation.Finding) bool { return !f.StopsOperator }), err
+}
+
+// validateBeyondSpec stands in for the API server, which applies its policies to an edit of the metadata too.
+func (r *Reviewer) validateBeyondSpec(ctx context.Context, object *rawjson.Resource, old *stored) (validation.Findings, error) {
+	now := validation.NewCluster(object)
+	now.State = r.source.Read(ctx, state.NamespaceQuery(now.Namespace))
+	return r.beyondSpec.Evaluate(ctx, now, old.cluster())
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -14,6 +13,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
@@ -24,8 +24,12 @@ type Cluster struct {
 	*decoding.Object
 	// Written is the spec before the operator's defaults. It shares maps and lists with Spec.
 	Written v1beta1.ZookeeperClusterSpec
+	// Raw is the object as it was sent.
+	Raw *rawjson.Resource
+	// State is what surrounds the cluster. It is nil where nothing is known.
+	State *state.Snapshot
 
-	rawSpec  jsontext.Value
+	around   around
 	sections rawjson.Object
 	children *operator.Children
 	problems *children.Problems
@@ -44,7 +48,7 @@ func NewCluster(object *rawjson.Resource) *Cluster {
 	if object == nil {
 		return nil
 	}
-	c := &Cluster{Object: decoding.Decode(object), rawSpec: object.Spec}
+	c := &Cluster{Object: decoding.Decode(object), Raw: object}
 	c.Written = c.Spec
 	if c.Spec.Persistence != nil {
 		c.Written.Persistence = new(*c.Spec.Persistence)
@@ -56,7 +60,7 @@ func NewCluster(object *rawjson.Resource) *Cluster {
 // Has reports whether the manifest sets a field below spec, which a zero in Go does not tell.
 func (c *Cluster) Has(name string, below ...string) bool {
 	if c.sections == nil {
-		c.sections = rawjson.Members(c.rawSpec)
+		c.sections = rawjson.Members(c.Raw.Spec)
 	}
 	return c.sections.Get(name, below...) != nil
 }

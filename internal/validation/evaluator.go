@@ -31,6 +31,10 @@ func (e *Evaluator) Evaluate(ctx context.Context, now, old *Cluster) (Findings, 
 		// The edit is the operator's, unless it has more in what was left out.
 		rules = slices.DeleteFunc(slices.Clone(rules), func(rule *Rule) bool { return !rule.AboutGaps })
 	}
+	if old != nil && now.State != nil && !(Update{now, old}).CreatesPods() {
+		// New pods meet the surroundings anew, so only without them can a fault that rests on those be old.
+		old.State = now.State
+	}
 	findings := e.stateFindings(ctx, rules, now)
 	if old != nil && len(findings) > 0 {
 		known := e.stateFindings(ctx, rulesForOld(rules, findings), old)
@@ -38,6 +42,9 @@ func (e *Evaluator) Evaluate(ctx context.Context, now, old *Cluster) (Findings, 
 	}
 	if old != nil {
 		findings = append(findings, e.changeFindings(ctx, rules, Update{now, old})...)
+	}
+	if now.State != nil {
+		findings = append(findings, e.aroundFindings(ctx, rules, Update{now, old})...)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -55,6 +62,7 @@ func (e *Evaluator) Evaluate(ctx context.Context, now, old *Cluster) (Findings, 
 }
 
 var (
+	specField         = fieldpath.Parse("spec")
 	nameField         = fieldpath.Parse("metadata.name")
 	generateNameField = fieldpath.Parse("metadata.generateName")
 )
@@ -79,6 +87,21 @@ func (e *Evaluator) changeFindings(ctx context.Context, rules []*Rule, u Update)
 		}
 	}
 	return slices.DeleteFunc(found.findings, func(f Finding) bool { return !u.IsWhole(f.Field) || !u.Old.IsWhole(f.Field) })
+}
+
+func (e *Evaluator) aroundFindings(ctx context.Context, rules []*Rule, u Update) Findings {
+	if !u.IsWhole(specField) {
+		// The children are not those that the operator would make.
+		return nil
+	}
+	found := Collector{Registry: e.registry}
+	for _, rule := range rules {
+		if rule.Around != nil && ctx.Err() == nil {
+			found.rule = rule
+			rule.Around(u, &found)
+		}
+	}
+	return found.findings
 }
 
 // The old object costs as much to judge, so it meets only the rules that can make a finding old.

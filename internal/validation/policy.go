@@ -59,7 +59,7 @@ func (p Policy) settle(f *Finding, now, old *Cluster) {
 	case enforced && allowed:
 		f.Message += " (the allow annotation cannot lift this rule)"
 	case enforced:
-	case f.Rule.Change != nil && (f.MayBeRepair || old.Metadata.HasController || old.NeverRan()):
+	case f.Rule.Change != nil && (f.MayBeRepair || old.Metadata.HasController || Update{now, old}.NoMemberRan()):
 		// A denial would stop the whole reconcile of a controller such as Solr's, or a repair.
 		f.Severity = Warn
 	case allowed:

@@ -26,6 +26,9 @@ type Rule struct {
 	State func(*Cluster, *Collector)
 	// Change looks at an update.
 	Change func(Update, *Collector)
+	// Around looks at a create or an update in its surroundings, and runs only where there is a State. Old is nil on a create.
+	// Its findings pass no ratchet: the rule itself says nothing unless the edit creates what would fail.
+	Around func(Update, *Collector)
 
 	// AsSent marks a rule whose evidence is gone once the defaults are applied.
 	AsSent bool
@@ -33,6 +36,8 @@ type Rule struct {
 	ProtectsOthers bool
 	// AboutGaps marks a rule that speaks of what was left out in decoding, where others would misread.
 	AboutGaps bool
+	// BeyondSpec marks a rule that commands apply even to an update that leaves the spec alone.
+	BeyondSpec bool
 	// Fallback marks a rule that says nothing about a field of which another rule speaks.
 	Fallback bool
 }

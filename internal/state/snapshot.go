@@ -1,0 +1,100 @@
+// Package state holds what surrounds a ZookeeperCluster as plain data: the other objects of its namespace,
+// the nodes and the storage. Every fact may be unknown. A Store is filled from files, and package live reads an API server.
+package state
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Source answers queries. What it cannot find out is unknown in the snapshot, so it has no error. Goroutines may share it.
+type Source interface {
+	Read(context.Context, Query) *Snapshot
+}
+
+// Snapshot is what is known around one cluster. Nil knows nothing. Snapshots share their objects, so nobody may change one.
+type Snapshot struct {
+	// Sets has the objects of the cluster's namespace, and those that have none.
+	Sets map[*Kind]Set
+	// Domain is the DNS domain of Services, such as cluster.local, or empty.
+	Domain string
+	// Policies is nil at admission, where the API server applies them itself.
+	Policies *Policies
+}
+
+// Set is what is known of one kind. The zero value knows nothing.
+type Set struct {
+	// Objects are sorted by name.
+	Objects []metav1.Object
+	// Whole is set if no object that the query asked for is missing from Objects.
+	Whole bool
+	// Absent has the names that were looked up in vain, where the set is not whole.
+	Absent []string
+	// Failed tells a read that went wrong from files that merely hold no such object.
+	Failed bool
+}
+
+// WholeSet sorts objects, which are all that there are.
+func WholeSet(objects []metav1.Object) Set {
+	SortByName(objects)
+	return Set{Objects: objects, Whole: true}
+}
+
+// SortByName puts objects in the order of a Set.
+func SortByName(objects []metav1.Object) {
+	slices.SortFunc(objects, func(a, b metav1.Object) int { return strings.Compare(a.GetName(), b.GetName()) })
+}
+
+// Find returns the object of that name, or nil.
+func (s Set) Find(name string) metav1.Object {
+	index, found := slices.BinarySearchFunc(s.Objects, name, func(object metav1.Object, name string) int {
+		return strings.Compare(object.GetName(), name)
+	})
+	if !found {
+		return nil
+	}
+	return s.Objects[index]
+}
+
+func (k *Kind) in(s *Snapshot) Set {
+	if s == nil {
+		return Set{}
+	}
+	return s.Sets[k]
+}
+
+// Known reports whether the snapshot has all objects of this kind.
+func (k *Kind) Known(s *Snapshot) bool { return k.in(s).Whole }
+
+// Failed reports whether a read of this kind was forbidden, failed or ran late.
+func (k *Kind) Failed(s *Snapshot) bool { return k.in(s).Failed }
+
+// Count returns how many objects of this kind the snapshot has.
+func (k *Kind) Count(s *Snapshot) int { return len(k.in(s).Objects) }
+
+// Typed is a Kind that gives its objects their Go type.
+type Typed[T metav1.Object] struct{ *Kind }
+
+// Get returns an object, or nil. Nil and known means that there is none.
+func (t Typed[T]) Get(s *Snapshot, name string) (object T, known bool) {
+	set := t.in(s)
+	if found := set.Find(name); found != nil {
+		return found.(T), true
+	}
+	return object, set.Whole || slices.Contains(set.Absent, name)
+}
+
+// All yields the objects that the snapshot has, by name.
+func (t Typed[T]) All(s *Snapshot) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for _, object := range t.in(s).Objects {
+			if !yield(object.(T)) {
+				return
+			}
+		}
+	}
+}
