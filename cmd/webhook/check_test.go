@@ -28,6 +28,7 @@ func indented(text, by string) string {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = head + "spec:\n  replicas: 4\n"
+	const escapes = `{"kind":"Other","a":"\/\ud83d\ude00"}` + "\n"
 	asJSON := string(fixtures.Cluster("spec: {replicas: 4}"))
 	for name, c := range map[string]struct{ text, place string }{
 		"clean":           {clean, "6:3"},
@@ -40,7 +41,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"a list":          {"apiVersion: v1\nkind: List\nitems:\n- " + indented(clean, "  "), "9:5"},
 		"a merge key":     {head + "spec:\n  <<: &size {replicas: 4}\n", "6:14"},
 		"JSON":            {asJSON, "1:105"},
-		"JSON with tabs":  {"{\"kind\":\"Other\",\"a\":\"\\/\\ud83d\\ude00\"}\n" + strings.Replace(asJSON, `"replicas"`, "\n\t\"replicas\"", 1), "3:2"},
+		"JSON with tabs":  {escapes + strings.Replace(asJSON, `"replicas"`, "\n\t\"replicas\"", 1), "3:2"},
 		"kubectl get": {strings.Replace(clean, "  name", "  creationTimestamp: null\n  resourceVersion: \"7\"\n  uid: u\n  name", 1) +
 			"status:\n  readyReplicas: 4\n", "9:3"},
 	} {
@@ -98,7 +99,8 @@ func TestOneBadFileHidesNoOther(t *testing.T) {
 	writeFile(t, dir, "a.yaml", "a: [\n---\n"+head+"spec: {size: 3}")
 	writeFile(t, dir, "b.YML", head+"spec: {replicas: 2}")
 	writeFile(t, dir, "notes.txt", "\x00")
-	webhook(t, "", "check", filepath.Join(dir, "absent.yaml"), dir).expect(t, 2, "no such file", "[unknown-field]", "[even-ensemble]", "2 clusters checked: 1 denied, 1 warning; 2 documents unreadable")
+	webhook(t, "", "check", filepath.Join(dir, "absent.yaml"), dir).
+		expect(t, 2, "no such file", "[unknown-field]", "[even-ensemble]", "2 clusters checked: 1 denied, 1 warning; 2 documents unreadable")
 }
 
 func TestCheckSettings(t *testing.T) {
@@ -106,14 +108,21 @@ func TestCheckSettings(t *testing.T) {
 	webhook(t, unknown, "check", "--validate=warn", "-").expect(t, 0, "warn: spec.fork")
 	webhook(t, unknown, "check", "--validate=warn", "--fail-on=warn", "-").expect(t, 1)
 	webhook(t, unknown, "check", "--validate=ignore", "-").expect(t, 0, "0 warnings")
+	webhook(t, unknown, "check", "--rule=unknown-field=warn", "-").expect(t, 0, "warn: spec.fork")
+	webhook(t, unknown, "check", "--warn-only", "-").expect(t, 1, "deny: spec.fork")
+	webhook(t, unknown, "default", "--rule=unknown-field=deny", "-").expect(t, 1, "deny: spec.fork")
+	webhook(t, unknown, "check", "--rule=schema=off", "-").expect(t, 2, "--rule: schema cannot be lowered")
 	webhook(t, "a: {{ b }}", "check", "--ignore-unrelated", "-").expect(t, 0)
 	webhook(t, "", "check", "--fail-on=warn", "../../examples").expect(t, 0, "3 clusters")
 
-	fork := strings.Replace(contentOf(t, "../../internal/check/builtin-crd.yaml"), "              domainName:", "              fork: {type: boolean}\n              domainName:", 1)
+	const sibling = "              domainName:"
+	builtin := contentOf(t, "../../internal/check/builtin-crd.yaml")
+	fork := strings.Replace(builtin, sibling, "              fork: {type: boolean}\n"+sibling, 1)
 	webhook(t, unknown, "check", "--crd", writeFile(t, t.TempDir(), "crd.yaml", fork), "-").expect(t, 0, "0 warnings")
 
 	numbered := strings.Replace(head, "name: zk", "name: 1zk", 1)
-	webhook(t, numbered, "check", "--kubernetes-version=v1.28.3-eks", "-").expect(t, 1, "judging by the rules of Kubernetes 1.34", "metadata.name")
+	webhook(t, numbered, "check", "--kubernetes-version=v1.28.3-eks", "-").
+		expect(t, 1, "judging by the rules of Kubernetes 1.34", "metadata.name")
 	webhook(t, numbered, "check", "-").expect(t, 0)
 }
 
@@ -138,7 +147,11 @@ func TestOutputFormats(t *testing.T) {
 	if err := json.Unmarshal([]byte(webhook(t, manifest, "check", "-o=sarif", "-").stdout), &sarif); err != nil {
 		t.Fatal(err)
 	}
-	if run := sarif.Runs[0]; fmt.Sprint(run.Results) != "[{even-ensemble warning [{{{6}}}]} {cluster-domain error [{{{7}}}]}]" || len(run.Tool.Driver.Rules) != len(registry.Rules()) {
+	run := sarif.Runs[0]
+	if fmt.Sprint(run.Results) != "[{even-ensemble warning [{{{6}}}]} {cluster-domain error [{{{7}}}]}]" {
 		t.Errorf("%+v", run.Results)
+	}
+	if len(run.Tool.Driver.Rules) != len(registry.Rules()) {
+		t.Errorf("only these rules are described: %v", run.Tool.Driver.Rules)
 	}
 }

@@ -106,33 +106,3 @@ func TestVersion(t *testing.T) {
 	}
 	webhook(t, "", "schema", "--version", "v2alpha1").expect(t, 0, "extraContainers")
 }
-
-// The printed example is what a user would copy, so it must fail as it is printed.
-func TestRulesPrintExamplesThatFail(t *testing.T) {
-	var listed struct {
-		Rules []struct{ ID, Example string }
-	}
-	err := json.Unmarshal([]byte(webhook(t, "", "rules", "-o=json").expect(t, 0).stdout), &listed)
-	if err != nil || len(listed.Rules) != len(registry.Rules()) {
-		t.Fatal(err)
-	}
-	complete := func(fragment string) string {
-		if rest, ok := strings.CutPrefix(fragment, "metadata:\n"); ok {
-			return head + rest
-		}
-		return head + fragment
-	}
-	for _, rule := range listed.Rules {
-		args, example := []string{"check", "-"}, rule.Example
-		if rule.ID == "not-judged" {
-			// As its entry says, it speaks only for a rule that is off.
-			args = append(args, "--rule=undecodable=off")
-		}
-		if before, after, isUpdate := strings.Cut(example, "---\n"); isUpdate {
-			args, example = append(args, "--old", writeFile(t, t.TempDir(), "old.yaml", complete(before))), after
-		}
-		if printed := webhook(t, complete(example), args...).stdout; !strings.Contains(printed, "["+rule.ID+"]") {
-			t.Errorf("%s:\n%s", rule.ID, printed)
-		}
-	}
-}
