@@ -3,8 +3,9 @@
 package zookeeper
 
 import (
+	"cmp"
 	"encoding/json"
-	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,68 +21,144 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
-var configs = []string{
-	"syncLimit: -1", "syncLimit: 1073742", "tickTime: 1", "tickTime: 100", "maxSessionTimeout: -5, minSessionTimeout: -9", "minSessionTimeout: -9",
-	"minSessionTimeout: -1, maxSessionTimeout: 3999", "tickTime: 107374183, minSessionTimeout: 4000, maxSessionTimeout: 40000",
-	"autoPurgePurgeInterval: 2147483648", "autoPurgeSnapRetainCount: 2147483648", "snapCount: 2147483648", "commitLogCount: 2147483648",
-	"globalOutstandingLimit: 2147483648", "maxCnxns: 2147483648", "preAllocSize: 2147483648", "snapSizeLimitInKb: 2147483648",
+func notANumber(text string) fate {
+	return exits(`NumberFormatException: For input string: "` + text + `"`)
 }
 
-// CLIENT stands for the client port, and SPARE for a free one.
-var additions = []string{
-	`server.9: "127.0.0.9:1:2"`, `weight.1: "1"`, `groupie: x`, `clientPort: "CLIENT"`, `clientPort: "0"`, `clientPortAddress: 127.0.0.2`,
-	`secureClientPortAddress: 127.0.0.2`, `electionAlg: " 3 "`, `peerType: Participant`, `syncEnabled: "TRUE"`, `note: 'ends\'`, `note: 'ends\\'`,
-	`"#note": 'ends\'`, `"electionAlg 0": x`, `quorum.auth.learnerRequireSasl: "true"`, `quorum.auth.serverRequireSasl: "false"`,
-	`quorum.auth.enableSasl: "true", quorum.auth.serverRequireSasl: "true"`, `serverCnxnFactory: no.Such`,
-	`secureClientPort: "70000"`, `maxBatchSize: many`, `flushDelay: soon`, `snapshot.compression.method: zip`, `leaderServes: maybe`,
-	`secureClientPort: "SPARE", secureClientPortAddress: ` + ownAddress + `, serverCnxnFactory: org.apache.zookeeper.server.NettyServerCnxnFactory`,
-	`secureClientPort: "CLIENT", secureClientPortAddress: ` + ownAddress + `, serverCnxnFactory: org.apache.zookeeper.server.NettyServerCnxnFactory`,
+var (
+	overflows       = notANumber("2147483648")
+	negativeTimeout = refusesSessions("timeout can't be negative")
+	invertedRange   = exits("minSessionTimeout must not be larger than maxSessionTimeout")
+	notDynamic      = exits("must be in a separate dynamic config file")
+	oldElection     = exits("Invalid electionAlg value")
+)
+
+// configs are values of spec.config.
+var configs = map[string]fate{
+	"syncLimit: -1":      negativeTimeout,
+	"syncLimit: 1073742": negativeTimeout,
+	"tickTime: 1":        refusesSessions("Timeout while waiting for epoch"),
+	"tickTime: 100":      works,
+
+	"maxSessionTimeout: -5, minSessionTimeout: -9":   {service: expiredSession},
+	"minSessionTimeout: -9":                          works,
+	"minSessionTimeout: -1, maxSessionTimeout: 3999": invertedRange,
+
+	"tickTime: 107374183, minSessionTimeout: 4000, maxSessionTimeout: 40000": works,
+
+	"autoPurgePurgeInterval: 2147483648":   overflows,
+	"autoPurgeSnapRetainCount: 2147483648": overflows,
+	"snapCount: 2147483648":                works,
+	"commitLogCount: 2147483648":           works,
+	"globalOutstandingLimit: 2147483648":   works,
+	"maxCnxns: 2147483648":                 works,
+	"preAllocSize: 2147483648":             works,
+	"snapSizeLimitInKb: 2147483648":        works,
+}
+
+const withNetty = `, secureClientPortAddress: ` + ownAddress + `, serverCnxnFactory: org.apache.zookeeper.server.NettyServerCnxnFactory`
+
+// additions are values of additionalConfig. CLIENT stands for the client port, and SPARE for a free one.
+var additions = map[string]fate{
+	`server.9: "127.0.0.9:1:2"`:          notDynamic,
+	`weight.1: "1"`:                      notDynamic,
+	`groupie: x`:                         notDynamic,
+	`clientPort: "CLIENT"`:               works,
+	`clientPort: "0"`:                    works,
+	`clientPortAddress: 127.0.0.2`:       exits("clientPortAddress is set but clientPort is not set"),
+	`secureClientPortAddress: 127.0.0.2`: exits("secureClientPortAddress is set but secureClientPort is not set"),
+	`electionAlg: " 3 "`:                 works,
+	`peerType: Participant`:              works,
+	`syncEnabled: "TRUE"`:                works,
+	`note: 'ends\'`:                      {service: noProbe},
+	`note: 'ends\\'`:                     works,
+	`"#note": 'ends\'`:                   works,
+	`"electionAlg 0": x`:                 notANumber("0=x"),
+	`serverCnxnFactory: no.Such`:         exits("Couldn't instantiate no.Such"),
+	`secureClientPort: "70000"`:          exits("port out of range:70000"),
+	`maxBatchSize: many`:                 works,
+	`flushDelay: soon`:                   works,
+	`snapshot.compression.method: zip`:   works,
+	`leaderServes: maybe`:                works,
+
+	`quorum.auth.learnerRequireSasl: "true"`: exits("cannot enable quorum.auth.learnerRequireSasl"),
+	`quorum.auth.serverRequireSasl: "false"`: works,
+
+	`quorum.auth.enableSasl: "true", quorum.auth.serverRequireSasl: "true"`: exits("cannot enable quorum.auth.serverRequireSasl"),
+
+	`secureClientPort: "SPARE"` + withNetty:  works,
+	`secureClientPort: "CLIENT"` + withNetty: exits("Address already in use"),
 }
 
 // Each of these is denied with a value of the wrong type.
-var strictKeys = strings.Fields(`observerMasterPort clientPortListenBacklog connectToLearnerMasterLimit quorum.cnxn.threads.size cnxTimeout
-	multiAddress.reachabilityCheckTimeoutMs jvm.pause.info-threshold.ms jvm.pause.warn-threshold.ms jvm.pause.sleep.time.ms localSessionsEnabled
-	localSessionsUpgradingEnabled syncEnabled sslQuorum portUnification sslQuorumReloadCertFiles jvm.pause.monitor multiAddress.enabled
-	multiAddress.reachabilityCheckEnabled quorum.auth.enableSasl`)
+var (
+	numberKeys = strings.Fields(`observerMasterPort clientPortListenBacklog connectToLearnerMasterLimit quorum.cnxn.threads.size cnxTimeout
+		multiAddress.reachabilityCheckTimeoutMs jvm.pause.info-threshold.ms jvm.pause.warn-threshold.ms jvm.pause.sleep.time.ms`)
+	booleanKeys = strings.Fields(`localSessionsEnabled localSessionsUpgradingEnabled syncEnabled sslQuorum portUnification
+		sslQuorumReloadCertFiles jvm.pause.monitor multiAddress.enabled multiAddress.reachabilityCheckEnabled quorum.auth.enableSasl`)
+)
+
+// failingCases has the acceptance cases that don't work, by ID.
+var failingCases = map[string]fate{
+	"config-tick-negative":                   invertedRange,
+	"config-tick-107374183":                  notANumber("2147483660"),
+	"config-tick-over-int32":                 overflows,
+	"config-tick-times-init-overflow":        negativeTimeout,
+	"config-init-limit-negative":             negativeTimeout,
+	"config-session-min-over-max":            invertedRange,
+	"config-session-min-over-defaulted-max":  invertedRange,
+	"config-max-client-cnxns-over-int32":     overflows,
+	"config-extra-group-n":                   notDynamic,
+	"config-extra-client-port-other":         exits("is different from client address found in dynamic file"),
+	"config-extra-client-port-garbage":       notANumber("abc"),
+	"config-extra-secure-port-without-netty": exits("SSL isn't supported in NIOServerCnxn"),
+	"config-extra-peer-type-bad":             exits("Unrecognised peertype: boss"),
+	"config-extra-election-alg-0":            oldElection,
+	"config-extra-newline-adds-key":          oldElection,
+	"config-extra-malformed-unicode":         exits(`Malformed \uxxxx encoding`),
+}
 
 func TestZooKeeperFailsExactlyWhereWeDeny(t *testing.T) {
-	if !t.Run("the defaults", func(t *testing.T) { compare(t, string(fixtures.Cluster("{}"))) }) {
+	if !t.Run("the defaults", func(t *testing.T) { compare(t, fixtures.Cluster("{}"), works) }) {
 		t.Fatal("ZooKeeper does not run at all: install Java and Debian's zookeeper, or set ZOOKEEPER_CLASSPATH")
 	}
 	for _, c := range fixtures.ValidationCases(t) {
 		if strings.HasPrefix(c.ID, "config-") && c.By == "" {
-			t.Run(c.ID, func(t *testing.T) { compare(t, string(c.Object)) })
+			t.Run(c.ID, func(t *testing.T) { compare(t, c.Object, cmp.Or(failingCases[c.ID], works)) })
 		}
 	}
-	all := slices.Clone(configs)
-	for _, addition := range additions {
-		all = append(all, "additionalConfig: {"+addition+"}")
+	all := maps.Clone(configs)
+	for addition, want := range additions {
+		all["additionalConfig: {"+addition+"}"] = want
 	}
-	for _, key := range strictKeys {
-		all = append(all, "additionalConfig: {"+key+`: "yes"}`)
+	for _, key := range numberKeys {
+		all["additionalConfig: {"+key+`: "yes"}`] = notANumber("yes")
 	}
-	for i, config := range all {
-		t.Run(fmt.Sprint(i), func(t *testing.T) { compare(t, string(fixtures.Cluster("spec: {config: {"+config+"}}"))) })
+	for _, key := range booleanKeys {
+		all["additionalConfig: {"+key+`: "yes"}`] = exits("Invalid option yes for " + key)
+	}
+	for _, config := range slices.Sorted(maps.Keys(all)) {
+		t.Run(config, func(t *testing.T) { compare(t, fixtures.Cluster("spec: {config: {"+config+"}}"), all[config]) })
 	}
 }
 
-func compare(t *testing.T, object string) {
+// compare holds both our verdict and ZooKeeper to the stated fate.
+func compare(t *testing.T, object []byte, want fate) {
 	free := must(controlplane.FreePorts(4))
+	withPorts := strings.NewReplacer("CLIENT", free[0], "SPARE", free[3]).Replace(string(object))
 	var cluster v1beta1.ZookeeperCluster
-	if err := json.Unmarshal([]byte(strings.NewReplacer("CLIENT", free[0], "SPARE", free[3]).Replace(object)), &cluster); err != nil {
+	if err := json.Unmarshal([]byte(withPorts), &cluster); err != nil {
 		t.Fatal(err)
 	}
 	for i, name := range []string{"client", "quorum", "leader-election"} {
 		cluster.Spec.Ports = append(cluster.Spec.Ports, corev1.ContainerPort{Name: name, ContainerPort: int32(must(strconv.Atoi(free[i])))})
 	}
-	_, findings, err := admissiontest.Reviewer(t, rules.All()).Review(t.Context(), must(json.Marshal(&cluster)), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	findings := admissiontest.Review(t, admissiontest.Reviewer(t, rules.All()), must(json.Marshal(&cluster)), nil)
 	// Debian's is one of the images that lack what this rule warns of.
-	shouldFail := findings.Denied() || slices.ContainsFunc(findings, func(f validation.Finding) bool { return f.Rule.ID == "config-needs-image" })
-	cluster.WithDefaults()
-	if failure := runEnsemble(t, &cluster); (failure != nil) != shouldFail {
-		t.Errorf("%s\nwe expect a failure: %t; ZooKeeper: %v", object, shouldFail, failure)
+	needsImage := slices.ContainsFunc(findings, func(f validation.Finding) bool { return f.Rule.ID == "config-needs-image" })
+	if foretellsFailure := findings.Denied() || needsImage; foretellsFailure == (want == works) {
+		t.Errorf("want %+v, but our verdict is %q", want, admissiontest.Brief(findings))
 	}
+	cluster.WithDefaults()
+	want.await(t, startEnsemble(t, &cluster))
 }

@@ -26,10 +26,14 @@ var addresses = []string{"127.0.0.2", "127.0.0.3"}
 // ownAddress in a setting stands for each member's address.
 const ownAddress = "member.invalid"
 
-// Debian's zookeeper.jar does not name all that its Netty factory needs.
-const debianClasspath = "/usr/share/java/zookeeper.jar:/usr/share/java/netty-codec.jar:/usr/share/java/netty-resolver.jar:/usr/share/java/netty-transport-native-unix-common.jar"
+// Debian's zookeeper.jar names no logger, nor all that its Netty factory needs.
+var debianClasspath = []string{
+	"/usr/share/java/zookeeper.jar", "/usr/share/java/slf4j-simple.jar", "/usr/share/java/netty-codec.jar",
+	"/usr/share/java/netty-resolver.jar", "/usr/share/java/netty-transport-native-unix-common.jar",
+}
 
-const patience = 25 * time.Second
+// Running out of patience proves nothing, so it can be long.
+const patience = 2 * time.Minute
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -38,58 +42,81 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// runEnsemble returns why the cluster's zoo.cfg gives clients no service, or nil.
-func runEnsemble(t *testing.T, cluster *v1beta1.ZookeeperCluster) error {
-	exits := make(chan error, len(addresses))
-	for id := range addresses {
-		startMember(t, cluster, id, exits)
-	}
-	var last error
-	for end := time.Now().Add(patience); time.Now().Before(end); {
-		select {
-		case err := <-exits:
-			return err
-		case <-time.After(100 * time.Millisecond):
-		}
-		port := fmt.Sprint(cluster.ZookeeperPorts().Client)
-		if last = cmp.Or(serves(net.JoinHostPort(addresses[0], port)), serves(net.JoinHostPort(addresses[1], port))); last == nil || errors.Is(last, errForGood) {
-			break
-		}
-	}
-	return last
+type member struct {
+	clientAddress, logPath string
+	ended                  chan struct{}
 }
 
-func startMember(t *testing.T, cluster *v1beta1.ZookeeperCluster, id int, exits chan<- error) {
-	dir, ports := t.TempDir(), cluster.ZookeeperPorts()
-	// Debian has no Prometheus provider, which would also listen on every address.
-	config := strings.NewReplacer("=/data", "="+dir, ownAddress, addresses[id], "prometheus.PrometheusMetricsProvider", "impl.DefaultMetricsProvider").
-		Replace(zk.MakeConfigMap(cluster).Data["zoo.cfg"])
-	var members strings.Builder
-	for i, address := range addresses {
-		fmt.Fprintf(&members, "server.%d=%s:%d:%d:participant;%[2]s:%[5]d\n", i+1, address, ports.Quorum, ports.Leader, ports.Client)
+func (m member) hasEnded() bool {
+	select {
+	case <-m.ended:
+		return true
+	default:
+		return false
 	}
-	for name, content := range map[string]string{"zoo.cfg": config, "zoo.cfg.dynamic": members.String(), "myid": fmt.Sprint(id + 1)} {
+}
+
+func (m member) log() string { return string(must(os.ReadFile(m.logPath))) }
+
+func startEnsemble(t *testing.T, cluster *v1beta1.ZookeeperCluster) (members []member) {
+	for id := range addresses {
+		members = append(members, startMember(t, cluster, id))
+	}
+	return members
+}
+
+func memberFiles(cluster *v1beta1.ZookeeperCluster, id int, dir string) map[string]string {
+	ports := cluster.ZookeeperPorts()
+	local := strings.NewReplacer(
+		"=/data", "="+dir,
+		ownAddress, addresses[id],
+		// Debian has no Prometheus provider, which would also listen on every address.
+		"prometheus.PrometheusMetricsProvider", "impl.DefaultMetricsProvider",
+	)
+	var servers strings.Builder
+	for i, address := range addresses {
+		fmt.Fprintf(&servers, "server.%d=%s:%d:%d:participant;%[2]s:%[5]d\n", i+1, address, ports.Quorum, ports.Leader, ports.Client)
+	}
+	return map[string]string{
+		"zoo.cfg":         local.Replace(zk.MakeConfigMap(cluster).Data["zoo.cfg"]),
+		"zoo.cfg.dynamic": servers.String(),
+		"myid":            fmt.Sprint(id + 1),
+		// With a hosts file of its own, Java asks no resolver.
+		"hosts": "127.0.0.1 localhost " + must(os.Hostname()) + "\n",
+	}
+}
+
+func startMember(t *testing.T, cluster *v1beta1.ZookeeperCluster, id int) member {
+	dir := t.TempDir()
+	for name, content := range memberFiles(cluster, id, dir) {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	java := exec.Command("java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m", "-Djava.net.preferIPv4Stack=true", "-Dzookeeper.admin.enableServer=false",
-		"-cp", cmp.Or(os.Getenv("ZOOKEEPER_CLASSPATH"), debianClasspath), "org.apache.zookeeper.server.quorum.QuorumPeerMain", filepath.Join(dir, "zoo.cfg"))
-	var output strings.Builder
-	java.Dir, java.Stderr = dir, &output
+	m := member{
+		clientAddress: net.JoinHostPort(addresses[id], fmt.Sprint(cluster.ZookeeperPorts().Client)),
+		logPath:       filepath.Join(dir, "output"),
+		ended:         make(chan struct{}),
+	}
+	java := exec.Command("java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m",
+		"-Djava.net.preferIPv4Stack=true", "-Djdk.net.hosts.file=hosts", "-Dzookeeper.admin.enableServer=false",
+		"-cp", cmp.Or(os.Getenv("ZOOKEEPER_CLASSPATH"), strings.Join(debianClasspath, ":")),
+		"org.apache.zookeeper.server.quorum.QuorumPeerMain", filepath.Join(dir, "zoo.cfg"))
+	log := must(os.Create(m.logPath))
+	defer func() { _ = log.Close() }()
+	java.Dir, java.Stdout, java.Stderr = dir, log, log
 	if err := java.Start(); err != nil {
 		t.Fatal(err)
 	}
-	ended := make(chan struct{})
 	go func() {
-		defer close(ended)
-		err := java.Wait()
-		exits <- fmt.Errorf("a member ended with %w: %s", err, &output)
+		defer close(m.ended)
+		_ = java.Wait()
 	}()
 	t.Cleanup(func() {
 		_ = java.Process.Kill()
-		<-ended
+		<-m.ended
 	})
+	return m
 }
 
 func exchange(address string, request []byte, answerSize int64) ([]byte, error) {
@@ -105,27 +132,39 @@ func exchange(address string, request []byte, answerSize int64) ([]byte, error) 
 	return io.ReadAll(io.LimitReader(connection, answerSize))
 }
 
-var errForGood = errors.New("waiting will not help")
+// service is what a client gets from a member.
+type service string
 
-// serves asks what the operator's probes ask, and then for a session.
-func serves(address string) error {
-	answer, err := exchange(address, []byte("ruok"), 100)
+const (
+	noAnswer       service = "no answer"
+	noProbe        service = "ruok is not allowed"
+	noSession      service = "it runs, and gives no session"
+	expiredSession service = "it gives a session that has expired"
+	goodSession    service = "it gives a session"
+)
+
+// ask asks what the operator's probes ask, and then for a session.
+func (m member) ask() service {
+	answer, _ := exchange(m.clientAddress, []byte("ruok"), 100)
 	if strings.Contains(string(answer), "whitelist") {
-		return fmt.Errorf("ruok gives %q: %w", answer, errForGood)
+		return noProbe
 	}
 	if string(answer) != "imok" {
-		return cmp.Or(err, fmt.Errorf("ruok gives %q", answer))
+		return noAnswer
 	}
 	// A length, a version, the last zxid, the timeout, a session and an empty password of 16 bytes.
 	connect := make([]byte, 48)
 	binary.BigEndian.PutUint32(connect, 44)
 	binary.BigEndian.PutUint32(connect[16:], 30_000)
 	binary.BigEndian.PutUint32(connect[28:], 16)
-	if answer, err = exchange(address, connect, 12); len(answer) < 12 {
-		return cmp.Or(err, errors.New("no session, so no quorum"))
+	answer, err := exchange(m.clientAddress, connect, 12)
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return noAnswer
+	case len(answer) < 12:
+		return noSession
+	case int32(binary.BigEndian.Uint32(answer[8:])) <= 0:
+		return expiredSession
 	}
-	if timeout := int32(binary.BigEndian.Uint32(answer[8:])); timeout <= 0 {
-		return fmt.Errorf("the session lasts %d ms: %w", timeout, errForGood)
-	}
-	return nil
+	return goodSession
 }
