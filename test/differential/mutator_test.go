@@ -9,28 +9,24 @@ import (
 	"strings"
 	"testing"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
-
-type schema = apiextensionsv1.JSONSchemaProps
 
 // mutator makes few changes to a valid spec, so that one fault does not hide another.
 type mutator struct {
 	*rand.Rand
-	schema schema
-	valid  map[string]any
-	count  int
+	spec  specSchema
+	valid map[string]any
+	count int
 }
 
-func newMutator(t *testing.T, random *rand.Rand) *mutator {
-	m := &mutator{Rand: random, schema: must(conversion.OwnSchema(must(check.BuiltinCRD()))).Properties["spec"]}
+func newMutator(t *testing.T, random *rand.Rand, spec specSchema) *mutator {
+	m := &mutator{Rand: random, spec: spec}
 	if err := utilyaml.Unmarshal(must(os.ReadFile("testdata/spec.yaml")), &m.valid); err != nil {
 		t.Fatal(err)
 	}
@@ -40,11 +36,12 @@ func newMutator(t *testing.T, random *rand.Rand) *mutator {
 func pick[T any](m *mutator, options []T) T { return options[m.IntN(len(options))] }
 
 // Sections are listed by how much of the schema they hold.
-var weighted = strings.Fields("pod pod pod pod pod pod containers containers containers volumes volumes volumes persistence persistence initContainers ports volumeMounts")
+var weighted = strings.Fields(`pod pod pod pod pod pod containers containers containers volumes volumes volumes
+	persistence persistence initContainers ports volumeMounts image`)
 
 func (m *mutator) next() *unstructured.Unstructured {
 	spec := runtime.DeepCopyJSON(m.valid)
-	sections := slices.Sorted(maps.Keys(m.schema.Properties))
+	sections := slices.Sorted(maps.Keys(m.spec.Properties))
 	for _, section := range sections {
 		if m.IntN(2) == 0 {
 			delete(spec, section)
@@ -54,11 +51,15 @@ func (m *mutator) next() *unstructured.Unstructured {
 		spec["storageType"] = "ephemeral"
 	}
 	for range 1 + m.IntN(2) {
-		section := pick(m, slices.Concat(sections, weighted, weighted))
+		path := fieldpath.Path{{Name: pick(m, slices.Concat(sections, weighted, weighted))}}
+		if m.spec.added != nil && m.IntN(3) > 0 {
+			path = pick(m, m.spec.added)
+		}
+		section := path[0].Name
 		if spec[section] == nil {
 			spec[section] = runtime.DeepCopyJSONValue(m.valid[section])
 		}
-		spec[section] = m.mutate(spec[section], m.schema.Properties[section], section)
+		spec[section] = m.mutateAt(spec[section], m.spec.Properties[section], section, path[1:])
 	}
 	return &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": api.V1beta1.APIVersion(), "kind": api.Kind,
@@ -80,6 +81,29 @@ func (m *mutator) name() string {
 	return name
 }
 
+// mutateAt mutates what lies at path below value. Where the path has an index, any item will do.
+func (m *mutator) mutateAt(value any, s schema, name string, path fieldpath.Path) any {
+	if len(path) == 0 {
+		return m.mutate(value, s, name)
+	}
+	if value == nil {
+		value = m.plausible(s, name)
+	}
+	items, isList := value.([]any)
+	if !isList {
+		fields, field := value.(map[string]any), path[0].Name
+		fields[field] = m.mutateAt(fields[field], s.Properties[field], field, path[1:])
+		return fields
+	}
+	// A new item has no field yet that would clash with the one to come.
+	if len(items) == 0 || m.IntN(3) == 0 {
+		items = []any{m.plausible(*s.Items.Schema, name)}
+	}
+	at := m.IntN(len(items))
+	items[at] = m.mutateAt(items[at], *s.Items.Schema, name, path[1:])
+	return items
+}
+
 func (m *mutator) mutate(value any, s schema, name string) any {
 	switch s.Type {
 	case "array":
@@ -87,7 +111,8 @@ func (m *mutator) mutate(value any, s schema, name string) any {
 		if len(items) == 0 {
 			return append(items, m.mutate(m.plausible(*s.Items.Schema, name), *s.Items.Schema, name))
 		}
-		switch at := m.IntN(len(items)); m.IntN(12) {
+		at := m.IntN(len(items))
+		switch m.IntN(12) {
 		case 0:
 			return append(items, runtime.DeepCopyJSONValue(items[at]))
 		case 1:
@@ -153,7 +178,7 @@ func (m *mutator) scalar(s schema, name string) any {
 	case len(s.Enum) > 0:
 		return strings.Trim(string(pick(m, s.Enum).Raw), `"`)
 	case s.Pattern != "":
-		return pick(m, strings.Fields("0 1 -1 100m 500m 1500m 1Mi 1Gi 3Gi 1.5Gi 1e3"))
+		return pick(m, strings.Fields("0 1 -1 100m 500m 1500m 1Mi 1Gi 3Gi 1.5Gi 1e3 1e1.5 1e-.5 2E0.5"))
 	case s.Type == "boolean":
 		return m.IntN(2) == 0
 	case s.Type == "integer" || s.XIntOrString && m.IntN(2) == 0:
@@ -168,8 +193,9 @@ func (m *mutator) scalar(s schema, name string) any {
 }
 
 var mapKeys = []string{
-	"app", "kind", "uid", "release", "headless", "a b", "", "example.com/key", "UPPER.example/key", "a/b/c", "cpu", "memory", "storage", "hugepages-2Mi",
-	"example.com/gpu", "ephemeral-storage", "controller-revision-hash", "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index",
+	"app", "kind", "uid", "release", "headless", "a b", "", "example.com/key", "UPPER.example/key", "a/b/c", "cpu", "memory", "storage",
+	"hugepages-2Mi", "example.com/gpu", "ephemeral-storage", "controller-revision-hash",
+	"statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index",
 	"kubernetes.io/config.mirror", "controller.kubernetes.io/pod-deletion-cost", "scheduler.alpha.kubernetes.io/tolerations",
 	"container.apparmor.security.beta.kubernetes.io/zookeeper", "container.apparmor.security.beta.kubernetes.io/absent",
 	"seccomp.security.alpha.kubernetes.io/pod", "service.beta.kubernetes.io/load-balancer-source-ranges",
@@ -177,8 +203,9 @@ var mapKeys = []string{
 }
 
 var oddStrings = []string{
-	"", "a", "A", "1", "-1", "a.b", "a b", " a", "a ", "a_b", "-a", "a/b", "/a", "../a", "a=b", "a\nb", "é", "10.0.0.0/8", "1.2.3.4", "unconfined", "runtime/default",
-	"data", "conf", "zookeeper", "client", "http", "scratch", strings.Repeat("a", 16), strings.Repeat("a", 63), strings.Repeat("a", 64), strings.Repeat("a", 254),
+	"", "a", "A", "1", "-1", "a.b", "a b", " a", "a ", "a_b", "-a", "a/b", "/a", "../a", "a=b", "a\nb", "é",
+	"10.0.0.0/8", "1.2.3.4", "unconfined", "runtime/default", "data", "conf", "zookeeper", "client", "http", "scratch",
+	strings.Repeat("a", 16), strings.Repeat("a", 63), strings.Repeat("a", 64), strings.Repeat("a", 254),
 }
 
 var knownWords = map[string]string{
@@ -203,5 +230,20 @@ var knownWords = map[string]string{
 	"procMount":                "Default Unmasked",
 	"fsGroupChangePolicy":      "Always OnRootMismatch",
 	"storageType":              "ephemeral Ephemeral persistence",
+	"image":                    "busybox:1 Busybox a:b:c example.com:5000/a a@sha256:0",
+	"repository":               "example.com/zookeeper pravega/zookeeper:1 Pravega/zookeeper pravega/zookeeper@sha256",
+	"tag":                      "latest v1+build -1 sha256:0",
+	"restartPolicy":            "Always Never OnFailure NotRequired RestartContainer",
+	"action":                   "Restart RestartAllContainers",
+	"pullPolicy":               "Always Never IfNotPresent",
+	"recursiveReadOnly":        "Disabled IfPossible Enabled",
+	"supplementalGroupsPolicy": "Merge Strict",
+	"seLinuxChangePolicy":      "Recursive MountOption",
+	"matchLabelKeys":           "tier app controller-revision-hash",
+	"mismatchLabelKeys":        "tier app",
+	"stopSignal":               "SIGTERM SIGUSR1",
+	"signerName":               "example.com/signer",
+	"keyType":                  "ED25519 RSA4096",
+	"volumeName":               "scratch tls",
 	"add":                      "SYS_ADMIN CAP_SYS_ADMIN NET_ADMIN",
 }
