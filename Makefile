@@ -12,13 +12,18 @@ TOOL_FLAGS = -ldflags '-s -w -X k8s.io/component-base/version.gitVersion=$(KUBER
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 CONTROLLER_GEN := sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 
+# KUBEBUILDER_ASSETS names a folder of ready programs. On macOS setup-envtest's has a space, which $(wildcard) would split.
 ifdef KUBEBUILDER_ASSETS
-CONTROL_PLANE := $(if $(wildcard $(KUBEBUILDER_ASSETS)/kubectl),,bin/kubectl)
+SERVERS :=
+KUBECTL := $(shell test -x "$(KUBEBUILDER_ASSETS)/kubectl" || echo bin/kubectl)
 else
-CONTROL_PLANE := bin/kube-apiserver bin/etcd bin/kubectl
+SERVERS := bin/kube-apiserver bin/etcd
+KUBECTL := bin/kubectl
 endif
+CONTROL_PLANE := $(SERVERS) $(KUBECTL)
 
-.PHONY: help build demo dev test test-unit test-e2e test-zookeeper test-node test-long fuzz bench lint generate image dist clean
+.PHONY: help build demo dev test test-unit test-e2e test-race test-zookeeper test-node test-long
+.PHONY: fuzz bench lint generate image dist clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-16s%s\n", $$1, $$2}'
@@ -27,7 +32,7 @@ build: ## Build bin/webhook
 	@test -e bin/webhook || echo 'Building the webhook. The first time takes about 5 minutes on two cores.'
 	go build -ldflags '-s -w' -o bin/ ./cmd/webhook
 
-demo: build $(CONTROL_PLANE) ## Show the webhook on a real API server, then clean up
+demo: build $(SERVERS) ## Show the webhook on a real API server, then clean up
 	@go -C test build -o $(BIN)/ ./cmd/demo && bin/demo
 
 dev: build $(CONTROL_PLANE) ## Keep that API server up for your own kubectl
@@ -40,6 +45,11 @@ test-unit:
 
 test-e2e: build $(CONTROL_PLANE) bin/helm bin/kubeconform
 	go -C test test -count=1 -p=1 -timeout=40m ./...
+
+# Any package that starts a goroutine or imports a lock, in its code or in its tests.
+CONCURRENT = $(sort $(dir $(shell grep -rlE --include='*.go' '^[[:space:]]*go [a-zA-Z]|"(golang.org/x/)?sync[/"]' ./certs ./cmd ./internal)))
+test-race: ## Run the race detector on the packages that share memory between goroutines (needs a C compiler)
+	CGO_ENABLED=1 go test -race -timeout=30m $(CONCURRENT)
 
 test-zookeeper: ## Check the zoo.cfg rules against a real ZooKeeper (needs Java and Debian's zookeeper)
 	go -C test test -count=1 -timeout=30m -tags=zookeeper ./zookeeper

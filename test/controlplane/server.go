@@ -57,8 +57,12 @@ func LaunchServer(command *exec.Cmd) (*Server, error) {
 		return nil, err
 	}
 	const host = "127.0.0.1:"
-	s := &Server{Address: host + ports[0], HealthAddress: host + ports[1], MetricsAddress: host + ports[2], command: command, exited: make(chan struct{})}
-	command.Args = append(command.Args, "--host=127.0.0.1", "--port="+ports[0], "--health-probe-bind-address="+s.HealthAddress, "--metrics-bind-address="+s.MetricsAddress)
+	s := &Server{
+		Address: host + ports[0], HealthAddress: host + ports[1], MetricsAddress: host + ports[2],
+		command: command, exited: make(chan struct{}),
+	}
+	command.Args = append(command.Args, "--host=127.0.0.1", "--port="+ports[0],
+		"--health-probe-bind-address="+s.HealthAddress, "--metrics-bind-address="+s.MetricsAddress)
 	command.Stdout, command.Stderr = &s.log, &s.log
 	// Ctrl-C is for the parent, which then stops this before the API server.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
-	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -20,12 +19,25 @@ func WriteCertificate(dir string, hosts ...string) (bundle []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	certificate, _ := source.GetCertificate(nil)
+	certificate, err := source.GetCertificate(nil)
+	if err != nil {
+		return nil, err
+	}
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
-	return source.CABundle(), errors.Join(err,
-		os.WriteFile(filepath.Join(dir, "ca.crt"), source.CABundle(), 0o600),
-		os.WriteFile(filepath.Join(dir, "tls.crt"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}), 0o600),
-		os.WriteFile(filepath.Join(dir, "tls.key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{
+		"ca.crt":  source.CABundle(),
+		"tls.crt": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}),
+		"tls.key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
+	}
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
+			return nil, err
+		}
+	}
+	return source.CABundle(), nil
 }
 
 // Caller calls a webhook as the API server calls a Service: over TLS and HTTP/1.1.

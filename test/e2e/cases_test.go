@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,6 +26,12 @@ import (
 type warningList []string
 
 func (w *warningList) HandleWarningHeader(_ int, _, text string) { *w = append(*w, text) }
+
+// From this version on, the API server refuses these cases by the schema, whichever release it emulates.
+var (
+	checksInt32    = version.MajorMinor(1, 36)
+	int32Overflows = []string{"replicas-over-int32", "ports-over-int32"}
+)
 
 // Each case meets a real API server with the webhook on, and "webhook check". Both must agree with it, and with each other.
 func TestCasesOnTheServerAndInCheck(t *testing.T) {
@@ -42,6 +50,9 @@ func TestCasesOnTheServerAndInCheck(t *testing.T) {
 
 	for i, tc := range cases {
 		t.Run(tc.ID, func(t *testing.T) {
+			if slices.Contains(int32Overflows, tc.ID) && c.Binary.AtLeast(checksInt32) {
+				tc.By = "schema"
+			}
 			warnings = nil
 			object := fromJSON(tc.Object)
 			var err error
@@ -53,10 +64,6 @@ func TestCasesOnTheServerAndInCheck(t *testing.T) {
 				object.SetResourceVersion(stored.GetResourceVersion())
 				object.SetUID(stored.GetUID())
 				err = user.Update(t.Context(), object)
-			}
-			if err != nil && strings.Contains(err.Error(), "format int32 in "+tc.Under) {
-				// Unlike 1.34.3, this API server refuses an overflow by the schema, even when it emulates 1.34.
-				tc.By = "schema"
 			}
 			checkServerVerdict(t, tc, err, warnings)
 			checkOfflineAgrees(t, tc, err, warnings)
@@ -91,9 +98,19 @@ func checkServerVerdict(t *testing.T, tc fixtures.ValidationCase, err error, war
 	if tc.Old != nil {
 		isDenial = apierrors.IsForbidden
 	}
+	if tc.Expect == fixtures.Flag {
+		// The case leaves the severity to us, and "webhook check" is held to the same.
+		tc.Expect = fixtures.Warn
+		if err != nil {
+			tc.Expect = fixtures.Deny
+		}
+	}
+	byWebhook := err != nil && strings.Contains(err.Error(), "denied the request")
 	switch {
 	case (err != nil) != (tc.Expect == fixtures.Deny):
 		t.Fatalf("want %s, got %v", tc.Expect, err)
+	case tc.Expect == fixtures.Deny && byWebhook == (tc.By == "schema"):
+		t.Errorf("want a denial by the %s, got %v", cmp.Or(tc.By, "webhook"), err)
 	case tc.Expect == fixtures.Deny && tc.By == "" && (!isDenial(err) || !slices.ContainsFunc(causesOf(err), isUnder)):
 		t.Errorf("want a cause under %s, got %v", tc.Under, err)
 	case tc.Expect == fixtures.Warn && !slices.ContainsFunc(warnings, isUnder), tc.Expect == fixtures.Quiet && len(warnings) > 0:
@@ -119,20 +136,25 @@ func checkOfflineAgrees(t *testing.T, tc fixtures.ValidationCase, serverErr erro
 		}
 		return
 	}
-	var offlineLines, serverLines []string
+	var offlineLines []string
 	for _, f := range result.Findings {
 		offlineLines = append(offlineLines, fmt.Sprintf("%s %s [%s]", f.Severity, f.Field, f.Rule))
 	}
-	for severity, lines := range map[validation.Severity][]string{validation.Deny: causesOf(serverErr), validation.Warn: serverWarnings} {
-		for _, line := range lines {
-			if field, _, _ := strings.Cut(line, ": "); strings.HasSuffix(line, "]") {
-				serverLines = append(serverLines, fmt.Sprintf("%s %s %s", severity, field, line[strings.LastIndexByte(line, '['):]))
-			}
-		}
-	}
+	serverLines := slices.Concat(withoutMessages(validation.Deny, causesOf(serverErr)), withoutMessages(validation.Warn, serverWarnings))
 	slices.Sort(offlineLines)
 	slices.Sort(serverLines)
 	if !slices.Equal(offlineLines, serverLines) {
 		t.Errorf("check says %q, and the server %q", offlineLines, serverLines)
 	}
+}
+
+// withoutMessages keeps the field and the rule of each line that is the webhook's.
+func withoutMessages(severity validation.Severity, lines []string) (brief []string) {
+	for _, line := range lines {
+		if strings.HasSuffix(line, "]") {
+			field, _, _ := strings.Cut(line, ": ")
+			brief = append(brief, fmt.Sprintf("%s %s %s", severity, field, line[strings.LastIndexByte(line, '['):]))
+		}
+	}
+	return brief
 }

@@ -54,7 +54,8 @@ func startCluster(t *testing.T, release string) *cluster {
 
 func stopWithTest(t *testing.T, server *controlplane.Server) *controlplane.Server {
 	t.Cleanup(func() {
-		if server.Stop(); t.Failed() {
+		server.Stop()
+		if t.Failed() {
 			log := server.Log()
 			t.Log(log[max(len(log)-4000, 0):])
 		}
@@ -124,10 +125,11 @@ func expectPhrases(t *testing.T, text string, phrases ...string) {
 func eventually(t *testing.T, what string, attempt func() error) {
 	t.Helper()
 	var last error
-	if wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) {
 		last = attempt()
 		return last == nil, nil
-	}) != nil {
+	})
+	if err != nil {
 		t.Fatalf("waiting until %s: %v", what, last)
 	}
 }

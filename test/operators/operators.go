@@ -3,7 +3,6 @@ package operators
 
 import (
 	"context"
-	"errors"
 
 	solrv1beta1 "github.com/apache/solr-operator/api/v1beta1"
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
@@ -22,7 +21,8 @@ import (
 // NewClient returns an uncached client that knows both operators' types.
 func NewClient(config *rest.Config) (client.WithWatch, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), solrv1beta1.AddToScheme(scheme)); err != nil {
+	types := runtime.NewSchemeBuilder(clientscheme.AddToScheme, apiextensionsv1.AddToScheme, v1beta1.AddToScheme, solrv1beta1.AddToScheme)
+	if err := types.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
 	return client.NewWithWatch(config, client.Options{Scheme: scheme})

@@ -49,7 +49,8 @@ func compareThroughAPIServer(contenders []contender, bundle []byte) error {
 	}
 	create := plane.Command("kubectl", "create", "-f", "-")
 	create.Stdin = strings.NewReader(configurations.String())
-	if output, err := create.CombinedOutput(); err != nil {
+	output, err := create.CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	api, err := client.New(plane.Config, client.Options{})
@@ -72,7 +73,8 @@ func compareThroughAPIServer(contenders []contender, bundle []byte) error {
 
 func timeCreates(api client.Client, payload string, names []string) (map[string][]time.Duration, error) {
 	var recorded unstructured.Unstructured
-	if err := recorded.UnmarshalJSON(rawjson.Members(fixtures.Payload("admission-"+payload+"-create")).Get("request", "object")); err != nil {
+	review := rawjson.Members(fixtures.Payload("admission-" + payload + "-create"))
+	if err := recorded.UnmarshalJSON(review.Get("request", "object")); err != nil {
 		return nil, err
 	}
 	recorded.SetManagedFields(nil)
@@ -89,7 +91,8 @@ func timeCreates(api client.Client, payload string, names []string) (map[string]
 				continue
 			}
 			times[name] = append(times[name], time.Since(began))
-			if _, defaulted, _ := unstructured.NestedInt64(object.Object, "spec", "config", "snapSizeLimitInKb"); defaulted != (name == "stock" || name == "ours") {
+			_, defaulted, _ := unstructured.NestedInt64(object.Object, "spec", "config", "snapSizeLimitInKb")
+			if defaulted != (name == "stock" || name == "ours") {
 				return nil, fmt.Errorf("the create for %s went to the wrong webhook", name)
 			}
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -50,9 +49,12 @@ func allWork() ([]work, error) {
 	update := fixtures.Payload("admission-typical-update")
 	request := rawjson.Members(rawjson.Members(update).Get("request"))
 	sameSpec := bytes.Replace(update, request.Get("object", "spec"), request.Get("oldObject", "spec"), 1)
-	typical, typicalErr := admission(fixtures.Payload("admission-typical-create"))
-	large, largeErr := admission(fixtures.Payload("admission-large-create"))
-	if err := cmp.Or(typicalErr, largeErr); err != nil {
+	typical, err := admission(fixtures.Payload("admission-typical-create"))
+	if err != nil {
+		return nil, err
+	}
+	large, err := admission(fixtures.Payload("admission-large-create"))
+	if err != nil {
 		return nil, err
 	}
 	return []work{
@@ -97,7 +99,7 @@ func compareDirectly(contenders []contender, caller controlplane.Caller) error {
 		for _, c := range contenders {
 			spent, ratio := costs[c.name], ""
 			if c.name == "ours" {
-				ratio = w.judge(costs["stock"].cpuMicroseconds() / spent.cpuMicroseconds())
+				ratio = w.againstTarget(costs["stock"].cpuMicroseconds() / spent.cpuMicroseconds())
 			}
 			_, _ = fmt.Fprintf(table, "%s\t%s\t%.0f\t%.0f\t%v\t%v\t%s\n", w.name, c.name, spent.cpuMicroseconds(),
 				spent.allocations/float64(len(spent.times)), percentile(spent.times, 50), percentile(spent.times, 99), ratio)
@@ -106,7 +108,7 @@ func compareDirectly(contenders []contender, caller controlplane.Caller) error {
 	return table.Flush()
 }
 
-func (w work) judge(ratio float64) string {
+func (w work) againstTarget(ratio float64) string {
 	switch {
 	case w.target == 0:
 		return fmt.Sprintf("%.1f×", ratio)

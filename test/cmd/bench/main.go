@@ -25,6 +25,12 @@ type contender struct {
 	*controlplane.Server
 }
 
+var programs = []struct{ name, tool, argument string }{
+	{"null", "peer", "--kind=null"},
+	{"stock", "peer", "--kind=stock"},
+	{"ours", "webhook", "serve"},
+}
+
 func main() {
 	flag.Parse()
 	if err := run(); err != nil {
@@ -44,8 +50,8 @@ func run() error {
 		return err
 	}
 	var contenders []contender
-	for _, c := range [][3]string{{"null", "peer", "--kind=null"}, {"stock", "peer", "--kind=stock"}, {"ours", "webhook", "serve"}} {
-		command := exec.Command(controlplane.Tool(c[1]), c[2], "--cert-dir="+dir)
+	for _, program := range programs {
+		command := exec.Command(controlplane.Tool(program.tool), program.argument, "--cert-dir="+dir)
 		// With no kubeconfig, none of them contacts a cluster.
 		command.Env = []string{}
 		server, err := controlplane.StartServer(command)
@@ -53,9 +59,10 @@ func run() error {
 			return err
 		}
 		defer server.Kill()
-		contenders = append(contenders, contender{c[0], server})
+		contenders = append(contenders, contender{program.name, server})
 	}
-	fmt.Printf("%s, %s/%s, %d cores, concurrency %d, %d rounds\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), concurrency, *rounds)
+	fmt.Printf("%s, %s/%s, %d cores, concurrency %d, %d rounds\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), concurrency, *rounds)
 	if err := printMemory("Idle", contenders); err != nil {
 		return err
 	}

@@ -19,7 +19,8 @@ func registerStock(server webhook.Server) {
 	typed, versioned := runtime.NewScheme(), runtime.NewScheme()
 	utilruntime.Must(v1beta1.AddToScheme(typed))
 	versioned.AddKnownTypeWithName(v1beta1.GroupVersion.WithKind("ZookeeperCluster"), &hub{})
-	versioned.AddKnownTypeWithName(schema.GroupVersionKind{Group: v1beta1.GroupVersion.Group, Version: "v2alpha1", Kind: "ZookeeperCluster"}, &spoke{})
+	v2alpha1 := schema.GroupVersion{Group: v1beta1.GroupVersion.Group, Version: "v2alpha1"}
+	versioned.AddKnownTypeWithName(v2alpha1.WithKind("ZookeeperCluster"), &spoke{})
 	server.Register("/mutate", admission.WithDefaulter[*v1beta1.ZookeeperCluster](typed, stock{}))
 	server.Register("/validate", admission.WithValidator[*v1beta1.ZookeeperCluster](typed, stock{}))
 	server.Register("/convert", conversionwebhook.NewWebhookHandler(versioned, conversionwebhook.NewRegistry()))

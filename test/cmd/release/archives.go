@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -56,17 +55,20 @@ func writeTar(to io.Writer, files []file) error {
 
 func writeCompressedTar(to io.Writer, files []file) error {
 	compressed := gzip.NewWriter(to)
-	return errors.Join(writeTar(compressed, files), compressed.Close())
+	if err := writeTar(compressed, files); err != nil {
+		return err
+	}
+	return compressed.Close()
 }
 
 func writeZip(to io.Writer, files []file) error {
 	archive := zip.NewWriter(to)
 	for _, f := range files {
 		entry, err := archive.Create(f.name)
-		if err == nil {
-			_, err = entry.Write(f.data)
-		}
 		if err != nil {
+			return err
+		}
+		if _, err := entry.Write(f.data); err != nil {
 			return err
 		}
 	}

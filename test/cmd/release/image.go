@@ -30,7 +30,8 @@ func buildImage(version, imageName string, architectures []string, out string, p
 		if err != nil {
 			return err
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: architecture}}})
+		platform := &v1.Platform{OS: "linux", Architecture: architecture}
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: platform}})
 		if !push {
 			path := filepath.Join(out, "image-"+architecture+".tar")
 			if err := tarball.WriteToFile(path, tag, image); err != nil {

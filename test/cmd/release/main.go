@@ -31,7 +31,10 @@ func run(args []string) error {
 	name := flags.String("name", "", "the image's name and tag")
 	push := flags.Bool("push", false, "push the image with Docker's stored credentials, instead of writing tarballs")
 	platforms := flags.String("platforms", "", "the archives' OS/ARCH pairs, with commas between")
-	if err := errors.Join(flags.Parse(args[1:]), os.MkdirAll(*out, 0o755)); err != nil {
+	if err := flags.Parse(args[1:]); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(*out, 0o755); err != nil {
 		return err
 	}
 	if args[0] == "image" {
@@ -59,13 +62,15 @@ func contents(version, system, architecture string) ([]file, error) {
 		binary.name += ".exe"
 	}
 	fmt.Printf("Compiling for %s/%s. The first time takes about 5 minutes on two cores.\n", system, architecture)
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w -X main.release="+version, "-o", filepath.Join(dir, binary.name), "./cmd/webhook")
+	path := filepath.Join(dir, binary.name)
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w -X main.release="+version, "-o", path, "./cmd/webhook")
 	build.Dir, build.Stderr = controlplane.Root(), os.Stderr
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+architecture)
 	if err := build.Run(); err != nil {
 		return nil, err
 	}
-	if binary.data, err = os.ReadFile(filepath.Join(dir, binary.name)); err != nil {
+	binary.data, err = os.ReadFile(path)
+	if err != nil {
 		return nil, err
 	}
 	licence, err := os.ReadFile(filepath.Join(controlplane.Root(), "LICENSE"))

@@ -60,7 +60,9 @@ func TestTheImageRuns(t *testing.T) {
 	must(controlplane.WriteCertificate(root))
 	serve := exec.Command(entrypoint, append(config.Cmd, "--cert-dir=.", "--shutdown-delay=0s")...)
 	serve.Dir, serve.Env = root, []string{}
-	if server := must(controlplane.StartServer(serve)); server.Stop() != 0 || !strings.Contains(server.Log(), `"version":"1.2.3"`) {
+	server := must(controlplane.StartServer(serve))
+	status := server.Stop()
+	if status != 0 || !strings.Contains(server.Log(), `"version":"1.2.3"`) {
 		t.Error(server.Log())
 	}
 
@@ -69,7 +71,8 @@ func TestTheImageRuns(t *testing.T) {
 	defer own.Close()
 	reference := strings.TrimPrefix(own.URL, "http://") + "/team/webhook:1.2.3"
 	release(t, "image", "-arch="+runtime.GOARCH, "-push", "-name="+reference)
-	pushed := must(remote.Image(must(name.ParseReference(reference)), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH})))
+	platform := remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH})
+	pushed := must(remote.Image(must(name.ParseReference(reference)), platform))
 	if must(pushed.ConfigName()) != must(image.ConfigName()) {
 		t.Error("the pushed image differs from the tarball")
 	}
