@@ -17,7 +17,7 @@ func restartFor(reason string) string {
 func TestClientPortEditedAlone(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(3))
-	e.edit(newClientPort)
+	e.editDespite("client-port-changed", newClientPort)
 	e.mustFail("12181.*Connection refused")
 }
 
@@ -25,13 +25,9 @@ func TestClientPortEditedAlone(t *testing.T) {
 func TestClientPortReconfiguredFirst(t *testing.T) {
 	t.Parallel()
 	e := formed(t, replicas(3))
-	var servers []string
-	for ordinal := range 3 {
-		host := fmt.Sprintf("%s.%s-headless.%s.svc.cluster.local", e.member(ordinal), e.name, namespace)
-		servers = append(servers, fmt.Sprintf("server.%d=%s:2888:3888;12181", ordinal+1, host))
-	}
 	// The member may close the old port before it has answered, so the exit status says nothing.
-	t.Log(digest(e.shell(0, "zkCli.sh reconfig -members '"+strings.Join(servers, ",")+"' || true"), 5))
+	output, _ := e.paste(e.objection("client-port-changed", newClientPort))
+	t.Log(digest(output, 5))
 	e.edit(newClientPort)
 	// The probes learn the port when the kubelet next refreshes the ConfigMap.
 	e.patience *= 3
@@ -41,7 +37,7 @@ func TestClientPortReconfiguredFirst(t *testing.T) {
 func TestPeerPortsNeverTakeEffect(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(3))
-	e.edit("spec: {ports: [{name: quorum, containerPort: 12888}, {name: leader-election, containerPort: 13888}]}")
+	e.editDespite("address-changed", "spec: {ports: [{name: quorum, containerPort: 12888}, {name: leader-election, containerPort: 13888}]}")
 	e.mustWork()
 	if settings := e.settings(0); strings.Count(settings, ":2888:3888:") != 3 {
 		t.Errorf("the membership has left the old ports:\n%s", settings)
@@ -72,7 +68,7 @@ func movingLogs(from, to string) string {
 func TestLogDirAddedAlone(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(1))
-	e.edit(logDir("/data/txlog"))
+	e.editDespite("log-dir-moved", logDir("/data/txlog"))
 	e.edit(restartFor("log-dir"))
 	e.mustFail("Snapshot directory has log files")
 }
@@ -80,7 +76,7 @@ func TestLogDirAddedAlone(t *testing.T) {
 func TestLogDirMovedAlone(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(1), logDir("/data/txlog"))
-	e.edit(logDir("/data/other"))
+	e.editDespite("log-dir-moved", logDir("/data/other"))
 	e.edit(restartFor("log-dir"))
 	e.mustFail("an earlier znode is lost")
 }
@@ -92,7 +88,11 @@ func TestLogDirMovedByAnInitContainer(t *testing.T) {
 			t.Parallel()
 			e := formed(t, quickProbes, replicas(size))
 			for _, move := range [][2]string{{"/data", "/data/txlog"}, {"/data/txlog", "/data/other"}} {
-				e.edit(movingLogs(move[0], move[1]))
+				edit := movingLogs(move[0], move[1])
+				if e.findingsOfEdit(edit).Denied() {
+					t.Errorf("the webhook denies the move to %s", move[1])
+				}
+				e.edit(edit)
 				e.mustWork()
 				if settings := e.settings(0); !strings.Contains(settings, "="+move[1]+"/version-2") {
 					t.Fatalf("the member does not use %s:\n%s", move[1], settings)
@@ -110,7 +110,7 @@ func TestEphemeralRollingRestart(t *testing.T) {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			t.Parallel()
 			e := formed(t, quickProbes, replicas(size), ephemeral)
-			e.edit(restartFor("no-reason"))
+			e.editDespite("ephemeral-restart", restartFor("no-reason"))
 			e.mustFail("an earlier znode is lost")
 		})
 	}
@@ -135,7 +135,7 @@ func TestEphemeralRestartWithForcedSnapshots(t *testing.T) {
 	e := formed(t, quickProbes, replicas(3), ephemeral)
 	e.edit(`spec: {config: {additionalConfig: {forceSnapshotSync: "true"}}}`)
 	for _, reason := range []string{"first", "second"} {
-		e.edit(restartFor(reason))
+		e.editHeeding("ephemeral-restart", restartFor(reason))
 		e.mustWork()
 	}
 }
@@ -143,13 +143,13 @@ func TestEphemeralRestartWithForcedSnapshots(t *testing.T) {
 func TestPodAnnotationAppliesAConfigEdit(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(3))
-	e.edit("spec: {config: {maxClientCnxns: 77}}")
+	e.editDespite("config-needs-restart", "spec: {config: {maxClientCnxns: 77}}")
 	e.mustWork()
 	if strings.Contains(e.settings(0), "maxClientCnxns=77") {
 		t.Fatal("the edit took effect without a restart")
 	}
 
-	e.edit("spec: {config: {maxClientCnxns: 88}, pod: {annotations: {config-revision: '2'}}}")
+	e.editHeeding("config-needs-restart", "spec: {config: {maxClientCnxns: 88}, pod: {annotations: {config-revision: '2'}}}")
 	written := e.cluster().Generation
 	e.mustWork()
 	for ordinal := range 3 {
@@ -166,19 +166,21 @@ func TestRollbackAfterAFailedUpgrade(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(1))
 	image := func() string { return e.statefulSet().Spec.Template.Spec.Containers[0].Image }
-	patchStatus := func(patch string) {
-		e.kubectl("patch", "zk", e.name, "--subresource=status", "--type=merge", "-p", patch)
-	}
 	working := image()
 	e.edit("spec: {image: {tag: missing, pullPolicy: Never}}")
 	check(t, e.await("the upgrade to begin", func() bool { return e.cluster().Status.IsClusterInUpgradingState() }))
 	// The operator would say so itself after ten minutes.
-	patchStatus(`{"status":{"conditions":[{"type":"Upgrading","status":"True"},{"type":"Error","status":"True","reason":"UpgradeFailed"}]}}`)
+	e.kubectl("patch", "zk", e.name, "--subresource=status", "--type=merge", "--patch",
+		`{"status":{"conditions":[{"type":"Upgrading","status":"True"},{"type":"Error","status":"True","reason":"UpgradeFailed"}]}}`)
 
-	e.edit("spec: {image: {tag: 0.2.14, pullPolicy: Always}}")
+	const rollback = "spec: {image: {tag: 0.2.14, pullPolicy: Always}}"
+	message := e.objection("upgrade-failed", rollback)
+	e.edit(rollback)
 	e.mustFail("has not reached the StatefulSet")
 
-	patchStatus(`{"status":{"conditions":null}}`)
+	if output, err := e.paste(message); err != nil {
+		t.Fatal(err, output)
+	}
 	check(t, e.await("the rollback to reach the StatefulSet", func() bool { return image() == working }))
 	e.mustFail("ErrImageNeverPull")
 

@@ -42,7 +42,7 @@ func (e *ensemble) evidence(pods []corev1.Pod) string {
 	text.WriteString(describePods(pods))
 	for _, pod := range pods {
 		var events corev1.EventList
-		own := client.MatchingFields{"involvedObject.uid": string(pod.UID), "type": corev1.EventTypeWarning}
+		own := client.MatchingFields{"involvedObject.name": pod.Name, "type": corev1.EventTypeWarning}
 		check(e.t, kube.List(e.t.Context(), &events, client.InNamespace(namespace), own))
 		for _, event := range events.Items {
 			// Every pod waits for its claim at first. The scheduler's last word is in the conditions.

@@ -17,9 +17,6 @@ import (
 
 var patience = flag.Duration("patience", 45*time.Second, "how long an ensemble that does not work may stand still before it has failed")
 
-// One restart is ordinary: a member exits if it asks to join while another reconfiguration runs.
-const crashLoop = 2
-
 func (e *ensemble) mustWork() {
 	e.t.Helper()
 	if err := e.outcome(); err != nil {
@@ -44,7 +41,7 @@ func (e *ensemble) mustFail(symptom string) {
 // outcome waits until the ensemble works, crashes in a loop, or stands still. Its error holds the evidence.
 func (e *ensemble) outcome() error {
 	e.t.Helper()
-	restarts := restartCounter{}
+	loops := loopDetector{}
 	lastState, lastChange := "", time.Now()
 	for {
 		pods := e.pods()
@@ -60,28 +57,36 @@ func (e *ensemble) outcome() error {
 		if problem == nil {
 			return nil
 		}
-		if restarts.mostAdded(pods) >= crashLoop || time.Since(lastChange) > e.patience {
+		if loops.seesLoop(pods) || time.Since(lastChange) > e.patience {
 			return fmt.Errorf("%w\n%s", problem, e.evidence(pods))
 		}
 		time.Sleep(pause)
 	}
 }
 
-// restartCounter holds each pod's restarts when it was first seen.
-type restartCounter map[types.UID]int32
+// loopDetector holds each pod's restarts when it was first seen, by the name of its member.
+type loopDetector map[string]map[types.UID]int32
 
-func (first restartCounter) mostAdded(pods []corev1.Pod) (most int32) {
+// seesLoop is true once a member has been restarted twice, or replaced twice as after evictions.
+// Once is ordinary: an edit replaces it, and it exits if it asks to join while another reconfiguration runs.
+func (seen loopDetector) seesLoop(pods []corev1.Pod) bool {
 	for _, pod := range pods {
-		var count int32
+		var restarts int32
 		for _, container := range containerStatuses(pod) {
-			count += container.RestartCount
+			restarts += container.RestartCount
 		}
-		if _, seen := first[pod.UID]; !seen {
-			first[pod.UID] = count
+		if seen[pod.Name] == nil {
+			seen[pod.Name] = map[types.UID]int32{}
 		}
-		most = max(most, count-first[pod.UID])
+		lives := seen[pod.Name]
+		if _, known := lives[pod.UID]; !known {
+			lives[pod.UID] = restarts
+		}
+		if restarts-lives[pod.UID] >= 2 || len(lives) > 2 {
+			return true
+		}
 	}
-	return most
+	return false
 }
 
 // checkRollout is nil once Kubernetes has nothing left to do for the last write.

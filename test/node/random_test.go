@@ -36,7 +36,7 @@ func TestRandomManifest(t *testing.T) {
 			manifest := drawManifest(t, random, size, ingredients)
 			t.Log(manifest)
 			e := create(t, manifest)
-			// A drawn probe may wait a minute before its first try.
+			// A drawn probe may need a minute to pass.
 			e.patience *= 2
 			e.mustWork()
 			e.restart(random.IntN(size))

@@ -44,6 +44,9 @@ func TestScaleDown(t *testing.T) {
 			t.Parallel()
 			e := formed(t, quickProbes, slowMember, replicas(c.from), grace(c.grace))
 			e.holdClients(c.clientsOn...)
+			if c.symptom == quorumLost {
+				e.objection("scale-down-loses-quorum", replicas(c.to))
+			}
 			e.edit(replicas(c.to))
 			if c.symptom == "" {
 				e.mustWork()
@@ -60,7 +63,7 @@ func TestScaleDownOneAtATimeLosesTheQuorumToo(t *testing.T) {
 	e.holdClients(0, 1, 2)
 	e.edit(replicas(2))
 	check(t, e.await("two pods", func() bool { return len(e.pods()) == 2 }))
-	e.edit(replicas(1))
+	e.editDespite("scale-down-loses-quorum", replicas(1))
 	e.mustFail(quorumLost)
 }
 
@@ -69,8 +72,8 @@ func TestGraceRaisedWithTheScaleDownComesTooLate(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, slowMember, replicas(3))
 	e.holdClients(1, 2)
-	e.edit("spec: {replicas: 1, pod: {terminationGracePeriodSeconds: 60}}")
-	e.mustFail(quorumLost + "|is still terminating")
+	e.editDespite("scale-down-loses-quorum", "spec: {replicas: 1, pod: {terminationGracePeriodSeconds: 60}}")
+	e.mustFail(quorumLost)
 }
 
 func TestGraceRolledOutFirstSavesTheQuorum(t *testing.T) {
@@ -79,7 +82,7 @@ func TestGraceRolledOutFirstSavesTheQuorum(t *testing.T) {
 	e.edit(grace(60))
 	e.mustWork()
 	e.holdClients(0, 1, 2)
-	e.edit(replicas(1))
+	e.editHeeding("scale-down-loses-quorum", replicas(1))
 	e.mustWork()
 }
 
@@ -92,8 +95,8 @@ func TestScaleDownWaitsForTheQuorum(t *testing.T) {
 		}
 	}
 	signalFollowers("STOP")
-	check(t, e.await("two members to turn unready", func() bool { return e.statefulSet().Status.ReadyReplicas == 1 }))
-	e.edit(replicas(1))
+	check(t, e.await("two members to turn unready", func() bool { return e.cluster().Status.ReadyReplicas == 1 }))
+	e.editDespite("scale-down-without-quorum", replicas(1))
 	time.Sleep(15 * time.Second)
 	if size := *e.statefulSet().Spec.Replicas; size != 3 {
 		t.Fatalf("the operator scaled to %d without a quorum", size)
@@ -102,7 +105,8 @@ func TestScaleDownWaitsForTheQuorum(t *testing.T) {
 	e.edit(replicas(3))
 	signalFollowers("CONT")
 	e.mustWork()
-	e.edit(replicas(1))
+	check(t, e.await("every member to be ready", func() bool { return e.cluster().Status.ReadyReplicas == 3 }))
+	e.editHeeding("scale-down-without-quorum", replicas(1))
 	e.mustWork()
 }
 
@@ -112,10 +116,13 @@ func TestScaleUpOntoARemovedMembersClaim(t *testing.T) {
 		t.Run(policy, func(t *testing.T) {
 			t.Parallel()
 			e := formed(t, quickProbes, replicas(2), "spec: {persistence: {reclaimPolicy: "+policy+"}}")
+			if policy == "Retain" {
+				e.objection("scale-down-retains-disks", replicas(1))
+			}
 			// The operator deletes claims only when it next looks, 30 s after this edit.
 			e.edit(replicas(1))
 			check(t, e.await("one pod", func() bool { return len(e.pods()) == 1 }))
-			e.edit(replicas(2))
+			e.editDespite("scale-up-too-soon", replicas(2))
 			e.mustFail("My id 2 not in the peer list")
 
 			e.kubectl("delete", "pvc/data-"+e.member(1), "pod/"+e.member(1), "--wait=false")
@@ -133,7 +140,7 @@ func TestScaleUpOnceTheClaimsAreGone(t *testing.T) {
 		check(t, kube.List(t.Context(), &claims, client.InNamespace(namespace), client.MatchingLabels{"app": e.name}))
 		return len(claims.Items) == 1
 	}))
-	e.edit(replicas(2))
+	e.editHeeding("scale-up-too-soon", replicas(2))
 	e.mustWork()
 }
 
@@ -141,11 +148,11 @@ func TestReplicasChangedBeforeTheEnsembleHasFormed(t *testing.T) {
 	t.Parallel()
 	e := create(t, quickProbes, replicas(2))
 	check(t, e.await("the first pod", func() bool { return len(e.pods()) > 0 }))
-	e.edit(replicas(1))
+	e.editDespite("replicas-before-formed", replicas(1))
 	e.mustFail("has not reached the StatefulSet")
 
 	e.edit(replicas(2))
 	check(t, e.awaitMetadata())
-	e.edit(replicas(1))
+	e.editHeeding("replicas-before-formed", replicas(1))
 	e.mustWork()
 }

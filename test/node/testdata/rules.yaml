@@ -47,7 +47,6 @@ trials:
     fails: no session|is not ready|no write
     remedy: 'spec: {config: {tickTime: 2000}}'
   - rule: port-in-use
-    name: by the client port
     with: 'spec: {containers: [{name: proxy, image: "pravega/zookeeper:0.2.14", command: [socat, "tcp-listen:2181,fork", /dev/null], ports: [{containerPort: 2181}]}]}'
     fails: Address already in use
     remedy: 'spec: {containers: [{name: proxy, image: "pravega/zookeeper:0.2.14", command: [socat, "tcp-listen:8081,fork", /dev/null], ports: [{containerPort: 8081}]}]}'
@@ -60,13 +59,13 @@ trials:
     fails: FailedPostStartHook
     remedy: 'spec: {containers: [{name: proxy, image: "pravega/zookeeper:0.2.14", command: [sleep, infinity], lifecycle: {postStart: {exec: {command: [sleep, "0"]}}}}]}'
   - rule: probe-defaults-lost
-    with: 'spec: {replicas: 3, probes: {livenessProbe: null, readinessProbe: {initialDelaySeconds: 10}}}'
-    fails: timed out|Server not found in ensemble
+    with: 'spec: {replicas: 3}'
+    fails: timed out after 1s
     remedy: 'spec: {probes: {readinessProbe: {timeoutSeconds: 10}}}'
   - rule: config-overridden
     with: 'spec: {replicas: 3, config: {additionalConfig: {skipACL: null, dynamicConfigFile: /data/other.dynamic}}}'
     afterRestart: true
-    fails: Server not found in ensemble
+    fails: "cat: /data/other.dynamic: No such file"
     remedy: 'spec: {config: {additionalConfig: null}}'
   # The flags fill the heap at once, as data would in time.
   - rule: heap-over-limit
@@ -76,9 +75,82 @@ trials:
   - rule: image-without-scripts
     fails: "zookeeperStart.sh: no such file"
     remedy: 'spec: {image: {repository: pravega/zookeeper, tag: 0.2.15}}'
+  - rule: heap-invalid
+    name: by an initial heap
+    with: 'spec: {pod: {env: [{name: SERVER_JVMFLAGS, value: -Xms2g}]}}'
+    fails: Initial heap size set to a larger value than the maximum
+    remedy: 'spec: {pod: {env: [{name: SERVER_JVMFLAGS, value: -Xms2g}, {name: ZK_SERVER_HEAP, value: "2048"}]}}'
+  - rule: jvm-option-invalid
+    fails: "Unrecognized option: -9"
+    remedy: >-
+      spec: {pod: {env: [{name: JAVA_TOOL_OPTIONS, value: '-XX:OnOutOfMemoryError="kill -9 %p"'}]}}
+  - rule: jvm-option-doubtful
+    fails: Unrecognized VM option 'UseG1Gc'
+    remedy: 'spec: {pod: {env: [{name: JVMFLAGS, value: "-XX:+UseG1GC"}]}}'
+  - rule: script-variable
+    fails: "zkServer.sh: command not found"
+    remedy: 'spec: {pod: {env: null}}'
+  - rule: jmx-invalid
+    fails: Address already in use
+    remedy: 'spec: {pod: {env: [{name: JMXPORT, value: "9010"}]}}'
+  - rule: jmx-invalid
+    name: in every JVM
+    with: >-
+      spec: {replicas: 3, pod: {env: [{name: JAVA_TOOL_OPTIONS, value: "-Dcom.sun.management.jmxremote.port=9010
+      -Dcom.sun.management.jmxremote.authenticate=false -Dcom.sun.management.jmxremote.ssl=false"}]}}
+    fails: the voters are \[1\]
+    remedy: >-
+      spec: {pod: {env: [{name: SERVER_JVMFLAGS, value: "-Dcom.sun.management.jmxremote.port=9010
+      -Dcom.sun.management.jmxremote.authenticate=false -Dcom.sun.management.jmxremote.ssl=false"}]}}
+  - rule: mount-hides-files
+    fails: "zookeeperStart.sh: no such file"
+    remedy: 'spec: {volumeMounts: [{name: tools, mountPath: /tools}]}'
+  - rule: mount-in-the-way
+    fails: zookeeper ended with 2
+    remedy: 'spec: {volumeMounts: [{name: extra, mountPath: /conf/extra}]}'
+  - rule: file-not-mounted
+    fails: No JAAS configuration section named 'Server' was found
+    remedy: 'spec: {volumes: [{name: sasl, secret: {secretName: files}}], volumeMounts: [{name: sasl, mountPath: /sasl}]}'
+  - rule: log-dir-not-kept
+    afterRestart: true
+    fails: an earlier znode is lost
+    remedy: 'spec: {config: {additionalConfig: {dataLogDir: /data/txlog}}}'
+  - rule: user-cannot-start
+    fails: Permission denied
+    remedy: 'spec: {pod: {securityContext: {fsGroup: 1000}}}'
+  - rule: sysctl-forbidden
+    fails: SysctlForbidden
+    remedy: 'spec: {pod: {securityContext: null}}'
+  - rule: config-needs-partner
+    with: 'spec: {replicas: 3}'
+    fails: the voters are \[1\]
+    remedy: >-
+      spec: {volumes: [{name: tls, secret: {secretName: files}}], volumeMounts: [{name: tls, mountPath: /tls}],
+      config: {additionalConfig: {ssl.quorum.keyStore.location: /tls/key.pem, ssl.quorum.trustStore.location: /tls/trust.pem,
+      ssl.quorum.hostnameVerification: "false"}}}
+  - rule: operator-shut-out
+    with: 'spec: {replicas: 3}'
+    fails: Authentication scheme sasl is not available
+    remedy: 'spec: {config: {additionalConfig: null}}'
+  - rule: too-little-to-start
+    fails: OOMKilled
+    remedy: 'spec: {pod: {resources: {requests: {cpu: 10m}, limits: {memory: 256Mi, cpu: 250m}}, env: [{name: ZK_SERVER_HEAP, value: "192"}]}}'
+  - rule: probe-too-strict
+    with: 'spec: {replicas: 3}'
+    fails: timed out after 1s
+    remedy: 'spec: {probes: {readinessProbe: {timeoutSeconds: 10}}}'
+  - rule: cluster-domain-doubtful
+    fails: zookeeper ended with 14
+    remedy: 'spec: {kubernetesClusterDomain: cluster.local}'
 
 # Rules about edits need a running ensemble first, so they are written in Go: the faults, then the safe ways.
 scenarios:
+  scale-down-loses-quorum: [TestScaleDown, TestGraceRaisedWithTheScaleDownComesTooLate, TestGraceRolledOutFirstSavesTheQuorum]
+  scale-up-too-soon: [TestScaleUpOntoARemovedMembersClaim, TestScaleUpOnceTheClaimsAreGone]
+  replicas-before-formed: [TestReplicasChangedBeforeTheEnsembleHasFormed]
+  client-port-changed: [TestClientPortEditedAlone, TestClientPortReconfiguredFirst]
+  log-dir-moved: [TestLogDirAddedAlone, TestLogDirMovedAlone, TestLogDirMovedByAnInitContainer]
+  ephemeral-restart: [TestEphemeralRollingRestart, TestEphemeralRestartWithForcedSnapshots]
   scale-down-without-quorum: [TestScaleDownWaitsForTheQuorum]
   upgrade-failed: [TestRollbackAfterAFailedUpgrade]
   address-changed: [TestPeerPortsNeverTakeEffect]
@@ -99,6 +171,6 @@ notAboutMembers:
     storage-type-changed, disk-shrunk, storage-class-changed, disk-grown, claim-change-ignored, budget-change-ignored,
     data-source-dropped, storage-type-unknown, storage-block-ignored, data-volume-ignored, stale-session-timeouts, config-reread,
     config-replaced, probe-threshold-ignored, access-modes-replaced, budget-below-one, zero-replaced, port-protocol-ignored,
-    label-overwritten, external-domain]
+    label-overwritten, external-domain, labels-change-ignored, config-needs-jvm]
   an edit does more than it seems to: [replicas-dropped, upgrade-in-progress, finalizer-stranded, image-reset]
-  advice: [not-judged, even-ensemble, large-ensemble, child-warning, unknown-rule]
+  advice: [not-judged, admin-server-exposed, even-ensemble, large-ensemble, child-warning, unknown-rule]

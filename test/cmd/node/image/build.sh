@@ -16,7 +16,8 @@ printf 'root:x:0:0::/root:/bin/bash\nzookeeper:x:1000:1000::/home/zookeeper:/bin
 printf 'root:x:0:\nzookeeper:x:1000:\n' >"$root/etc/group"
 echo 'hosts: files dns' >"$root/etc/nsswitch.conf"
 
-for program in awk bash cat cp dirname env expr getent grep head hostname kill ls mkdir mv nslookup ps rm sed sh sleep socat tail wc xargs; do
+for program in awk bash cat cp dirname env expr getent grep head hostname kill ls mkdir mv nslookup ps rm sed seq sh sleep socat \
+  tail wc xargs; do
   cp -L "$(type -P $program)" "$root/usr/bin/$program"
 done
 
