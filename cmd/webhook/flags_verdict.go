@@ -14,10 +14,11 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/surroundings"
 )
 
-// registry has the rules about clusters, and those about the files that hold them.
-var registry = validation.NewRegistry(slices.Concat(rules.All(), check.Rules()))
+// registry has the rules about clusters, about their surroundings, and about the files that hold them.
+var registry = validation.NewRegistry(slices.Concat(rules.All(), surroundings.Rules(), check.Rules()))
 
 // verdictFlags are shared by every command that judges an object.
 type verdictFlags struct {

@@ -30,6 +30,7 @@ type serveOptions struct {
 
 	certDir, url                string
 	local, manageCRD, injectCRD bool
+	clusterChecks               bool
 }
 
 func newServeCommand() *cobra.Command {
@@ -63,6 +64,8 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
 	flags.BoolVar(&o.manageCRD, "manage-crd", false, "add v2alpha1 and its conversion to the installed CRD, and keep them there")
 	flags.BoolVar(&o.injectCRD, "inject-crd", false,
 		`keep the CA, self-managed or from --cert-dir, in a CRD that "webhook crd" made (--manage-crd implies it)`)
+	flags.BoolVar(&o.clusterChecks, "cluster-checks", false,
+		"also judge by the objects, quotas, storage and nodes around a cluster, with read rights only (default true with --local)")
 	flags.StringVar(&o.ca.Secret, "ca-secret", defaultName+"-ca", "`name` of the Secret that holds the self-managed CA")
 	flags.StringVar(&o.ca.WebhookConfiguration, "webhook-configuration", defaultName,
 		"`name` of both webhook configurations that get the self-managed CA")
@@ -121,6 +124,9 @@ func (o *serveOptions) fillDefaults(cmd *cobra.Command) {
 		// It has unregistered by then, and the API server needs a moment to notice.
 		o.server.ShutdownDelay = 200 * time.Millisecond
 	}
+	if o.local && !cmd.Flags().Changed("cluster-checks") {
+		o.clusterChecks = true
+	}
 	if o.service.port == 0 {
 		o.service.port = int32(o.server.Port)
 	}
@@ -150,8 +156,16 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	if note != "" {
 		slog.Warn(note)
 	}
+	if watcher := o.stateWatcher(client); watcher != nil {
+		// Requests that come while the server drains are judged in full too.
+		watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
+		defer stopWatching()
+		go watcher.Run(watching)
+		reviewer = reviewer.WithState(watcher)
+	}
 	hooks := server.NewHooks(reviewer)
-	slog.Info("starting", "version", ownVersion(), "kubernetes", o.verdict.kubernetes, "warnOnly", o.verdict.warnOnly)
+	slog.Info("starting", "version", ownVersion(), "kubernetes", o.verdict.kubernetes, "warnOnly", o.verdict.warnOnly,
+		"clusterChecks", reviewer.State() != nil)
 	if o.local {
 		return local.Serve(ctx, client, hooks, local.Options{Server: o.server, URL: o.url, ManageCRD: o.manageCRD})
 	}

@@ -11,3 +11,4 @@ images:
 #   - components/cert-manager
 #   - components/conversion
 #   - components/monitoring
+#   - components/no-cluster-checks

@@ -15,6 +15,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -24,17 +25,44 @@ type verdict struct {
 	findings validation.Findings
 }
 
-// phase is one of the Reviewer's two. It fails only if ctx ends.
-type phase func(ctx context.Context, object, old *rawjson.Resource) (verdict, error)
+// phase is one of the Reviewer's two.
+type phase func(context.Context, *admissionReview) (verdict, *refusal)
 
-func (h *Hooks) mutate(ctx context.Context, object, old *rawjson.Resource) (v verdict, err error) {
-	v.patch, v.findings, err = h.reviewer.Mutate(ctx, object, old)
-	return v, err
+func (h *Hooks) mutate(ctx context.Context, review *admissionReview) (v verdict, why *refusal) {
+	why = h.inTurn(ctx, review, func() (err error) {
+		v.patch, v.findings, err = h.reviewer.Mutate(ctx, review.object, review.old)
+		return err
+	})
+	return v, why
 }
 
-func (h *Hooks) validate(ctx context.Context, object, old *rawjson.Resource) (v verdict, err error) {
-	v.findings, err = h.reviewer.Validate(ctx, object, old)
-	return v, err
+func (h *Hooks) validate(ctx context.Context, review *admissionReview) (v verdict, why *refusal) {
+	around, why := h.readState(ctx, review)
+	if why != nil {
+		return v, why
+	}
+	why = h.inTurn(ctx, review, func() (err error) {
+		v.findings, err = h.reviewer.ValidateIn(ctx, around, review.object, review.old)
+		return err
+	})
+	return v, why
+}
+
+// readState holds a worker only to work out what to read, so that a slow API server keeps no other request waiting.
+func (h *Hooks) readState(ctx context.Context, review *admissionReview) (*state.Snapshot, *refusal) {
+	source := h.reviewer.State()
+	if source == nil {
+		return nil, nil
+	}
+	var query state.Query
+	why := h.inTurn(ctx, review, func() error {
+		query = h.reviewer.Needs(review.object, review.old)
+		return nil
+	})
+	if why != nil || query.IsEmpty() {
+		return nil, why
+	}
+	return source.Read(ctx, query), nil
 }
 
 func (r *admissionReview) specSize() int {
@@ -56,7 +84,7 @@ func (h *Hooks) admission(hook Hook, run phase) answerFunc {
 		}
 		response, outcome := admissionResponse{UID: review.uid, Allowed: true}, allowed
 		if !review.isExempt() && !review.object.SameSpec(review.old) {
-			v, why := h.inTurn(ctx, review, run)
+			v, why := run(ctx, review)
 			if why != nil {
 				return failed, why
 			}
@@ -67,17 +95,17 @@ func (h *Hooks) admission(hook Hook, run phase) answerFunc {
 	}
 }
 
-func (h *Hooks) inTurn(ctx context.Context, review *admissionReview, run phase) (verdict, *refusal) {
+// inTurn does work, which fails only if ctx ends, once a worker is free.
+func (h *Hooks) inTurn(ctx context.Context, review *admissionReview, work func() error) *refusal {
 	leave, why := h.workers.enter(ctx, review)
 	if why != nil {
-		return verdict{}, why
+		return why
 	}
 	defer leave()
-	v, err := run(ctx, review.object, review.old)
-	if err != nil {
-		return verdict{}, callerGone()
+	if err := work(); err != nil {
+		return callerGone()
 	}
-	return v, nil
+	return nil
 }
 
 func (h *Hooks) fill(response *admissionResponse, hook Hook, review *admissionReview, v verdict) result {

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 )
 
@@ -58,6 +60,9 @@ func refuse(code int, format string, args ...any) *refusal {
 // NewHooks returns handlers that answer with a reviewer's verdicts.
 func NewHooks(reviewer *admission.Reviewer) *Hooks {
 	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: reviewer, capacity: newCapacity(), workers: newWorkers(), metrics: newMetrics()}
+	if collector, ok := reviewer.State().(prometheus.Collector); ok {
+		h.metrics.registry.MustRegister(collector)
+	}
 	h.routes = map[Hook]*route{
 		Mutate:   {largestBody: largestAdmission, answer: h.admission(Mutate, h.mutate), refuse: refuseAdmission},
 		Validate: {largestBody: largestAdmission, answer: h.admission(Validate, h.validate), refuse: refuseAdmission},

@@ -18,7 +18,6 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
@@ -162,7 +161,7 @@ func TestBodiesAtEveryLanesEdge(t *testing.T) {
 func TestAPanicFailsOnlyItsRequest(t *testing.T) {
 	h := newHooks(t)
 	working := h.routes[Validate].answer
-	h.routes[Validate].answer = h.admission(Validate, func(context.Context, *rawjson.Resource, *rawjson.Resource) (verdict, error) {
+	h.routes[Validate].answer = h.admission(Validate, func(context.Context, *admissionReview) (verdict, *refusal) {
 		panic("secret")
 	})
 	response, status := admit(t, h, Validate, string(fixtures.Payload("admission-large-create")))

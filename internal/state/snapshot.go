@@ -76,6 +76,12 @@ func (k *Kind) Failed(s *Snapshot) bool { return k.in(s).Failed }
 // Count returns how many objects of this kind the snapshot has.
 func (k *Kind) Count(s *Snapshot) int { return len(k.in(s).Objects) }
 
+// Has reports whether an object exists. If it does not, known says whether that is certain.
+func (k *Kind) Has(s *Snapshot, name string) (exists, known bool) {
+	object, known := Typed[metav1.Object]{k}.Get(s, name)
+	return object != nil, known
+}
+
 // Typed is a Kind that gives its objects their Go type.
 type Typed[T metav1.Object] struct{ *Kind }
 

@@ -155,6 +155,10 @@ func (u Update) stateShowsNoRun() bool {
 	if !known || set != nil && set.Status.ReadyReplicas > 0 || !state.Pods.Known(u.State) {
 		return false
 	}
+	if set == nil && state.Nodes.Known(u.State) && state.Nodes.Count(u.State) == 0 {
+		// A control plane without nodes, such as the demo's, is for trying edits as if the cluster ran.
+		return false
+	}
 	for ordinal := range max(u.Members(), u.Old.Members()) {
 		pod, _ := state.Pods.Get(u.State, state.MemberName(u.Name, ordinal))
 		if pod != nil && pod.Status.Phase != corev1.PodPending {

@@ -79,11 +79,14 @@ func (r rendered) deployment(t *testing.T) (deployment appsv1.Deployment) {
 
 func TestChartAndKustomizationAgree(t *testing.T) {
 	values := map[string]string{
-		"cert-manager": "certificates.source=cert-manager",
-		"conversion":   "conversion.enabled=true",
-		"monitoring":   "monitoring.serviceMonitor=true,monitoring.alerts=true",
+		"cert-manager":      "certificates.source=cert-manager",
+		"no-cluster-checks": "clusterChecks=false",
+		"conversion":        "conversion.enabled=true",
+		"monitoring":        "monitoring.serviceMonitor=true,monitoring.alerts=true",
 	}
-	for _, components := range [][]string{nil, {"cert-manager"}, {"conversion"}, {"cert-manager", "conversion", "monitoring"}} {
+	for _, components := range [][]string{
+		nil, {"cert-manager"}, {"conversion"}, {"cert-manager", "conversion", "monitoring"}, {"conversion", "no-cluster-checks"},
+	} {
 		t.Run(strings.Join(components, "+"), func(t *testing.T) {
 			var settings []string
 			for _, component := range components {
@@ -145,7 +148,7 @@ func TestExportedSchemasInKubeconform(t *testing.T) {
 	offline(t, "", "webhook", "schema", dir).expect(t, 0)
 	misspelt := text(zk("typo", "spec: {replica: 3, pod: null}"))
 	for _, location := range []string{dir, dir + "/{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json"} {
-		offline(t, "", "kubeconform", "-strict", "-summary", "-schema-location", location, "examples").
+		offline(t, "", "kubeconform", "-strict", "-summary", "-schema-location", location, "-ignore-filename-pattern=policies", "examples").
 			expect(t, 0, "Valid: 3, Invalid: 0, Errors: 0")
 		offline(t, misspelt, "kubeconform", "-strict", "-schema-location", location).expect(t, 1, "replica")
 	}

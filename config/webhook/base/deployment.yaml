@@ -51,6 +51,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - serve
+            - --cluster-checks
             - --namespace=$(POD_NAMESPACE)
             - --service=zookeeper-webhook
             - --port=9443

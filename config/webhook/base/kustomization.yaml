@@ -3,6 +3,7 @@ kind: Kustomization
 resources:
   - namespace.yaml
   - rbac.yaml
+  - cluster-checks.yaml
   - deployment.yaml
   - service.yaml
   - webhooks.yaml

@@ -14,6 +14,9 @@ defaultImage:
   repository: pravega/zookeeper
   tag: 0.2.14
 
+# Also judge by what surrounds a cluster: other objects, quotas, storage and nodes. This grants read rights in all namespaces,
+# and none on Secrets.
+clusterChecks: true
 # Turn every denial into a warning, for a first roll-out.
 warnOnly: false
 # Severities by rule ID: deny, warn or "off".

@@ -99,3 +99,10 @@ func DefaultClaim(sent *corev1.PersistentVolumeClaim, around *state.Snapshot) *c
 	}
 	return &claim
 }
+
+// DefaultService returns a copy of a Service with Kubernetes' defaults.
+func DefaultService(sent *corev1.Service) *corev1.Service {
+	service := sent.DeepCopy()
+	coreapi.SetObjectDefaults_Service(service)
+	return service
+}

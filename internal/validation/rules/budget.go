@@ -42,8 +42,20 @@ var budgetChangeIgnored = &validation.Rule{
 	Before:      `spec: {replicas: 5, maxUnavailableReplicas: 1}`,
 	Example:     `spec: {replicas: 5, maxUnavailableReplicas: 2}`,
 	Change: func(u validation.Update, found *validation.Collector) {
-		if was := u.Old.Spec.MaxUnavailableReplicas; was != u.Spec.MaxUnavailableReplicas {
-			found.Add(budgetField, "the existing budget stays at %d until the operator creates it anew, so run: kubectl delete pdb %s",
+		if u.Old.Spec.MaxUnavailableReplicas == u.Spec.MaxUnavailableReplicas {
+			return
+		}
+		was := fmt.Sprint(u.Old.Spec.MaxUnavailableReplicas)
+		live, known := u.LiveBudget()
+		switch {
+		case live != nil && live.Spec.MaxUnavailable != nil:
+			was = live.Spec.MaxUnavailable.String()
+		case live == nil && known && operatorHasActed(u):
+			// The operator will create it from this spec.
+			return
+		}
+		if was != fmt.Sprint(u.Spec.MaxUnavailableReplicas) {
+			found.Add(budgetField, "the existing budget stays at %s until the operator creates it anew, so run: kubectl delete pdb %s",
 				was, target(u.Cluster))
 		}
 	},

@@ -6,11 +6,13 @@ import (
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/plugins"
 )
 
 // The operator's SyncStatefulSet copies only replicas, the pod template and the
@@ -20,61 +22,105 @@ var storageTypeChanged = &validation.Rule{
 	ID: "storage-type-changed", Severity: validation.Deny,
 	Consequence: "A StatefulSet's claims cannot be added or removed. Going to persistence is refused at the StatefulSet, and going to " +
 		"ephemeral restarts every pod on the same disks.",
-	Remedy:  "Create a new cluster, and move the data.",
+	Remedy:  "Create a new cluster, and move the data. " + repairRemedy,
 	Before:  `spec: {storageType: persistence}`,
 	Example: `spec: {storageType: ephemeral}`,
 	Change: func(u validation.Update, found *validation.Collector) {
+		if u.Old.IsEphemeral() == u.IsEphemeral() {
+			return
+		}
+		base := baselineOf(u)
 		switch {
-		case u.Old.IsEphemeral() && !u.IsEphemeral():
-			found.Add(storageTypeField, `the StatefulSet cannot gain disks, so it would refuse this and every later edit: `+
-				`keep "ephemeral", or create a new cluster`)
-		case u.IsEphemeral() && !u.Old.IsEphemeral():
+		case base.isGone:
+			if u.IsEphemeral() && len(base.claims) > 0 {
+				found.Add(storageTypeField, "the members would restart on empty disks, and leave their data behind in their claims: "+
+					`keep "persistence", or create a new cluster`)
+			}
+		case (base.template == nil) == u.IsEphemeral():
+			// The old spec never took effect.
+		case base.isRepair:
+			base.adviseRepair(u, found, storageTypeField)
+		case u.IsEphemeral():
 			found.Add(storageTypeField, `the StatefulSet cannot lose its disks, so every pod would restart for nothing: `+
 				`keep "persistence", or create a new cluster`)
+		default:
+			found.Add(storageTypeField, `the StatefulSet cannot gain disks, so it would refuse this and every later edit: `+
+				`keep "ephemeral", or create a new cluster`)
 		}
 	},
 }
 
-type claimCheck func(u validation.Update, was, now *corev1.PersistentVolumeClaimSpec, found *validation.Collector)
-
-// claimRule runs check on updates that have a claim before and after.
-func claimRule(check claimCheck) func(validation.Update, *validation.Collector) {
+// claimRule runs check on updates that have a claim before and after, and a StatefulSet that keeps its template.
+func claimRule(check func(validation.Update, baseline, *validation.Collector)) func(validation.Update, *validation.Collector) {
 	return func(u validation.Update, found *validation.Collector) {
-		if was, now := u.Old.Claim(), u.Claim(); was != nil && now != nil {
-			check(u, was, now, found)
+		if u.Old.IsEphemeral() || u.IsEphemeral() {
+			return
+		}
+		if base := baselineOf(u); base.template != nil && !base.isGone {
+			check(u, base, found)
 		}
 	}
+}
+
+func sizeOf(claim *corev1.PersistentVolumeClaimSpec) *resource.Quantity {
+	return claim.Resources.Requests.Storage()
+}
+
+// resizes compares the size that an edit writes with the template's. It returns 0 if the edit leaves the size alone.
+func resizes(u validation.Update, base baseline) int {
+	if sizeOf(u.Claim()).Equal(*sizeOf(u.Old.Claim())) {
+		return 0
+	}
+	return sizeOf(u.Claim()).Cmp(*sizeOf(&base.template.Spec))
 }
 
 var diskShrunk = &validation.Rule{
 	ID: "disk-shrunk", Severity: validation.Deny,
 	Consequence: "Disks cannot shrink, and even new members get the size that the cluster was created with.",
-	Remedy:      "Keep the size. To take back a growth that was never carried out, use the allow annotation.",
-	Before:      `spec: {persistence: {spec: {resources: {requests: {storage: 20Gi}}}}}`,
-	Example:     `spec: {persistence: {spec: {resources: {requests: {storage: 5Gi}}}}}`,
-	Change: claimRule(func(_ validation.Update, was, now *corev1.PersistentVolumeClaimSpec, found *validation.Collector) {
-		if from, to := was.Resources.Requests.Storage(), now.Resources.Requests.Storage(); to.Cmp(*from) < 0 {
-			size := to.String()
-			if size == v1beta1.DefaultZookeeperCacheVolumeSize {
-				size += " (the default)"
-			}
-			found.Add(sizeField, "disks cannot shrink from %s to %s, so this would never take effect: "+
-				"keep %[1]s, or create a new cluster", from, size)
+	Remedy: "Keep the size. To take back a growth that was never carried out where the StatefulSet cannot be seen, use the allow " +
+		"annotation. " + repairRemedy,
+	Before:  `spec: {persistence: {spec: {resources: {requests: {storage: 20Gi}}}}}`,
+	Example: `spec: {persistence: {spec: {resources: {requests: {storage: 5Gi}}}}}`,
+	Change: claimRule(func(u validation.Update, base baseline, found *validation.Collector) {
+		to := sizeOf(u.Claim())
+		if resizes(u, base) >= 0 || base.allClaims(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Equal(*to) }) {
+			return
 		}
+		if base.isRepair {
+			base.adviseRepair(u, found, sizeField)
+			return
+		}
+		size := to.String()
+		if size == v1beta1.DefaultZookeeperCacheVolumeSize {
+			size += " (the default)"
+		}
+		found.Add(sizeField, "disks cannot shrink from %s to %s, so this would never take effect: "+
+			"keep %[1]s, or create a new cluster", sizeOf(&base.template.Spec), size)
 	}),
 }
+
+const orphanSet = "delete sts --cascade=orphan"
 
 var diskGrown = &validation.Rule{
 	ID: "disk-grown", Severity: validation.Warn,
 	Consequence: "The operator resizes no disk, and even new members get the old size.",
 	Remedy: "After this edit, raise the size of each claim, then delete the StatefulSet with --cascade=orphan. " +
-		"The operator creates it anew around the running pods.",
+		"The operator creates it anew around the running pods. The claims' class needs allowVolumeExpansion. " + repairRemedy,
 	Before:  `spec: {persistence: {spec: {resources: {requests: {storage: 20Gi}}}}}`,
 	Example: `spec: {persistence: {spec: {resources: {requests: {storage: 50Gi}}}}}`,
-	Change: claimRule(func(u validation.Update, was, now *corev1.PersistentVolumeClaimSpec, found *validation.Collector) {
-		if from, to := was.Resources.Requests.Storage(), now.Resources.Requests.Storage(); to.Cmp(*from) > 0 {
-			found.Add(sizeField, `the disks stay at %s: patch each claim to %s, then run: kubectl delete sts --cascade=orphan %s`,
-				from, to, target(u.Cluster))
+	Change: claimRule(func(u validation.Update, base baseline, found *validation.Collector) {
+		from, to := sizeOf(&base.template.Spec), sizeOf(u.Claim())
+		switch {
+		case resizes(u, base) <= 0:
+		case base.isRepair:
+			base.adviseRepair(u, found, sizeField)
+		case base.allClaims(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Cmp(*to) >= 0 }):
+			found.Add(sizeField, "the claims have grown, but new members would get %s", from).Advise("run", u.Kubectl(orphanSet, u.Name))
+		case base.cannotExpand(u.State):
+			found.Add(sizeField, "the disks stay at %s, and their storage class cannot expand them: "+
+				"have allowVolumeExpansion turned on, or move to a new cluster", from)
+		default:
+			found.Add(sizeField, "the disks stay at %s", from).Advise("patch each claim to "+to.String()+", then run", u.Kubectl(orphanSet, u.Name))
 		}
 	}),
 }
@@ -82,37 +128,54 @@ var diskGrown = &validation.Rule{
 var storageClassChanged = &validation.Rule{
 	ID: "storage-class-changed", Severity: validation.Deny,
 	Consequence: "No disk changes its class, and even new members get the class that the cluster was created with.",
-	Remedy: "Keep the class. If you are moving the disks by hand, or only naming the class that they already have, use the allow " +
-		"annotation.",
+	Remedy: "Keep the class. If you are moving the disks by hand, or only naming the class that they already have where the claims " +
+		"cannot be seen, use the allow annotation. " + repairRemedy,
 	Before:  `spec: {persistence: {spec: {storageClassName: slow}}}`,
 	Example: `spec: {persistence: {spec: {storageClassName: fast}}}`,
-	Change: claimRule(func(_ validation.Update, was, now *corev1.PersistentVolumeClaimSpec, found *validation.Collector) {
-		if ptr.Equal(was.StorageClassName, now.StorageClassName) {
+	Change: claimRule(func(u validation.Update, base baseline, found *validation.Collector) {
+		was, now := base.template.Spec.StorageClassName, u.Claim().StorageClassName
+		if ptr.Equal(u.Old.Claim().StorageClassName, now) || ptr.Equal(was, now) {
+			return
+		}
+		wanted := plugins.DefaultClaim(&corev1.PersistentVolumeClaim{Spec: *u.Claim()}, u.State).Spec.StorageClassName
+		if wanted != nil && base.allClaims(func(c *corev1.PersistentVolumeClaim) bool { return plugins.ClassOf(c) == *wanted }) {
+			return
+		}
+		at := claimField.Child("storageClassName")
+		if base.isRepair {
+			base.adviseRepair(u, found, at)
 			return
 		}
 		kept := "the default class"
-		if was.StorageClassName != nil {
-			kept = "the class " + quote(*was.StorageClassName)
+		if was != nil {
+			kept = "the class " + quote(*was)
 		}
-		found.Add(claimField.Child("storageClassName"), "all disks, new ones too, keep %s, so this would never take effect: "+
-			"undo the edit, or create a new cluster", kept)
+		found.Add(at, "all disks, new ones too, keep %s, so this would never take effect: undo the edit, or create a new cluster", kept)
 	}),
 }
 
 var claimChangeIgnored = &validation.Rule{
 	ID: "claim-change-ignored", Severity: validation.Warn,
 	Consequence: "Neither existing nor new claims follow an edit of the claim's annotations or spec.",
-	Remedy:      "Edit the existing claims by hand. For new ones, delete the StatefulSet with --cascade=orphan.",
+	Remedy:      "Edit the existing claims by hand. For new ones, delete the StatefulSet with --cascade=orphan. " + repairRemedy,
 	Before:      `spec: {}`,
 	Example:     `spec: {persistence: {annotations: {backup: daily}}}`,
-	Change: claimRule(func(u validation.Update, was, now *corev1.PersistentVolumeClaimSpec, found *validation.Collector) {
-		const advice = `no claim follows this edit: change the existing ones by hand, and for new ones run: ` +
-			`kubectl delete sts --cascade=orphan %s`
-		if !maps.Equal(u.Old.Spec.Persistence.Annotations, u.Spec.Persistence.Annotations) {
-			found.Add(fieldpath.Parse("spec.persistence.annotations"), advice, target(u.Cluster))
+	Change: claimRule(func(u validation.Update, base baseline, found *validation.Collector) {
+		report := func(at fieldpath.Path) {
+			if base.isRepair {
+				base.adviseRepair(u, found, at)
+				return
+			}
+			found.Add(at, "no claim follows this edit").
+				Advise("change the existing ones by hand, and for new ones run", u.Kubectl(orphanSet, u.Name))
 		}
-		if !equality.Semantic.DeepEqual(restOfClaim(*was), restOfClaim(*now)) {
-			found.Add(claimField, advice, target(u.Cluster))
+		annotations := u.Spec.Persistence.Annotations
+		if !maps.Equal(annotations, u.Old.Spec.Persistence.Annotations) && !maps.Equal(annotations, base.template.Annotations) {
+			report(fieldpath.Parse("spec.persistence.annotations"))
+		}
+		rest := restOfClaim(*u.Claim())
+		if !equality.Semantic.DeepEqual(rest, restOfClaim(*u.Old.Claim())) && !equality.Semantic.DeepEqual(rest, restOfClaim(base.template.Spec)) {
+			report(claimField)
 		}
 	}),
 }

@@ -56,6 +56,9 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - serve
+            {{- if .Values.clusterChecks }}
+            - --cluster-checks
+            {{- end }}
             - --namespace=$(POD_NAMESPACE)
             - --service={{ .Values.name }}
             - --port={{ .Values.port }}
