@@ -32,8 +32,8 @@ func TestOnlyTheStoredDeletionTimestampCounts(t *testing.T) {
 	}.Check(t, reviewer(t))
 
 	defaulted, _, err := reviewer(t).Review(t.Context(), fixtures.Cluster(terminating("")), nil)
-	if err != nil || !bytes.Contains(defaulted, []byte(`"replicas":3`)) {
-		t.Errorf("a create with a deletionTimestamp got no defaults: %s, %v", defaulted, err)
+	if err != nil || !bytes.Contains(defaulted, []byte(`"replicas":3`)) || bytes.Contains(defaulted, []byte("deletionTimestamp")) {
+		t.Errorf("a create must get its defaults, and lose its deletionTimestamp: %s, %v", defaulted, err)
 	}
 }
 

@@ -18,6 +18,7 @@ const (
 	alwaysCheap   = 4000
 	largestStatus = 256 << 10
 
+	mostValues      = 100_000
 	mostItems       = 2000
 	mostPorts       = 500
 	mostExtraConfig = 1000

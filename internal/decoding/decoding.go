@@ -42,6 +42,8 @@ type Gap struct {
 	Content string
 	// Detail says what an undecodable value should be, or which limit was passed.
 	Detail string
+	// Unread is set if a part was so large that it may hold an undecodable value unseen.
+	Unread bool
 }
 
 // These accept what Kubernetes' decoder does.
@@ -73,7 +75,8 @@ func IsTooLarge(spec jsontext.Value) bool {
 	if len(spec) <= alwaysCheap {
 		return false
 	}
-	return slices.ContainsFunc(screen("spec", spec, specShape()), func(c cut) bool { return c.Cause == TooLarge })
+	isTooLarge := func(c cut) bool { return c.Cause == TooLarge }
+	return isHuge(spec) || slices.ContainsFunc(screen("spec", spec, specShape(), 0), isTooLarge)
 }
 
 func decodeSection[T any](name string, data jsontext.Value, of *shape, into *T) (gaps []Gap) {
@@ -83,13 +86,15 @@ func decodeSection[T any](name string, data jsontext.Value, of *shape, into *T) 
 	if len(data) <= alwaysCheap && json.Unmarshal(data, into, options) == nil {
 		return nil
 	}
-	cuts := screen(name, data, of)
+	huge, size := hugeParts(name, data, of), len(data)
+	data = without(data, huge)
+	cuts := screen(name, data, of, size-len(data))
 	*into = *new(T)
 	if err := json.Unmarshal(without(data, cuts), into, options); err != nil {
 		*into = *new(T)
 		return []Gap{{Field: fieldpath.Parse(name), Cause: Undecodable, Content: string(data), Detail: "valid JSON"}}
 	}
-	for _, c := range cuts {
+	for _, c := range slices.Concat(huge, cuts) {
 		gaps = append(gaps, c.Gap)
 		if c.Cause != TooLarge {
 			deleteEntry(reflect.ValueOf(into), c.Field[1:])

@@ -13,6 +13,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
+const partLeftOut = "the spec is too large as a whole, so this part was not judged"
+
 // cut is a gap, with the bytes to replace so that the rest decodes.
 type cut struct {
 	Gap
@@ -40,6 +42,8 @@ type screener struct {
 	section string
 	at      []step
 	inPart  bool
+	// readPart consumes a part.
+	readPart func(*shape) error
 
 	cuts  []cut
 	parts []part
@@ -48,26 +52,33 @@ type screener struct {
 	digest uint64
 }
 
-// screen returns what must be left out of a section, in the order of its bytes.
-func screen(section string, data jsontext.Value, of *shape) []cut {
-	w := screener{section: section}
+// screen returns what must be left out of a section, from which leftOut bytes are gone already.
+func screen(section string, data jsontext.Value, of *shape, leftOut int) []cut {
+	w := &screener{section: section}
+	w.walk(data, of, w.part)
+	return inOrder(w.withinCostLimit(leftOut))
+}
+
+func (w *screener) walk(data jsontext.Value, of *shape, readPart func(*shape) error) {
 	// The data was scanned before, so it is well-formed.
 	_ = rawjson.Scan(data, func(s *rawjson.Scanner) error {
-		w.Scanner = s
+		w.Scanner, w.readPart = s, readPart
 		return w.value(of, nil)
 	})
-	cuts := w.withinCostLimit()
+	slices.SortStableFunc(w.parts, func(a, b part) int { return b.cost - a.cost })
+}
+
+func inOrder(cuts []cut) []cut {
 	slices.SortStableFunc(cuts, func(a, b cut) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	return cuts
 }
 
 // withinCostLimit adds the costliest parts to the cuts, until the rest can be judged.
-func (w *screener) withinCostLimit() []cut {
-	cuts, leftOut := w.cuts, 0
+func (w *screener) withinCostLimit(leftOut int) []cut {
+	cuts := w.cuts
 	for _, c := range cuts {
 		leftOut += c.end - c.start
 	}
-	slices.SortStableFunc(w.parts, func(a, b part) int { return b.cost - a.cost })
 	for _, p := range w.parts {
 		if w.cost <= max(costLimit-leftOut/leftOutBytesPerUnit, ordinaryCost) {
 			break
@@ -87,7 +98,7 @@ func (w *screener) value(s *shape, key []byte) error {
 		w.cost += s.each
 		return w.Object(func(name rawjson.Name) error { return w.field(s, name.Text) })
 	case !w.inPart && next != 'n':
-		return w.part(s)
+		return w.readPart(s)
 	case s.kind == list && next == '[', s.kind == mapping && next == '{':
 		w.cost += s.each
 		return w.collection(s)
@@ -120,9 +131,9 @@ func (w *screener) part(s *shape) error {
 	w.inPart = true
 	err := w.value(s, nil)
 	w.inPart = false
-	// A part cannot be over the limit without being costlier than most.
+	// Leaving out a cheap part would gain nothing.
 	if w.cost-cost > ordinaryCost/100 {
-		gap := w.tooLarge(digest, "the spec is too large as a whole, so this part was not judged")
+		gap := w.tooLarge(digest, partLeftOut)
 		w.parts = append(w.parts, part{cut{gap, start, w.Offset(), "null"}, w.cost - cost})
 	}
 	return err

@@ -46,6 +46,10 @@ func Default(object, old *rawjson.Resource, image Image) Result {
 	if length := len(object.Name()); length > 0 && length <= validation.DNS1123SubdomainMaxLength {
 		name = object.Metadata.Get("name")
 	}
+	if old == nil && object.BeingDeleted() {
+		// Kubernetes 1.34 would store it from a server-side apply, and later edits would then pass as part of a deletion.
+		ops.remove("/metadata/deletionTimestamp")
+	}
 	top := section{patch: &ops}
 	if object.Spec != nil {
 		top.Object = rawjson.Object{{Name: []byte("spec"), Value: object.Spec}}

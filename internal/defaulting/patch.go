@@ -13,11 +13,18 @@ import (
 type patch struct{ operations []byte }
 
 func (p *patch) append(op, parent, name, value string) {
-	separator := ","
+	p.write(`{"op":"`, op, `","path":"`, parent, "/", name, `","value":`, value, "}")
+}
+
+func (p *patch) remove(pointer string) { p.write(`{"op":"remove","path":"`, pointer, `"}`) }
+
+func (p *patch) write(parts ...string) {
 	if p.operations == nil {
-		p.operations, separator = make([]byte, 0, 2048), "["
+		p.operations = append(make([]byte, 0, 2048), '[')
+	} else {
+		p.operations = append(p.operations, ',')
 	}
-	for _, part := range [...]string{separator, `{"op":"`, op, `","path":"`, parent, "/", name, `","value":`, value, "}"} {
+	for _, part := range parts {
 		p.operations = append(p.operations, part...)
 	}
 }

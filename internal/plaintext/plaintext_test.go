@@ -15,3 +15,11 @@ func TestClipKeepsWholeCharacters(t *testing.T) {
 		}
 	}
 }
+
+func TestNearestTellsASlipFromAnotherWord(t *testing.T) {
+	for typed, want := range map[string]bool{"Replica": true, "size": false} {
+		if nearest, near := Nearest(typed, []string{"ports", "replicas"}); near != want || near && nearest != "replicas" {
+			t.Errorf("%s: %s, %t", typed, nearest, near)
+		}
+	}
+}

@@ -85,5 +85,6 @@ func wasHidden(f Finding, root *place, in side) bool {
 		cover, _ := root.find(path, in)
 		return cover.mendedWithin
 	})
-	return uncovered && at.held(value)
+	// An old finding that is gone from an unchanged value was not mended, but covered by this one.
+	return uncovered && !at.mendedWithin && at.held(value)
 }

@@ -1,6 +1,7 @@
 package zookeeper
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,6 +12,9 @@ const (
 	HeapVariable   = "ZK_SERVER_HEAP"
 	DefaultHeapMiB = "1000"
 )
+
+// unknownMaxHeap is an -Xmx whose number cannot be seen.
+const unknownMaxHeap = "-Xmx unknown"
 
 // Option is one word that the JVM gets.
 type Option struct {
@@ -41,11 +45,12 @@ func commandLineOf(env Environment) CommandLine {
 	line = line.with("JAVA_TOOL_OPTIONS", env.Get("JAVA_TOOL_OPTIONS"), splitAsJVM)
 	line = line.with("JDK_JAVA_OPTIONS", env.Get("JDK_JAVA_OPTIONS"), splitAsJVM)
 	heap := env.Get(HeapVariable)
-	if heap.Value == "" {
-		heap.Value = DefaultHeapMiB
+	if heap.FromResource && heap.Hidden {
+		line = append(line, Option{Text: unknownMaxHeap, Variable: HeapVariable, Index: heap.Index})
+	} else {
+		heap.Value = "-Xmx" + cmp.Or(heap.Value, DefaultHeapMiB) + "m"
+		line = line.with(HeapVariable, heap, splitAsShell)
 	}
-	heap.Value = "-Xmx" + heap.Value + "m"
-	line = line.with(HeapVariable, heap, splitAsShell)
 	line = line.with("SERVER_JVMFLAGS", env.Get("SERVER_JVMFLAGS"), splitAsShell)
 	line = line.with("JVMFLAGS", env.Get("JVMFLAGS"), splitAsShell)
 	return line.with("_JAVA_OPTIONS", env.Get("_JAVA_OPTIONS"), splitAsJVM)

@@ -1,6 +1,8 @@
 package zookeeper
 
 import (
+	"math"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +12,7 @@ import (
 type Environment struct {
 	variables []corev1.EnvVar
 	isWhole   bool
+	resources corev1.ResourceRequirements
 }
 
 // Variable is the entry that takes effect for one name.
@@ -19,6 +22,8 @@ type Variable struct {
 	Value string
 	// Hidden is set if the value comes from elsewhere.
 	Hidden bool
+	// FromResource is set if the kubelet fills in an amount of CPU or memory. Even hidden, that is one number.
+	FromResource bool
 }
 
 // Get returns the last entry of that name, as the container runtime does.
@@ -27,11 +32,33 @@ func (e Environment) Get(name string) Variable {
 		return Variable{Index: -1, Hidden: true}
 	}
 	for i := len(e.variables) - 1; i >= 0; i-- {
-		if variable := &e.variables[i]; variable.Name == name {
-			return Variable{i, variable.Value, variable.ValueFrom != nil}
+		variable := &e.variables[i]
+		switch {
+		case variable.Name != name:
+		case variable.ValueFrom != nil && variable.ValueFrom.ResourceFieldRef != nil:
+			amount := e.memoryLimit(variable.ValueFrom.ResourceFieldRef)
+			return Variable{Index: i, Value: amount, Hidden: amount == "", FromResource: true}
+		default:
+			return Variable{Index: i, Value: variable.Value, Hidden: variable.ValueFrom != nil}
 		}
 	}
 	return Variable{Index: -1}
+}
+
+// memoryLimit returns what the kubelet makes of a reference to the container's own, or "" for anything else.
+func (e Environment) memoryLimit(selector *corev1.ResourceFieldSelector) string {
+	if selector.Resource != "limits.memory" || selector.ContainerName != "" && selector.ContainerName != "zookeeper" {
+		return ""
+	}
+	limit, divisor := e.resources.Limits.Memory().AsApproximateFloat64(), max(selector.Divisor.AsApproximateFloat64(), 1)
+	if limit <= 0 && divisor == 1 {
+		// It is then the node's memory, in bytes, which is at least this.
+		limit = 1 << 30
+	}
+	if limit <= 0 {
+		return ""
+	}
+	return strconv.FormatFloat(math.Ceil(limit/divisor), 'f', 0, 64)
 }
 
 // IsLiteral reports whether Value is exactly what the container gets.

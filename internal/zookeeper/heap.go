@@ -24,7 +24,7 @@ type HeapSize struct {
 // HeapSize reads the option as a size of the heap, if it is one.
 func (o Option) HeapSize() (size HeapSize, ok bool) {
 	for _, prefix := range heapSizes {
-		if text, ok := strings.CutPrefix(o.Text, prefix); ok && !o.Opaque {
+		if text, ok := strings.CutPrefix(o.Text, prefix); ok && !o.Opaque && o.Text != unknownMaxHeap {
 			bytes, wellFormed := parseSize(text)
 			return HeapSize{o, bytes, !wellFormed}, true
 		}
@@ -37,6 +37,13 @@ func (line CommandLine) MaxHeap() (size HeapSize, known bool) { return line.last
 
 // InitialHeap returns the -Xms that takes effect, if there is one that is known and well-formed.
 func (line CommandLine) InitialHeap() (size HeapSize, known bool) { return line.lastSize(initialHeap) }
+
+// MaxMetaspace returns the limit on the JVM's classes, if there is a well-formed one.
+func (line CommandLine) MaxMetaspace() (option Option, bytes int64, set bool) {
+	option, _ = line.Last("-XX:MaxMetaspaceSize=")
+	bytes, set = parseSize(option.Value())
+	return option, bytes, set
+}
 
 func (line CommandLine) lastSize(prefixes []string) (HeapSize, bool) {
 	option, _ := line.Last(prefixes...)

@@ -12,7 +12,7 @@ type Member struct {
 
 // NewMember reads a spec. envIsWhole is false if spec.pod.env may lack entries.
 func NewMember(spec *v1beta1.ZookeeperClusterSpec, envIsWhole bool) *Member {
-	env := Environment{spec.Pod.Env, envIsWhole}
+	env := Environment{spec.Pod.Env, envIsWhole, spec.Pod.Resources}
 	return &Member{Config: ReadConfig(spec.Conf.AdditionalConfig), Env: env, JVM: commandLineOf(env), Files: fileSystemOf(spec)}
 }
 

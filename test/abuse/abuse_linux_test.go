@@ -137,14 +137,27 @@ func TestOrdinaryRequestsOutlastAbuse(t *testing.T) {
 			}
 		})
 	})
+	under("the costliest requests, from many callers", func(t *testing.T) {
+		for _, request := range fixtures.Costly() {
+			old := request
+			old.Spec += `,"replicas":1`
+			for _, review := range [][]byte{request.Review(""), request.Review(old.Object())} {
+				atOnce(3, func() {
+					s.expect(t, "mutate", review, http.StatusOK, `"allowed":true`)
+					s.expect(t, "validate", review, http.StatusOK, `"uid":"costly"`)
+				})
+			}
+			s.expect(t, "validate", fixtures.Payload("admission-large-create"), http.StatusOK, `"allowed":true`)
+		}
+	})
 	under("the most faults that the limits allow", func(t *testing.T) {
 		var labels []string
 		for i := range 1990 {
 			labels = append(labels, fmt.Sprintf(`"-%d":"-"`, i))
 		}
 		for _, spec := range []string{
-			`{"containers":[` + repeat(`{"volumeMounts":[`+repeat("{}", 1990)+`]}`, 12) + `]}`,
-			`{"pod":{"topologySpreadConstraints":[` + repeat(`{"labelSelector":{"matchLabels":{`+strings.Join(labels, ",")+`}}}`, 50) + `]}}`,
+			`{"containers":[` + repeat(`{"volumeMounts":[`+repeat("{}", 1990)+`]}`, 6) + `]}`,
+			`{"pod":{"topologySpreadConstraints":[` + repeat(`{"labelSelector":{"matchLabels":{`+strings.Join(labels, ",")+`}}}`, 4) + `]}}`,
 			`{"ports":[` + repeat(`{"containerPort":1,"hostPort":1}`, 490) + `]}`,
 		} {
 			s.expect(t, "validate", createReview(spec), http.StatusOK, "[child-refused]")

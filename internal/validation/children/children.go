@@ -25,7 +25,7 @@ type Problem struct {
 // Problems is what Kubernetes would say. A fault that shows in several children is in it once.
 type Problems struct {
 	Errors, Warnings []Problem
-	// Untraced counts the errors past the most that are traced.
+	// Untraced is a lower bound on the errors past the most that are traced.
 	Untraced int
 	// NoPods is set if an error keeps every member from being created.
 	NoPods bool

@@ -4,12 +4,14 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/utils/ptr"
 )
 
-// In a few places Kubernetes' work is the product of two sizes. These functions
-// take one factor out of a pod before it meets them.
+// In a few places Kubernetes' work is the product of two sizes, or far more for a faulty
+// value than for a sound one. These functions trim a pod before it meets them.
 
 // No label that is made from the cluster's name is this long.
 const longestMergedLabel = 300
@@ -18,6 +20,43 @@ const longestMergedLabel = 300
 // copy is validated. The StatefulSet is refused over such a label all the same.
 func dropLongLabels(pod *core.Pod) {
 	maps.DeleteFunc(pod.Labels, func(_, value string) bool { return len(value) > longestMergedLabel })
+}
+
+// A variable is cheap, so a pod may have many, but a complaint about one is not.
+// Once there are more complaints than are traced, the other variables go.
+func dropVariablesPast(spec *core.PodSpec, drawsComplaint func(name string, earlier sets.Set[string]) bool) {
+	lists, variables := [][]core.Container{spec.InitContainers, spec.Containers}, 0
+	for _, containers := range lists {
+		for i := range containers {
+			variables += len(containers[i].Env)
+		}
+	}
+	if variables <= mostTraced {
+		return
+	}
+	complaints, earlier := 0, sets.New[string]()
+	for _, containers := range lists {
+		for i := range containers {
+			container := &containers[i]
+			clear(earlier)
+			for j := 0; j < len(container.Env); j++ {
+				if complaints > mostTraced {
+					container.Env = container.Env[:j]
+				} else if drawsComplaint(container.Env[j].Name, earlier) {
+					complaints++
+				}
+			}
+		}
+	}
+}
+
+func hasBadName(name string, _ sets.Set[string]) bool {
+	return len(validation.IsRelaxedEnvVarName(name)) > 0
+}
+
+func isRepeated(name string, earlier sets.Set[string]) bool {
+	count := earlier.Len()
+	return earlier.Insert(name).Len() == count
 }
 
 const mostPortsCompared = 4

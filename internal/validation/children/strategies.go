@@ -43,9 +43,12 @@ func create(strategy rest.RESTCreateStrategy, object runtime.Object) field.Error
 	return strategy.Validate(context.Background(), object)
 }
 
+// Kubernetes' warnings assume a valid object, and some panic on any other.
 func createWithWarnings(strategy rest.RESTCreateStrategy, object runtime.Object) answer {
-	errors := create(strategy, object)
-	return answer{errors, strategy.WarningsOnCreate(context.Background(), object)}
+	if errors := create(strategy, object); len(errors) > 0 {
+		return answer{errors: errors}
+	}
+	return answer{warnings: strategy.WarningsOnCreate(context.Background(), object)}
 }
 
 func toInternal[Versioned, Internal any](object *Versioned, convert func(*Versioned, *Internal, conversion.Scope) error) *Internal {
@@ -61,10 +64,14 @@ func toInternal[Versioned, Internal any](object *Versioned, convert func(*Versio
 func validatePod(p *corev1.Pod) answer {
 	internal := toInternal(p, coreapi.Convert_v1_Pod_To_core_Pod)
 	dropLongLabels(internal)
-	errors := create(pod.Strategy, internal)
+	dropVariablesPast(&internal.Spec, hasBadName)
+	if errors := create(pod.Strategy, internal); len(errors) > 0 {
+		return answer{errors: errors}
+	}
+	dropVariablesPast(&internal.Spec, isRepeated)
 	dropRepeatedPorts(&internal.Spec)
 	dropCostlyPaths(internal.Spec.Volumes)
-	return answer{errors, pod.Strategy.WarningsOnCreate(context.Background(), internal)}
+	return answer{warnings: pod.Strategy.WarningsOnCreate(context.Background(), internal)}
 }
 
 // validateStatefulSetShell leaves out the pod spec, for which a pod's rules include a template's.

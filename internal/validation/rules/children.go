@@ -30,7 +30,7 @@ var childRefused = &validation.Rule{
 			setBasis(f, c, problem)
 		}
 		if problems.Untraced > 0 {
-			found.Add(specField, "Kubernetes finds %d more faults, which were not traced: mend these first", problems.Untraced).
+			found.Add(specField, "Kubernetes finds still more faults, which were not traced: mend these first").
 				RestsOn(strconv.Itoa(problems.Untraced))
 		}
 	},
@@ -41,7 +41,8 @@ func setBasis(f *validation.Finding, c *validation.Cluster, problem children.Pro
 	value, _ := fieldpath.Reach(reflect.ValueOf(&c.ZookeeperCluster), problem.Field)
 	_, isScalar := fieldpath.ScalarText(value)
 	last := problem.Field.Last()
-	if !isScalar || last.Bracketed && last.Name == problem.Value {
+	isKey := last.Bracketed && last.Name == problem.Value
+	if !isScalar || isKey {
 		f.RestsOn(problem.Value)
 	}
 	// Only the detail says which limit a request is over.
@@ -51,7 +52,7 @@ func setBasis(f *validation.Finding, c *validation.Cluster, problem children.Pro
 		f.RestsOn(problem.Value, limit)
 	case problem.Type == field.ErrorTypeDuplicate, problem.Detail == "must be unique":
 		f.BetweenItems()
-	case problem.Type != field.ErrorTypeNotFound:
+	case problem.Type != field.ErrorTypeNotFound && !isKey:
 		// Kubernetes often stops at the first fault of an object.
 		f.HiddenBy(problem.Field.Parent())
 	}
@@ -92,6 +93,8 @@ var childWarning = &validation.Rule{
 				detail += `: the suffix "m" means a thousandth, so write Mi or Gi`
 			}
 			f := found.Add(problem.Field, "Kubernetes warns about %s: %s", problem.Child, detail)
+			// Kubernetes does not warn about a child that it refuses.
+			f.HiddenBy(specField)
 			if problem.Type == field.ErrorTypeDuplicate {
 				f.BetweenItems()
 			}

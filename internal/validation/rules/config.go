@@ -178,18 +178,25 @@ var sessionTimeouts = &validation.Rule{
 	},
 }
 
-const shortestSafeTick = 100
+const shortestSafeTick, shortestSafeSession = 100, 200
 
 var tickTooShort = &validation.Rule{
 	ID: "tick-too-short", Severity: validation.Warn,
-	Consequence: "With a tick of a few milliseconds, members time out before they can form or keep a quorum.",
-	Remedy:      "Write the tick in milliseconds. The usual value is 2000.",
-	Example:     `spec: {config: {tickTime: 2}}`,
+	Consequence: "With a tick of a few milliseconds, members time out before they can form or keep a quorum. " +
+		"With such a maxSessionTimeout, clients do.",
+	Remedy:  "Write the tick in milliseconds. The usual value is 2000.",
+	Example: `spec: {config: {tickTime: 2}}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
 		if tick := c.Spec.Conf.TickTime; tick > 0 && tick < shortestSafeTick && tick*c.Spec.Conf.InitLimit > hopelessInit {
 			found.Add(tickField, "with a tick of %d ms the members time out and may never form a quorum: "+
 				"write milliseconds, such as 2000", tick).
 				HiddenBy(configField.Child("initLimit"))
+		}
+		shortest, longest := sessionBounds(&c.Spec.Conf)
+		if longest > 0 && longest < shortestSafeSession && shortest <= longest && !followsTick(&c.Spec.Conf, "maxSessionTimeout") {
+			found.Add(configField.Child("maxSessionTimeout"), "a session of %d ms ends before a client can use it: "+
+				"write milliseconds, such as 40000", longest).
+				HiddenBy(configField)
 		}
 	},
 }

@@ -45,7 +45,7 @@ var tooLarge = &validation.Rule{
 				found.Add(gap.Field, "%s is out of all range, and parsing it would hang the operator: write %s (it was not judged further)",
 					shown(gap), gap.Detail).RestsOn(gap.Content).StopsOperator = true
 			case gap.Cause == decoding.TooLarge && gap.Field.HasPrefix(specField):
-				found.Add(gap.Field, "%s: make it smaller", gap.Detail).RestsOn(gap.Content)
+				found.Add(gap.Field, "%s: make it smaller", gap.Detail).RestsOn(gap.Content).StopsOperator = gap.Unread
 			}
 		}
 	},

@@ -14,6 +14,8 @@ const (
 	smallestInitialHeap = mebibyte
 	// No JVM loads ZooKeeper's classes in less.
 	smallestHeap = 4 * mebibyte
+	// No JVM can reserve this, which is what bytes come to when they are taken for megabytes.
+	hopelessHeap = 100 << 40
 )
 
 func variableField(index int) fieldpath.Path { return envField.Index(index).Child("value") }
@@ -27,11 +29,14 @@ var heapInvalid = &validation.Rule{
 	Example: `spec: {pod: {env: [{name: ZK_SERVER_HEAP, value: 2g}]}}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
 		refuse := func(size zookeeper.HeapSize) {
-			advice := "write it as a whole number with k, m or g, as in -Xmx2g"
+			at, advice := variableField(size.Index), "write it as a whole number with k, m or g, as in -Xmx2g"
 			if size.Variable == zookeeper.HeapVariable {
 				advice = `write a bare number of megabytes, such as "2048"`
 			}
-			found.Add(variableField(size.Index), "the JVM would refuse this heap size and exit: %s", advice).RestsOn(size.Text)
+			if c.Spec.Pod.Env[size.Index].ValueFrom != nil {
+				at, advice = at.Parent().Child("valueFrom"), advice+", where this gives the limit in another unit"
+			}
+			found.Add(at, "the JVM would refuse this heap size and exit: %s", advice).RestsOn(size.Text)
 		}
 		jvm := c.Member().JVM
 		for _, option := range jvm {
@@ -40,7 +45,7 @@ var heapInvalid = &validation.Rule{
 			}
 		}
 		largest, knowsLargest := jvm.MaxHeap()
-		if knowsLargest && largest.Bytes < smallestHeap {
+		if knowsLargest && (largest.Bytes < smallestHeap || largest.Bytes >= hopelessHeap) {
 			refuse(largest)
 			knowsLargest = false
 		}
@@ -77,8 +82,8 @@ var heapOverLimit = &validation.Rule{
 		limit := effectiveResources(c).Limits[corev1.ResourceMemory]
 		bytes := limit.AsApproximateFloat64()
 		largest, known := c.Member().JVM.MaxHeap()
-		// No heap fits in a smaller limit, which is too-little-to-start's to report.
-		if !known || bytes < zookeeper.LeastMemoryMiB*mebibyte || float64(largest.Bytes) < bytes {
+		// A limit in which no heap fits, and a heap that fits in no limit, have rules of their own.
+		if !known || bytes < zookeeper.LeastMemoryMiB*mebibyte || float64(largest.Bytes) < bytes || largest.Bytes >= hopelessHeap {
 			return
 		}
 		heap, advice := "the JVM's heap", "lower the heap"

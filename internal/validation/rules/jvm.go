@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -98,12 +99,14 @@ func checkCollectors(jvm zookeeper.CommandLine, found *validation.Collector) {
 var jvmOptionDoubtful = &validation.Rule{
 	ID: "jvm-option-doubtful", Severity: validation.Warn,
 	Consequence: "The JVM exits on an -XX option that it does not know. This one is a slip of the hand away from a known one, or one " +
-		"that Java 11, which the operator's image has, no longer takes or wants unlocked.",
+		"that Java 11, which the operator's image has, no longer takes or wants unlocked. " +
+		"Or jute.maxbuffer is so small that it cannot have been meant as bytes.",
 	Remedy: "Write the option that the message names, or remove it. " +
 		"-Xlog:gc has replaced the options that printed garbage collections.",
 	Example: `spec: {pod: {env: [{name: JVMFLAGS, value: "-XX:+UseG1Gc"}]}}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
 		jvm := c.Member().JVM
+		checkMaxBuffer(jvm, found)
 		if jvm.IsOn("IgnoreUnrecognizedVMOptions") {
 			return
 		}
@@ -119,6 +122,18 @@ var jvmOptionDoubtful = &validation.Rule{
 			}
 		}
 	},
+}
+
+// The operator's own requests are smaller.
+const smallestMaxBuffer = 1024
+
+func checkMaxBuffer(jvm zookeeper.CommandLine, found *validation.Collector) {
+	option, _ := jvm.Property("jute.maxbuffer")
+	if bytes, err := strconv.ParseInt(option.Value(), 0, 32); err == nil && bytes < smallestMaxBuffer {
+		found.Add(variableField(option.Index), "jute.maxbuffer is in bytes, so ZooKeeper would drop every request over %d bytes: "+
+			"write one such as 8388608", bytes).
+			RestsOn(option.Text)
+	}
 }
 
 func doubtAbout(xx zookeeper.XX, unlocked, isJava11 bool) string {

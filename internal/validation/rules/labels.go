@@ -24,7 +24,7 @@ var labelsChangeIgnored = &validation.Rule{
 			delete(was, key)
 			delete(now, key)
 		}
-		if !maps.Equal(was, now) && !isRefusedAt(u.Cluster, labelsField) && !isRefusedAt(u.Old, labelsField) && !u.Old.NeverRan() {
+		if !maps.Equal(was, now) && !isRefusedAt(u.Cluster, labelsField) && !isRefusedAt(u.Old, labelsField) && !u.NoMemberRan() {
 			found.Add(labelsField, "only the pods follow this edit, and the Services, the budget and the StatefulSet keep their old "+
 				"labels: change those with kubectl label")
 		}

@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -85,13 +86,24 @@ var mountInTheWay = &validation.Rule{
 			case zookeeper.Within(mount.Path, "/data/conf") && !files.DataIsPrepared && !mount.Shared:
 				found.Add(at, "this makes /data/conf exist, so the start script takes a new member for a restarted one, and ZooKeeper "+
 					"would exit: mount it elsewhere")
-			case dir == zookeeper.DataDir && (name == "myid" || name == "zoo.cfg.dynamic"):
+			case mount.Name == "data" && slices.Contains(startScriptsEntries, firstElement(mount.SubPath)) && !files.DataIsPrepared:
+				found.Add(at.Parent().Child("subPath"), "the kubelet makes this folder on a new disk, where the start script must find "+
+					"nothing, so ZooKeeper would exit: choose another name")
+			case dir == zookeeper.DataDir && name != "conf" && slices.Contains(startScriptsEntries, name):
 				found.Add(at, "the start script must write this file, so no member would start: mount it elsewhere")
 			case mount.Path == "/data/version-2" && (mount.IsReadOnly() || mount.GoesWithPod() && !c.IsEphemeral()):
 				found.Add(at, "ZooKeeper's data is in this folder, and this volume would not keep it: mount it elsewhere")
 			}
 		}
 	},
+}
+
+// The start script makes these in /data.
+var startScriptsEntries = []string{"conf", "myid", "zoo.cfg.dynamic"}
+
+func firstElement(subPath string) string {
+	first, _, _ := strings.Cut(path.Clean(subPath), "/")
+	return first
 }
 
 var operatorsConfigFiles = []string{"zoo.cfg", "env.sh", "log4j.properties", "log4j-quiet.properties"}

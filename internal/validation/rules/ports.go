@@ -18,6 +18,16 @@ func isTCP(port corev1.ContainerPort) bool {
 	return port.Protocol == "" || port.Protocol == corev1.ProtocolTCP
 }
 
+// samePorts passes over the protocol that the webhook fills in, and the operator does not.
+func samePorts(a, b []corev1.ContainerPort) bool {
+	return slices.EqualFunc(a, b, func(x, y corev1.ContainerPort) bool {
+		if isTCP(x) && isTCP(y) {
+			x.Protocol = y.Protocol
+		}
+		return x == y
+	})
+}
+
 // listenerOn returns the name of the port on which ZooKeeper listens at number, if any.
 func listenerOn(c *validation.Cluster, number int32) (name string, found bool) {
 	for _, port := range c.Spec.Ports {

@@ -18,8 +18,12 @@ func describeLimit(c *validation.Cluster, name corev1.ResourceName) string {
 	return limit.String()
 }
 
-// ZooKeeper itself takes about this much, before it holds any data.
-const smallestWorkingHeap = 16 * mebibyte
+const (
+	// ZooKeeper itself takes about this much, before it holds any data.
+	smallestWorkingHeap, smallestMetaspace = 16 * mebibyte, 8 * mebibyte
+	// The container's log counts against ephemeral-storage.
+	smallestScratch = mebibyte
+)
 
 var tooLittleToStart = &validation.Rule{
 	ID: "too-little-to-start", Severity: validation.Warn,
@@ -40,6 +44,15 @@ var tooLittleToStart = &validation.Rule{
 			found.Add(limitsField.Key("cpu"), "with %s a member starts so slowly that its probes give up first: "+
 				"allow 250m or more, or give the probes more time", describeLimit(c, corev1.ResourceCPU)).
 				RestsOn(limits.Cpu().String()).HiddenBy(probesField)
+		}
+		if scratch := limits.StorageEphemeral(); scratch.Sign() > 0 && scratch.CmpInt64(smallestScratch) < 0 {
+			found.Add(limitsField.Key("ephemeral-storage"), "a member's log alone exceeds %s, so it would be evicted: "+
+				"allow 100Mi or more", scratch).
+				RestsOn(scratch.String())
+		}
+		if option, bytes, set := c.Member().JVM.MaxMetaspace(); set && bytes < smallestMetaspace {
+			found.Add(variableField(option.Index), "ZooKeeper's classes do not fit in this MaxMetaspaceSize: allow 64m or more").
+				RestsOn(option.Text)
 		}
 		if heap, known := c.Member().JVM.MaxHeap(); known && heap.Bytes >= smallestHeap && heap.Bytes < smallestWorkingHeap {
 			found.Add(variableField(heap.Index), "ZooKeeper runs out of memory in a heap of %dMi: allow 128 megabytes or more",

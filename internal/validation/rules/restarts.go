@@ -16,7 +16,7 @@ func isDegraded(c *validation.Cluster) bool {
 
 // restarts reports whether an update replaces every member's pod.
 func restarts(u validation.Update) bool {
-	return u.Spec.TriggerRollingRestart || !u.Children().SamePods(u.Old.Children())
+	return u.Spec.TriggerRollingRestart || u.ReplacesMembers()
 }
 
 var configNeedsRestart = &validation.Rule{
@@ -49,7 +49,7 @@ var ephemeralRestart = &validation.Rule{
 	Before:  `spec: {storageType: ephemeral}`,
 	Example: `spec: {storageType: ephemeral, image: {tag: 0.2.15}}`,
 	Change: func(u validation.Update, found *validation.Collector) {
-		if !u.IsEphemeral() || !u.Old.IsEphemeral() || u.Old.Spec.TriggerRollingRestart || !restarts(u) || u.Old.NeverRan() {
+		if !u.IsEphemeral() || !u.Old.IsEphemeral() || u.Old.Spec.TriggerRollingRestart || !restarts(u) || u.NoMemberRan() {
 			return
 		}
 		// A leader that once joined as an observer sends an empty member only the latest changes, unless this forbids it.

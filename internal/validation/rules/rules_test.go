@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -42,12 +43,12 @@ func TestEveryRuleFiresOnItsExampleAlone(t *testing.T) {
 func TestEveryRuleGoesThroughTheRatchet(t *testing.T) {
 	for _, rule := range All() {
 		t.Run(rule.ID, func(t *testing.T) {
-			stored := fixtures.Cluster(rule.Example)
-			edited, err := jsonpatch.MergePatch(stored, []byte(`{"spec":{"clientService":{"annotations":{"unrelated":"edit"}}}}`))
+			faulty := fixtures.Cluster(rule.Example)
+			edited, err := jsonpatch.MergePatch(faulty, []byte(`{"spec":{"clientService":{"annotations":{"unrelated":"edit"}}}}`))
 			if err != nil {
 				t.Fatal(err)
 			}
-			if findings := admissiontest.Review(t, reviewerOf(t, rule), edited, stored); len(findings) > 0 {
+			if findings := admissiontest.Review(t, reviewerOf(t, rule), edited, faulty); len(findings) > 0 {
 				t.Errorf("an unrelated edit gets %q", admissiontest.Brief(findings))
 			}
 			if rule.State == nil {
@@ -60,3 +61,34 @@ func TestEveryRuleGoesThroughTheRatchet(t *testing.T) {
 		})
 	}
 }
+
+// inSpec completes the fields of a spec to a manifest.
+func inSpec(fields string) string { return "spec: {" + fields + "}" }
+
+// withEnv gives the members variables, as names and values in turn.
+func withEnv(pairs ...string) string { return inSpec("pod: {" + env(pairs...) + "}") }
+
+func env(pairs ...string) string {
+	var entries []string
+	for pair := range slices.Chunk(pairs, 2) {
+		entries = append(entries, fmt.Sprintf("{name: %s, value: %q}", pair[0], pair[1]))
+	}
+	return "env: [" + strings.Join(entries, ", ") + "]"
+}
+
+func extra(entries string) string { return "config: {additionalConfig: {" + entries + "}}" }
+
+// mounting mounts one volume called v. The mount starts with its path.
+func mounting(source, mount string) string {
+	return "volumes: [{name: v, " + source + "}], volumeMounts: [{name: v, mountPath: " + mount + "}]"
+}
+
+// stored is an old object with a status.
+func stored(spec, status string) string { return "{" + inSpec(spec) + ", status: {" + status + "}}" }
+
+const (
+	firstVariable = " spec.pod.env[0].value"
+	healthy       = "replicas: 3, readyReplicas: 3, metaRootCreated: true"
+	degraded      = "replicas: 3, readyReplicas: 2, metaRootCreated: true"
+	ownImage      = "image: {repository: example/custom}, "
+)

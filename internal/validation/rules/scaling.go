@@ -29,7 +29,7 @@ var scaleDownLosesQuorum = &validation.Rule{
 	Change: func(u validation.Update, found *validation.Collector) {
 		was, now := u.Old.Spec.Replicas, u.Spec.Replicas
 		// The pods that leave have the old grace period.
-		if now <= was/2 && u.Old.Spec.Pod.TerminationGracePeriodSeconds < graceToLeave && !hasNeverFormed(u.Old) && !u.Old.NeverRan() {
+		if now <= was/2 && u.Old.Spec.Pod.TerminationGracePeriodSeconds < graceToLeave && !hasNeverFormed(u.Old) && !u.NoMemberRan() {
 			found.Add(replicasField, "members with clients may be killed before they leave, and then %d of %d voters have no quorum "+
 				"for good: first roll out spec.pod.terminationGracePeriodSeconds: 60, in an edit of its own", now, was)
 		}

@@ -53,6 +53,9 @@ func firstChange(u validation.Update, except ...string) fieldpath.Path {
 	}
 	was, now := reflect.ValueOf(u.Old.Spec), reflect.ValueOf(u.Spec)
 	for _, field := range fieldpath.Fields(now.Type()) {
+		if field.Name == "ports" && samePorts(u.Spec.Ports, u.Old.Spec.Ports) {
+			continue
+		}
 		same := equality.Semantic.DeepEqual(now.FieldByIndex(field.Index).Interface(), was.FieldByIndex(field.Index).Interface())
 		if !same && !slices.Contains(except, field.Name) {
 			return specField.Child(field.Name)

@@ -15,8 +15,8 @@ var securityField = podField.Child("securityContext")
 
 var userCannotStart = &validation.Rule{
 	ID: "user-cannot-start", Severity: validation.Warn,
-	Consequence: "The operator's image runs as root, so the kubelet refuses runAsNonRoot without a user. " +
-		"Any other user needs fsGroup, since a new disk usually belongs to root.",
+	Consequence: "The operator's image runs as root, so the kubelet refuses runAsNonRoot without a user, and containerd 1.6 refuses " +
+		"runAsGroup without one. Any user but root needs fsGroup, since a new disk usually belongs to root.",
 	Remedy:  "Set runAsUser and fsGroup together, such as to 1000.",
 	Example: `spec: {pod: {securityContext: {runAsUser: 1000}}}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
@@ -30,6 +30,9 @@ var userCannotStart = &validation.Rule{
 		case nonRoot && hasUser && user == 0:
 			found.Add(securityField.Child("runAsUser"), "the kubelet refuses user 0 with runAsNonRoot, so no member would start: %s",
 				advice)
+		case pod.RunAsGroup != nil && !hasUser:
+			found.Add(securityField.Child("runAsGroup"), "a container runtime may refuse a group without a user, and then no member "+
+				"starts: %s", advice).RestsOn()
 		case nonRoot && !hasUser && hasStockImage(c):
 			found.Add(securityField.Child("runAsNonRoot"), "the image runs as root, so the kubelet would start no member: %s", advice)
 		case user > 0 && pod.FSGroup == nil && !c.IsEphemeral() && !c.Member().Files.DataIsPrepared:

@@ -1,0 +1,53 @@
+package zookeeper
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+func TestTheCommandLineIsInTheJVMsOrder(t *testing.T) {
+	line := commandLineOf(Environment{isWhole: true, variables: []corev1.EnvVar{
+		{Name: "_JAVA_OPTIONS", Value: "-Dlast"},
+		{Name: "JVMFLAGS", Value: "-Doverridden"},
+		{Name: "JVMFLAGS", Value: "-Da='b c'\t-cp /lib"},
+		{Name: "SERVER_JVMFLAGS", Value: "-Dserver"},
+		{Name: "JAVA_TOOL_OPTIONS", Value: `-Da='b c' "-Dquoted"`},
+	}})
+	var got []string
+	for _, option := range line {
+		got = append(got, fmt.Sprint(option.Index, " ", option.Text))
+	}
+	want := []string{"4 -Da=b c", "4 -Dquoted", "-1 -Xmx1000m", "3 -Dserver", "2 -Da='b", "2 c'", "2 -cp", "0 -Dlast"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhatCannotBeSeenHidesOnlyWhatComesBefore(t *testing.T) {
+	for flags, want := range map[string]int64{"$(MORE) -Xmx0x10m": 16 << 20, "-Xmx1G": 1 << 30, "-Xmx1g @more": 0, "-Xmx1g -Xmx$(N)": 0} {
+		heap, known := commandLineOf(Environment{isWhole: true, variables: []corev1.EnvVar{{Name: "JVMFLAGS", Value: flags}}}).MaxHeap()
+		if known != (want > 0) || heap.Bytes != want {
+			t.Errorf("%s: %+v, %t", flags, heap, known)
+		}
+	}
+}
+
+func FuzzCommandLine(f *testing.F) {
+	f.Add("-Xmx1g -XX:+UseG1Gc", `-Xlog:gc:file=/a "-javaagent:/b=c`)
+	f.Fuzz(func(t *testing.T, flags, toolOptions string) {
+		line := commandLineOf(Environment{isWhole: true, variables: []corev1.EnvVar{{Name: "JVMFLAGS", Value: flags}, {Name: "JAVA_TOOL_OPTIONS", Value: toolOptions}}})
+		for _, option := range line {
+			xx, _ := option.XX()
+			if size, _ := option.HeapSize(); size.Bytes < 0 || xx.NearMiss() != "" && xx.Misuse() != "" {
+				t.Errorf("%+v is %d bytes, or both unknown and misused", option, size.Bytes)
+			}
+			if !strings.Contains(option.Text, option.AgentFile()) || !strings.Contains(option.Text, option.LogFile()) {
+				t.Errorf("%+v names a file that it does not hold", option)
+			}
+		}
+	})
+}
