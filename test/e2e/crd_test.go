@@ -8,6 +8,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
@@ -93,9 +94,14 @@ func TestOutageWithV1beta1Stored(t *testing.T) {
 	server.Kill()
 
 	c.kubectl(t, "", "get", "zk", "-A").expect(t, 0, "plain", "mixed", "doomed")
+	// This comes before any other write. Kubernetes 1.30 and 1.34 then erase the managedFields that they cannot convert.
+	c.kubectl(t, text(mixed), "apply", "--server-side", "--field-manager=other", "-f", "-").expect(t, 1, "conversion webhook")
 	for _, name := range []string{"plain", "mixed"} {
 		c.kubectl(t, "", "patch", "zk", name, "--subresource=status", "--type=merge", "-p", `{"status":{"readyReplicas":1}}`).
 			expect(t, 0, "patched")
+	}
+	if c.Binary.AtLeast(version.MajorMinor(1, 37)) && len(c.read(t, mixed).GetManagedFields()) == 0 {
+		t.Error("the write erased the managedFields")
 	}
 	c.kubectl(t, "", "label", "zk", "plain", "a=b").expect(t, 0)
 	c.kubectl(t, "", "delete", "namespace", "doomed", "--timeout=90s").expect(t, 0)
@@ -103,7 +109,6 @@ func TestOutageWithV1beta1Stored(t *testing.T) {
 	c.mergePatch(t, "plain", `"spec":{"replicas":5}`).expect(t, 1, "failed calling webhook")
 	c.kubectl(t, text(zk("new", "{}")), "create", "-f", "-").expect(t, 1, "failed calling webhook")
 	c.kubectl(t, "", "get", v2alpha1Clusters, "plain").expect(t, 1, "conversion webhook")
-	c.kubectl(t, text(mixed), "apply", "--server-side", "--field-manager=other", "-f", "-").expect(t, 1, "conversion webhook")
 	c.webhook(t, "migrate", "--to=v2alpha1").expect(t, 2, "conversion does not work, so nothing was changed")
 
 	c.kubectl(t, "", "delete", "zk", "plain", "--wait=false").expect(t, 0)
