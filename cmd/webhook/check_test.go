@@ -67,6 +67,8 @@ func TestTroubleIsNamed(t *testing.T) {
 		"a template":         {head + "spec:\n  replicas: {{ .Values.size }}\n", 2, "-:6:1: deny: this is a Helm template"},
 		"a quoted template":  {head + "spec:\n  image:\n    tag: '{{ .Values.tag }}'\n", 1, "if this is a Helm template"},
 		"a tab":              {head + "spec:\n\treplicas: 3\n", 2, "-:6:1: deny: this line is indented with a tab"},
+		"a code fence":       {"```yaml\n" + head + "```\n", 2, "-:1:1: deny: this is a Markdown code fence"},
+		"a no-break space":   {strings.Replace(head, "kind: ", "kind:\u00a0", 1), 2, "-:2:1: deny: this line has a no-break space"},
 		"Latin-1":            {head + "# caf\xe9\n", 2, "-:5:1: deny: this is not UTF-8"},
 		"exploding aliases":  {bomb, 2, "aliases expand"},
 		"a circular alias":   {"a: &a [*a]\n", 2, "aliases expand"},

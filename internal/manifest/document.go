@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 
 	yamlnodes "go.yaml.in/yaml/v3"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
-
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 type node = yamlnodes.Node
@@ -35,11 +32,17 @@ type Document struct {
 	root  *node
 	value any
 
+	// holdsSecret keeps the text out of every message.
+	holdsSecret bool
+
 	lineStarts []int
 	entries    map[*node]map[string]entry
 }
 
+var secretKind = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret(?:List)?\b`)
+
 func (d *Document) parse() error {
+	d.holdsSecret = secretKind.MatchString(d.text)
 	if len(d.text) > largestDocument {
 		return d.problem(1, "this document is larger than %d MiB: split it", largestDocument>>20)
 	}
@@ -121,35 +124,15 @@ func expandedSize(n *node, limit int, anchors map[*node]int) int {
 }
 
 func (d *Document) problem(line int, format string, args ...any) *Problem {
-	return &Problem{Line: d.firstLine + line - 1, Source: d.line(line), Message: fmt.Sprintf(format, args...)}
+	return &Problem{Line: d.firstLine + line - 1, Source: d.excerpt(line), Message: fmt.Sprintf(format, args...)}
 }
 
-var (
-	parserLine  = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
-	templateTag = regexp.MustCompile(`(?m)^[^#\n]*\{\{`)
-	tabIndent   = regexp.MustCompile(`(?m)^ *\t+ *[^\s#]`)
-)
-
-// TemplateAdvice is what to do with a Helm template.
-const TemplateAdvice = `render it first, as in "helm template CHART | webhook check -"`
-
-const longestMessage = 300
-
-// explain names the cause behind a parser's error, where it is a common one.
-func (d *Document) explain(err error) error {
-	if _, explained := errors.AsType[*Problem](err); err == nil || explained {
-		return err
+// excerpt returns a line, if it may be shown.
+func (d *Document) excerpt(line int) string {
+	if d.holdsSecret {
+		return ""
 	}
-	lineOf := func(match []int) int { return 1 + strings.Count(d.text[:match[0]], "\n") }
-	if match := templateTag.FindStringIndex(d.text); match != nil {
-		return d.problem(lineOf(match), "this is a Helm template, not YAML: %s", TemplateAdvice)
-	}
-	if match := tabIndent.FindStringIndex(d.text); match != nil && !strings.HasPrefix(strings.TrimSpace(d.text), "{") {
-		return d.problem(lineOf(match), "this line is indented with a tab, which YAML forbids: use spaces")
-	}
-	place := parserLine.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(place[1])
-	return d.problem(max(line, 1), "this is neither YAML nor JSON: %s", plaintext.Clip(err.Error()[len(place[0]):], longestMessage))
+	return d.line(line)
 }
 
 // Path returns that of the document's file.

@@ -144,7 +144,7 @@ func (f *File) Text() string { return f.text }
 type Problem struct {
 	// Line is 0 if the problem has no place.
 	Line int
-	// Source is the text of that line, if it is text.
+	// Source is the text of that line, if it is text and the document holds no Secret.
 	Source  string
 	Message string
 }

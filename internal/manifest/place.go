@@ -13,7 +13,7 @@ import (
 type Place struct {
 	File         string
 	Line, Column int
-	// Source is the text of that line.
+	// Source is the text of that line, unless the document holds a Secret.
 	Source string
 	// Scalar is the value's text without quotes. It is empty for a mapping or a list.
 	Scalar string
@@ -37,7 +37,7 @@ func (d *Document) placeOf(key, value *node) Place {
 		File:   d.file.Path,
 		Line:   d.firstLine + key.Line - 1,
 		Column: key.Column,
-		Source: d.line(key.Line),
+		Source: d.excerpt(key.Line),
 		Scalar: value.Value,
 		IsBare: isBare(value),
 	}
