@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state/live"
 )
 
 type auditOptions struct {
@@ -22,8 +23,9 @@ func newAuditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit [-n NAMESPACE | -A]",
 		Short: "Judge the ZookeeperClusters of a live cluster",
-		Long: `Judge the ZookeeperClusters of a live cluster as if each were created now.
-It needs only the right to list them, and no installed webhook.`,
+		Long: `Judge the ZookeeperClusters of a live cluster as if each were created now, among the
+objects around it. It needs only the right to list them, and no installed webhook. It
+lists each other kind once, and says which it could not see.`,
 		Example: `  webhook audit -A
   webhook audit -n kafka -o json`,
 		Args: cobra.NoArgs, RunE: o.run,
@@ -60,8 +62,12 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if o.allNamespaces {
 		namespace = metav1.NamespaceAll
 	}
+	around, err := live.NewLister(client, namespace)
+	if err != nil {
+		return err
+	}
 	report := o.start(cmd.OutOrStdout())
-	auditor := check.Auditor{Reviewer: reviewer}
+	auditor := check.Auditor{Reviewer: reviewer.WithState(around)}
 	listErr := client.EachCluster(cmd.Context(), namespace, func(encoded []byte) error {
 		return auditor.Audit(cmd.Context(), encoded, report)
 	})
@@ -71,6 +77,7 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if err := report.Finish(); err != nil {
 		return err
 	}
+	sayUnseen(cmd, around.Unseen())
 	if len(auditor.Stoppers) > 0 {
 		stoppers := strings.Join(auditor.Stoppers, ", ")
 		say(cmd, "The operator cannot decode %s, and reconciles no cluster until that is mended or deleted.", stoppers)

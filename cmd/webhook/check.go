@@ -16,6 +16,7 @@ import (
 type checkOptions struct {
 	checkerFlags
 	reportFlags
+	surroundings         surroundingsFlags
 	old                  string
 	fix, ignoreUnrelated bool
 }
@@ -24,17 +25,21 @@ func newCheckCommand() *cobra.Command {
 	var o checkOptions
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
-		Short: "Give the cluster's verdict on manifests, offline",
+		Short: "Give the cluster's verdict on manifests, before they are applied",
 		Long: `Do to manifests what an API server with the webhook would: prune them, apply the
-defaults, and judge them by the schema and the rules. A PATH is a file, a folder, or -.`,
+defaults, and judge them by the schema and the rules. A PATH is a file, a folder, or -.
+With --state or --live, also judge them by the objects around them.`,
 		Example: `  webhook check manifests/
   helm template my-chart | webhook check -
   webhook check --fix zookeeper.yaml
-  kubectl get zk orders -o yaml | webhook check --old - zookeeper.yaml`,
+  kubectl get zk orders -o yaml | webhook check --old - zookeeper.yaml
+  webhook check --state dump.yaml zookeeper.yaml
+  webhook check --live -n kafka zookeeper.yaml`,
 		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.run,
 	}
 	o.checkerFlags.register(cmd, "strict")
 	o.reportFlags.register(cmd)
+	o.surroundings.register(cmd)
 	cmd.Flags().StringVar(&o.old, "old", "", "`path` with the clusters as they are now, to judge the manifests as updates")
 	cmd.Flags().BoolVar(&o.fix, "fix", false, "move misplaced fields whose place is certain, in the files themselves")
 	cmd.Flags().BoolVar(&o.ignoreUnrelated, "ignore-unrelated", false, "pass over files that never mention the kind, and succeed if none does")
@@ -42,10 +47,10 @@ defaults, and judge them by the schema and the rules. A PATH is a file, a folder
 }
 
 func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
-	if slices.Contains(paths, manifest.Stdin) && (o.fix || o.old == manifest.Stdin || o.schema.crd == manifest.Stdin) {
+	if o.misusesStdin(paths) {
 		return errors.New("standard input can be read only once, and --fix cannot rewrite it: name a file")
 	}
-	checker, err := o.checker(cmd)
+	checker, around, err := o.surroundings.surround(cmd, &o.checkerFlags)
 	if err != nil {
 		return err
 	}
@@ -67,10 +72,23 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 	if err := report.Finish(); err != nil {
 		return err
 	}
+	if around != nil {
+		sayUnseen(cmd, around.Unseen())
+	}
 	if report.Clusters+report.Unreadable == 0 && !o.ignoreUnrelated {
 		return errNoClusters
 	}
 	return o.outcome(report)
+}
+
+func (o *checkOptions) misusesStdin(paths []string) bool {
+	readers := 0
+	for _, inputs := range [][]string{paths, o.surroundings.state, {o.old}, {o.schema.crd}} {
+		if slices.Contains(inputs, manifest.Stdin) {
+			readers++
+		}
+	}
+	return readers > 1 || o.fix && slices.Contains(paths, manifest.Stdin)
 }
 
 func (o *checkOptions) checkFile(cmd *cobra.Command, checker *check.Checker, file *manifest.File, report *output.Report) error {

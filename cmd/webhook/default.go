@@ -51,7 +51,7 @@ through, no field is dropped, and findings go to standard error.`,
 }
 
 func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
-	checker, err := o.checker(cmd)
+	checker, err := o.checker(cmd, "", check.BuiltinCRD)
 	if err != nil {
 		return err
 	}

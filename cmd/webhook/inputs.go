@@ -49,20 +49,20 @@ func (f *schemaFlag) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.crd, "crd", "", "`file` with your operator's CRD (default that of operator v0.2.15)")
 }
 
-func (f *schemaFlag) load(cmd *cobra.Command) (*check.Schema, error) {
-	definition, err := f.read(cmd)
+// load takes the CRD that the flag names, or else the fallback's.
+func (f *schemaFlag) load(cmd *cobra.Command, fallback crdReader) (*check.Schema, error) {
+	read := fallback
+	if f.crd != "" {
+		read = func() (*conversion.CRD, error) { return readOperatorCRD(cmd, f.crd) }
+	}
+	definition, err := read()
 	if err != nil {
 		return nil, err
 	}
 	return check.NewSchema(definition)
 }
 
-func (f *schemaFlag) read(cmd *cobra.Command) (*conversion.CRD, error) {
-	if f.crd == "" {
-		return check.BuiltinCRD()
-	}
-	return readOperatorCRD(cmd, f.crd)
-}
+type crdReader func() (*conversion.CRD, error)
 
 // fieldValidation is kubectl's --validate.
 type fieldValidation string
@@ -83,12 +83,13 @@ func (f *checkerFlags) register(cmd *cobra.Command, validate fieldValidation) {
 	addChoice(cmd, &f.validate, "validate", "", "what unknown and duplicate fields get", "strict", "warn", "ignore")
 }
 
-func (f *checkerFlags) checker(cmd *cobra.Command) (*check.Checker, error) {
-	reviewer, err := f.verdict.forCommand(cmd, "")
+// checker falls back on the discovered release, which may be empty, and on that CRD, where the flags name none.
+func (f *checkerFlags) checker(cmd *cobra.Command, discovered string, crd crdReader) (*check.Checker, error) {
+	reviewer, err := f.verdict.forCommand(cmd, discovered)
 	if err != nil {
 		return nil, err
 	}
-	schema, err := f.schema.load(cmd)
+	schema, err := f.schema.load(cmd, crd)
 	if err != nil {
 		return nil, err
 	}

@@ -18,11 +18,19 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 		t.Fatalf("%d of %d rules are listed", len(listed.Rules), len(registry.Rules()))
 	}
 	for _, rule := range listed.Rules {
+		if rule.ID == "wrong-cluster-domain" {
+			// Only a webhook in a pod can apply it. Its own package tests its example.
+			continue
+		}
 		t.Run(rule.ID, func(t *testing.T) {
 			args, example := []string{"check", "-"}, rule.Example
 			if rule.ID == "not-judged" {
 				// As its entry says, it speaks only for a rule that is off.
 				args = append(args, "--rule=undecodable=off")
+			}
+			if cluster, around, hasState := strings.Cut(example, "---\n# around it\n"); hasState {
+				args = append(args, "--state", writeFile(t, t.TempDir(), "state.yaml", around))
+				example = cluster
 			}
 			if before, after, isUpdate := strings.Cut(example, "---\n"); isUpdate {
 				args = append(args, "--old", writeFile(t, t.TempDir(), "old.yaml", withHead(before)))

@@ -35,7 +35,7 @@ that kubeconform expects. Without DIR, print one of them.`,
 }
 
 func (o *schemaOptions) run(cmd *cobra.Command, args []string) error {
-	schema, err := o.load(cmd)
+	schema, err := o.load(cmd, check.BuiltinCRD)
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,8 @@ type Checker struct {
 	severities severities
 	// old is nil unless the manifests are updates.
 	old oldClusters
+	// around is nil unless the surroundings count.
+	around Surroundings
 }
 
 // NewChecker gives unknown and duplicate fields the severity fields, unless the reviewer's policy
@@ -84,8 +86,8 @@ func (c *Checker) checkCluster(ctx context.Context, o *manifest.Object, version 
 	if err != nil {
 		return err
 	}
-	old := c.old.of(o)
-	findings, err := c.verdict(ctx, o, schema, old)
+	target := c.targetOf(ctx, o)
+	findings, err := c.verdict(ctx, o, schema, target)
 	if err != nil {
 		return err
 	}
@@ -94,15 +96,15 @@ func (c *Checker) checkCluster(ctx context.Context, o *manifest.Object, version 
 		placed = append(placed, duplicateFindings(o, c.severities.duplicateField)...)
 	}
 	slices.SortStableFunc(placed, func(a, b output.Finding) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
-	if c.old != nil && old == nil {
+	if c.old != nil && target.old == nil {
 		to.WithoutOld++
 	}
 	to.AddObject(placed)
 	return nil
 }
 
-// verdict follows the API server's order: prune, mutate, check the schema, validate. old is nil on a create.
-func (c *Checker) verdict(ctx context.Context, o *manifest.Object, schema *versionSchema, old []byte) (validation.Findings, error) {
+// verdict follows the API server's order: prune, mutate, check the schema, validate.
+func (c *Checker) verdict(ctx context.Context, o *manifest.Object, schema *versionSchema, at target) (validation.Findings, error) {
 	sent, unknown, metadataErr := schema.coerce(&o.Unstructured)
 	var findings validation.Findings
 	if severity := c.severities.unknownField; severity != validation.Off {
@@ -115,11 +117,14 @@ func (c *Checker) verdict(ctx context.Context, o *manifest.Object, schema *versi
 		return append(findings, metadataFindings(o, metadataErr)...), nil
 	}
 	delete(sent.Object, "status")
-	defaulted, reviewed, err := c.review(ctx, sent, old)
+	if at.namespace != "" {
+		sent.SetNamespace(at.namespace)
+	}
+	defaulted, reviewed, err := c.review(ctx, sent, at.old)
 	if err != nil {
 		return nil, err
 	}
-	violations, err := schema.validate(ctx, defaulted, old)
+	violations, err := schema.validate(ctx, defaulted, at.old)
 	if err != nil {
 		return nil, err
 	}

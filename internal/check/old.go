@@ -16,20 +16,20 @@ type oldCluster struct {
 	encoded []byte
 }
 
-// of returns nil if the cluster is new. A manifest often leaves its namespace to kubectl, while a dump names it.
-func (all oldClusters) of(o *manifest.Object) []byte {
-	candidates, namespace := all[o.GetName()], o.GetNamespace()
+// find returns the zero value if the cluster is new. A manifest often leaves its namespace to kubectl, while a dump names it.
+func (all oldClusters) find(namespace, name string) oldCluster {
+	candidates := all[name]
 	at := slices.IndexFunc(candidates, func(old oldCluster) bool { return old.namespace == namespace })
 	if at < 0 {
 		at = slices.IndexFunc(candidates, func(old oldCluster) bool { return old.namespace == "" || namespace == "" })
 	}
 	if at < 0 {
-		return nil
+		return oldCluster{}
 	}
-	return candidates[at].encoded
+	return candidates[at]
 }
 
-// AddOld makes each later check of a cluster that the file names an update.
+// AddOld makes each later check of a cluster that the file names an update. It comes after Surround.
 func (c *Checker) AddOld(file *manifest.File) (clusters int, err error) {
 	if c.old == nil {
 		c.old = oldClusters{}
@@ -58,6 +58,9 @@ func (c *Checker) asStored(o *manifest.Object, version api.Version) ([]byte, err
 	stored, _, err := schema.coerce(&o.Unstructured)
 	if err != nil {
 		return nil, err
+	}
+	if stored.GetNamespace() == "" && c.around != nil {
+		stored.SetNamespace(c.around.Namespace())
 	}
 	encoded, err := manifest.EncodeAs(stored, api.V1beta1)
 	if err != nil {
