@@ -50,6 +50,9 @@ func startNeighbourhood(t *testing.T) *cluster {
 func TestCheckLiveAndItsDumpAgree(t *testing.T) {
 	c := startNeighbourhood(t)
 	c.createReconciled(t, "kafka", "running", disk("10Gi"))
+	// Where no member has ever run, a smaller disk is a repair.
+	c.kubectl(t, "", "patch", "zk", "running", "-n=kafka", "--subresource=status", "--type=merge",
+		"-p", `{"status":{"readyReplicas":3,"metaRootCreated":true}}`).expect(t, 0)
 	const kinds = "zk,ns,storageclass,statefulset,service,configmap,secret,pdb"
 	dump := filepath.Join(t.TempDir(), "dump.yaml")
 	check(t, os.WriteFile(dump, must(c.Command("kubectl", "get", kinds, "-n=kafka", "-o=yaml").Output()), 0o600))

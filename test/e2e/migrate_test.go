@@ -147,7 +147,9 @@ func (c *cluster) writeContinuously(t *testing.T) (stop func()) {
 
 func TestMigrationOfAnotherCRD(t *testing.T) {
 	c := startCluster(t, "")
-	c.kubectl(t, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com}, spec: {
+	// kubectl 1.30 takes input that starts with a brace for JSON.
+	c.kubectl(t, `---
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com}, spec: {
   group: example.com, scope: Cluster, names: {kind: Widget, plural: widgets}, versions: [
     {name: v1, served: true, storage: true, schema: &any {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}},
     {name: v2, served: true, storage: false, schema: *any}]}}`, "apply", "-f", "-").expect(t, 0)
