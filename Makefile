@@ -23,7 +23,7 @@ endif
 CONTROL_PLANE := $(SERVERS) $(KUBECTL)
 
 .PHONY: help build demo dev test test-unit test-e2e test-race test-zookeeper test-node test-long
-.PHONY: fuzz bench lint generate image dist clean
+.PHONY: fuzz cost-search bench lint generate image dist clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-16s%s\n", $$1, $$2}'
@@ -68,11 +68,16 @@ fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; for package in $$(go list ./...); do for target in $$(go test -list='^Fuzz' $$package | grep '^Fuzz'); do \
 		go test $$package -run='^$$' -fuzz="^$$target$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=1s; done; done
 
+SEARCHTIME ?= 2m
+cost-search: ## Look for the request that costs most, for SEARCHTIME
+	go -C test run ./cmd/costsearch -time=$(SEARCHTIME)
+
 bench: build $(CONTROL_PLANE) ## Compare with a null and a stock webhook, and show how cost grows
 	go -C test build -o $(BIN)/ ./cmd/peer ./cmd/bench
 	bin/bench
-	go test -run='^$$' -bench=Growth -benchmem ./internal/validation
+	go test -run='^$$' -bench=Growth -benchmem ./internal/server
 	go -C test test -run='^$$' -bench=Check -benchtime=2x ./abuse
+	go -C test test -run='^$$' -bench=. -benchtime=300x -timeout=20m ./scale
 
 lint: bin/golangci-lint ## Run go vet and golangci-lint on both modules
 	go vet ./...

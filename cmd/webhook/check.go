@@ -42,7 +42,8 @@ With --state or --live, also judge them by the objects around them.`,
 	o.surroundings.register(cmd)
 	cmd.Flags().StringVar(&o.old, "old", "", "`path` with the clusters as they are now, to judge the manifests as updates")
 	cmd.Flags().BoolVar(&o.fix, "fix", false, "move misplaced fields whose place is certain, in the files themselves")
-	cmd.Flags().BoolVar(&o.ignoreUnrelated, "ignore-unrelated", false, "pass over files that never mention the kind, and succeed if none does")
+	cmd.Flags().BoolVar(&o.ignoreUnrelated, "ignore-unrelated", false,
+		"pass over files that never mention the kind, and succeed if none does")
 	return cmd
 }
 

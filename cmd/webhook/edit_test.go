@@ -71,13 +71,15 @@ func TestFix(t *testing.T) {
 	for name, c := range map[string]struct{ before, after string }{
 		"size": {"  size:   5 # five\n", "  replicas:   5 # five\n"},
 		"a claim's fields": {
-			"  persistence:\n    # fast\n    storageClassName: 'ssd'\n    reclaimPolicy: Delete\n    accessModes:\n    - ReadWriteOnce\n  replicas: 3\n",
+			"  persistence:\n    # fast\n    storageClassName: 'ssd'\n    reclaimPolicy: Delete\n" +
+				"    accessModes:\n    - ReadWriteOnce\n  replicas: 3\n",
 			"  persistence:\n    spec:\n      # fast\n      storageClassName: 'ssd'\n      accessModes:\n      - ReadWriteOnce\n" +
 				"    reclaimPolicy: Delete\n  replicas: 3\n",
 		},
 		"volumeSize": {
 			"    persistence:\n        volumeSize: 5Gi\n        spec:\n            storageClassName: a\n",
-			"    persistence:\n        spec:\n            storageClassName: a\n            resources:\n                requests:\n                    storage: 5Gi\n",
+			"    persistence:\n        spec:\n            storageClassName: a\n" +
+				"            resources:\n                requests:\n                    storage: 5Gi\n",
 		},
 		"the last line moves up": {
 			"  pod:\n    labels: {}\n  replicas: 3\n  env:\n    - name: A\n      value: |-\n        b\n",

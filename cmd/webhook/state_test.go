@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -63,7 +64,7 @@ func TestADumpOfAnotherNamespaceRaisesNoAlarm(t *testing.T) {
 
 func TestWhatWasNotSeenGoesToStandardError(t *testing.T) {
 	checked := checkIn(t, in("", otherSecret), head, "-o=json").expect(t, 0)
-	if len(checked.findings(t)) > 0 || !strings.Contains(checked.stderr, "note: could not see") || !strings.Contains(checked.stderr, "nodes") {
+	if len(checked.findings(t)) > 0 || !regexp.MustCompile(`note: could not see .*nodes`).MatchString(checked.stderr) {
 		t.Errorf("%+v", checked)
 	}
 }
