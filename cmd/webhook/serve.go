@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/certs"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/incluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/local"
@@ -137,6 +138,9 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	flagsErr := o.checkFlags(cmd)
 	if err := errors.Join(verdictErr, flagsErr); err != nil {
 		return err
+	}
+	if err := check.RefuseFileRules(reviewer.Policy()); err != nil {
+		return fmt.Errorf("--rule: %w", err)
 	}
 	o.fillDefaults(cmd)
 	limitMemory()

@@ -135,7 +135,7 @@ func (u Update) FirstAdded() int {
 	if live, _ := u.LiveSet(); live != nil && before != u.Spec.Replicas {
 		before = *live.Spec.Replicas
 	}
-	return int(min(before, u.Spec.Replicas))
+	return max(int(min(before, u.Spec.Replicas)), 0)
 }
 
 // CreatesPods reports whether the edit makes Kubernetes create any pod.

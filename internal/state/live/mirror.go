@@ -22,7 +22,7 @@ const (
 	// Kubernetes supports this many nodes. The limit bounds the memory of every mirror.
 	mostMirrored = 5000
 
-	firstPause, longestPause = time.Second, 30 * time.Second
+	firstPause, longestPause = time.Second, 10 * time.Second
 	pauseWhenTooMany         = time.Hour
 	// A connection that died in silence leaves a mirror stale for no longer than this.
 	watchLifetime = 5 * time.Minute

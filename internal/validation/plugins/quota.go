@@ -135,7 +135,8 @@ func (l *Ledger) check(operation admission.Operation, object, old runtime.Object
 	if len(l.quotas) == 0 {
 		return nil
 	}
-	request := admission.NewAttributesRecord(object, old, schema.GroupVersionKind{}, "", "child", l.kind.Resource, "", operation, nil, false, nil)
+	request := admission.NewAttributesRecord(object, old, schema.GroupVersionKind{}, "", "child",
+		l.kind.Resource, "", operation, nil, false, nil)
 	charged, err := resourcequota.CheckRequest(l.quotas, request, l.evaluator, nil)
 	if err != nil {
 		return refusalOf(err)

@@ -91,5 +91,6 @@ func (b baseline) adviseRepair(u validation.Update, found *validation.Collector,
 		objects = append(objects, "pvc/"+claim.Name)
 	}
 	// A claim stays until its pod has gone with the StatefulSet, and no new pod takes one that is being deleted.
-	found.Add(at, "the StatefulSet keeps the old value").Advise("no member has run, so replace it", u.Kubectl("delete", append(objects, "sts/"+u.Name)...))
+	objects = append(objects, "sts/"+u.Name)
+	found.Add(at, "the StatefulSet keeps the old value").Advise("no member has run, so replace it", u.Kubectl("delete", objects...))
 }

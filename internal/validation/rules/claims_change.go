@@ -120,7 +120,8 @@ var diskGrown = &validation.Rule{
 			found.Add(sizeField, "the disks stay at %s, and their storage class cannot expand them: "+
 				"have allowVolumeExpansion turned on, or move to a new cluster", from)
 		default:
-			found.Add(sizeField, "the disks stay at %s", from).Advise("patch each claim to "+to.String()+", then run", u.Kubectl(orphanSet, u.Name))
+			found.Add(sizeField, "the disks stay at %s", from).
+				Advise("patch each claim to "+to.String()+", then run", u.Kubectl(orphanSet, u.Name))
 		}
 	}),
 }
@@ -174,7 +175,8 @@ var claimChangeIgnored = &validation.Rule{
 			report(fieldpath.Parse("spec.persistence.annotations"))
 		}
 		rest := restOfClaim(*u.Claim())
-		if !equality.Semantic.DeepEqual(rest, restOfClaim(*u.Old.Claim())) && !equality.Semantic.DeepEqual(rest, restOfClaim(base.template.Spec)) {
+		isEdited := !equality.Semantic.DeepEqual(rest, restOfClaim(*u.Old.Claim()))
+		if isEdited && !equality.Semantic.DeepEqual(rest, restOfClaim(base.template.Spec)) {
 			report(claimField)
 		}
 	}),

@@ -25,8 +25,8 @@ func TestCasesGetTheirVerdicts(t *testing.T) {
 			findings := admissiontest.Review(t, reviewerIn(t, storeOfCase(t, c)), c.Object, c.Old)
 			var said []fixtures.Said
 			for _, f := range findings {
-				said = append(said, fixtures.Said{Denies: f.Severity == validation.Deny, Rule: f.Rule.ID, Field: f.Field.String(), Message: f.Message})
-				t.Log(f.Field, f.Message, f.Rule.ID)
+				denies := f.Severity == validation.Deny
+				said = append(said, fixtures.Said{Denies: denies, Rule: f.Rule.ID, Field: f.Field.String(), Message: f.Message})
 			}
 			if mismatch := c.Mismatch(said); mismatch != "" {
 				t.Error(mismatch)

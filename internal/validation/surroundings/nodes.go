@@ -42,7 +42,8 @@ var noNode = &validation.Rule{
 const mostSchedulingCost = 500_000
 
 func schedulingCost(pod *corev1.PodSpec) int {
-	terms := len(requiredAntiAffinity(pod))
+	// A term builds a map of its domains.
+	terms := 4 * len(requiredAntiAffinity(pod))
 	cost := 1 + len(pod.NodeSelector) + len(pod.Tolerations) + (1+terms)*(1+len(pod.TopologySpreadConstraints))
 	if affinity := pod.Affinity.NodeAffinity; affinity != nil && affinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		for _, term := range affinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {

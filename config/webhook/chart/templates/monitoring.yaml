@@ -52,5 +52,12 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: The slowest 1% of requests take over a second. Check the CPU limit.
+            summary: The slowest 1% of requests take over a second. Check the CPU limit, and whether reads time out.
+        - alert: ZookeeperWebhookCannotRead
+          expr: sum by (resource, reason) (increase(zookeeper_webhook_state_read_failures_total[1h])) > 10
+          for: 10m
+          labels:
+            severity: info
+          annotations:
+            summary: Verdicts go without some cluster checks. If the reason is forbidden, grant the RBAC or turn the checks off.
 {{- end }}
