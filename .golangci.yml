@@ -18,12 +18,57 @@ linters:
     depguard:
       rules:
         unstable-apis:
-          files: ["!**/internal/validation/children/*.go", "!**/test/**", "!$test"]
+          files:
+            - "!**/internal/operator/*.go"
+            - "!**/internal/state/*.go"
+            - "!**/internal/validation/children/*.go"
+            - "!**/internal/validation/plugins/*.go"
+            - "!**/test/**"
+            - "!$test"
           deny:
             - pkg: k8s.io/kubernetes
-              desc: it has no stable API, so only internal/validation/children imports it
+              desc: it has no stable API, so only the packages that wrap it import it
             - pkg: github.com/pravega/zookeeper-operator/pkg
-              desc: it has no stable API, so only internal/validation/children imports it
+              desc: it has no stable API, so only internal/operator imports it
+        pure:
+          files:
+            - "**/internal/admission/*.go"
+            - "**/internal/api/*.go"
+            - "**/internal/conversion/*.go"
+            - "**/internal/decoding/*.go"
+            - "**/internal/defaulting/*.go"
+            - "**/internal/operator/*.go"
+            - "**/internal/state/*.go"
+            - "**/internal/validation/*.go"
+            - "**/internal/validation/**/*.go"
+            - "**/internal/zookeeper/*.go"
+            - "!$test"
+          deny:
+            - {pkg: net/http, desc: a review is pure}
+            - {pkg: log, desc: a review is pure}
+            - {pkg: os$, desc: a review is pure}
+            - {pkg: k8s.io/klog, desc: a review is pure}
+            - {pkg: k8s.io/client-go/rest, desc: a review is pure}
+            - {pkg: k8s.io/client-go/kubernetes$, desc: a review is pure}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/kube, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/state/live, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/server, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/check, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/output, desc: a review is pure}
+        one-way-in:
+          files: ["**/internal/check/*.go", "**/internal/server/*.go", "**/internal/validation/*.go", "**/internal/admission/*.go", "!$test"]
+          deny:
+            - pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules
+              desc: rules arrive in the Registry that the command hands in
+            - pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/surroundings
+              desc: rules arrive in the Registry that the command hands in
+        test-helpers:
+          files: ["!$test", "!**/test/**", "!**/*test/*.go"]
+          deny:
+            - pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures
+              desc: it is for tests
 formatters:
   enable:
     - gofmt

@@ -2,7 +2,6 @@ package admission
 
 import (
 	"fmt"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +19,8 @@ const (
 	warningBudget = 4096 - 2*longestWarning
 	// A count of what was left out always fits in this.
 	longestCount = 100
+
+	codeForbidden, codeInvalid = 403, 422
 
 	mostCauses       = 500
 	causesInSummary  = 10
@@ -91,7 +92,7 @@ func Denial(all validation.Findings, name string, isUpdate bool) *metav1.Status 
 	}
 	if isUpdate {
 		// Forcing tools answer a 422 by deleting the object. For a 403, kubectl prints only the message.
-		status.Code, status.Reason = http.StatusForbidden, metav1.StatusReasonForbidden
+		status.Code, status.Reason = codeForbidden, metav1.StatusReasonForbidden
 		status.Message = subject + " cannot take this update:\n* " + strings.Join(lines, "\n* ")
 		return status
 	}
@@ -99,7 +100,7 @@ func Denial(all validation.Findings, name string, isUpdate bool) *metav1.Status 
 		lines = append(lines[:causesInSummary], fmt.Sprintf("and %d more", rest))
 	}
 	// apierrors.NewInvalid would put "Invalid value" before every message, and joins them in quadratic time.
-	status.Code, status.Reason = http.StatusUnprocessableEntity, metav1.StatusReasonInvalid
+	status.Code, status.Reason = codeInvalid, metav1.StatusReasonInvalid
 	status.Message = subject + " is invalid: " + strings.Join(lines, "; ")
 	return status
 }

@@ -18,16 +18,23 @@ func TestOnlyTheStoredDeletionTimestampCounts(t *testing.T) {
 	const at = " spec.pod.resources.limits[memory]"
 	manyVariables := "env: [" + fixtures.Repeated(2001, "{name: A%d}")
 	cases{
-		"a create":                    {Object: terminating(memory("1e1.5")), Want: "deny undecodable" + at},
-		"an update that claims it":    {Before: "spec: {}", Object: terminating("labels: {a: b c}"), Want: "deny child-refused spec.labels[a]"},
-		"any other fault is admitted": {Before: terminating(""), Object: terminating("replicas: 2, storageType: ephemeral, labels: {a: b c}")},
-		"an undecodable value is not": {Before: terminating(""), Object: terminating("labels: {a: b c}, " + memory("1e1.5")), Want: "deny undecodable" + at},
-		"nor an endless one":          {Before: terminating(""), Object: terminating(memory("1e-999999999")), Want: "deny too-large" + at},
-		"an old one stays":            {Before: terminating(memory("1e1.5")), Object: terminating("replicas: 5, " + memory("1e1.5"))},
-		"a long list is admitted":     {Before: terminating(""), Object: terminating("pod: {" + manyVariables + "]}")},
+		"a create": {Object: terminating(memory("1e1.5")), Want: "deny undecodable" + at},
+		"an update that claims it": {
+			Before: "spec: {}", Object: terminating("labels: {a: b c}"), Want: "deny child-refused spec.labels[a]",
+		},
+		"any other fault is admitted": {
+			Before: terminating(""), Object: terminating("replicas: 2, storageType: ephemeral, labels: {a: b c}"),
+		},
+		"an undecodable value is not": {
+			Before: terminating(""), Object: terminating("labels: {a: b c}, " + memory("1e1.5")), Want: "deny undecodable" + at,
+		},
+		"nor an endless one":      {Before: terminating(""), Object: terminating(memory("1e-999999999")), Want: "deny too-large" + at},
+		"an old one stays":        {Before: terminating(memory("1e1.5")), Object: terminating("replicas: 5, " + memory("1e1.5"))},
+		"a long list is admitted": {Before: terminating(""), Object: terminating("pod: {" + manyVariables + "]}")},
 		"and hides nothing": {
-			Before: terminating(""), Object: terminating("pod: {" + manyVariables + `, {valueFrom: {resourceFieldRef: {divisor: "1e1.5"}}}]}`),
-			Want: "deny undecodable spec.pod.env[2001].valueFrom.resourceFieldRef.divisor",
+			Before: terminating(""),
+			Object: terminating("pod: {" + manyVariables + `, {valueFrom: {resourceFieldRef: {divisor: "1e1.5"}}}]}`),
+			Want:   "deny undecodable spec.pod.env[2001].valueFrom.resourceFieldRef.divisor",
 		},
 	}.Check(t, reviewer(t))
 
@@ -41,7 +48,9 @@ func TestTheOperatorsRestartHidesNothing(t *testing.T) {
 	const before, stamp = "spec: {replicas: 3, triggerRollingRestart: true}", "annotations: {restartTime: now}"
 	cases{
 		"its own write": {Before: before, Object: "spec: {replicas: 3, pod: {" + stamp + "}}"},
-		"with more":     {Before: before, Object: "spec: {replicas: 2147483648, pod: {" + stamp + "}}", Want: "deny undecodable spec.replicas"},
+		"with more": {
+			Before: before, Object: "spec: {replicas: 2147483648, pod: {" + stamp + "}}", Want: "deny undecodable spec.replicas",
+		},
 	}.Check(t, reviewer(t))
 }
 

@@ -34,7 +34,8 @@ func ManagedFieldsInV1beta1(entries []metav1.ManagedFieldsEntry) ([]metav1.Manag
 		}
 		// A manager that updated in both versions has two entries, of which the API server would keep one.
 		twin := slices.IndexFunc(translated, func(e metav1.ManagedFieldsEntry) bool {
-			return e.Manager == entry.Manager && e.Operation == entry.Operation && e.Subresource == entry.Subresource && e.APIVersion == entry.APIVersion
+			sameWriter := e.Manager == entry.Manager && e.Operation == entry.Operation
+			return sameWriter && e.Subresource == entry.Subresource && e.APIVersion == entry.APIVersion
 		})
 		if twin >= 0 {
 			sets[twin] = sets[twin].Union(set)

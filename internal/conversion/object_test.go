@@ -79,7 +79,8 @@ func swapText(path string) string { return SwapPath(fieldpath.Parse(path)).Strin
 func TestSwapPath(t *testing.T) {
 	for path, want := range map[string]string{
 		"spec.containers[0].name": "spec.extraContainers[0].name", "spec.labels[labels]": "spec.commonLabels[labels]",
-		"spec.persistence.spec.selector": "spec.persistence.volumeClaimSpec.selector", "spec.pod.labels": "spec.pod.labels", "metadata.labels": "metadata.labels", "": "",
+		"spec.persistence.spec.selector": "spec.persistence.volumeClaimSpec.selector",
+		"spec.pod.labels":                "spec.pod.labels", "metadata.labels": "metadata.labels", "": "",
 	} {
 		if got := swapText(path); got != want || swapText(got) != path {
 			t.Errorf("%q became %q, want %q", path, got, want)

@@ -29,7 +29,8 @@ var Renames = []Rename{
 	{"spec.persistence", "spec", "volumeClaimSpec", "The spec of each member's PersistentVolumeClaim. The default size is 20Gi."},
 	{"spec.probes", "readinessProbe", "readiness", "The timing of the ZooKeeper container's readiness probe."},
 	{"spec.probes", "livenessProbe", "liveness", "The timing of the ZooKeeper container's liveness probe."},
-	{"spec.config", "autoPurgePurgeInterval", "autoPurgeIntervalHours", "Hours between purges of old snapshots and logs. The default is 1, and -1 turns purging off."},
+	{"spec.config", "autoPurgePurgeInterval", "autoPurgeIntervalHours",
+		"Hours between purges of old snapshots and logs. The default is 1, and -1 turns purging off."},
 }
 
 // level is the table as a tree: what happens to the keys of one object.

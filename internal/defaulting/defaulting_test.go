@@ -87,7 +87,8 @@ func TestCasesEndAsTheOperatorStoredThem(t *testing.T) {
 			before := cluster.Spec.DeepCopy()
 			cluster.WithDefaults()
 			// The operator applies some defaults only in memory, and respells an unknown storage type.
-			if stored.WithDefaults(); c.ID == "storage-type-typo" {
+			stored.WithDefaults()
+			if c.ID == "storage-type-typo" {
 				stored.Spec.StorageType = before.StorageType
 			}
 			if !equality.Semantic.DeepEqual(cluster.Spec, stored.Spec) {
@@ -110,14 +111,16 @@ var fragments = map[string][]string{
 	"maxUnavailableReplicas": {"0", "-2", "2", "null"},
 	"image":                  {"{}", `{"tag":""}`, `{"repository":"own/zk","tag":null}`, `{"pullPolicy":"Never"}`},
 	"labels":                 {"{}", `{"app":"other"}`, `{"release":"","a/b":"c"}`, "null"},
-	"ports":                  {"[]", `[{"name":"client","containerPort":1}]`, `[{"containerPort":9,"protocol":"UDP"},{"name":"metrics","containerPort":2}]`},
-	"pod":                    {"{}", `{"affinity":{}}`, `{"labels":{"app":"x"},"terminationGracePeriodSeconds":0,"serviceAccountName":""}`},
-	"probes":                 {"{}", `{"livenessProbe":{}}`, `{"readinessProbe":{"timeoutSeconds":3},"livenessProbe":null}`},
-	"config":                 {"{}", `{"tickTime":0}`, `{"tickTime":500,"maxSessionTimeout":-1}`, `{"maxClientCnxns":0,"additionalConfig":{"a":"b"}}`},
-	"storageType":            {`"ephemeral"`, `"EPHEMERAL"`, `"persistence"`, `"other"`, `""`},
-	"ephemeral":              {"{}", `{"emptydirvolumesource":{"sizeLimit":"1.5Gi"}}`},
-	"containers":             {"[]", `[{"name":"a","ports":[{"containerPort":1},{"containerPort":2,"protocol":"UDP"}]}]`},
-	"initContainers":         {`[{"name":"b","ports":[{"containerPort":3}]}]`},
+	"ports": {"[]", `[{"name":"client","containerPort":1}]`,
+		`[{"containerPort":9,"protocol":"UDP"},{"name":"metrics","containerPort":2}]`},
+	"pod":    {"{}", `{"affinity":{}}`, `{"labels":{"app":"x"},"terminationGracePeriodSeconds":0,"serviceAccountName":""}`},
+	"probes": {"{}", `{"livenessProbe":{}}`, `{"readinessProbe":{"timeoutSeconds":3},"livenessProbe":null}`},
+	"config": {"{}", `{"tickTime":0}`, `{"tickTime":500,"maxSessionTimeout":-1}`,
+		`{"maxClientCnxns":0,"additionalConfig":{"a":"b"}}`},
+	"storageType":    {`"ephemeral"`, `"EPHEMERAL"`, `"persistence"`, `"other"`, `""`},
+	"ephemeral":      {"{}", `{"emptydirvolumesource":{"sizeLimit":"1.5Gi"}}`},
+	"containers":     {"[]", `[{"name":"a","ports":[{"containerPort":1},{"containerPort":2,"protocol":"UDP"}]}]`},
+	"initContainers": {`[{"name":"b","ports":[{"containerPort":3}]}]`},
 	"persistence": {
 		"{}", `{"reclaimPolicy":"Delete"}`, `{"spec":{"accessModes":["ReadWriteMany"],"resources":{"requests":{"storage":"0"}}}}`,
 		`{"reclaimPolicy":"Retain","spec":{"resources":{"requests":{"storage":"1.5Gi"}}}}`, `{"spec":{"resources":{"requests":{"cpu":"1"}}}}`,
@@ -130,7 +133,8 @@ func TestTheOperatorRendersTheSameChildren(t *testing.T) {
 		z.WithDefaults()
 		set := zk.MakeStatefulSet(z)
 		appsdefaults.SetObjectDefaults_StatefulSet(set)
-		return []any{set, zk.MakeConfigMap(z), zk.MakeClientService(z), zk.MakeHeadlessService(z), zk.MakeAdminServerService(z), zk.MakePodDisruptionBudget(z), zk.MakeServiceAccount(z)}
+		return []any{set, zk.MakeConfigMap(z), zk.MakeClientService(z), zk.MakeHeadlessService(z),
+			zk.MakeAdminServerService(z), zk.MakePodDisruptionBudget(z), zk.MakeServiceAccount(z)}
 	}
 	names := slices.Sorted(maps.Keys(fragments))
 	rapid.Check(t, func(t *rapid.T) {
@@ -181,21 +185,28 @@ func TestWhatIsLeftAlone(t *testing.T) {
 		image       Image
 		has, lacks  string
 	}{
-		"an update keeps the running image": {object: "spec: {replicas: 5}", old: running, image: OperatorImage, has: `{"repository":"own/zk","tag":"1"`},
-		"an unchanged spec gets no patch":   {object: running, old: running, image: OperatorImage, lacks: "op"},
-		"generateName has no name yet":      {object: "metadata: {name: null, generateName: zk-}", image: OperatorImage, has: "replicas", lacks: "app"},
+		"an update keeps the running image": {
+			object: "spec: {replicas: 5}", old: running, image: OperatorImage, has: `{"repository":"own/zk","tag":"1"`,
+		},
+		"an unchanged spec gets no patch": {object: running, old: running, image: OperatorImage, lacks: "op"},
+		"generateName has no name yet": {
+			object: "metadata: {name: null, generateName: zk-}", image: OperatorImage, has: "replicas", lacks: "app",
+		},
 		"a fork's operator picks the image": {object: "spec: {}", has: `{"pullPolicy":"Always"}`, lacks: "tag"},
 		"the schema reports zero replicas":  {object: "spec: {replicas: 0}", image: OperatorImage, lacks: "/replicas"},
 		"the schema reports a wrong type":   {object: "spec: {image: zk}", image: OperatorImage, has: "/replicas", lacks: "/image"},
-		"a budget below 1 is raised":        {object: "spec: {maxUnavailableReplicas: 0}", has: `"replace","path":"/spec/maxUnavailableReplicas","value":1`},
-		"a missing spec is one operation":   {object: "{}", image: OperatorImage, has: `"path":"/spec",`, lacks: "/spec/"},
+		"a budget below 1 is raised": {
+			object: "spec: {maxUnavailableReplicas: 0}", has: `"replace","path":"/spec/maxUnavailableReplicas","value":1`,
+		},
+		"a missing spec is one operation": {object: "{}", image: OperatorImage, has: `"path":"/spec",`, lacks: "/spec/"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var old []byte
 			if c.old != "" {
 				old = fixtures.Cluster(c.old)
 			}
-			if patch := string(patchFor(t, fixtures.Cluster(c.object), old, c.image)); !strings.Contains(patch, c.has) || c.lacks != "" && strings.Contains(patch, c.lacks) {
+			patch := string(patchFor(t, fixtures.Cluster(c.object), old, c.image))
+			if !strings.Contains(patch, c.has) || c.lacks != "" && strings.Contains(patch, c.lacks) {
 				t.Errorf("want %q and not %q in %s", c.has, c.lacks, patch)
 			}
 		})

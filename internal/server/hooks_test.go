@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -54,7 +55,8 @@ func creating(fragment string) string {
 }
 
 func conversionOf(desired, objects string) string {
-	return `{"apiVersion":"apiextensions.k8s.io/v1","kind":"ConversionReview","request":{"objects":[` + objects + `],"desiredAPIVersion":"` + desired + `","uid":"u1"}}`
+	return `{"apiVersion":"apiextensions.k8s.io/v1","kind":"ConversionReview","request":{"objects":[` + objects +
+		`],"desiredAPIVersion":"` + desired + `","uid":"u1"}}`
 }
 
 func TestRecordedRequestsAreAllowedInSilence(t *testing.T) {
@@ -76,10 +78,15 @@ func TestRecordedRequestsAreAllowedInSilence(t *testing.T) {
 }
 
 func TestDenialIsInTheVersionThatWasSent(t *testing.T) {
-	response, _ := admit(t, newHooks(t), Validate, admissionOf(`"requestKind":{"version":"v2alpha1"},`+creating("spec: {replicas: 2, labels: {a: b c}}")))
-	if response.Allowed || response.Result.Code != http.StatusUnprocessableEntity || response.Result.Details.Causes[0].Field != "spec.commonLabels[a]" ||
-		response.AuditAnnotations["deny"] != "child-refused at spec.commonLabels[a]" || response.AuditAnnotations["warn"] != "even-ensemble at spec.replicas" {
+	review := admissionOf(`"requestKind":{"version":"v2alpha1"},` + creating("spec: {replicas: 2, labels: {a: b c}}"))
+	response, _ := admit(t, newHooks(t), Validate, review)
+	status := response.Result
+	if response.Allowed || status.Code != http.StatusUnprocessableEntity || status.Details.Causes[0].Field != "spec.commonLabels[a]" {
 		t.Errorf("%+v", response)
+	}
+	audited := map[string]string{"deny": "child-refused at spec.commonLabels[a]", "warn": "even-ensemble at spec.replicas"}
+	if !maps.Equal(response.AuditAnnotations, audited) {
+		t.Errorf("the audit log gets %q", response.AuditAnnotations)
 	}
 }
 
@@ -109,7 +116,8 @@ func TestMalformedAdmission(t *testing.T) {
 	} {
 		for _, hook := range []Hook{Mutate, Validate} {
 			response, status := admit(t, newHooks(t), hook, c.body)
-			if response.Allowed || string(response.UID) != c.uid || !strings.Contains(response.Result.Message, c.want) || (status == http.StatusOK) != (c.uid != "") {
+			echoed := string(response.UID) == c.uid && (status == http.StatusOK) == (c.uid != "")
+			if response.Allowed || !echoed || !strings.Contains(response.Result.Message, c.want) {
 				t.Errorf("%.100s: HTTP %d, %+v", c.body, status, response)
 			}
 		}
@@ -176,14 +184,16 @@ func TestAPanicFailsOnlyItsRequest(t *testing.T) {
 
 func FuzzReviews(f *testing.F) {
 	f.Add([]byte(admissionOf(creating("spec: {replicas: 2, ports: [{name: client}]}"))))
-	f.Add([]byte(admissionOf(`"operation":"UPDATE","oldObject":{"status":{}},"object":` + string(fixtures.Cluster("spec: {maxUnavailableReplicas: 0}")))))
+	f.Add([]byte(admissionOf(`"operation":"UPDATE","oldObject":{"status":{}},"object":` +
+		string(fixtures.Cluster("spec: {maxUnavailableReplicas: 0}")))))
 	f.Add([]byte(conversionOf("zookeeper.pravega.io/v2alpha1", string(fixtures.Cluster("spec: {labels: {}}")))))
 	h := newHooks(f)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for hook := range h.routes {
 			answer := post(h, hook, bytes.NewReader(body))
 			length := answer.Header().Get("Content-Length")
-			if answer.Code >= http.StatusInternalServerError || !json.Valid(answer.Body.Bytes()) || length != "" && length != strconv.Itoa(answer.Body.Len()) {
+			wrongLength := length != "" && length != strconv.Itoa(answer.Body.Len())
+			if answer.Code >= http.StatusInternalServerError || !json.Valid(answer.Body.Bytes()) || wrongLength {
 				t.Errorf("%s: HTTP %d: %s", hook, answer.Code, answer.Body)
 			}
 		}

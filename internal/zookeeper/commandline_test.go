@@ -39,8 +39,8 @@ func TestWhatCannotBeSeenHidesOnlyWhatComesBefore(t *testing.T) {
 func FuzzCommandLine(f *testing.F) {
 	f.Add("-Xmx1g -XX:+UseG1Gc", `-Xlog:gc:file=/a "-javaagent:/b=c`)
 	f.Fuzz(func(t *testing.T, flags, toolOptions string) {
-		line := commandLineOf(Environment{isWhole: true, variables: []corev1.EnvVar{{Name: "JVMFLAGS", Value: flags}, {Name: "JAVA_TOOL_OPTIONS", Value: toolOptions}}})
-		for _, option := range line {
+		variables := []corev1.EnvVar{{Name: "JVMFLAGS", Value: flags}, {Name: "JAVA_TOOL_OPTIONS", Value: toolOptions}}
+		for _, option := range commandLineOf(Environment{isWhole: true, variables: variables}) {
 			xx, _ := option.XX()
 			if size, _ := option.HeapSize(); size.Bytes < 0 || xx.NearMiss() != "" && xx.Misuse() != "" {
 				t.Errorf("%+v is %d bytes, or both unknown and misused", option, size.Bytes)

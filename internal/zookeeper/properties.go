@@ -30,7 +30,9 @@ func ParseProperties(text string) (parsed []Property, err error) {
 			continued = false
 			continue
 		}
-		if continued = (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1; continued {
+		finalBackslashes := len(line) - len(strings.TrimRight(line, `\`))
+		continued = finalBackslashes%2 == 1
+		if continued {
 			pending.WriteString(line[:len(line)-1])
 			continue
 		}
@@ -68,7 +70,8 @@ func unescape(text string) (string, error) {
 	var plain strings.Builder
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		if plain.WriteString(before); !found || after == "" {
+		plain.WriteString(before)
+		if !found || after == "" {
 			return plain.String(), nil
 		}
 		text = after[1:]

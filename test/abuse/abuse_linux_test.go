@@ -63,7 +63,8 @@ func (s target) ordinaryRound(t *testing.T) {
 }
 
 func createReview(spec string) []byte {
-	return fmt.Appendf(nil, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"abuse","operation":"CREATE","object":%s}}`, fixtures.WithSpec([]byte(spec)))
+	const review = `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"abuse","operation":"CREATE","object":%s}}`
+	return fmt.Appendf(nil, review, fixtures.WithSpec([]byte(spec)))
 }
 
 func repeat(item string, count int) string { return strings.Repeat(item+",", count-1) + item }
@@ -76,12 +77,14 @@ func atOnce(count int, do func()) {
 	group.Wait()
 }
 
+const rawRequest = "POST /validate HTTP/1.1\r\nHost: webhook\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
+
 // stall announces a body, sends a part of it, and returns once the server has hung up.
 func (s target) stall(t *testing.T, announced, sent int) {
 	connection := must(tls.Dial("tcp", s.Address, s.TLS))
 	defer func() { _ = connection.Close() }()
 	_ = connection.SetDeadline(time.Now().Add(30 * time.Second))
-	_, _ = fmt.Fprintf(connection, "POST /validate HTTP/1.1\r\nHost: webhook\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", announced, strings.Repeat(" ", sent))
+	_, _ = fmt.Fprintf(connection, rawRequest, announced, strings.Repeat(" ", sent))
 	if _, err := io.Copy(io.Discard, connection); os.IsTimeout(err) {
 		t.Errorf("still connected after 30 seconds, with %d of %d bytes sent", sent, announced)
 	}
@@ -105,7 +108,8 @@ func TestOrdinaryRequestsOutlastAbuse(t *testing.T) {
 				s.ordinaryRound(t)
 			}
 			peak := must(s.PeakMemory())
-			if t.Logf("peak so far: %.0f MiB", peak); peak >= memoryLimit {
+			t.Logf("peak so far: %.0f MiB", peak)
+			if peak >= memoryLimit {
 				t.Errorf("that is over the limit of %d MiB", memoryLimit)
 			}
 		})
@@ -164,12 +168,7 @@ func TestOrdinaryRequestsOutlastAbuse(t *testing.T) {
 		}
 	})
 	under("a million containers", func(t *testing.T) {
-		review := createReview(`{"containers":[` + repeat("{}", 1_000_000) + `]}`)
-		s.expect(t, "mutate", review, http.StatusOK, `"allowed":true`)
-		s.expect(t, "validate", review, http.StatusOK, "[too-large]")
-	})
-	under("a million ports", func(t *testing.T) {
-		s.expect(t, "mutate", createReview(`{"ports":[`+repeat("{}", 1_000_000)+`]}`), http.StatusOK, `"allowed":true`)
+		s.expect(t, "validate", fixtures.Costly()["a million containers"].Review(""), http.StatusOK, "[too-large]")
 	})
 }
 
@@ -186,7 +185,9 @@ func TestSoak(t *testing.T) {
 		})
 		sample := must(s.Metrics())
 		samples = append(samples, sample)
-		t.Logf("%.0f validations: %.0f MiB resident, %.0f goroutines", 2*sample[`zookeeper_webhook_requests_total{hook="validate",result="denied"}`], sample["process_resident_memory_bytes"]/(1<<20), sample["go_goroutines"])
+		validations := 2 * sample[`zookeeper_webhook_requests_total{hook="validate",result="denied"}`]
+		resident := sample["process_resident_memory_bytes"] / (1 << 20)
+		t.Logf("%.0f validations: %.0f MiB resident, %.0f goroutines", validations, resident, sample["go_goroutines"])
 	}
 	first, last := samples[0], samples[periods-1]
 	if last["go_goroutines"] > first["go_goroutines"]+5 || last["process_resident_memory_bytes"] > 1.25*first["process_resident_memory_bytes"] {
@@ -199,7 +200,7 @@ func TestSIGTERMDrains(t *testing.T) {
 	review := fixtures.Payload("admission-typical-create")
 	inFlight := must(tls.Dial("tcp", s.Address, s.TLS))
 	defer func() { _ = inFlight.Close() }()
-	must(fmt.Fprintf(inFlight, "POST /validate HTTP/1.1\r\nHost: webhook\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(review), review[:10]))
+	must(fmt.Fprintf(inFlight, rawRequest, len(review), review[:10]))
 
 	status := make(chan int)
 	go func() { status <- s.Stop() }()

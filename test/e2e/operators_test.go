@@ -34,8 +34,10 @@ type writeCounter struct {
 
 func (w writeCounter) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := w.next.RoundTrip(request)
-	if path := request.URL.Path; err == nil && request.Method != http.MethodGet && strings.Contains(path, "/zookeeperclusters") && !strings.HasSuffix(path, "/status") {
-		if w.writes.Add(1); response.StatusCode >= 400 && response.StatusCode != http.StatusConflict {
+	isCluster := strings.Contains(request.URL.Path, "/zookeeperclusters") && !strings.HasSuffix(request.URL.Path, "/status")
+	if err == nil && request.Method != http.MethodGet && isCluster {
+		w.writes.Add(1)
+		if response.StatusCode >= 400 && response.StatusCode != http.StatusConflict {
 			w.refused.Add(1)
 		}
 	}
@@ -77,7 +79,8 @@ func TestZooKeeperOperator(t *testing.T) {
 	c := startCluster(t, "")
 	check(t, operators.StartStatefulSetController(t.Context(), c.Config))
 	// The first runs, but would be denied today. The second never got its StatefulSet.
-	check(t, c.Create(t.Context(), zk("legacy", "spec: {replicas: 2, persistence: {reclaimPolicy: Delete}, config: {initLimit: -1}, probes: {livenessProbe: {}}}")))
+	legacy := zk("legacy", "spec: {replicas: 2, persistence: {reclaimPolicy: Delete}, config: {initLimit: -1}, probes: {livenessProbe: {}}}")
+	check(t, c.Create(t.Context(), legacy))
 	check(t, c.Create(t.Context(), zk("stuck", "spec: {triggerRollingRestart: true, storageType: ephemeral, volumes: [{name: conf, emptyDir: {}}]}")))
 	// No setting of the administrator's may stop the operator either.
 	var everyRuleDenies []string
@@ -102,13 +105,15 @@ func TestZooKeeperOperator(t *testing.T) {
 	})
 	t.Run("a sparse manifest", func(t *testing.T) {
 		for i, apply := range [][]string{{"apply", "-f", "-"}, {"apply", "--server-side", "-f", "-"}} {
-			sparse := zk(fmt.Sprint("sparse-", i), "spec: {ports: [{name: client, containerPort: 2182}], containers: [{name: side, image: side, ports: [{containerPort: 80}]}]}")
+			sparse := zk(fmt.Sprint("sparse-", i), "spec: {ports: [{name: client, containerPort: 2182}], "+
+				"containers: [{name: side, image: side, ports: [{containerPort: 80}]}]}")
 			c.kubectl(t, text(sparse), apply...).expect(t, 0)
 			operator, writes := c.countingClient(t)
 			check(t, operators.Reconcile(t.Context(), operator, client.ObjectKeyFromObject(sparse)))
 			before := c.read(t, sparse)
 			c.kubectl(t, text(sparse), apply...).expect(t, 0)
-			if after := c.read(t, sparse); writes.Load() > 0 || after.GetGeneration() != 1 || !reflect.DeepEqual(after.Object["spec"], before.Object["spec"]) {
+			after := c.read(t, sparse)
+			if writes.Load() > 0 || after.GetGeneration() != 1 || !reflect.DeepEqual(after.Object["spec"], before.Object["spec"]) {
 				t.Errorf("%v: %d writes by the operator, and the object went from\n%s to\n%s", apply, writes.Load(), text(before), text(after))
 			}
 		}
@@ -125,10 +130,14 @@ func runLifecycle(t *testing.T, c *cluster, name string) {
 				z   v1beta1.ZookeeperCluster
 				set appsv1.StatefulSet
 			)
-			if err := errors.Join(operators.Reconcile(t.Context(), operator, key), c.markPodsReady(t.Context()), c.Get(t.Context(), key, &z), c.Get(t.Context(), key, &set)); err != nil {
+			// The kubelet does its part even after a reconcile that failed.
+			reconcileErr := operators.Reconcile(t.Context(), operator, key)
+			kubeletErr := c.markPodsReady(t.Context())
+			if err := errors.Join(reconcileErr, kubeletErr, c.Get(t.Context(), key, &z), c.Get(t.Context(), key, &set)); err != nil {
 				return err
 			}
-			settled := set.Status.ObservedGeneration == set.Generation && set.Status.CurrentRevision == set.Status.UpdateRevision && z.Status.ReadyReplicas == z.Spec.Replicas
+			rolledOut := set.Status.ObservedGeneration == set.Generation && set.Status.CurrentRevision == set.Status.UpdateRevision
+			settled := rolledOut && z.Status.ReadyReplicas == z.Spec.Replicas
 			return unless(settled && z.Status.IsClusterInReadyState() && reached(&z, &set), "status %+v", z.Status)
 		})
 	}
@@ -160,9 +169,13 @@ func TestSolrOperatorWritesItsClusterOnce(t *testing.T) {
 	check(t, c.InstallCRDs(must(controlplane.ModuleFile("github.com/apache/solr-operator", "config/crd/bases"))))
 	c.serve(t)
 	solrcontrollers.UseZkCRD(true)
-	for name, storage := range map[string]string{"ephemeral": `{"ephemeral":{}}`, "persistent": `{"persistence":{"spec":{"resources":{"requests":{"storage":"5Gi"}}}}}`} {
+	for name, storage := range map[string]string{
+		"ephemeral":  `{"ephemeral":{}}`,
+		"persistent": `{"persistence":{"spec":{"resources":{"requests":{"storage":"5Gi"}}}}}`,
+	} {
 		t.Run(name, func(t *testing.T) {
-			cloud := fromJSON([]byte(`{"apiVersion":"solr.apache.org/v1beta1","kind":"SolrCloud","metadata":{"name":"` + name + `"},"spec":{"zookeeperRef":{"provided":` + storage + `}}}`))
+			cloud := fromJSON([]byte(`{"apiVersion":"solr.apache.org/v1beta1","kind":"SolrCloud","metadata":{"name":"` + name +
+				`"},"spec":{"zookeeperRef":{"provided":` + storage + `}}}`))
 			check(t, c.Create(t.Context(), cloud))
 			solrClient, writes := c.countingClient(t)
 			solr := solrcontrollers.SolrCloudReconciler{Client: solrClient, Scheme: c.Scheme()}
@@ -171,7 +184,8 @@ func TestSolrOperatorWritesItsClusterOnce(t *testing.T) {
 				_, err := solr.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(cloud)})
 				check(t, errors.Join(err, operators.Reconcile(t.Context(), c, client.ObjectKeyFromObject(owned))))
 			}
-			if c.read(t, owned); writes.Load() != 1 {
+			c.read(t, owned)
+			if writes.Load() != 1 {
 				t.Errorf("Solr wrote its cluster %d times, want once", writes.Load())
 			}
 		})

@@ -13,6 +13,8 @@ func TestUnknownRules(t *testing.T) {
 	}
 	cases{
 		"an old slip beside a new entry": {Before: allowing("slip", 3), Object: allowing("disk-shrunk, slip", 5)},
-		"one slip for another":           {Before: allowing("slip", 3), Object: allowing("slop", 5), Want: "deny unknown-rule " + allowField.String()},
+		"one slip for another": {
+			Before: allowing("slip", 3), Object: allowing("slop", 5), Want: "deny unknown-rule " + allowField.String(),
+		},
 	}.Check(t, reviewer(t, "unknown-rule=deny"))
 }

@@ -8,7 +8,9 @@ func TestClaims(t *testing.T) {
 	cases{
 		"one member on one volume": {Object: inSpec("replicas: 1, persistence: {spec: {volumeName: a}}")},
 		"a word for persistence":   {Object: inSpec("storageType: Persistent")},
-		"a snapshot":               {Object: inSpec("persistence: {spec: {dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: a}}}")},
+		"a snapshot": {
+			Object: inSpec("persistence: {spec: {dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: a}}}"),
+		},
 		"an ephemeral volume's claim": {
 			Object: inSpec(ephemeralClaim), Want: "warn shared-volume-name spec.volumes[0].ephemeral.volumeClaimTemplate.spec.volumeName",
 		},

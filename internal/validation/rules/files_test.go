@@ -12,7 +12,8 @@ func TestFilesThatSettingsName(t *testing.T) {
 		"a Secret":                {Object: inSpec(naming("/tls/key.pem") + mounting("secret: {secretName: a}", "/tls/"))},
 		"one file of it":          {Object: inSpec(naming("/tls/key.pem") + mounting("secret: {secretName: a}", "/tls/key.pem, subPath: k"))},
 		"items that lack it": {
-			Object: inSpec(naming("/tls/key.pem") + mounting("secret: {secretName: a, items: [{key: k, path: k.pem}]}", "/tls")), Want: atStore,
+			Object: inSpec(naming("/tls/key.pem") + mounting("secret: {secretName: a, items: [{key: k, path: k.pem}]}", "/tls")),
+			Want:   atStore,
 		},
 		"an empty folder":         {Object: inSpec(naming("/tls/key.pem") + mounting("emptyDir: {}", "/tls")), Want: atStore},
 		"an image of one's own":   {Object: inSpec(ownImage + naming("/tls/key.pem"))},

@@ -63,7 +63,8 @@ func TestTheRestIsJudgedBesideAGap(t *testing.T) {
 			"a long list":          {Object: inSpec(domain + long), Want: denied + tooLarge + " spec.pod.env"},
 			"an undecodable value": {Object: inSpec(domain + unreadable), Want: denied + undecodable + " spec.pod.resources.limits[memory]"},
 			"a fault at the list's start": {
-				Object: inSpec(strings.Replace(long, "A0", "A=", 1)), Want: "deny child-refused spec.pod.env[0].name; " + tooLarge + " spec.pod.env",
+				Object: inSpec(strings.Replace(long, "A0", "A=", 1)),
+				Want:   "deny child-refused spec.pod.env[0].name; " + tooLarge + " spec.pod.env",
 			},
 			"no guess at what was left out": {Object: inSpec(volumes), Want: tooLarge + " spec.volumes"},
 			"a change beside it": {

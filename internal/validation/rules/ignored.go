@@ -28,7 +28,8 @@ var zeroReplaced = &validation.Rule{
 			found.Add(configField.Child(setting.name), message, defaulted[i].value, advice).RestsOn("0")
 		}
 		if c.Written.Pod.TerminationGracePeriodSeconds == 0 && c.Has("pod", "terminationGracePeriodSeconds") {
-			found.Add(fieldpath.Parse("spec.pod.terminationGracePeriodSeconds"), message, v1beta1.DefaultTerminationGracePeriod, "write 1 for the quickest stop")
+			found.Add(podField.Child("terminationGracePeriodSeconds"), message,
+				v1beta1.DefaultTerminationGracePeriod, "write 1 for the quickest stop")
 		}
 		if written := c.Written.Persistence; written != nil && !c.IsEphemeral() {
 			if size, set := written.PersistentVolumeClaimSpec.Resources.Requests["storage"]; set && size.IsZero() {

@@ -71,7 +71,8 @@ func strayWordFault(option zookeeper.Option) string {
 	case option.Variable == zookeeper.HeapVariable:
 		return `a space splits this into two words, so the JVM would exit: write a bare number of megabytes, such as "2048"`
 	case strings.ContainsAny(option.Text, `"'`):
-		return "quotes here reach java as they are, and group nothing, so it would exit: remove them, and put an option that needs a space in JAVA_TOOL_OPTIONS"
+		return "quotes here reach java as they are, and group nothing, so it would exit: " +
+			"remove them, and put an option that needs a space in JAVA_TOOL_OPTIONS"
 	}
 	return "a word here does not start with a hyphen, so java would exit: write only options, with no space inside one"
 }

@@ -25,7 +25,8 @@ func TestMounts(t *testing.T) {
 		"the snapshots on no disk":    {Object: inSpec(mounting(empty, "/data/version-2")), Want: inTheWay},
 		"another folder in /data":     {Object: inSpec(mounting(empty, "/data/backup"))},
 		"/data/conf by a subPath": {
-			Object: inSpec("volumeMounts: [{name: data, mountPath: /x, subPath: conf/x}]"), Want: "warn mount-in-the-way spec.volumeMounts[0].subPath",
+			Object: inSpec("volumeMounts: [{name: data, mountPath: /x, subPath: conf/x}]"),
+			Want:   "warn mount-in-the-way spec.volumeMounts[0].subPath",
 		},
 		"the logs": {Object: inSpec(mounting(empty, "/logs"))},
 	}.Check(t, reviewer(t))

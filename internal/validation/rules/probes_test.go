@@ -11,8 +11,12 @@ func TestProbes(t *testing.T) {
 		"no time to add a member": {Object: inSpec(quickReadiness), Want: "warn probe-too-strict spec.probes.readinessProbe.timeoutSeconds"},
 		"no member to add":        {Object: inSpec("replicas: 1, " + quickReadiness)},
 		"brisk, and enough":       {Object: liveness("initialDelaySeconds: 5, periodSeconds: 5, failureThreshold: 2")},
-		"killed at the first try": {Object: liveness("initialDelaySeconds: 0, failureThreshold: 1"), Want: "warn probe-too-strict spec.probes.livenessProbe"},
-		"the delay left out":      {Object: liveness("periodSeconds: 10"), Want: "warn probe-defaults-lost spec.probes.livenessProbe.initialDelaySeconds"},
+		"killed at the first try": {
+			Object: liveness("initialDelaySeconds: 0, failureThreshold: 1"), Want: "warn probe-too-strict spec.probes.livenessProbe",
+		},
+		"the delay left out": {
+			Object: liveness("periodSeconds: 10"), Want: "warn probe-defaults-lost spec.probes.livenessProbe.initialDelaySeconds",
+		},
 		"a declared port": {
 			Object: inSpec("containers: [{name: a, image: a, ports: [{name: web, containerPort: 80}], startupProbe: {tcpSocket: {port: web}}}]"),
 		},

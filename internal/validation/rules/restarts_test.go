@@ -23,7 +23,9 @@ func TestRestarts(t *testing.T) {
 		"ephemeral, only scaled":     {Before: inSpec(ephemeral), Object: inSpec(ephemeral + "replicas: 5")},
 		"ephemeral, the safe way":    {Before: inSpec(ephemeral), Object: inSpec(ephemeral + stamp + extra(forced))},
 		"one member has no safe way": {
-			Before: inSpec(ephemeral + "replicas: 1"), Object: inSpec(ephemeral + stamp + extra(forced) + ", replicas: 1"), Want: loses + "pod",
+			Before: inSpec(ephemeral + "replicas: 1"),
+			Object: inSpec(ephemeral + stamp + extra(forced) + ", replicas: 1"),
+			Want:   loses + "pod",
 		},
 	}.Check(t, reviewer(t))
 }

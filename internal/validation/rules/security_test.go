@@ -12,13 +12,19 @@ func TestTLSAndSASL(t *testing.T) {
 	const quorumStores = "-Dzookeeper.ssl.quorum.keyStore.location=/f/k -Dzookeeper.ssl.quorum.trustStore.location=/f/t"
 	flags := func(text string) string { return ", pod: {" + env("JVMFLAGS", text) + "}, " + mounting(secret, "/f") }
 	cases{
-		"stores in the flags":    {Object: inSpec(extra(`sslQuorum: "true"`) + flags(quorumStores))},
-		"only one of them":       {Object: inSpec(extra(`sslQuorum: "true"`) + flags(strings.Fields(quorumStores)[0])), Want: partner + "[sslQuorum]"},
-		"flags from elsewhere":   {Object: inSpec(extra(`sslQuorum: "true"`) + flags("$(TLS)"))},
-		"a port with no key":     {Object: inSpec(extra(`secureClientPort: "2281", serverCnxnFactory: ` + nettyFactory)), Want: partner + "[secureClientPort]"},
-		"SASL with no JAAS":      {Object: inSpec(extra(enableSASL + `: "true"`)), Want: partner + "[" + enableSASL + "]"},
-		"SASL with it":           {Object: inSpec(extra(enableSASL+`: "true"`) + flags("-D"+jaasProperty+"=/f/jaas.conf"))},
-		"required by a flag":     {Object: withEnv("JVMFLAGS", "-Dzookeeper.enforce.auth.enabled=true"), Want: "warn operator-shut-out" + firstVariable},
+		"stores in the flags": {Object: inSpec(extra(`sslQuorum: "true"`) + flags(quorumStores))},
+		"only one of them": {
+			Object: inSpec(extra(`sslQuorum: "true"`) + flags(strings.Fields(quorumStores)[0])), Want: partner + "[sslQuorum]",
+		},
+		"flags from elsewhere": {Object: inSpec(extra(`sslQuorum: "true"`) + flags("$(TLS)"))},
+		"a port with no key": {
+			Object: inSpec(extra(`secureClientPort: "2281", serverCnxnFactory: ` + nettyFactory)), Want: partner + "[secureClientPort]",
+		},
+		"SASL with no JAAS": {Object: inSpec(extra(enableSASL + `: "true"`)), Want: partner + "[" + enableSASL + "]"},
+		"SASL with it":      {Object: inSpec(extra(enableSASL+`: "true"`) + flags("-D"+jaasProperty+"=/f/jaas.conf"))},
+		"required by a flag": {
+			Object: withEnv("JVMFLAGS", "-Dzookeeper.enforce.auth.enabled=true"), Want: "warn operator-shut-out" + firstVariable,
+		},
 		"expressly not required": {Object: inSpec(extra(`sessionRequireClientSASLAuth: "false"`))},
 	}.Check(t, reviewer(t))
 }

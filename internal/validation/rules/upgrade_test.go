@@ -15,8 +15,10 @@ const upgradeHasFailed = `conditions: [{type: Error, status: "True", reason: Upg
 func TestUpgrades(t *testing.T) {
 	const upgrading = `targetVersion: b, conditions: [{type: Upgrading, status: "True"}]`
 	cases{
-		"any edit after a failure": {Before: stored("", upgradeHasFailed), Object: "spec: {replicas: 5}", Want: "warn upgrade-failed spec.replicas"},
-		"back to the target":       {Before: stored("image: {tag: c}", upgrading), Object: "spec: {image: {tag: b}}"},
+		"any edit after a failure": {
+			Before: stored("", upgradeHasFailed), Object: "spec: {replicas: 5}", Want: "warn upgrade-failed spec.replicas",
+		},
+		"back to the target": {Before: stored("image: {tag: c}", upgrading), Object: "spec: {image: {tag: b}}"},
 	}.Check(t, reviewer(t))
 }
 

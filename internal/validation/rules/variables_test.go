@@ -9,9 +9,11 @@ func TestScriptVariables(t *testing.T) {
 	const script, jmx = "warn script-variable" + firstVariable, "warn jmx-invalid" + firstVariable
 	const open = "-Dcom.sun.management.jmxremote.port=9010 -Dcom.sun.management.jmxremote.authenticate=false"
 	cases{
-		"$PATH is not expanded":     {Object: withEnv("PATH", "/tools:$PATH"), Want: script},
-		"nor is $(PATH)":            {Object: withEnv("PATH", "/tools:$(PATH)"), Want: script},
-		"a whole PATH":              {Object: withEnv("PATH", "/usr/local/openjdk-11/bin:/usr/local/bin:/usr/bin:/apache-zookeeper-3.7.1-bin/bin")},
+		"$PATH is not expanded": {Object: withEnv("PATH", "/tools:$PATH"), Want: script},
+		"nor is $(PATH)":        {Object: withEnv("PATH", "/tools:$(PATH)"), Want: script},
+		"a whole PATH": {
+			Object: withEnv("PATH", "/usr/local/openjdk-11/bin:/usr/local/bin:/usr/bin:/apache-zookeeper-3.7.1-bin/bin"),
+		},
 		"PATH in another image":     {Object: inSpec(ownImage + "pod: {" + env("PATH", "/usr/bin") + "}")},
 		"the usual ZOOCFG":          {Object: withEnv("ZOOCFG", "zoo.cfg")},
 		"false is a value too":      {Object: withEnv("ZOO_DATADIR_AUTOCREATE_DISABLE", "false"), Want: script},

@@ -32,7 +32,8 @@ var emptyDirMedium = &validation.Rule{
 	State: func(c *validation.Cluster, found *validation.Collector) {
 		const message = `the kubelet cannot mount the medium %s, so no pod would start: write "Memory", or remove it for the node's disk`
 		if c.IsEphemeral() && !isMedium(c.Spec.Ephemeral.EmptyDirVolumeSource.Medium) {
-			found.Add(fieldpath.Parse("spec.ephemeral.emptydirvolumesource.medium"), message, quote(string(c.Spec.Ephemeral.EmptyDirVolumeSource.Medium)))
+			found.Add(fieldpath.Parse("spec.ephemeral.emptydirvolumesource.medium"), message,
+				quote(string(c.Spec.Ephemeral.EmptyDirVolumeSource.Medium)))
 		}
 		for i := range c.Spec.Volumes {
 			if source := c.Spec.Volumes[i].EmptyDir; source != nil && !isMedium(source.Medium) {

@@ -31,7 +31,8 @@ func main() {
 	debug.SetMemoryLimit(144 << 20)
 
 	m := newMeter()
-	fmt.Printf("The largest valid spec takes %s of CPU. Each ratio is that of the costliest of a create and an update, in either phase.\n\n", m.yardstick)
+	fmt.Printf("The largest valid spec takes %s of CPU.\n", m.yardstick)
+	fmt.Print("Each ratio is that of the costliest of a create and an update, in either phase.\n\n")
 	var results []result
 	for name, request := range fixtures.Costly() {
 		results = append(results, result{name, m.confirmedRatio(request)})

@@ -39,7 +39,9 @@ type step struct {
 }
 
 var (
-	units      = []string{"", "a", "a", "%d", "a%d", "-", "A", "a.", "a/", "/a%d", "é", `\n`, `\na=1`, `\u0001`, "a b", "=", "In", "hugepages-%d", "a.b/%d"}
+	units = []string{
+		"", "a", "a", "%d", "a%d", "-", "A", "a.", "a/", "/a%d", "é", `\n`, `\na=1`, `\u0001`, "a b", "=", "In", "hugepages-%d", "a.b/%d",
+	}
 	quantities = []string{"1", "-1", "1e999", "1e-999", "1e1.5", "1m"}
 	counts     = []int{1, 1, 2, 5, 20, 100, 500, 2000}
 	lengths    = []int{1, 1, 1, 10, 60, 250, 4000, 100_000}
