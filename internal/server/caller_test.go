@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
 func largeCreateIn(namespace string) *http.Request {
@@ -54,9 +53,11 @@ func TestNamespacesTakeTurns(t *testing.T) {
 		for h.workers.turnOf(quiet) == h.workers.turnOf("busy") {
 			quiet += "er"
 		}
-		h.routes[Validate].answer = h.admission(Validate, func(context.Context, *rawjson.Resource, *rawjson.Resource) (verdict, error) {
-			time.Sleep(time.Second)
-			return verdict{}, nil
+		h.routes[Validate].answer = h.admission(Validate, func(ctx context.Context, review *admissionReview) (verdict, *refusal) {
+			return verdict{}, h.inTurn(ctx, review, func() error {
+				time.Sleep(time.Second)
+				return nil
+			})
 		})
 		var flood sync.WaitGroup
 		for range 20 {
