@@ -33,7 +33,8 @@ func TestDenialsOfJVMFlagsMatchTheRealJVM(t *testing.T) {
 		"-xmx1g", "-Xss1", "-Xss100k", "-Xss256k", "-Xss1mb", "-XX:+UseG1GC -XX:+UseSerialGC", "-XX:+UseG1GC -XX:-UseG1GC -XX:+UseSerialGC",
 		"-XX:UseG1GC", "-XX:UseG1GC=true", "-XX:+UseG1GC=true", "-XX:+MaxGCPauseMillis", "-XX:MaxGCPauseMillis=20ms", "-XX:MaxGCPauseMillis=20",
 		"-XX:MaxRAMPercentage=75", "-XX:MaxRAMPercentage=75%", "-XX:MaxRAMPercentage=101", "-XX:MaxMetaspaceSize=1.5g",
-		"-XX:+IgnoreUnrecognizedVMOptions -XX:UseG1GC", `-Da="b"`, `-Da="b c"`, "--add-opens java.base/java.lang=ALL-UNNAMED",
+		"-XX:+IgnoreUnrecognizedVMOptions -XX:+UseG1Gc", "-XX:+IgnoreUnrecognizedVMOptions -XX:UseG1GC",
+		`-Da="b"`, `-Da="b c"`, "--add-opens java.base/java.lang=ALL-UNNAMED",
 	} {
 		// This is how zkServer.sh passes them.
 		java := exec.Command("bash", "-c", `exec java -Xmx1000m $1 -version`, "java", flags)

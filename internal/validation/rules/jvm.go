@@ -49,14 +49,14 @@ func optionFault(option zookeeper.Option, strict bool) string {
 	case option.Opaque, isHeapSize:
 	case option.Unclosed:
 		return "a quote is never closed, so the JVM would exit: close it"
+	case isXX && xx.Misuse() != "":
+		return "the JVM would refuse this form of " + xx.Name + " and exit: write " + xx.Misuse()
 	case option.ReachesEveryJVM() && !strict:
 	case !strings.HasPrefix(option.Text, "-"):
 		return strayWordFault(option)
 	case isStackSize && (!wellFormed || stack > 0 && stack <= smallestStack):
 		return "the JVM would refuse this stack size and exit: write -Xss as a whole number with k or m, as in -Xss512k"
 	case !strict:
-	case isXX && xx.Misuse() != "":
-		return "the JVM would refuse this form of " + xx.Name + " and exit: write " + xx.Misuse()
 	case isMiscased(option.Text):
 		return "the JVM minds letter case, and would exit: write -Xmx, -Xms, -Xss and -XX: exactly so"
 	}
