@@ -10,7 +10,7 @@ var referenceMissing = &validation.Rule{
 	Consequence: "A pod waits until each ConfigMap, Secret, key and claim that it needs exists. " +
 		"The webhook has no right to read Secrets, so only the command line looks for those.",
 	Remedy: "Create it, mend the name, or mark the reference as optional.",
-	Example: example(`spec: {pod: {env: [{name: LEVEL, valueFrom: {configMapKeyRef: {name: settings, key: levle}}}]}}`,
+	Example: example(`spec: {pod: {env: [{name: LEVEL, valueFrom: {configMapKeyRef: {name: settings, key: log-level}}}]}}`,
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {level: debug}}`),
 	Around: func(u validation.Update, found *validation.Collector) {
 		reported := 0

@@ -27,8 +27,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func reviewerIn(t testing.TB, source state.Source, settings ...string) *admission.Reviewer {
-	return admissiontest.Reviewer(t, slices.Concat(rules.All(), Rules()), settings...).WithState(source)
+func reviewerIn(t testing.TB, source state.Source) *admission.Reviewer {
+	return admissiontest.Reviewer(t, slices.Concat(rules.All(), Rules())).WithState(source)
 }
 
 // storeOf takes YAML documents.
