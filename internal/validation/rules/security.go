@@ -41,11 +41,15 @@ var configNeedsPartner = &validation.Rule{
 
 var operatorShutOut = &validation.Rule{
 	ID: "operator-shut-out", Severity: validation.Warn,
-	Consequence: "The operator, and the helper that adds members, connect without credentials. " +
-		"With authentication required, no second member joins, and the operator can never scale the ensemble.",
+	Consequence: "The operator, and the helper that adds members, connect without credentials, and at first to a lone leader. " +
+		"With authentication required, or leaderServes off, no second member joins.",
 	Remedy:  "Remove the setting. A NetworkPolicy can limit who connects.",
 	Example: `spec: {config: {additionalConfig: {sessionRequireClientSASLAuth: "true"}}}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
+		if at, value, _ := settingOf(c, "leaderServes"); value == "no" {
+			found.Add(at, "a new ensemble's first member leads, and would refuse the helper that adds the second, so it never forms: "+
+				"remove this").RestsOn("leaderServes")
+		}
 		for _, key := range []string{"sessionRequireClientSASLAuth", "enforce.auth.enabled"} {
 			if at, value, _ := settingOf(c, key); strings.EqualFold(value, "true") {
 				found.Add(at, "%s also shuts out the operator and the helper that adds members, so no second member would join: "+

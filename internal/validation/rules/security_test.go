@@ -25,6 +25,9 @@ func TestTLSAndSASL(t *testing.T) {
 		"required by a flag": {
 			Object: withEnv("JVMFLAGS", "-Dzookeeper.enforce.auth.enabled=true"), Want: "warn operator-shut-out" + firstVariable,
 		},
+		"a leader that serves nobody": {
+			Object: inSpec(extra(`leaderServes: "no"`)), Want: "warn operator-shut-out spec.config.additionalConfig[leaderServes]",
+		},
 		"expressly not required": {Object: inSpec(extra(`sessionRequireClientSASLAuth: "false"`))},
 	}.Check(t, reviewer(t))
 }
