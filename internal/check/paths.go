@@ -11,13 +11,14 @@ import (
 // Kubernetes prints a key with dots or brackets just as it would several keys, so
 // its text alone doesn't give a path. These functions ask the object.
 
-// appendPruned lists the keys of sent that kept lacks.
+// appendPruned lists the keys of sent that kept lacks. The walk reuses at, and copies only what it lists.
 func appendPruned(pruned []fieldpath.Path, at fieldpath.Path, sent, kept any) []fieldpath.Path {
 	switch sent := sent.(type) {
 	case map[string]any:
 		keptFields, _ := kept.(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(sent)) {
-			below := append(at[:len(at)], fieldpath.Step{Name: name})
+			below := at
+			below = append(below, fieldpath.Step{Name: name})
 			if value, isKept := keptFields[name]; isKept {
 				pruned = appendPruned(pruned, below, sent[name], value)
 			} else {

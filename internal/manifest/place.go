@@ -67,7 +67,8 @@ func (d *Document) appendDuplicates(found []Duplicate, at *node, path fieldpath.
 	firstLines := make(map[string]int, len(at.Content)/2)
 	for key, value := range pairs(at) {
 		name := keyName(key)
-		below := append(path[:len(path)], fieldpath.Step{Name: name})
+		below := path
+		below = append(below, fieldpath.Step{Name: name})
 		if first, seen := firstLines[name]; seen && !isMerge(key) {
 			found = append(found, Duplicate{slices.Clone(below), d.placeOf(key, value), first})
 		} else {

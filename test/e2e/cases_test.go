@@ -42,7 +42,8 @@ func TestCasesOnTheServerAndInCheck(t *testing.T) {
 			storeOld(t, c, fmt.Sprint("case-", i), fromJSON(tc.Old))
 		}
 	}
-	c.serve(t)
+	// The cases, like an offline check, know nothing of the surroundings.
+	c.serve(t, "--cluster-checks=false")
 	var warnings warningList
 	config := rest.CopyConfig(c.Config)
 	config.WarningHandler = &warnings
