@@ -56,7 +56,7 @@ test-zookeeper: ## Check the zoo.cfg rules against a real ZooKeeper (needs Java 
 
 test-node: build bin/etcd bin/kubectl bin/helm ## Run ensembles on a real kubelet: our own, as root, or NODE_KUBECONFIG's (docs/node.md)
 	$(if $(NODE_KUBECONFIG),NODE_KUBECONFIG=$(abspath $(NODE_KUBECONFIG)),go -C test build -tags=node -o $(BIN)/node/ ./cmd/node && bin/node/node) \
-		go -C test test -count=1 -timeout=2h -parallel=24 -v -tags=node ./node $(NODE_FLAGS)
+		go -C test test -count=1 -timeout=2h -parallel=12 -v -tags=node ./node $(NODE_FLAGS)
 
 test-long: build $(CONTROL_PLANE) ## Run 10,000 differential cases, a 5,000-object migration and a ten-minute soak
 	go -C test test -count=1 -timeout=3h -v ./differential -cases=5000

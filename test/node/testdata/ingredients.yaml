@@ -37,7 +37,7 @@ securityContext:
   - 'pod: {securityContext: {runAsNonRoot: <true|false>}}'
   - 'pod: {securityContext: {fsGroup: <0|1000>, fsGroupChangePolicy: <Always|OnRootMismatch>}}'
   - 'pod: {securityContext: {supplementalGroups: [<0|4000>]}}'
-  - 'pod: {securityContext: {seccompProfile: {type: <RuntimeDefault|Unconfined|Localhost, localhostProfile: zookeeper.json>}}}'
+  - 'pod: {securityContext: {seccompProfile: {type: <RuntimeDefault|Unconfined>}}}'
   - 'pod: {securityContext: {sysctls: [{name: <net.core.somaxconn|net.ipv4.tcp_keepalive_time|net.ipv4.ip_unprivileged_port_start|vm.swappiness>, value: "<60|1024>"}]}}'
 probes:
   - 'probes: {readinessProbe: {initialDelaySeconds: <0|1|10|30>, periodSeconds: <2|5|10|20>, timeoutSeconds: <1|2|3|5|10|30>}}'

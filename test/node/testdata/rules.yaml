@@ -118,6 +118,22 @@ trials:
   - rule: user-cannot-start
     fails: Permission denied
     remedy: 'spec: {pod: {securityContext: {fsGroup: 1000}}}'
+  - rule: user-cannot-start
+    name: by a group alone
+    with: 'spec: {pod: {securityContext: {runAsUser: null, runAsGroup: 1000}}}'
+    fails: is specified without user
+    remedy: 'spec: {pod: {securityContext: {runAsUser: 1000, fsGroup: 1000}}}'
+  - rule: mount-in-the-way
+    name: by a subPath
+    with: 'spec: {volumes: null, volumeMounts: [{name: data, mountPath: /backup, subPath: conf}]}'
+    fails: zookeeper ended with 2
+    remedy: 'spec: {volumeMounts: [{name: data, mountPath: /backup, subPath: backup}]}'
+  - rule: heap-invalid
+    name: by a limit in bytes
+    with: >-
+      spec: {pod: {resources: {limits: {memory: 256Mi}}, env: [{name: ZK_SERVER_HEAP, valueFrom: {resourceFieldRef: {resource: limits.memory}}}]}}
+    fails: Could not reserve enough space
+    remedy: 'spec: {pod: {env: [{name: ZK_SERVER_HEAP, value: "192"}]}}'
   - rule: sysctl-forbidden
     fails: SysctlForbidden
     remedy: 'spec: {pod: {securityContext: null}}'
@@ -131,6 +147,11 @@ trials:
   - rule: operator-shut-out
     with: 'spec: {replicas: 3}'
     fails: Authentication scheme sasl is not available
+    remedy: 'spec: {config: {additionalConfig: null}}'
+  - rule: operator-shut-out
+    name: by a leader that serves nobody
+    with: 'spec: {replicas: 3, config: {additionalConfig: {sessionRequireClientSASLAuth: null, leaderServes: "no"}}}'
+    fails: ZooKeeperServer not running
     remedy: 'spec: {config: {additionalConfig: null}}'
   - rule: too-little-to-start
     fails: OOMKilled
