@@ -72,7 +72,7 @@ func newTally() *tally {
 }
 
 // compare holds each rule to its oracle, in both directions.
-func (counts *tally) compare(t *testing.T, manifest []byte, verdict error, real trial) {
+func (counts *tally) compare(t *testing.T, manifest []byte, verdict error, tried trial) {
 	counts.judged++
 	if verdict == nil {
 		counts.admitted++
@@ -82,7 +82,7 @@ func (counts *tally) compare(t *testing.T, manifest []byte, verdict error, real 
 		counts.denied[rule]++
 	}
 	for rule, oracle := range oracles {
-		decided, fault := oracle.ask(real)
+		decided, fault := oracle.ask(tried)
 		switch {
 		case !decided:
 		case denying.Has(rule) && fault == nil:
