@@ -103,7 +103,8 @@ func (e *ensemble) follow(warning string) {
 	e.t.Helper()
 	_, command, _ := strings.Cut(warning, "kubectl ")
 	shell := exec.Command("sh", "-c", "kubectl "+command)
-	shell.Env = append(e.Command("kubectl").Env, "PATH="+filepath.Dir(controlplane.Tool("kubectl"))+":"+os.Getenv("PATH"))
+	shell.Env = e.Command("kubectl").Env
+	shell.Env = append(shell.Env, "PATH="+filepath.Dir(controlplane.Tool("kubectl"))+":"+os.Getenv("PATH"))
 	runCommand(e.t, shell, "").expect(e.t, 0, "deleted")
 }
 
