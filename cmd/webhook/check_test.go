@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 )
 
@@ -126,6 +127,11 @@ func TestCheckSettings(t *testing.T) {
 	webhook(t, numbered, "check", "--kubernetes-version=v1.28.3-eks", "-").
 		expect(t, 1, "judging by the rules of Kubernetes 1.34", "metadata.name")
 	webhook(t, numbered, "check", "-").expect(t, 0)
+}
+
+func TestAnAnnotationCannotAllowARuleAboutFiles(t *testing.T) {
+	const manifest = head + "  annotations: {" + api.AllowAnnotation + ": unknown-field}\nspec: {fork: true}"
+	webhook(t, manifest, "check", "-").expect(t, 1, "deny: spec.fork", "unknown-field is about files", "[unknown-rule]")
 }
 
 func TestOutputFormats(t *testing.T) {

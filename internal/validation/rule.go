@@ -36,6 +36,8 @@ type Rule struct {
 	ProtectsOthers bool
 	// AboutGaps marks a rule that speaks of what was left out in decoding, where others would misread.
 	AboutGaps bool
+	// AboutFiles marks a rule on a manifest's text, which is applied before any annotation is read.
+	AboutFiles bool
 	// BeyondSpec marks a rule that commands apply even to an update that leaves the spec alone.
 	BeyondSpec bool
 	// Fallback marks a rule that says nothing about a field of which another rule speaks.

@@ -13,14 +13,19 @@ var allowField = fieldpath.Parse("metadata.annotations").Key(api.AllowAnnotation
 
 var unknownRule = &validation.Rule{
 	ID: "unknown-rule", Severity: validation.Warn,
-	Consequence: "The allow annotation names a rule that does not exist, so that entry does nothing.",
+	Consequence: "The allow annotation names a rule that does not exist or is about files, so that entry does nothing.",
 	Remedy:      "Use the ID in square brackets at the end of the message.",
 	Example:     `metadata: {annotations: {` + api.AllowAnnotation + `: disk-shrank}}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
 		unknown := 0
 		for id := range c.AllowedIDs() {
-			if _, err := found.Registry.Lookup(id); err != nil {
+			rule, err := found.Registry.Lookup(id)
+			switch {
+			case err != nil:
 				found.Add(allowField, "%v", err).RestsOn(id)
+				unknown++
+			case rule.AboutFiles:
+				found.Add(allowField, "%s is about files, so no annotation can allow it: remove it here", rule.ID).RestsOn(id)
 				unknown++
 			}
 			if unknown == mostUnknownRules {
