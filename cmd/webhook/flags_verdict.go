@@ -30,9 +30,13 @@ type verdictFlags struct {
 
 func (f *verdictFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.kubernetes, "kubernetes-version", "", fmt.Sprintf("`release` whose rules judge the operator's children, %s to %s (default the cluster's, or %[2]s)", children.OldestKubernetes, children.NewestKubernetes))
-	flags.StringVar(&f.image.Repository, "default-image-repository", defaulting.OperatorImage.Repository, "repository for clusters that name none; empty leaves it to the operator")
-	flags.StringVar(&f.image.Tag, "default-image-tag", defaulting.OperatorImage.Tag, "tag for clusters that name none; empty leaves it to the operator")
+	releaseUsage := fmt.Sprintf("`release` whose rules judge the operator's children, %s to %s (default the cluster's, or %[2]s)",
+		children.OldestKubernetes, children.NewestKubernetes)
+	flags.StringVar(&f.kubernetes, "kubernetes-version", "", releaseUsage)
+	flags.StringVar(&f.image.Repository, "default-image-repository", defaulting.OperatorImage.Repository,
+		"repository for clusters that name none; empty leaves it to the operator")
+	flags.StringVar(&f.image.Tag, "default-image-tag", defaulting.OperatorImage.Tag,
+		"tag for clusters that name none; empty leaves it to the operator")
 	flags.StringSliceVar(&f.rules, "rule", nil, "set a rule's severity, as `ID=deny|warn|off` (repeatable)")
 	flags.BoolVar(&f.warnOnly, "warn-only", false, "turn every rule's denials into warnings")
 	var settings []string
