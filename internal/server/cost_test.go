@@ -1,3 +1,6 @@
+// The race detector makes sync.Pool drop items at random, which changes what a request allocates.
+//go:build !race
+
 package server
 
 import (
