@@ -115,9 +115,11 @@ func (r *Reviewer) Review(ctx context.Context, object []byte, old *rawjson.Resou
 	if err != nil {
 		return nil, nil, err
 	}
-	findings, err := r.validate(ctx, mutated, before, r.read)
+	var findings validation.Findings
 	if r.source != nil && mutated.SameSpec(old) {
 		findings, err = r.validateBeyondSpec(ctx, mutated, before)
+	} else {
+		findings, err = r.validate(ctx, mutated, before, r.read)
 	}
 	if err != nil {
 		return nil, nil, err
