@@ -2,10 +2,10 @@ package defaulting
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
@@ -14,7 +14,7 @@ func fillStorage(spec *section) {
 	switch {
 	case storageType != nil && storageType.Kind() != '"':
 		return
-	case strings.EqualFold(rawjson.String(storageType), "ephemeral"):
+	case operator.IsEphemeral(rawjson.String(storageType)):
 		spec.fill("ephemeral", "{}")
 		return
 	}

@@ -3,10 +3,11 @@ package state
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 )
 
 const (
@@ -66,7 +67,7 @@ func QueryFor(z *v1beta1.ZookeeperCluster, hadClaims bool) Query {
 	if account := z.Spec.Pod.ServiceAccountName; account != "default" {
 		q.ask(ServiceAccounts.Kind, account)
 	}
-	if hadClaims || !strings.EqualFold(z.Spec.StorageType, "ephemeral") {
+	if hadClaims || !operator.IsEphemeral(z.Spec.StorageType) {
 		q.Whole = append(q.Whole, StorageClasses.Kind, Volumes.Kind)
 		for ordinal := range min(int(z.Spec.Replicas), MostMembers) {
 			q.ask(Claims.Kind, ClaimName(z.Name, ordinal))

@@ -99,7 +99,7 @@ func (c *Cluster) Member() *zookeeper.Member {
 }
 
 // IsEphemeral reports whether the members have no claims.
-func (c *Cluster) IsEphemeral() bool { return strings.EqualFold(c.Spec.StorageType, "ephemeral") }
+func (c *Cluster) IsEphemeral() bool { return operator.IsEphemeral(c.Spec.StorageType) }
 
 // Claim returns the members' claim, or nil if they have none.
 func (c *Cluster) Claim() *corev1.PersistentVolumeClaimSpec {
