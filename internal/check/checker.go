@@ -72,15 +72,6 @@ func (c *Checker) CheckDocument(ctx context.Context, d *manifest.Document, to *o
 	return nil
 }
 
-func (c *Checker) checkOtherKind(o *manifest.Object, to *output.Report) {
-	field, message := o.NearMiss()
-	if message == "" || c.severities.wrongKind == validation.Off {
-		to.Skipped++
-		return
-	}
-	to.AddObject(placeAll(o, validation.Findings{{Rule: wrongKind, Severity: c.severities.wrongKind, Field: field, Message: message}}))
-}
-
 func (c *Checker) checkCluster(ctx context.Context, o *manifest.Object, version api.Version, to *output.Report) error {
 	schema, err := c.schema.of(version)
 	if err != nil {
