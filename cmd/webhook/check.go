@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,9 +15,10 @@ import (
 type checkOptions struct {
 	checkerFlags
 	reportFlags
-	surroundings         surroundingsFlags
-	old                  string
-	fix, ignoreUnrelated bool
+	inputs       inputFlags
+	surroundings surroundingsFlags
+	old          string
+	fix          bool
 }
 
 func newCheckCommand() *cobra.Command {
@@ -39,11 +39,10 @@ With --state or --live, also judge them by the objects around them.`,
 	}
 	o.checkerFlags.register(cmd, "strict")
 	o.reportFlags.register(cmd)
+	o.inputs.register(cmd)
 	o.surroundings.register(cmd)
 	cmd.Flags().StringVar(&o.old, "old", "", "`path` with the clusters as they are now, to judge the manifests as updates")
 	cmd.Flags().BoolVar(&o.fix, "fix", false, "move misplaced fields whose place is certain, in the files themselves")
-	cmd.Flags().BoolVar(&o.ignoreUnrelated, "ignore-unrelated", false,
-		"pass over files that never mention the kind, and succeed if none does")
 	return cmd
 }
 
@@ -56,12 +55,12 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	if o.old != "" {
-		if err := addOld(cmd, checker, o.old); err != nil {
+		if err := o.inputs.addOld(cmd, checker, o.old); err != nil {
 			return fmt.Errorf("--old: %w", err)
 		}
 	}
 	report := o.start(cmd.OutOrStdout())
-	for file, readErr := range manifest.Files(paths, cmd.InOrStdin()) {
+	for file, readErr := range o.inputs.files(cmd, paths, report) {
 		if readErr != nil {
 			report.AddUnreadable(check.Unreadable(file.Path, readErr))
 			continue
@@ -76,7 +75,7 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 	if around != nil {
 		sayUnseen(cmd, around.Unseen())
 	}
-	if report.Clusters+report.Unreadable == 0 && !o.ignoreUnrelated {
+	if report.Clusters+report.Unreadable == 0 && !o.inputs.ignoreUnrelated {
 		return errNoClusters
 	}
 	return o.outcome(report)
@@ -93,9 +92,6 @@ func (o *checkOptions) misusesStdin(paths []string) bool {
 }
 
 func (o *checkOptions) checkFile(cmd *cobra.Command, checker *check.Checker, file *manifest.File, report *output.Report) error {
-	if o.ignoreUnrelated && !strings.Contains(strings.ToLower(file.Text()), "zookeepercluster") {
-		return nil
-	}
 	if o.fix {
 		if err := fixFile(cmd, checker, file); err != nil {
 			report.AddUnreadable(check.Unreadable(file.Path, err))
@@ -103,24 +99,6 @@ func (o *checkOptions) checkFile(cmd *cobra.Command, checker *check.Checker, fil
 		}
 	}
 	return checker.CheckFile(cmd.Context(), file, report)
-}
-
-func addOld(cmd *cobra.Command, checker *check.Checker, path string) error {
-	clusters := 0
-	for file, err := range manifest.Files([]string{path}, cmd.InOrStdin()) {
-		if err != nil {
-			return file.Describe(err)
-		}
-		added, err := checker.AddOld(file)
-		if err != nil {
-			return file.Describe(err)
-		}
-		clusters += added
-	}
-	if clusters == 0 {
-		return errNoClusters
-	}
-	return nil
 }
 
 func fixFile(cmd *cobra.Command, checker *check.Checker, file *manifest.File) error {

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -29,57 +26,13 @@ const (
 // File is the text of one input, in UTF-8.
 type File struct {
 	Path string
+	// Relative is the path below the folder that was searched, with slashes. A file that was
+	// named itself has its base name, and standard input the name that it was given.
+	Relative string
+
 	text string
 	// savedAs writes the text back as it came.
 	savedAs encoding.Encoding
-}
-
-// Files yields each file that paths name, and each YAML or JSON file in the
-// folders among them. A file that cannot be read comes with its error.
-func Files(paths []string, stdin io.Reader) iter.Seq2[*File, error] {
-	return func(yield func(*File, error) bool) {
-		for _, path := range paths {
-			var more bool
-			if IsFolder(path) {
-				more = walk(path, yield)
-			} else {
-				more = yield(Open(path, stdin))
-			}
-			if !more {
-				return
-			}
-		}
-	}
-}
-
-// IsFolder reports whether Files would search path.
-func IsFolder(path string) bool {
-	info, err := os.Stat(path)
-	return path != Stdin && err == nil && info.IsDir()
-}
-
-var extensions = []string{".yaml", ".yml", ".json"}
-
-func walk(root string, yield func(*File, error) bool) (more bool) {
-	// The separator makes WalkDir enter a root that is a symbolic link.
-	root += string(filepath.Separator)
-	more = true
-	// Every error goes to yield.
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			more = yield(&File{Path: path}, withoutPath(err))
-		case entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains(extensions, strings.ToLower(filepath.Ext(path))):
-			more = yield(open(path))
-		}
-		if !more {
-			return fs.SkipAll
-		}
-		return nil
-	})
-	return more
 }
 
 // Open reads one file, or stdin. Even with an error it returns a File that has the path.

@@ -77,6 +77,17 @@ func NewReport(to io.Writer, format Format, rules []*validation.Rule, colour boo
 	return r
 }
 
+// NewCollector starts a report that prints nothing, and hands each finding to collect.
+func NewCollector(collect func(Finding)) *Report {
+	return &Report{out: bufio.NewWriter(io.Discard), printer: collector(collect)}
+}
+
+type collector func(Finding)
+
+func (c collector) print(f Finding) { c(f) }
+
+func (collector) finish(string) {}
+
 // AddObject counts one cluster, with its findings.
 func (r *Report) AddObject(findings []Finding) {
 	denied := false
@@ -102,11 +113,12 @@ func (r *Report) AddUnreadable(f Finding) {
 
 // Finish ends the output with its summary.
 func (r *Report) Finish() error {
-	r.printer.finish(r.summary())
+	r.printer.finish(r.Summary())
 	return r.out.Flush()
 }
 
-func (r *Report) summary() string {
+// Summary says what was checked so far, and what was not.
+func (r *Report) Summary() string {
 	summary := fmt.Sprintf("%s checked: %d denied, %s", count(r.Clusters, "cluster"), r.Denied, count(r.Warnings, "warning"))
 	if r.Unreadable > 0 {
 		summary += "; " + count(r.Unreadable, "document") + " unreadable"

@@ -73,7 +73,7 @@ func TestSummary(t *testing.T) {
 	report := Report{Clusters: 3, Denied: 1, Warnings: 2, Unreadable: 1, Skipped: 2, WithoutOld: 1}
 	const want = "3 clusters checked: 1 denied, 2 warnings; 1 document unreadable; 2 other objects skipped; " +
 		"1 cluster not in --old, and so checked as new"
-	if got := report.summary(); got != want {
+	if got := report.Summary(); got != want {
 		t.Error(got)
 	}
 }
