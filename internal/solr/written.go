@@ -1,0 +1,106 @@
+package solr
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+)
+
+// restorer puts values of the provided block back into the generated spec.
+type restorer struct{ provided, spec rawjson.Object }
+
+// restore takes a field's names in the provided block.
+func (r *restorer) restore(name string, below ...string) {
+	r.spec = r.spec.With(r.provided.Get(name, below...), clusterName(name), below...)
+}
+
+// asWritten undoes the defaults that hide something from the rules, and fills the gaps, which the review then meets itself.
+func (d *Cluster) asWritten(generated jsontext.Value) jsontext.Value {
+	c := d.cloud
+	if !isObjectOrAbsent(c.provided) {
+		return c.provided
+	}
+	r := &restorer{provided: rawjson.Members(c.provided), spec: rawjson.Members(generated)}
+	r.restoreZeros()
+	if persistence := c.zookeeper().Persistence; persistence != nil {
+		r.restoreClaim(&persistence.PersistentVolumeClaimSpec)
+	}
+	if d.before != nil {
+		r.restoreRemovals(&d.before.Spec, &d.after.Spec)
+	}
+	if len(c.labelGaps) > 0 {
+		r.spec = r.spec.With(c.metadata.Get("labels"), "labels")
+	}
+	restored := sets.New[string]()
+	for _, gap := range c.gaps {
+		part := outermostPart(gap.Field[1:])
+		if len(part) > 0 && !restored.Has(part.String()) && !part.Equal(pullSecretField) {
+			restored.Insert(part.String())
+			r.restore(part[0].Name, namesOf(part[1:])...)
+		}
+	}
+	return r.spec.JSON()
+}
+
+func (r *restorer) restoreZeros() {
+	for _, name := range []string{"replicas", "maxUnavailableReplicas"} {
+		if number, ok := rawjson.Int(r.provided.Get(name)); ok && number < 1 {
+			r.restore(name)
+		}
+	}
+	if string(r.provided.Get(podPolicy, "terminationGracePeriodSeconds")) == "0" {
+		r.restore(podPolicy, "terminationGracePeriodSeconds")
+	}
+	written, generated := rawjson.Members(r.provided.Get("config")), rawjson.Members(r.spec.Get("config"))
+	for _, setting := range fieldpath.Fields(reflect.TypeFor[v1beta1.ZookeeperConfig]()) {
+		if value := written.Get(setting.Name); string(value) == "0" {
+			generated = generated.With(value, setting.Name)
+		}
+	}
+	r.spec = r.spec.With(generated.JSON(), "config")
+}
+
+func (r *restorer) restoreClaim(claim *corev1.PersistentVolumeClaimSpec) {
+	if !slices.Equal(claim.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}) {
+		r.restore("persistence", "spec", "accessModes")
+	}
+	if size, set := claim.Resources.Requests[corev1.ResourceStorage]; set && size.IsZero() {
+		r.restore("persistence", "spec", "resources", "requests", "storage")
+	}
+}
+
+// restoreRemovals shows where an update changes a value only because the SolrCloud no longer has it.
+func (r *restorer) restoreRemovals(before, after *v1beta1.ZookeeperClusterSpec) {
+	if before.Replicas != after.Replicas && r.provided.Get("replicas") == nil {
+		r.restore("replicas")
+	}
+	// An absent name would keep its old value, which Solr never lets it.
+	if before.Image.Repository != after.Image.Repository && rawjson.String(r.provided.Get("image", "repository")) == "" {
+		r.spec = r.spec.With(quoted(""), "image", "repository")
+	}
+	if before.Image.Tag != after.Image.Tag && rawjson.String(r.provided.Get("image", "tag")) == "" {
+		r.spec = r.spec.With(quoted(""), "image", "tag")
+	}
+}
+
+// outermostPart ends a path at its first list or map.
+func outermostPart(path fieldpath.Path) fieldpath.Path {
+	if at := slices.IndexFunc(path, func(step fieldpath.Step) bool { return step.Bracketed }); at >= 0 {
+		return path[:at]
+	}
+	return path
+}
+
+func namesOf(path fieldpath.Path) (names []string) {
+	for _, step := range path {
+		names = append(names, step.Name)
+	}
+	return names
+}
