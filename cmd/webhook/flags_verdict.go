@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/distribution/reference"
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
@@ -23,7 +21,7 @@ var registry = validation.NewRegistry(slices.Concat(rules.All(), surroundings.Ru
 // verdictFlags are shared by every command that judges an object.
 type verdictFlags struct {
 	kubernetes string
-	image      defaulting.Image
+	image      imageFlags
 	rules      []string
 	warnOnly   bool
 }
@@ -33,10 +31,7 @@ func (f *verdictFlags) register(cmd *cobra.Command) {
 	releaseUsage := fmt.Sprintf("`release` whose rules judge the operator's children, %s to %s (default the cluster's, or %[2]s)",
 		children.OldestKubernetes, children.NewestKubernetes)
 	flags.StringVar(&f.kubernetes, "kubernetes-version", "", releaseUsage)
-	flags.StringVar(&f.image.Repository, "default-image-repository", defaulting.OperatorImage.Repository,
-		"repository for clusters that name none; empty leaves it to the operator")
-	flags.StringVar(&f.image.Tag, "default-image-tag", defaulting.OperatorImage.Tag,
-		"tag for clusters that name none; empty leaves it to the operator")
+	f.image.register(flags)
 	flags.StringSliceVar(&f.rules, "rule", nil, "set a rule's severity, as `ID=deny|warn|off` (repeatable)")
 	flags.BoolVar(&f.warnOnly, "warn-only", false, "turn every rule's denials into warnings")
 	var settings []string
@@ -47,15 +42,14 @@ func (f *verdictFlags) register(cmd *cobra.Command) {
 }
 
 func (f *verdictFlags) reviewer() (*admission.Reviewer, error) {
-	image := cmp.Or(f.image.Repository, defaulting.OperatorImage.Repository) + ":" + cmp.Or(f.image.Tag, defaulting.OperatorImage.Tag)
-	if _, err := reference.ParseNormalizedNamed(image); err != nil {
-		return nil, fmt.Errorf("--default-image-repository and --default-image-tag make %q: %w", image, err)
+	if err := f.image.settle(); err != nil {
+		return nil, err
 	}
 	policy, err := validation.ParsePolicy(registry, f.rules, f.warnOnly)
 	if err != nil {
 		return nil, fmt.Errorf("--rule: %w", err)
 	}
-	return admission.NewReviewer(registry, policy, f.image), nil
+	return admission.NewReviewer(registry, policy, f.image.choice.Pravega), nil
 }
 
 // emulate settles whose rules apply: the flag's, else those of the release that was

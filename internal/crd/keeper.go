@@ -21,6 +21,8 @@ const (
 	caPollInterval = 200 * time.Millisecond
 )
 
+var operatorCRD = kube.Object{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: api.CRDName}
+
 // TakenError is how a Change makes its Keeper stand back: another webhook converts the CRD.
 type TakenError struct{ By, Remedy string }
 
@@ -48,8 +50,7 @@ func (k *Keeper) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	crd := kube.Object{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: api.CRDName}
-	kube.Follower{Name: "keeping the CRD", Watcher: watcher, Objects: []kube.Object{crd}, Wake: k.Wake, Task: k.keep}.Run(ctx)
+	kube.Follower{Name: "keeping the CRD", Watcher: watcher, Objects: []kube.Object{operatorCRD}, Wake: k.Wake, Task: k.keep}.Run(ctx)
 	return nil
 }
 

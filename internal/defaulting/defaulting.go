@@ -17,12 +17,6 @@ import (
 // Replicas is the size of an ensemble that names none.
 const Replicas = 3
 
-// Image is the default image. An empty field is left to the operator.
-type Image struct{ Repository, Tag string }
-
-// OperatorImage is what the operator itself would fill in.
-var OperatorImage = Image{v1beta1.DefaultZkContainerRepository, v1beta1.DefaultZkContainerVersion}
-
 // Result is the defaults that one object lacks.
 type Result struct {
 	// Patch is an RFC 6902 patch, or nil.
@@ -33,7 +27,7 @@ type Result struct {
 }
 
 // Default returns the patch for a v1beta1 object. old is nil on a create.
-func Default(object, old *rawjson.Resource, image Image) Result {
+func Default(object, old *rawjson.Resource, image ImageSource) Result {
 	if object.SameSpec(old) || old.BeingDeleted() {
 		return Result{}
 	}
@@ -58,7 +52,7 @@ func Default(object, old *rawjson.Resource, image Image) Result {
 		spec.fillInt("replicas", Replicas)
 		raised := fillBudget(spec)
 		result.HidesIntent = raised || old != nil && spec.Get("replicas") == nil
-		spec.within("image", func(s *section) { fillImage(s, image, old) })
+		spec.within("image", func(s *section) { fillImage(s, image.Current(), old) })
 		spec.within("config", fillConfig)
 		spec.within("probes", fillProbes)
 		spec.within("labels", func(s *section) { fillLabels(s, name) })

@@ -1,0 +1,41 @@
+package defaulting
+
+import (
+	"sync/atomic"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+)
+
+// Image is the default image. An empty field is left to the operator.
+type Image struct{ Repository, Tag string }
+
+// OperatorImage is what Pravega's operator would fill in.
+var OperatorImage = Image{v1beta1.DefaultZkContainerRepository, v1beta1.DefaultZkContainerVersion}
+
+// ImageSource gives the default image, which can change while a server runs.
+type ImageSource interface{ Current() Image }
+
+// Current makes an Image the source of itself.
+func (i Image) Current() Image { return i }
+
+// ImageChoice is one image for Pravega's operator and another for a fork. Goroutines may share it.
+type ImageChoice struct {
+	Pravega, Fork Image
+	isFork        atomic.Bool
+}
+
+// Current is Pravega's image until SetFork says otherwise.
+func (c *ImageChoice) Current() Image {
+	if c.isFork.Load() {
+		return c.Fork
+	}
+	return c.Pravega
+}
+
+// Matters reports whether a fork gets another image at all.
+func (c *ImageChoice) Matters() bool { return c.Fork != c.Pravega }
+
+// SetFork says whose CRD is at hand, and reports whether that changes the image.
+func (c *ImageChoice) SetFork(isFork bool) (changed bool) {
+	return c.isFork.Swap(isFork) != isFork && c.Matters()
+}
