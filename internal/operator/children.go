@@ -12,7 +12,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	appsdefaults "k8s.io/kubernetes/pkg/apis/apps/v1"
 )
 
@@ -65,9 +64,4 @@ func (c *Children) StoredStatefulSet() *appsv1.StatefulSet {
 	set := c.StatefulSet.DeepCopy()
 	appsdefaults.SetObjectDefaults_StatefulSet(set)
 	return set
-}
-
-// SamePods reports whether going from old to c leaves the running members alone.
-func (c *Children) SamePods(old *Children) bool {
-	return equality.Semantic.DeepEqual(&c.StoredStatefulSet().Spec.Template, &old.StoredStatefulSet().Spec.Template)
 }

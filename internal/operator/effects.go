@@ -1,0 +1,127 @@
+package operator
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// EffectType is a kind of thing that an edit does.
+type EffectType string
+
+// The types, as flags and reports spell them.
+const (
+	DeleteDisks   EffectType = "delete-disks"
+	RemoveMembers EffectType = "remove-members"
+	AddMembers    EffectType = "add-members"
+	Restart       EffectType = "restart"
+	NeedsRestart  EffectType = "needs-restart"
+	Update        EffectType = "update"
+	Ignored       EffectType = "ignored"
+)
+
+// EffectTypes lists the types, the gravest first.
+func EffectTypes() []EffectType {
+	return []EffectType{DeleteDisks, RemoveMembers, AddMembers, Restart, NeedsRestart, Update, Ignored}
+}
+
+// Effect is one thing that an edit does, and the field that causes it.
+type Effect struct {
+	Type    EffectType
+	Field   fieldpath.Path
+	Message string
+	// Objects has what it creates, changes or deletes, as KIND/NAME. It lists at most 100 members.
+	Objects []string
+}
+
+func newEffect(of EffectType, field fieldpath.Path, objects []string, format string, args ...any) Effect {
+	return Effect{of, field, plaintext.Line(fmt.Sprintf(format, args...)), objects}
+}
+
+func (c change) effect(of EffectType, objects []string, format string, args ...any) Effect {
+	return newEffect(of, c.field, objects, "%s%s", c.values(), fmt.Sprintf(format, args...))
+}
+
+// Effects says what the operator and Kubernetes do in answer to an edit, the gravest first.
+func (e Edit) Effects() []Effect {
+	var effects []Effect
+	switch {
+	case e.New == nil:
+		effects = e.deletion()
+	case e.Old == nil:
+		effects = e.creation()
+	default:
+		effects = e.update()
+	}
+	order := EffectTypes()
+	slices.SortStableFunc(effects, func(a, b Effect) int { return slices.Index(order, a.Type) - slices.Index(order, b.Type) })
+	return effects
+}
+
+// outcome is what the operator makes of an update as a whole.
+type outcome struct {
+	Edit
+	// hold is nil if the update reaches the StatefulSet, and released is set if the old spec did not.
+	hold     *hold
+	released bool
+	restarts bool
+}
+
+func (e Edit) outcome() outcome {
+	o := outcome{Edit: e, hold: e.holdOn(e.New)}
+	o.released = o.hold == nil && e.holdOn(e.Old) != nil
+	o.restarts = o.hold == nil && (e.ReplacesPods() || o.released && !samePods(e.New.Set, e.runningSet()))
+	return o
+}
+
+func (e Edit) update() (effects []Effect) {
+	changes := e.changes()
+	if len(changes) == 0 {
+		return nil
+	}
+	if e.Live.NothingRuns {
+		return e.creation()
+	}
+	o := e.outcome()
+	for _, c := range changes {
+		effects = slices.Concat(effects, o.onPods(c), o.onServices(c), o.onConfigMap(c), o.onAccount(c), o.onBudget(c), o.onStorage(c))
+	}
+	effects = append(effects, o.scaling()...)
+	effects = append(effects, o.deletedDisks()...)
+	return o.withReadiness(effects)
+}
+
+func (h *hold) effect(c change) []Effect {
+	return []Effect{c.effect(Ignored, nil, "the operator does not pass this on %s", h.until)}
+}
+
+// inWords joins names as a sentence would, and adds a count of those that were left out.
+func inWords(names []string, total int) string {
+	const mostShown = 9
+	shown := slices.Clone(names[:min(len(names), mostShown)])
+	if total > len(shown) {
+		shown = append(shown, fmt.Sprintf("%d more", total-len(shown)))
+	}
+	if len(shown) < 2 {
+		return strings.Join(shown, "")
+	}
+	return strings.Join(shown[:len(shown)-1], ", ") + " and " + shown[len(shown)-1]
+}
+
+func ofKind(kind string, names ...string) []string {
+	objects := make([]string, len(names))
+	for i, name := range names {
+		objects[i] = kind + "/" + name
+	}
+	return objects
+}
+
+func plural(count int, one, many string) string {
+	if count == 1 {
+		return one
+	}
+	return many
+}
