@@ -25,7 +25,10 @@ var (
 	errReported = errors.New("failed")
 )
 
-func main() { os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	program = programAt(os.Args[0])
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRootCommand()
@@ -46,7 +49,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func printError(to io.Writer, err error) {
-	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(err.Error(), "\t", "  ")), "\n")
+	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(program.inText(err.Error()), "\t", "  ")), "\n")
 	for i := range lines {
 		lines[i] = plaintext.Line(lines[i])
 	}
@@ -80,10 +83,11 @@ Exit status: 0 if all is well, 1 if something was denied, 2 if the job could not
 		newVersionsCommand(), newCRDCommand(), newMigrateCommand(), newUninstallCheckCommand(),
 		newSchemaCommand(), newRulesCommand(), newVersionCommand(),
 	)
+	program.name(root)
 	return root
 }
 
 // say prints a line for the user beside a command's real output.
 func say(cmd *cobra.Command, format string, args ...any) {
-	cmd.PrintErrln(plaintext.Line(fmt.Sprintf(format, args...)))
+	cmd.PrintErrln(plaintext.Line(program.inText(fmt.Sprintf(format, args...))))
 }

@@ -13,11 +13,21 @@ import (
 	"strings"
 )
 
+const binaryName = "zookeeper-webhook"
+
+// shortName keeps "webhook" working. A hard link survives being moved, but a zip has none, so Windows gets a script.
+func shortName(system string) file {
+	if system == "windows" {
+		return file{name: "webhook.cmd", data: []byte(`@"%~dp0` + binaryName + `.exe" %*` + "\r\n")}
+	}
+	return file{name: "webhook", mode: 0o755, linkTo: binaryName}
+}
+
 func buildArchives(version string, platforms []string, out string) error {
 	var checksums []byte
 	for _, platform := range platforms {
 		system, architecture, _ := strings.Cut(platform, "/")
-		files, err := contents(version, system, architecture)
+		files, err := contents(binaryName, version, system, architecture)
 		if err != nil {
 			return err
 		}
@@ -27,7 +37,7 @@ func buildArchives(version string, platforms []string, out string) error {
 		}
 		var archive bytes.Buffer
 		name := fmt.Sprintf("zookeeper-webhook_%s_%s_%s.%s", version, system, architecture, extension)
-		if err := pack(&archive, files); err != nil {
+		if err := pack(&archive, append(files, shortName(system))); err != nil {
 			return err
 		}
 		if err := os.WriteFile(filepath.Join(out, name), archive.Bytes(), 0o644); err != nil {
@@ -43,7 +53,11 @@ func buildArchives(version string, platforms []string, out string) error {
 func writeTar(to io.Writer, files []file) error {
 	archive := tar.NewWriter(to)
 	for _, f := range files {
-		if err := archive.WriteHeader(&tar.Header{Name: f.name, Mode: int64(f.mode), Size: int64(len(f.data))}); err != nil {
+		header := &tar.Header{Name: f.name, Mode: int64(f.mode), Size: int64(len(f.data)), Linkname: f.linkTo}
+		if f.linkTo != "" {
+			header.Typeflag = tar.TypeLink
+		}
+		if err := archive.WriteHeader(header); err != nil {
 			return err
 		}
 		if _, err := archive.Write(f.data); err != nil {

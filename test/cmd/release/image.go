@@ -48,7 +48,7 @@ func buildImage(version, imageName string, architectures []string, out string, p
 }
 
 func imageFor(version, architecture string) (v1.Image, error) {
-	files, err := contents(version, "linux", architecture)
+	files, err := contents("webhook", version, "linux", architecture)
 	if err != nil {
 		return nil, err
 	}

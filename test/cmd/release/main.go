@@ -48,16 +48,18 @@ type file struct {
 	name string
 	mode os.FileMode
 	data []byte
+	// linkTo makes it another name of an earlier file.
+	linkTo string
 }
 
-// contents compiles a static binary, and adds the licence.
-func contents(version, system, architecture string) ([]file, error) {
+// contents compiles a static binary of that name, and adds the licence.
+func contents(name, version, system, architecture string) ([]file, error) {
 	dir, err := os.MkdirTemp("", "release-")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	binary := file{name: "webhook", mode: 0o755}
+	binary := file{name: name, mode: 0o755}
 	if system == "windows" {
 		binary.name += ".exe"
 	}
@@ -74,5 +76,5 @@ func contents(version, system, architecture string) ([]file, error) {
 		return nil, err
 	}
 	licence, err := os.ReadFile(filepath.Join(controlplane.Root(), "LICENSE"))
-	return []file{binary, {"LICENSE", 0o644, licence}}, err
+	return []file{binary, {name: "LICENSE", mode: 0o644, data: licence}}, err
 }

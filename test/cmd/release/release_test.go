@@ -78,11 +78,26 @@ func TestTheImageRuns(t *testing.T) {
 	}
 }
 
-func TestArchivesMatchTheirChecksums(t *testing.T) {
+func TestArchives(t *testing.T) {
 	out := release(t, "archives", "-platforms="+runtime.GOOS+"/"+runtime.GOARCH)
 	archive := "zookeeper-webhook_1.2.3_" + runtime.GOOS + "_" + runtime.GOARCH + ".tar.gz"
 	want := fmt.Sprintf("%x  %s\n", sha256.Sum256(must(os.ReadFile(filepath.Join(out, archive)))), archive)
 	if got := string(must(os.ReadFile(filepath.Join(out, "checksums.txt")))); got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+
+	unpacked, installed := t.TempDir(), t.TempDir()
+	must(exec.Command("tar", "-xzf", filepath.Join(out, archive), "-C", unpacked).Output())
+	if must(os.Stat(filepath.Join(out, archive))).Size() > must(os.Stat(filepath.Join(unpacked, "webhook"))).Size()/2 {
+		t.Error("the archive is large enough to hold the binary twice")
+	}
+	for _, name := range []string{"webhook", "zookeeper-webhook"} {
+		moved := filepath.Join(installed, name)
+		if err := os.Rename(filepath.Join(unpacked, name), moved); err != nil {
+			t.Fatal(err)
+		}
+		if help := string(must(exec.Command(moved, "--help").Output())); !strings.Contains(help, "\n  "+name+" check ") {
+			t.Errorf("%s says:\n%s", name, help)
+		}
 	}
 }
