@@ -12,8 +12,9 @@ import (
 )
 
 type uninstallCheckOptions struct {
-	kube    kubeFlags
-	service string
+	kube             kubeFlags
+	service, release string
+	revision         uint
 }
 
 func newUninstallCheckCommand() *cobra.Command {
@@ -29,6 +30,9 @@ func newUninstallCheckCommand() *cobra.Command {
 	o.kube.register(cmd)
 	o.kube.registerNamespace(cmd, "ask only about the install in this namespace (default any install)")
 	cmd.Flags().StringVar(&o.service, "service", "", "ask only about the install whose Service has this `name` (default any install)")
+	cmd.Flags().StringVar(&o.release, "helm-release", "", "on a refusal, say how to get back the Helm release of this `name`")
+	cmd.Flags().UintVar(&o.revision, "helm-revision", 0, "that release's current revision")
+	cmd.MarkFlagsRequiredTogether("helm-release", "helm-revision")
 	return cmd
 }
 
@@ -43,6 +47,11 @@ func (o *uninstallCheckOptions) run(cmd *cobra.Command, _ []string) error {
 	}
 	if err == nil && o.isNeededBy(definition) {
 		say(cmd, "The CRD still converts through the webhook: %s.", crd.BeforeUninstall)
+		if o.release != "" {
+			// Without the revision, Helm would go back to the one before.
+			say(cmd, `Nothing was removed, but Helm now has the release as "uninstalling", and refuses to upgrade it. `+
+				"To keep it, run: helm rollback %s %d -n %s", o.release, o.revision, client.Namespace)
+		}
 		return errDenied
 	}
 	say(cmd, "The CRD does not need the webhook, so it can be uninstalled.")

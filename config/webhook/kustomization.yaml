@@ -6,9 +6,11 @@ resources:
 images:
   - name: zookeeper-webhook
     newName: zookeeper-webhook
-    newTag: 0.2.0
+    newTag: 0.3.0
 # components:
 #   - components/cert-manager
 #   - components/conversion
 #   - components/monitoring
+#   - components/network-policy
 #   - components/no-cluster-checks
+#   - components/solr

@@ -99,14 +99,14 @@ func (c *cluster) deniesBadSpec(t *testing.T) error {
 }
 
 // registration returns both configurations of a name as the API server has them. It
-// leaves out the names, how the hooks are reached, and the metadata that differs between any two objects.
+// leaves out the names, how the hooks are reached, and the annotations, and what differs between any two objects.
 func (c *cluster) registration(t *testing.T, name string) (configurations []map[string]any) {
 	both := c.kubectl(t, "", "get", "mutatingwebhookconfiguration,validatingwebhookconfiguration", name, "-o=json").expect(t, 0)
 	unnamed := strings.NewReplacer(`"`+name+`"`, `"NAME"`, ".local.webhook.", ".webhook.").Replace(both)
 	var list unstructured.UnstructuredList
 	check(t, list.UnmarshalJSON([]byte(unnamed)))
 	for _, item := range list.Items {
-		for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp"} {
+		for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "annotations"} {
 			unstructured.RemoveNestedField(item.Object, "metadata", field)
 		}
 		for _, hook := range item.Object["webhooks"].([]any) {
@@ -165,7 +165,7 @@ func TestInstallWithFiles(t *testing.T) {
 		c.kubectl(t, "", "delete", "clusterrolebinding", installName+"-conversion").expect(t, 0)
 		server := must(controlplane.LaunchServer(i.command()))
 		outcome{status: server.Wait(), output: server.Log()}.
-			expect(t, 2, `missing permission to get, list, watch, update on customresourcedefinitions`, "config/webhook")
+			expect(t, 2, `missing permission to update on customresourcedefinitions`, "config/webhook")
 	})
 }
 

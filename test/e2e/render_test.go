@@ -83,9 +83,12 @@ func TestChartAndKustomizationAgree(t *testing.T) {
 		"no-cluster-checks": "clusterChecks=false",
 		"conversion":        "conversion.enabled=true",
 		"monitoring":        "monitoring.serviceMonitor=true,monitoring.alerts=true",
+		"network-policy":    "networkPolicy.enabled=true",
+		"solr":              "solrClouds.enabled=true",
 	}
 	for _, components := range [][]string{
 		nil, {"cert-manager"}, {"conversion"}, {"cert-manager", "conversion", "monitoring"}, {"conversion", "no-cluster-checks"},
+		{"network-policy", "solr"},
 	} {
 		t.Run(strings.Join(components, "+"), func(t *testing.T) {
 			var settings []string

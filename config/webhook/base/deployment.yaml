@@ -58,8 +58,6 @@ spec:
             - --service-port=9443
             - --health-probe-bind-address=:8081
             - --metrics-bind-address=:8080
-            - --default-image-repository=pravega/zookeeper
-            - --default-image-tag=0.2.14
           env:
             - name: POD_NAMESPACE
               valueFrom:

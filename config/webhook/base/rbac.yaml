@@ -62,3 +62,31 @@ subjects:
   - kind: ServiceAccount
     name: zookeeper-webhook
     namespace: zookeeper-webhook
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: zookeeper-webhook-crd
+  labels:
+    app.kubernetes.io/name: zookeeper-webhook
+rules:
+  # The CRD shows whether the operator is a fork, which has another default image.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [zookeeperclusters.zookeeper.pravega.io]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: zookeeper-webhook-crd
+  labels:
+    app.kubernetes.io/name: zookeeper-webhook
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: zookeeper-webhook-crd
+subjects:
+  - kind: ServiceAccount
+    name: zookeeper-webhook
+    namespace: zookeeper-webhook

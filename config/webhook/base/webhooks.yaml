@@ -4,6 +4,9 @@ metadata:
   name: zookeeper-webhook
   labels:
     app.kubernetes.io/name: zookeeper-webhook
+  annotations:
+    # AKS would otherwise rewrite each namespaceSelector, and the next server-side apply would conflict with it.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: default.webhook.zookeeper.pravega.io
     # The operator applies the same defaults if this fails.
@@ -43,6 +46,9 @@ metadata:
   name: zookeeper-webhook
   labels:
     app.kubernetes.io/name: zookeeper-webhook
+  annotations:
+    # AKS would otherwise rewrite each namespaceSelector, and the next server-side apply would conflict with it.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: validate.webhook.zookeeper.pravega.io
     failurePolicy: Fail

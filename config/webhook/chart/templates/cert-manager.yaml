@@ -1,4 +1,5 @@
 {{- if eq .Values.certificates.source "cert-manager" }}
+{{- if not .Values.certificates.issuerRef }}
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:
@@ -39,6 +40,7 @@ spec:
   ca:
     secretName: {{ .Values.name }}-root
 ---
+{{- end }}
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:
@@ -54,5 +56,5 @@ spec:
     algorithm: ECDSA
     rotationPolicy: Always
   issuerRef:
-    name: {{ .Values.name }}
+    {{- .Values.certificates.issuerRef | default (dict "name" .Values.name) | toYaml | nindent 4 }}
 {{- end }}

@@ -1,10 +1,5 @@
 {{- $source := .Values.certificates.source }}
-{{- if ne (list (int .Values.port) (int .Values.healthPort) (int .Values.metricsPort) | uniq | len) 3 }}
-{{- fail "port, healthPort and metricsPort must differ" }}
-{{- end }}
-{{- if and (ne $source "files") (or .Values.certificates.secretName .Values.certificates.caBundle) }}
-{{- fail "certificates.secretName and certificates.caBundle need certificates.source=files" }}
-{{- end }}
+{{- include "zookeeper-webhook.checks" . }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -26,11 +21,11 @@ spec:
       {{- end }}
   selector:
     matchLabels:
-      {{- include "zookeeper-webhook.labels" . | nindent 6 }}
+      {{- include "zookeeper-webhook.selector" . | nindent 6 }}
   template:
     metadata:
       labels:
-        {{- merge (include "zookeeper-webhook.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- include "zookeeper-webhook.labelsWith" (list . .Values.podLabels) | nindent 8 }}
       {{- with .Values.podAnnotations }}
       annotations:
         {{- toYaml . | nindent 8 }}
@@ -44,12 +39,7 @@ spec:
       securityContext:
         {{- include "zookeeper-webhook.podSecurity" . | nindent 8 }}
       topologySpreadConstraints:
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              {{- include "zookeeper-webhook.labels" . | nindent 14 }}
+        {{- include "zookeeper-webhook.spread" . | trim | nindent 8 }}
       containers:
         - name: webhook
           image: {{ include "zookeeper-webhook.image" . }}
@@ -65,8 +55,11 @@ spec:
             - --service-port={{ .Values.port }}
             - --health-probe-bind-address=:{{ .Values.healthPort }}
             - --metrics-bind-address=:{{ .Values.metricsPort }}
-            - {{ printf "--default-image-repository=%s" (.Values.defaultImage.repository | default "") | quote }}
-            - {{ printf "--default-image-tag=%s" (.Values.defaultImage.tag | default "") | quote }}
+            {{- range $part, $value := .Values.defaultImage }}
+            {{- if kindIs "string" $value }}
+            - {{ printf "--default-image-%s=%s" $part $value | quote }}
+            {{- end }}
+            {{- end }}
             {{- if ne $source "self-managed" }}
             - --cert-dir=/etc/zookeeper-webhook/tls
             {{- else if ne .Values.name "zookeeper-webhook" }}
@@ -150,4 +143,4 @@ spec:
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
-      {{- include "zookeeper-webhook.labels" . | nindent 6 }}
+      {{- include "zookeeper-webhook.selector" . | nindent 6 }}

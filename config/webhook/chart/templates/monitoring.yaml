@@ -5,14 +5,11 @@ metadata:
   name: {{ .Values.name }}
   namespace: {{ .Release.Namespace }}
   labels:
-    {{- include "zookeeper-webhook.labels" . | nindent 4 }}
-    {{- with .Values.monitoring.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+    {{- include "zookeeper-webhook.labelsWith" (list . .Values.monitoring.labels) | nindent 4 }}
 spec:
   selector:
     matchLabels:
-      {{- include "zookeeper-webhook.labels" . | nindent 6 }}
+      {{- include "zookeeper-webhook.selector" . | nindent 6 }}
   endpoints:
     - port: metrics
 {{- end }}
@@ -24,14 +21,19 @@ metadata:
   name: {{ .Values.name }}
   namespace: {{ .Release.Namespace }}
   labels:
-    {{- include "zookeeper-webhook.labels" . | nindent 4 }}
-    {{- with .Values.monitoring.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+    {{- include "zookeeper-webhook.labelsWith" (list . .Values.monitoring.labels) | nindent 4 }}
 spec:
   groups:
     - name: zookeeper-webhook
       rules:
+        # A failed scrape ends a replica's series at once, and one with no valid certificate cannot answer.
+        - alert: ZookeeperWebhookDown
+          expr: absent(zookeeper_webhook_certificate_expiry_timestamp_seconds > time())
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: No replica answers, so ZookeeperClusters cannot be created or changed, or go unchecked. Running ones go on.
         - alert: ZookeeperWebhookCertificateExpiring
           expr: min(zookeeper_webhook_certificate_expiry_timestamp_seconds) - time() < 86400
           for: 10m

@@ -5,6 +5,38 @@ metadata:
   namespace: {{ .Release.Namespace }}
   labels:
     {{- include "zookeeper-webhook.labels" . | nindent 4 }}
+  {{- with (.Values.serviceAccount).annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Values.name }}-crd
+  labels:
+    {{- include "zookeeper-webhook.labels" . | nindent 4 }}
+rules:
+  # The CRD shows whether the operator is a fork, which has another default image.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [zookeeperclusters.zookeeper.pravega.io]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Values.name }}-crd
+  labels:
+    {{- include "zookeeper-webhook.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ .Values.name }}-crd
+subjects:
+  - kind: ServiceAccount
+    name: {{ .Values.name }}
+    namespace: {{ .Release.Namespace }}
 {{- if eq .Values.certificates.source "self-managed" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

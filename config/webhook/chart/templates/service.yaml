@@ -7,7 +7,7 @@ metadata:
     {{- include "zookeeper-webhook.labels" . | nindent 4 }}
 spec:
   selector:
-    {{- include "zookeeper-webhook.labels" . | nindent 4 }}
+    {{- include "zookeeper-webhook.selector" . | nindent 4 }}
   ports:
     - name: https
       port: {{ .Values.port }}

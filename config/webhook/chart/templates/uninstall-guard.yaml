@@ -1,10 +1,12 @@
 {{- if and .Values.conversion.enabled .Values.conversion.guardUninstall }}
-# Helm shows only a failed Job's name, so the name is the message.
+# Helm's error has only a failed Job's name, so the name is the message. The pod's log has the commands.
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: {{ .Values.name }}-retire-v2alpha1-first
+  name: {{ .Values.name | trunc 24 | trimSuffix "-" }}-retire-v2alpha1-first-or-helm-rollback
   namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "zookeeper-webhook.labels" . | nindent 4 }}
   annotations:
     helm.sh/hook: pre-delete
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
@@ -12,6 +14,11 @@ metadata:
 spec:
   backoffLimit: 0
   template:
+    metadata:
+      # Under the webhook's own name, the Service would send requests to this pod.
+      labels:
+        {{- $labels := include "zookeeper-webhook.labels" . | fromYaml }}
+        {{- set $labels "app.kubernetes.io/name" (print .Values.name "-guard") | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ .Values.name }}
       restartPolicy: Never
@@ -26,6 +33,8 @@ spec:
             - uninstall-check
             - --namespace={{ .Release.Namespace }}
             - --service={{ .Values.name }}
+            - --helm-release={{ .Release.Name }}
+            - --helm-revision={{ .Release.Revision }}
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:

@@ -31,9 +31,8 @@ patches:
       name: zookeeper-webhook
     patch: |
       - op: add
-        path: /metadata/annotations
-        value:
-          cert-manager.io/inject-ca-from: zookeeper-webhook/zookeeper-webhook
+        path: /metadata/annotations/cert-manager.io~1inject-ca-from
+        value: zookeeper-webhook/zookeeper-webhook
   - target:
       group: rbac.authorization.k8s.io
       name: zookeeper-webhook-ca

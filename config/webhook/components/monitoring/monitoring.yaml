@@ -9,6 +9,14 @@ spec:
   groups:
     - name: zookeeper-webhook
       rules:
+        # A failed scrape ends a replica's series at once, and one with no valid certificate cannot answer.
+        - alert: ZookeeperWebhookDown
+          expr: absent(zookeeper_webhook_certificate_expiry_timestamp_seconds > time())
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: No replica answers, so ZookeeperClusters cannot be created or changed, or go unchecked. Running ones go on.
         - alert: ZookeeperWebhookCertificateExpiring
           expr: min(zookeeper_webhook_certificate_expiry_timestamp_seconds) - time() < 86400
           for: 10m
