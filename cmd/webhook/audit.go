@@ -58,6 +58,9 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if err := check.RefuseFileRules(reviewer.Policy()); err != nil {
 		return fmt.Errorf("--rule: %w", err)
 	}
+	if err := o.verdict.image.useInstalledCRD(cmd, client); err != nil {
+		return err
+	}
 	namespace := client.Namespace
 	if o.allNamespaces {
 		namespace = metav1.NamespaceAll
@@ -77,6 +80,7 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if err := report.Finish(); err != nil {
 		return err
 	}
+	sayNotes(cmd, report)
 	sayUnseen(cmd, around.Unseen())
 	if len(auditor.Stoppers) > 0 {
 		stoppers := strings.Join(auditor.Stoppers, ", ")

@@ -30,7 +30,9 @@ func newCheckCommand() *cobra.Command {
 defaults, and judge them by the schema and the rules. A PATH is a file, a folder, or -.
 With --state or --live, also judge them by the objects around them.`,
 		Example: `  webhook check manifests/
+  webhook check --exclude templates .
   helm template my-chart | webhook check -
+  kustomize build overlays/prod | webhook check -
   webhook check --fix zookeeper.yaml
   kubectl get zk orders -o yaml | webhook check --old - zookeeper.yaml
   webhook check --state dump.yaml zookeeper.yaml
@@ -72,6 +74,7 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 	if err := report.Finish(); err != nil {
 		return err
 	}
+	sayNotes(cmd, report)
 	if around != nil {
 		sayUnseen(cmd, around.Unseen())
 	}

@@ -4,16 +4,19 @@ import (
 	"bufio"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/overlays"
 )
 
 type convertOptions struct {
-	to    string
-	write bool
+	to     string
+	write  bool
+	search manifest.Search
 }
 
 var completeVersions = cobra.FixedCompletions([]string{string(api.V1beta1), string(api.V2alpha1)}, cobra.ShellCompDirectiveNoFileComp)
@@ -29,13 +32,15 @@ func newConvertCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "convert --to VERSION PATH...",
 		Short: "Rewrite manifests in the other API version",
-		Long:  "Rewrite manifests in the other API version. Only apiVersion and the renamed keys change.",
+		Long: "Rewrite manifests in the other API version. Only apiVersion and the renamed keys change.\n" +
+			"With -w it names the kustomize patches that it had to leave in the old spelling.",
 		Example: `  webhook convert --to v2alpha1 zookeeper.yaml
   webhook convert --to v1beta1 -w manifests/`,
 		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.run,
 	}
 	addTargetVersion(cmd, &o.to, "`version` to write: v1beta1 or v2alpha1")
 	cmd.Flags().BoolVarP(&o.write, "write", "w", false, "replace the files instead of printing them")
+	addExclude(cmd, &o.search.Exclude)
 	return cmd
 }
 
@@ -50,7 +55,9 @@ func (o *convertOptions) run(cmd *cobra.Command, paths []string) error {
 	out := &documentWriter{Writer: bufio.NewWriter(cmd.OutOrStdout()), separate: true}
 	alone := len(paths) == 1 && !manifest.IsFolder(paths[0])
 	total, failed := 0, false
-	for file, err := range manifest.Files(paths, cmd.InOrStdin()) {
+	var converted []string
+	o.search.Stdin = cmd.InOrStdin()
+	for file, err := range o.search.Files(paths) {
 		clusters := 0
 		if err == nil {
 			clusters, err = o.convertFile(cmd, file, to, out, alone)
@@ -58,8 +65,15 @@ func (o *convertOptions) run(cmd *cobra.Command, paths []string) error {
 		if err != nil {
 			printError(cmd.ErrOrStderr(), file.Describe(err))
 			failed = true
+			continue
 		}
 		total += clusters
+		converted = append(converted, file.Path)
+	}
+	if o.write {
+		for _, stale := range overlays.Around(paths).StaleAfter(converted, to) {
+			say(cmd, "%s: left a kustomize patch that does not fit %s: change %s", stale.Path, to, strings.Join(stale.Changes, ", "))
+		}
 	}
 	if err := out.Flush(); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/overlays"
 )
 
 type dataFormat string
@@ -32,6 +33,7 @@ func (f dataFormat) marshal(value any) ([]byte, error) {
 type defaultOptions struct {
 	checkerFlags
 	format dataFormat
+	search manifest.Search
 }
 
 func newDefaultCommand() *cobra.Command {
@@ -39,14 +41,15 @@ func newDefaultCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "default PATH...",
 		Short: "Print manifests with the defaults that the webhook would add",
-		Long: `Print manifests with the defaults that the webhook would add. Other kinds pass
-through, no field is dropped, and findings go to standard error.`,
+		Long: `Print manifests with the defaults that the webhook would add. Other kinds and kustomize
+patches pass through, no field is dropped, and findings go to standard error.`,
 		Example: `  webhook default zookeeper.yaml
   webhook default --default-image-tag 0.2.15 -o json zookeeper.yaml`,
 		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.run,
 	}
 	o.register(cmd, "warn")
 	addChoice(cmd, &o.format, "output", "o", "output format", yamlFormat, jsonFormat)
+	addExclude(cmd, &o.search.Exclude)
 	return cmd
 }
 
@@ -58,12 +61,14 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 	var reporting reportFlags
 	report := reporting.start(cmd.ErrOrStderr())
 	out := &documentWriter{Writer: bufio.NewWriter(cmd.OutOrStdout()), separate: o.format == yamlFormat}
-	for file, readErr := range manifest.Files(paths, cmd.InOrStdin()) {
+	index := overlays.Around(paths)
+	o.search.Stdin = cmd.InOrStdin()
+	for file, readErr := range o.search.Files(paths) {
 		if readErr != nil {
 			report.AddUnreadable(check.Unreadable(file.Path, readErr))
 			continue
 		}
-		if err := o.printFile(cmd.Context(), checker, file, out, report); err != nil {
+		if err := o.printFile(cmd.Context(), checker, file, countPatches(index, file, report), out, report); err != nil {
 			return file.Describe(err)
 		}
 	}
@@ -72,6 +77,7 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 	}
+	sayNotes(cmd, report)
 	if err := out.Flush(); err != nil {
 		return err
 	}
@@ -82,7 +88,7 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (o *defaultOptions) printFile(
-	ctx context.Context, checker *check.Checker, file *manifest.File, out *documentWriter, report *output.Report,
+	ctx context.Context, checker *check.Checker, file *manifest.File, isPatch bool, out *documentWriter, report *output.Report,
 ) error {
 	for document, parseErr := range file.Documents() {
 		if parseErr != nil {
@@ -92,10 +98,15 @@ func (o *defaultOptions) printFile(
 		if document.IsEmpty() {
 			continue
 		}
-		if err := checker.CheckDocument(ctx, document, report); err != nil {
-			return err
+		clusters := 0
+		// In a patch, a default would override the value of the base.
+		if !isPatch {
+			var err error
+			if clusters, err = checkAndDefault(ctx, checker, document, report); err != nil {
+				return err
+			}
 		}
-		text, err := o.render(checker, document)
+		text, err := o.render(document, clusters > 0)
 		if err != nil {
 			return err
 		}
@@ -104,12 +115,15 @@ func (o *defaultOptions) printFile(
 	return nil
 }
 
-func (o *defaultOptions) render(checker *check.Checker, document *manifest.Document) (string, error) {
-	clusters, err := checker.ApplyDefaults(document)
-	if err != nil {
-		return "", err
+func checkAndDefault(ctx context.Context, checker *check.Checker, d *manifest.Document, report *output.Report) (clusters int, err error) {
+	if err := checker.CheckDocument(ctx, d, report); err != nil {
+		return 0, err
 	}
-	if clusters == 0 && o.format == yamlFormat && !document.IsJSON() {
+	return checker.ApplyDefaults(d)
+}
+
+func (o *defaultOptions) render(document *manifest.Document, changed bool) (string, error) {
+	if !changed && o.format == yamlFormat && !document.IsJSON() {
 		return document.Text(), nil
 	}
 	encoded, err := o.format.marshal(document.Value())

@@ -49,17 +49,12 @@ func (f *schemaFlag) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.crd, "crd", "", "`file` with your operator's CRD (default that of operator v0.2.15)")
 }
 
-// load takes the CRD that the flag names, or else the fallback's.
-func (f *schemaFlag) load(cmd *cobra.Command, fallback crdReader) (*check.Schema, error) {
-	read := fallback
-	if f.crd != "" {
-		read = func() (*conversion.CRD, error) { return readOperatorCRD(cmd, f.crd) }
+// definition is the CRD that the flag names, or else the fallback's.
+func (f *schemaFlag) definition(cmd *cobra.Command, fallback crdReader) (*conversion.CRD, error) {
+	if f.crd == "" {
+		return fallback()
 	}
-	definition, err := read()
-	if err != nil {
-		return nil, err
-	}
-	return check.NewSchema(definition)
+	return readOperatorCRD(cmd, f.crd)
 }
 
 type crdReader func() (*conversion.CRD, error)
@@ -89,7 +84,14 @@ func (f *checkerFlags) checker(cmd *cobra.Command, discovered string, crd crdRea
 	if err != nil {
 		return nil, err
 	}
-	schema, err := f.schema.load(cmd, crd)
+	definition, err := f.schema.definition(cmd, crd)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.verdict.image.useCRD(cmd, definition); err != nil {
+		return nil, err
+	}
+	schema, err := check.NewSchema(definition)
 	if err != nil {
 		return nil, err
 	}

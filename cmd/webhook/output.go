@@ -38,3 +38,9 @@ func (f *reportFlags) outcome(r *output.Report) error {
 	}
 	return nil
 }
+
+func sayNotes(cmd *cobra.Command, r *output.Report) {
+	for _, note := range r.Notes() {
+		say(cmd, "note: %s", note)
+	}
+}

@@ -24,7 +24,7 @@ func newSchemaCommand() *cobra.Command {
 		Short: "Export JSON Schemas for editors and kubeconform",
 		Long: `Write the JSON Schemas of both versions, strict and loose, into DIR under the names
 that kubeconform expects. Without DIR, print one of them.`,
-		Example: `  webhook schema schemas && kubeconform -strict -schema-location schemas manifests/
+		Example: `  webhook schema schemas && kubeconform -strict -ignore-missing-schemas -schema-location schemas manifests/
   webhook schema --version v2alpha1 > zookeepercluster.json`,
 		Args: cobra.MaximumNArgs(1), RunE: o.run,
 	}
@@ -35,7 +35,11 @@ that kubeconform expects. Without DIR, print one of them.`,
 }
 
 func (o *schemaOptions) run(cmd *cobra.Command, args []string) error {
-	schema, err := o.load(cmd, check.BuiltinCRD)
+	definition, err := o.definition(cmd, check.BuiltinCRD)
+	if err != nil {
+		return err
+	}
+	schema, err := check.NewSchema(definition)
 	if err != nil {
 		return err
 	}

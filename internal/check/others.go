@@ -10,7 +10,30 @@ func (c *Checker) checkOtherKind(o *manifest.Object, to *output.Report) {
 	field, message := o.NearMiss()
 	if message == "" || c.severities.wrongKind == validation.Off {
 		to.Skipped++
+		noteMention(o, to)
 		return
 	}
 	to.AddObject(placeAll(o, validation.Findings{{Rule: wrongKind, Severity: c.severities.wrongKind, Field: field, Message: message}}))
+}
+
+// NoteMentions names what a file holds that could hide a cluster. It is for a file that is not checked, so it ignores any fault.
+func NoteMentions(file *manifest.File, to *output.Report) {
+	if !manifest.MentionsZooKeeper(file.Relative) && !manifest.MentionsZooKeeper(file.Text()) {
+		return
+	}
+	for document, err := range file.Documents() {
+		if err != nil {
+			continue
+		}
+		for _, o := range document.Objects() {
+			noteMention(o, to)
+		}
+	}
+}
+
+func noteMention(o *manifest.Object, to *output.Report) {
+	if o.MayHideCluster() {
+		place, _ := o.Locate(nil)
+		to.AddMention(place.File, o.GetKind(), o.GetName())
+	}
 }

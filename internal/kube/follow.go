@@ -59,13 +59,13 @@ func (f Follower) Run(ctx context.Context) {
 		watches.Go(func() { f.keepWatching(ctx, object, changed) })
 	}
 
-	failures := failureLog{activity: f.Name, level: slog.LevelError}
+	failures := FailureLog{Activity: f.Name, Level: slog.LevelError}
 	retry := firstRetry
 	for {
 		attempt, cancel := context.WithTimeout(ctx, taskTimeout)
 		again, err := f.Task(attempt)
 		cancel()
-		failures.record(ctx, err)
+		failures.Record(ctx, err)
 		if err == nil {
 			retry = firstRetry
 		} else {
@@ -83,11 +83,11 @@ func (f Follower) Run(ctx context.Context) {
 }
 
 func (f Follower) keepWatching(ctx context.Context, object Object, changed chan<- struct{}) {
-	failures := failureLog{activity: "watching " + object.Resource.Resource + "/" + object.Name, level: slog.LevelWarn}
+	failures := FailureLog{Activity: "watching " + object.Resource.Resource + "/" + object.Name, Level: slog.LevelWarn}
 	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", object.Name).String()}
 	wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
 		events, err := f.Watcher.Resource(object.Resource).Namespace(object.Namespace).Watch(ctx, byName)
-		failures.record(ctx, err)
+		failures.Record(ctx, err)
 		if err != nil {
 			return
 		}
@@ -124,21 +124,22 @@ func notify(changed chan<- struct{}) {
 	}
 }
 
-// failureLog logs a failure that repeats once a minute, and its end.
-type failureLog struct {
-	activity string
-	level    slog.Level
+// FailureLog logs a failure that repeats once a minute, and its end.
+type FailureLog struct {
+	Activity string
+	Level    slog.Level
 	loggedAt time.Time
 }
 
-func (l *failureLog) record(ctx context.Context, err error) {
+// Record takes the outcome of one attempt, which is nil for a success.
+func (l *FailureLog) Record(ctx context.Context, err error) {
 	switch {
 	case ctx.Err() != nil:
 	case err == nil && !l.loggedAt.IsZero():
 		l.loggedAt = time.Time{}
-		slog.Info(l.activity + " works again")
+		slog.Info(l.Activity + " works again")
 	case err != nil && time.Since(l.loggedAt) >= time.Minute:
 		l.loggedAt = time.Now()
-		slog.Log(ctx, l.level, l.activity+" failed", "error", err.Error())
+		slog.Log(ctx, l.Level, l.Activity+" failed", "error", err.Error())
 	}
 }

@@ -22,13 +22,15 @@ func (f *File) Convert(to api.Version) (clusters int, changed bool, err error) {
 			}
 		}
 		var splices []splice
+		needed := false
 		for o, version := range d.Clusters() {
 			clusters++
 			if version != to {
+				needed = true
 				splices = append(splices, o.conversionSplices(to)...)
 			}
 		}
-		if splices == nil {
+		if !needed {
 			return d, nil
 		}
 		return d.converted(splices, to)

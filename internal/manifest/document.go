@@ -46,10 +46,15 @@ func (d *Document) parse() error {
 	if len(d.text) > largestDocument {
 		return d.problem(1, "this document is larger than %d MiB: split it", largestDocument>>20)
 	}
+	parse := d.parseYAML
 	if d.isJSON {
-		return d.explain(d.parseJSON())
+		parse = d.parseJSON
 	}
-	return d.explain(d.parseYAML())
+	if err := parse(); err != nil {
+		return d.explain(err)
+	}
+	nameItems(d.value)
+	return nil
 }
 
 func (d *Document) parseJSON() error {

@@ -29,6 +29,7 @@ type File struct {
 	// Relative is the path below the folder that was searched, with slashes. A file that was
 	// named itself has its base name, and standard input the name that it was given.
 	Relative string
+	IsStdin  bool
 
 	text string
 	// savedAs writes the text back as it came.

@@ -40,6 +40,25 @@ func (d *Document) objectsAt(at *node, value any) (objects []*Object) {
 	return objects
 }
 
+// nameItems does as kubectl does with the API server's own lists, such as ZookeeperClusterList, which name the kind only once.
+func nameItems(value any) {
+	list, _ := value.(map[string]any)
+	kind, _ := list["kind"].(string)
+	items, _ := list["items"].([]any)
+	itemKind, isList := strings.CutSuffix(kind, "List")
+	if !isList {
+		return
+	}
+	for _, value := range items {
+		fields, _ := value.(map[string]any)
+		item := unstructured.Unstructured{Object: fields}
+		if fields != nil && itemKind != "" && item.GetKind()+item.GetAPIVersion() == "" {
+			fields["kind"], fields["apiVersion"] = itemKind, list["apiVersion"]
+		}
+		nameItems(value)
+	}
+}
+
 // Version returns a ZookeeperCluster's version. ok is false for anything else.
 func (o *Object) Version() (version api.Version, ok bool) {
 	version, err := api.ParseAPIVersion(o.GetAPIVersion())

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -33,11 +34,14 @@ func (f *File) Save() error {
 	if err != nil {
 		return err
 	}
-	path, err := filepath.EvalSymlinks(f.Path)
+	info, err := os.Stat(f.Path)
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(path)
+	if !info.Mode().IsRegular() {
+		return errors.New("it is a pipe or a device, not a file")
+	}
+	path, err := filepath.EvalSymlinks(f.Path)
 	if err != nil {
 		return err
 	}

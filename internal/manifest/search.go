@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Search finds the manifests under the paths of a command line.
@@ -37,7 +39,7 @@ func (s Search) Files(paths []string) iter.Seq2[*File, error] {
 				more = yield(s.readStdin())
 			case IsFolder(path):
 				more = s.walk(path, yield)
-			case !s.excludes(path):
+			case !s.excludesNamed(path):
 				more = yield(openAs(path, filepath.Base(path)))
 			}
 			if !more {
@@ -55,7 +57,7 @@ func IsFolder(path string) bool {
 
 func (s Search) readStdin() (*File, error) {
 	file, err := Read(cmp.Or(s.StdinName, Stdin), s.Stdin)
-	file.Relative = filepath.ToSlash(filepath.Clean(file.Path))
+	file.Relative, file.IsStdin = filepath.ToSlash(filepath.Clean(file.Path)), true
 	return file, err
 }
 
@@ -65,18 +67,41 @@ func openAs(path, relative string) (*File, error) {
 	return file, err
 }
 
+// ValidGlob reports whether Exclude can use a glob.
+func ValidGlob(glob string) bool {
+	return glob != "" && doublestar.ValidatePattern(filepath.ToSlash(glob))
+}
+
+// excludes matches the end of a path, so that one glob serves two copies of a tree.
 func (s Search) excludes(name string) bool {
+	name = filepath.ToSlash(filepath.Clean(name))
 	return slices.ContainsFunc(s.Exclude, func(glob string) bool {
-		for rest, more := filepath.ToSlash(filepath.Clean(name)), true; more; _, rest, more = strings.Cut(rest, "/") {
-			if matched, _ := path.Match(path.Clean(glob), rest); matched {
-				return true
-			}
-		}
-		return false
+		return doublestar.MatchUnvalidated("**/"+strings.TrimPrefix(path.Clean(filepath.ToSlash(glob)), "/"), name)
 	})
 }
 
+// excludesNamed also looks at the folders in a file's path, which no walk has passed through.
+func (s Search) excludesNamed(name string) bool {
+	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
+		if s.excludes(name) {
+			return true
+		}
+	}
+	return false
+}
+
 var extensions = []string{".yaml", ".yml", ".json"}
+
+// isManifest is false for a pipe, whose opening would wait for ever. Any other link to nothing is a manifest that is missing.
+func isManifest(path string) bool {
+	name := filepath.Base(path)
+	// Emacs marks a lock with the one prefix, and macOS a file's attributes with the other.
+	if !slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) || strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err != nil || info.Mode().IsRegular()
+}
 
 func (s Search) walk(root string, yield func(*File, error) bool) (more bool) {
 	// The separator makes WalkDir enter a root that is a symbolic link.
@@ -89,7 +114,7 @@ func (s Search) walk(root string, yield func(*File, error) bool) (more bool) {
 			more = yield(&File{Path: path}, withoutPath(err))
 		case entry.IsDir() && (path != root && strings.HasPrefix(entry.Name(), ".") || s.excludes(path)):
 			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) && !s.excludes(path):
+		case isManifest(path) && !s.excludes(path):
 			relative, _ := filepath.Rel(root, path)
 			more = yield(openAs(path, relative))
 		}

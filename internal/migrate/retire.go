@@ -17,6 +17,9 @@ import (
 
 const unretireCommand = "kubectl annotate crd " + api.CRDName + " " + crd.RetiredAnnotation + "-"
 
+const gitReminder = "Manifests that still say v2alpha1 cannot be applied once it is retired, so Argo CD and Flux would stop syncing them. " +
+	"Convert those in git back:\n  webhook convert --to v1beta1 -w PATH"
+
 // retire stops serving v2alpha1 first, so that no new manager can come to need it.
 func (m *Migration) retire(ctx context.Context) error {
 	if m.DryRun {
@@ -33,6 +36,7 @@ func (m *Migration) retire(ctx context.Context) error {
 		return err
 	}
 	m.say("Done: the CRD has only v1beta1, and no conversion webhook. To bring v2alpha1 back:\n  %s", unretireCommand)
+	m.say(gitReminder)
 	return nil
 }
 
@@ -42,6 +46,7 @@ func (m *Migration) describeRetirement(ctx context.Context) error {
 		return err
 	}
 	m.say("Dry run: would translate the managedFields of %d objects, and remove v2alpha1 and the conversion webhook from the CRD.", managed)
+	m.say(gitReminder)
 	return nil
 }
 

@@ -18,10 +18,14 @@ func ListRules(to io.Writer, rules []*validation.Rule) error {
 	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "ID\tSEVERITY\tCONSEQUENCE")
 	for _, rule := range rules {
-		sentence, _, _ := strings.Cut(rule.Consequence, ". ")
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s.\n", rule.ID, rule.Severity, strings.TrimSuffix(sentence, "."))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", rule.ID, rule.Severity, firstSentence(rule.Consequence))
 	}
 	return table.Flush()
+}
+
+func firstSentence(text string) string {
+	sentence, _, _ := strings.Cut(text, ". ")
+	return strings.TrimSuffix(sentence, ".") + "."
 }
 
 // ExplainRule prints one rule in full.

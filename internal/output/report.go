@@ -34,6 +34,14 @@ func (f Finding) fieldAndMessage() string { return strings.TrimPrefix(f.Field+":
 
 func (f Finding) object() string { return strings.TrimPrefix(f.Namespace+"/"+f.Name, "/") }
 
+// withoutPlace is for formats that give the file apart from the text. They have no room for a live cluster's name.
+func (f Finding) withoutPlace() string {
+	if f.File != "" {
+		return f.fieldAndMessage()
+	}
+	return f.object() + ": " + f.fieldAndMessage()
+}
+
 // Format is a way to print findings.
 type Format string
 
@@ -57,8 +65,9 @@ type Report struct {
 	// Skipped counts objects of other kinds, and WithoutOld the clusters that --old lacks.
 	Skipped, WithoutOld, Unreadable int
 
-	out     *bufio.Writer
-	printer printer
+	out       *bufio.Writer
+	printer   printer
+	unchecked unchecked
 }
 
 // NewReport starts a report. rules are described in SARIF, and colour applies to text.
@@ -68,7 +77,7 @@ func NewReport(to io.Writer, format Format, rules []*validation.Rule, colour boo
 	case JSON:
 		r.printer = &jsonPrinter{list: list{out: r.out, opening: `{"findings":[`}}
 	case SARIF:
-		r.printer = &sarifPrinter{list{out: r.out, opening: sarifOpening}, rules}
+		r.printer = newSARIFPrinter(list{out: r.out}, rules)
 	case GitHub:
 		r.printer = githubPrinter{r.out}
 	default:
@@ -129,7 +138,7 @@ func (r *Report) Summary() string {
 	if r.WithoutOld > 0 {
 		summary += "; " + count(r.WithoutOld, "cluster") + " not in --old, and so checked as new"
 	}
-	return summary
+	return summary + r.unchecked.summary()
 }
 
 func count(number int, noun string) string {

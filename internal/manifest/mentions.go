@@ -1,0 +1,58 @@
+package manifest
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MentionsJudgedKind reports whether a text could hold a ZookeeperCluster or a SolrCloud.
+func MentionsJudgedKind(text string) bool {
+	text = strings.ToLower(text)
+	return strings.Contains(text, "zookeepercluster") || strings.Contains(text, "solrcloud")
+}
+
+// MentionsZooKeeper ignores case.
+func MentionsZooKeeper(text string) bool { return strings.Contains(strings.ToLower(text), "zookeeper") }
+
+var embeddedCluster = regexp.MustCompile(`kind[\\"':\s]+ZookeeperCluster\b`)
+
+// These often stand beside a cluster and name it, but make none that a check would miss.
+var bystanderGroups = []string{"monitoring.coreos.com", "cert-manager.io", "solr.apache.org"}
+
+// MayHideCluster reports whether an object of another kind mentions ZooKeeper, and could be rendered into a cluster.
+// That is any custom resource, such as a HelmRelease, and any file of settings, such as Helm's values. Comments don't count.
+func (o *Object) MayHideCluster() bool {
+	name, group := o.document.file.Relative, o.GroupVersionKind().Group
+	says := func(value any) bool { return anyText(value, MentionsZooKeeper) }
+	switch {
+	case o.Object == nil, slices.Contains(bystanderGroups, group):
+		return false
+	case group == "kustomize.config.k8s.io", o.GetKind() == "" && strings.HasPrefix(strings.ToLower(path.Base(name)), "kustomization"):
+		// Its resources and patches are files of their own.
+		return says(o.Object["helmCharts"])
+	case o.GetKind() == "":
+		return MentionsZooKeeper(name) || says(o.Object)
+	case !strings.Contains(group, "."), strings.HasSuffix(group, ".k8s.io"):
+		return anyText(o.Object["data"], embeddedCluster.MatchString)
+	}
+	return says(o.Object)
+}
+
+// anyText reports whether a key or a string within value passes the test.
+func anyText(value any, test func(string) bool) bool {
+	switch typed := value.(type) {
+	case string:
+		return test(typed)
+	case []any:
+		return slices.ContainsFunc(typed, func(item any) bool { return anyText(item, test) })
+	case map[string]any:
+		for key, item := range typed {
+			if test(key) || anyText(item, test) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,91 @@
+package output
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// Past these, the rest are only counted.
+const mostInSummary, mostNotes, longestName = 5, 20, 200
+
+// unchecked is what may make or change a cluster, and cannot be judged as it stands.
+type unchecked struct {
+	patches int
+	// overlays has the first patch file of each overlay.
+	overlays []patchedOverlay
+	mentions []string
+}
+
+type patchedOverlay struct{ folder, file string }
+
+// AddPatches counts the kustomize patches in a file. overlay is a folder that renders them, or empty if none is known.
+func (r *Report) AddPatches(file, overlay string, number int) {
+	u := &r.unchecked
+	u.patches += number
+	if !slices.ContainsFunc(u.overlays, func(o patchedOverlay) bool { return o.folder == overlay }) {
+		u.overlays = append(u.overlays, patchedOverlay{overlay, file})
+	}
+}
+
+// AddMention names what mentions ZooKeeper and cannot be judged. The kind is empty for a file of settings.
+func (r *Report) AddMention(file, kind, name string) {
+	mention := file
+	if kind != "" {
+		mention = fmt.Sprintf("%s in %s", plaintext.Clip(strings.TrimSpace(kind+" "+name), longestName), file)
+	}
+	r.unchecked.mentions = append(r.unchecked.mentions, plaintext.Line(mention))
+}
+
+func (u *unchecked) summary() (summary string) {
+	switch {
+	case u.patches == 1:
+		summary = "; 1 kustomize patch not checked"
+	case u.patches > 1:
+		summary = fmt.Sprintf("; %d kustomize patches not checked", u.patches)
+	}
+	if len(u.mentions) > 0 {
+		summary += "; mentions ZooKeeper, but not checked: " + firstOf(u.mentions, mostInSummary)
+	}
+	return summary
+}
+
+func firstOf(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+// Notes say what the output leaves out, and how to get it. They belong on standard error, whatever the format.
+func (r *Report) Notes() (notes []string) {
+	u := &r.unchecked
+	for _, overlay := range u.overlays[:min(len(u.overlays), mostNotes)] {
+		notes = append(notes, fmt.Sprintf(`%s holds a kustomize patch, not a whole object: check the rendered overlay, as in `+
+			`"kustomize build %s | webhook check -"`, overlay.file, shellWord(cmp.Or(overlay.folder, "OVERLAY"))))
+	}
+	if more := len(u.overlays) - mostNotes; more > 0 {
+		notes = append(notes, "the same holds for "+count(more, "more overlay"))
+	}
+	if len(u.mentions) > 0 {
+		notes = append(notes, fmt.Sprintf(`cannot judge %s: if a cluster comes of it, check what it renders, as in `+
+			`"helm template CHART -f VALUES | webhook check -"`, firstOf(u.mentions, mostNotes)))
+	}
+	if sarif, isSARIF := r.printer.(*sarifPrinter); isSARIF && sarif.leftOut() > 0 {
+		notes = append(notes, sarif.overflowNote())
+	}
+	return notes
+}
+
+var plainWord = regexp.MustCompile(`^[\w./@+-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
