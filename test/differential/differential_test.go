@@ -62,7 +62,7 @@ func submit(t *testing.T, s *system, object *unstructured.Unstructured, counts *
 		counts.schemaInvalid++
 		return
 	}
-	counts.compare(t, manifest, verdict, s.try(t, object, verdict != nil))
+	counts.compare(t, manifest, verdict, s.try(t, object, verdict != nil), s.isOlder())
 	for _, cause := range causesOf(verdict) {
 		// A cause at "spec" is one that could not be traced to the user's field.
 		if cause.Field == "spec" || strings.Contains(cause.Field, "[-") {

@@ -42,7 +42,7 @@ func (w *warningList) HandleWarningHeader(_ int, _, text string) { *w = append(*
 func TestWarningsMatchTheRealAdmissionPlugins(t *testing.T) {
 	plane := must(controlplane.Start(""))
 	t.Cleanup(func() { _ = plane.Stop() })
-	s := &system{must(operators.NewClient(plane.Config)), make(chan creation, 10000)}
+	s := &system{must(operators.NewClient(plane.Config)), make(chan creation, 10000), plane.Release}
 	draw := namespaceDrawer{rand.New(rand.NewPCG(*seed, 0))}
 	// All is in place before the caches of the plugins and of the webhook are asked.
 	trials := make([]namespaceTrial, *namespaces)

@@ -3,6 +3,7 @@ package differential
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -65,14 +66,16 @@ type tally struct {
 	judged, admitted, schemaInvalid int
 	// These are by rule: denials, those of them that an oracle confirmed, and silences that it confirmed.
 	denied, confirmed, rightlySilent map[string]int
+	// differences are those of an API server that is too old to emulate, by direction and field.
+	differences map[string]int
 }
 
 func newTally() *tally {
-	return &tally{denied: map[string]int{}, confirmed: map[string]int{}, rightlySilent: map[string]int{}}
+	return &tally{denied: map[string]int{}, confirmed: map[string]int{}, rightlySilent: map[string]int{}, differences: map[string]int{}}
 }
 
 // compare holds each rule to its oracle, in both directions.
-func (counts *tally) compare(t *testing.T, manifest []byte, verdict error, tried trial) {
+func (counts *tally) compare(t *testing.T, manifest []byte, verdict error, tried trial, isOlder bool) {
 	counts.judged++
 	if verdict == nil {
 		counts.admitted++
@@ -85,6 +88,8 @@ func (counts *tally) compare(t *testing.T, manifest []byte, verdict error, tried
 		decided, fault := oracle.ask(tried)
 		switch {
 		case !decided:
+		case isOlder && rule == "child-refused" && denying.Has(rule) == (fault == nil):
+			counts.countDifference(t, verdict, fault)
 		case denying.Has(rule) && fault == nil:
 			t.Errorf("%s denies what is fine by %s: %v\n%s", rule, oracle.name, verdict, manifest)
 		case !denying.Has(rule) && fault != nil:
@@ -125,6 +130,9 @@ func (counts *tally) String() string {
 		} else if rule.Severity == validation.Deny {
 			unchecked = append(unchecked, fmt.Sprintf("%s (%d)", id, counts.denied[id]))
 		}
+	}
+	for _, difference := range slices.Sorted(maps.Keys(counts.differences)) {
+		fmt.Fprintf(&text, "DIFFERS %d times: %s\n", counts.differences[difference], difference)
 	}
 	fmt.Fprintf(&text, "NOT CHECKED here, with their denials: %s; nor is any warning or update", strings.Join(unchecked, ", "))
 	return text.String()

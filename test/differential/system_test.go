@@ -17,6 +17,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +35,7 @@ type system struct {
 	client.Client
 	// creations carries what the API server answered to the StatefulSet controller.
 	creations chan creation
+	release   *version.Version
 }
 
 type creation struct {
@@ -53,7 +55,7 @@ func startSystem(t *testing.T, release string, spec specSchema) *system {
 	t.Cleanup(func() { _ = plane.Stop() })
 	webhook := must(plane.StartLocalWebhook())
 	t.Cleanup(func() { webhook.Stop() })
-	s := &system{must(operators.NewClient(plane.Config)), make(chan creation, 1000)}
+	s := &system{must(operators.NewClient(plane.Config)), make(chan creation, 1000), plane.Release}
 	if spec.added != nil {
 		s.useSpec(t, spec.schema)
 	}
@@ -100,17 +102,16 @@ func (s *system) useSpec(t *testing.T, spec schema) {
 		t.Fatal(err)
 	}
 	probe := fixtures.Cluster(`{metadata: {namespace: default}, spec: {volumes: [{name: a, image: {reference: a}}]}}`)
-	var last error
-	err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+	s.await(t, "the new schema is served", func() bool {
 		var object unstructured.Unstructured
-		if err := object.UnmarshalJSON(probe); err != nil {
-			return false, err
-		}
-		last = s.Create(ctx, &object, client.DryRunAll, strictly)
-		return !apierrors.IsBadRequest(last), nil
+		return object.UnmarshalJSON(probe) == nil && !apierrors.IsBadRequest(s.Create(t.Context(), &object, client.DryRunAll, strictly))
 	})
-	if err != nil {
-		t.Fatalf("the new schema is not served: %v: %v", err, last)
+}
+
+func (*system) await(t *testing.T, what string, holds func() bool) {
+	condition := func(context.Context) (bool, error) { return holds(), nil }
+	if err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, time.Minute, true, condition); err != nil {
+		t.Fatalf("waiting until %s: %v", what, err)
 	}
 }
 

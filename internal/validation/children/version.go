@@ -2,6 +2,7 @@ package children
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/util/version"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
@@ -13,6 +14,11 @@ var (
 	NewestKubernetes = version.MajorMinor(1, 37)
 )
 
+var olderRelease atomic.Pointer[version.Version]
+
+// OlderRelease returns the release that Emulate was asked for, if that is before OldestKubernetes, and else nil.
+func OlderRelease() *version.Version { return olderRelease.Load() }
+
 // Emulate makes the whole process judge by one release's rules, or by those of the
 // nearest release in range. It returns a note if it had to take another release.
 func Emulate(release string) (note string, err error) {
@@ -22,9 +28,11 @@ func Emulate(release string) (note string, err error) {
 	}
 	wanted := version.MajorMinor(parsed.Major(), parsed.Minor())
 	used := wanted
+	olderRelease.Store(nil)
 	switch {
 	case wanted.LessThan(OldestKubernetes):
 		used = OldestKubernetes
+		olderRelease.Store(wanted)
 	case wanted.GreaterThan(NewestKubernetes):
 		used = NewestKubernetes
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -8,24 +9,32 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
 )
 
+const childRefusedID = "child-refused"
+
 var childRefused = &validation.Rule{
-	ID: "child-refused", Severity: validation.Deny,
+	ID: childRefusedID, Severity: validation.Deny,
 	Consequence: "Kubernetes would refuse the StatefulSet, a pod, a claim, a Service, the ConfigMap, the ServiceAccount or the " +
 		"disruption budget. The error would show only in the operator's log or in an event.",
 	Remedy:  "Mend the field as the message says. The verdict and its reason are Kubernetes' own.",
 	Example: `spec: {containers: [{name: exporter, image: "exporter:1", livenessProbe: {grpc: {port: 70000}}}]}`,
 	State: func(c *validation.Cluster, found *validation.Collector) {
 		problems, knowsVolumes := c.Problems(), c.IsWhole(volumesField)
+		doubt := doubtOnOlderRelease(c)
 		for _, problem := range problems.Errors {
 			if problem.Type == field.ErrorTypeNotFound && !knowsVolumes {
 				continue
 			}
 			f := found.Add(problem.Field, "Kubernetes would refuse %s: %s", problem.Child, describeProblem(problem))
+			// Every release refuses the same names.
+			if problem.Field.HasPrefix(specField) {
+				f.Message += doubt
+			}
 			f.Type = problem.Type
 			setBasis(f, c, problem)
 		}
@@ -34,6 +43,17 @@ var childRefused = &validation.Rule{
 				RestsOn(strconv.Itoa(problems.Untraced))
 		}
 	},
+}
+
+// doubtOnOlderRelease ends a denial that the rules of a release which cannot be emulated might not give.
+func doubtOnOlderRelease(c *validation.Cluster) string {
+	release := children.OlderRelease()
+	if release == nil || slices.Contains(slices.Collect(c.AllowedIDs()), childRefusedID) {
+		return ""
+	}
+	return fmt.Sprintf(" (this is the rule of Kubernetes %s, and may be one in which %s differs: if %[2]s accepts this, "+
+		"lift the denial with the annotation %s: %s, or with --rule %[4]s=warn)",
+		children.OldestKubernetes, release, api.AllowAnnotation, childRefusedID)
 }
 
 // setBasis tells the ratchet which values Kubernetes objects to.
