@@ -11,6 +11,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/plugins"
 )
@@ -191,11 +192,6 @@ func restOfClaim(claim corev1.PersistentVolumeClaimSpec) corev1.PersistentVolume
 	return claim
 }
 
-// deletesClaims is the condition under which the operator sets, and later removes, its finalizer.
-func deletesClaims(c *validation.Cluster) bool {
-	return c.Spec.Persistence == nil || c.Spec.Persistence.VolumeReclaimPolicy == v1beta1.VolumeReclaimPolicyDelete
-}
-
 // A manifest on disk does not show the finalizer that the operator has set.
 func mayHaveFinalizer(c *validation.Cluster) bool {
 	return !c.Metadata.IsStored || c.Metadata.HasOperatorFinalizer
@@ -208,7 +204,7 @@ var finalizerStranded = &validation.Rule{
 	Before:      `spec: {persistence: {reclaimPolicy: Delete}}`,
 	Example:     `spec: {persistence: {reclaimPolicy: Retain}}`,
 	Change: func(u validation.Update, found *validation.Collector) {
-		if deletesClaims(u.Old) && !deletesClaims(u.Cluster) && mayHaveFinalizer(u.Cluster) {
+		if operator.DeletesClaims(&u.Old.Spec) && !operator.DeletesClaims(&u.Spec) && mayHaveFinalizer(u.Cluster) {
 			found.Add(fieldpath.Parse("spec.persistence.reclaimPolicy"), "the operator will never remove its finalizer now, so a "+
 				"delete would hang: remove %s from metadata.finalizers", decoding.OperatorFinalizer)
 		}

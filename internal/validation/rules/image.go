@@ -104,6 +104,10 @@ var imageReset = &validation.Rule{
 	Before:      `spec: {image: {tag: 0.2.15}}`,
 	Example:     `spec: {image: {tag: ""}}`,
 	Change: func(u validation.Update, found *validation.Collector) {
+		if isAdobes(u.Old) {
+			// The decoded default is Pravega's, and this fork's own may well be what runs.
+			return
+		}
 		warn := func(at fieldpath.Path, written, was, now string) {
 			if written == "" && was != now {
 				found.Add(at, "left empty, this becomes the operator's default, and every member restarts on another image: "+
@@ -117,6 +121,12 @@ var imageReset = &validation.Rule{
 
 // hasStockImage reports whether the members run the operator's own image or a mirror of it, whose user and files are known.
 func hasStockImage(c *validation.Cluster) bool {
-	repository := "/" + strings.TrimSuffix(c.Spec.Image.Repository, "@sha256")
-	return strings.HasSuffix(repository, "/pravega/zookeeper") || strings.HasSuffix(repository, "/zookeeper-operator/zookeeper")
+	return hasRepository(c, "pravega/zookeeper") || isAdobes(c)
+}
+
+func isAdobes(c *validation.Cluster) bool { return hasRepository(c, "zookeeper-operator/zookeeper") }
+
+// hasRepository holds in any registry.
+func hasRepository(c *validation.Cluster, name string) bool {
+	return strings.HasSuffix("/"+strings.TrimSuffix(c.Spec.Image.Repository, "@sha256"), "/"+name)
 }

@@ -2,18 +2,9 @@ package rules
 
 import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
-
-// hasMembers reports whether the status shows any, which that of a manifest on disk does not.
-func hasMembers(c *validation.Cluster) bool {
-	return c.Status.Replicas > 0 || c.Status.ReadyReplicas > 0 || len(c.Status.Members.Unready) > 0
-}
-
-// The operator creates its own znode once every member is ready, and needs that to scale.
-func hasNeverFormed(c *validation.Cluster) bool {
-	return hasMembers(c) && !c.Status.MetaRootCreated && c.Status.CurrentVersion == "" && c.Status.ReadyReplicas < c.Spec.Replicas
-}
 
 // zookeeperTeardown.sh waits up to 30 s for clients to leave, and only then starts the two JVMs that remove the member.
 const graceToLeave = 45
@@ -29,7 +20,8 @@ var scaleDownLosesQuorum = &validation.Rule{
 	Change: func(u validation.Update, found *validation.Collector) {
 		was, now := u.Old.Spec.Replicas, u.Spec.Replicas
 		// The pods that leave have the old grace period.
-		if now <= was/2 && u.Old.Spec.Pod.TerminationGracePeriodSeconds < graceToLeave && !hasNeverFormed(u.Old) && !u.NoMemberRan() {
+		if now <= was/2 && u.Old.Spec.Pod.TerminationGracePeriodSeconds < graceToLeave &&
+			!operator.HasNeverFormed(&u.Old.ZookeeperCluster) && !u.NoMemberRan() {
 			found.Add(replicasField, "members with clients may be killed before they leave, and then %d of %d voters have no quorum "+
 				"for good: first roll out spec.pod.terminationGracePeriodSeconds: 60, in an edit of its own", now, was)
 		}
@@ -45,7 +37,8 @@ var scaleDownWithoutQuorum = &validation.Rule{
 	Example: `spec: {replicas: 3, storageType: ephemeral}`,
 	Change: func(u validation.Update, found *validation.Collector) {
 		ready, members := u.Old.Status.ReadyReplicas, u.Old.Spec.Replicas
-		if hasMembers(u.Old) && u.Spec.Replicas < members && ready <= members/2 && !hasNeverFormed(u.Old) {
+		if operator.HasMembers(&u.Old.Status) && u.Spec.Replicas < members && ready <= members/2 &&
+			!operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
 			found.Add(replicasField, "only %d of %d members are ready, so the operator waits until a quorum is back, and then scales "+
 				"at once, which may lose it again: get them all ready first", ready, members)
 		}
@@ -60,7 +53,7 @@ var replicasBeforeFormed = &validation.Rule{
 	Before:  `{spec: {replicas: 3}, status: {replicas: 2, readyReplicas: 1}}`,
 	Example: `spec: {replicas: 5}`,
 	Change: func(u validation.Update, found *validation.Collector) {
-		if u.Spec.Replicas != u.Old.Spec.Replicas && hasNeverFormed(u.Old) {
+		if u.Spec.Replicas != u.Old.Spec.Replicas && operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
 			found.Add(replicasField, "the ensemble has never formed, so no edit reaches it while this differs from the count that it "+
 				"was created with: keep that count until status.metaRootCreated is true")
 		}
@@ -76,7 +69,7 @@ var scaleUpTooSoon = &validation.Rule{
 	Example: `spec: {replicas: 5}`,
 	Change: func(u validation.Update, found *validation.Collector) {
 		was := u.Old.Spec.Replicas
-		if u.Spec.Replicas > was && u.Old.Status.Replicas > was && !u.IsEphemeral() && !hasNeverFormed(u.Old) {
+		if u.Spec.Replicas > was && u.Old.Status.Replicas > was && !u.IsEphemeral() && !operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
 			found.Add(replicasField, "the scale-down to %d has not settled, and a member fails on a removed one's claim: "+
 				"wait until the pods and claims from data-%s-%[1]d up are gone", was, u.Name)
 		}
@@ -91,7 +84,7 @@ var scaleDownRetainsDisks = &validation.Rule{
 	Before:  `spec: {replicas: 5}`,
 	Example: `spec: {replicas: 3}`,
 	Change: func(u validation.Update, found *validation.Collector) {
-		if u.Spec.Replicas < u.Old.Spec.Replicas && !u.IsEphemeral() && !deletesClaims(u.Cluster) {
+		if u.Spec.Replicas < u.Old.Spec.Replicas && !u.IsEphemeral() && !operator.DeletesClaims(&u.Spec) {
 			found.Add(replicasField, "the removed members' disks are retained, and a later scale-up fails on them: "+
 				"once their pods are gone, delete the claims from data-%s-%d up", u.Name, u.Spec.Replicas)
 		}
@@ -110,7 +103,7 @@ var replicasDropped = &validation.Rule{
 			return
 		}
 		loss := ""
-		if was > defaulting.Replicas && !u.IsEphemeral() && deletesClaims(u.Cluster) {
+		if was > defaulting.Replicas && !u.IsEphemeral() && operator.DeletesClaims(&u.Spec) {
 			loss = " and the other members' disks are deleted"
 		}
 		found.Add(replicasField, "without this field the ensemble goes from %d members to %d%s: write replicas: %[1]d to keep it",
