@@ -18,7 +18,7 @@ import (
 // Cluster is the ZookeeperCluster that Solr's operator would write, made ready for a review.
 //
 // Under the ZooKeeper operator's defaults its spec is the real one. But a value that those defaults would hide from the
-// rules, or that was too large or wrong to decode, stands as the SolrCloud has it.
+// rules, that Solr ignores, or that was too large or wrong to decode, stands as the SolrCloud has it.
 //
 // Its owners are the SolrCloud's own, and it has the SolrCloud's allow annotation. So a change rule denies, since the
 // denial reaches the author, who can lift it.
@@ -31,6 +31,8 @@ type Cluster struct {
 	before, after *v1beta1.ZookeeperCluster
 	// ownAllow is the allow annotation of the stored cluster.
 	ownAllow string
+	// withholdsClaimEdit is set if the SolrCloud's claim differs from the cluster's where Solr leaves that alone.
+	withholdsClaimEdit bool
 }
 
 // Cluster returns what Solr's operator would create or, if stored is the JSON of a v1beta1 cluster, would make of that.
@@ -72,9 +74,15 @@ func (d *Cluster) update(old *rawjson.Resource) {
 	decoded.WithDefaults()
 	d.before, d.ownAllow = &decoded.ZookeeperCluster, decoded.Metadata.Allow
 	updated := d.before.DeepCopy()
-	util.CopyZookeeperClusterFields(d.after, updated, logr.Discard())
+	if !util.CopyZookeeperClusterFields(d.after, updated, logr.Discard()) {
+		// It copies a removed kubeDomain too, but writes nothing for that alone.
+		updated = d.before
+	}
 	d.after = updated
 }
+
+// Sent returns the cluster as Solr's operator would send it, but for its owner.
+func (d *Cluster) Sent() *v1beta1.ZookeeperCluster { return d.after.DeepCopy() }
 
 func clusterJSON(metadata rawjson.Object, spec, status jsontext.Value) []byte {
 	object := rawjson.Object{}.With(quoted(api.V1beta1.APIVersion()), "apiVersion").With(quoted(api.Kind), "kind")

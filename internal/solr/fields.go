@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
 
@@ -96,6 +97,9 @@ func (c *Cloud) podField(path fieldpath.Path) fieldpath.Path {
 			return c.nameField()
 		}
 	}
+	if path.HasPrefix(pullSecretsField) && slices.ContainsFunc(c.gaps, isPullSecret) {
+		return Provided.Join(pullSecretField)
+	}
 	if path.HasPrefix(pullSecretsField) && c.zookeeper().Image.ImagePullSecret != "" {
 		// The generator appends the image's secret to the list.
 		if index, _, _ := path.CutItem(pullSecretsField); index == len(pod.ImagePullSecrets) {
@@ -104,6 +108,8 @@ func (c *Cloud) podField(path fieldpath.Path) fieldpath.Path {
 	}
 	return Provided.Child(podPolicy).Join(path[2:])
 }
+
+func isPullSecret(gap decoding.Gap) bool { return gap.Field[1:].Equal(pullSecretField) }
 
 func isNameLabel(key string) bool { return key == "app" || key == "release" || key == "solr-cloud" }
 

@@ -16,7 +16,7 @@ func (d *Cluster) Translate(findings validation.Findings) validation.Findings {
 	seen := sets.New[key]()
 	translated := make(validation.Findings, 0, len(findings))
 	for _, f := range findings {
-		original := d.reword(f.Message)
+		original := d.messageOf(f)
 		f.Field = d.Field(f.Field)
 		f.Message = d.withPaths(original, false)
 		if f.Severity == validation.Warn && f.Room() < 0 {
@@ -32,10 +32,10 @@ func (d *Cluster) Translate(findings validation.Findings) validation.Findings {
 }
 
 // Text returns a sentence about the cluster with the SolrCloud's paths and remedies.
-func (d *Cluster) Text(message string) string { return d.withPaths(d.reword(message), false) }
+func (d *Cluster) Text(message string) string { return d.withPaths(reword(message), false) }
 
 // A quoted text of the user's, which must stay as it is, or a path.
-var quotedOrPath = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|(?:^|[ (])spec(?:\.\w+)+`)
+var quotedOrPath = regexp.MustCompile(quotedText + `|(?:^|[ (])spec(?:\.\w+)+`)
 
 // withPaths translates the paths in a message. Short ones start within the provided block, to leave a warning room for its remedy.
 func (d *Cluster) withPaths(message string, short bool) string {

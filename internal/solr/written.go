@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
@@ -31,6 +32,9 @@ func (d *Cluster) asWritten(generated jsontext.Value) jsontext.Value {
 	r.restoreZeros()
 	if persistence := c.zookeeper().Persistence; persistence != nil {
 		r.restoreClaim(&persistence.PersistentVolumeClaimSpec)
+		d.withholdsClaimEdit = r.restoreWithheld(&persistence.PersistentVolumeClaimSpec, &d.after.Spec.Persistence.PersistentVolumeClaimSpec)
+		// Beside disks Solr ignores this, and a rule says so.
+		r.restore("ephemeral")
 	}
 	if d.before != nil {
 		r.restoreRemovals(&d.before.Spec, &d.after.Spec)
@@ -41,10 +45,15 @@ func (d *Cluster) asWritten(generated jsontext.Value) jsontext.Value {
 	restored := sets.New[string]()
 	for _, gap := range c.gaps {
 		part := outermostPart(gap.Field[1:])
-		if len(part) > 0 && !restored.Has(part.String()) && !part.Equal(pullSecretField) {
-			restored.Insert(part.String())
+		switch {
+		case len(part) == 0 || restored.Has(part.String()):
+		case part.Equal(pullSecretField):
+			secret := rawjson.Object{}.With(r.provided.Get("image", "imagePullSecret"), "name").JSON()
+			r.spec = r.spec.With(slices.Concat([]byte("["), secret, []byte("]")), "pod", "imagePullSecrets")
+		default:
 			r.restore(part[0].Name, namesOf(part[1:])...)
 		}
+		restored.Insert(part.String())
 	}
 	return r.spec.JSON()
 }
@@ -74,6 +83,20 @@ func (r *restorer) restoreClaim(claim *corev1.PersistentVolumeClaimSpec) {
 	if size, set := claim.Resources.Requests[corev1.ResourceStorage]; set && size.IsZero() {
 		r.restore("persistence", "spec", "resources", "requests", "storage")
 	}
+}
+
+// restoreWithheld shows the rules the fields of the claim that Solr sets only on a create, and reports whether any differs.
+func (r *restorer) restoreWithheld(written, sent *corev1.PersistentVolumeClaimSpec) (differs bool) {
+	wanted, kept := reflect.ValueOf(*written), reflect.ValueOf(*sent)
+	for _, field := range fieldpath.Fields(wanted.Type()) {
+		value := wanted.FieldByIndex(field.Index)
+		isCopied := field.Name == "accessModes" || field.Name == "resources"
+		if !isCopied && !value.IsZero() && !equality.Semantic.DeepEqual(value.Interface(), kept.FieldByIndex(field.Index).Interface()) {
+			r.restore("persistence", "spec", field.Name)
+			differs = true
+		}
+	}
+	return differs
 }
 
 // restoreRemovals shows where an update changes a value only because the SolrCloud no longer has it.

@@ -1,0 +1,80 @@
+package solr
+
+import (
+	"reflect"
+	"slices"
+
+	solrv1beta1 "github.com/apache/solr-operator/api/v1beta1"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+)
+
+// UnknownField is a key of the provided block that Solr's types lack, so that the API server would refuse or drop it.
+type UnknownField struct {
+	Field  fieldpath.Path
+	Advice string
+}
+
+// clusterOnly says what to do about the fields of a ZookeeperCluster that people carry over to the provided block.
+var clusterOnly = map[string]string{
+	"pod":                     "a SolrCloud calls it " + podPolicy,
+	"storageType":             "write persistence: {} or ephemeral: {} instead",
+	"kubernetesClusterDomain": "write spec.solrAddressability.kubeDomain instead",
+	"triggerRollingRestart":   "to restart the members, change any entry of " + podPolicy + ".annotations",
+	"ports":                   "Solr fixes ZooKeeper's ports, so remove it",
+}
+
+// UnknownFields lists those of a manifest. An API server has pruned them from what it sends.
+func (c *Cloud) UnknownFields() []UnknownField {
+	return appendUnknown(nil, Provided, c.provided, reflect.TypeFor[solrv1beta1.ZookeeperSpec]())
+}
+
+func appendUnknown(found []UnknownField, at fieldpath.Path, value jsontext.Value, goType reflect.Type) []UnknownField {
+	switch goType.Kind() {
+	case reflect.Pointer:
+		return appendUnknown(found, at, value, goType.Elem())
+	case reflect.Slice:
+		for i, item := range rawjson.Elements(value) {
+			found = appendUnknown(found, at.Index(i), item, goType.Elem())
+		}
+	case reflect.Struct:
+		fields := fieldpath.Fields(goType)
+		for _, member := range rawjson.Members(value) {
+			path := at.Child(string(member.Name))
+			known := slices.IndexFunc(fields, func(field fieldpath.Field) bool { return field.Name == path.Last().Name })
+			switch {
+			case len(fields) == 0 || isSolrsOwn(path[len(Provided):]):
+			case known < 0:
+				found = append(found, UnknownField{path, adviseOn(path, fields)})
+			default:
+				found = appendUnknown(found, path, member.Value, fields[known].Type)
+			}
+		}
+	}
+	return found
+}
+
+func adviseOn(path fieldpath.Path, siblings []fieldpath.Field) string {
+	name, parent := path.Last().Name, path.Parent()
+	isNamed := func(field fieldpath.Field) bool { return field.Name == name }
+	var names []string
+	for _, sibling := range siblings {
+		names = append(names, sibling.Name)
+	}
+	nearest, near := plaintext.Nearest(name, names)
+	switch {
+	case parent.Equal(Provided) && clusterOnly[name] != "":
+		return clusterOnly[name]
+	case parent.Equal(Provided) && slices.ContainsFunc(fieldpath.Fields(reflect.TypeFor[solrv1beta1.ZookeeperPodPolicy]()), isNamed):
+		return "move it to " + Provided.Child(podPolicy, name).String()
+	case near:
+		return "did you mean " + parent.Child(nearest).String() + "?"
+	case parent.Equal(Provided.Child("config")):
+		return "settings of zoo.cfg go in " + parent.Child("additionalConfig").String() + ", as strings"
+	default:
+		return "remove it"
+	}
+}
