@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -80,4 +81,23 @@ func TestInstallWithCertManager(t *testing.T) {
 	if writes := strings.Count(replica.Log(), crdWritten); writes != 1 {
 		t.Errorf("the CRD was written %d times, so the webhook fights cainjector", writes)
 	}
+
+	t.Run("an issuer of one's own", func(t *testing.T) {
+		const issuer = "{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: company}, spec: {ca: {secretName: %s-root}}}"
+		c.kubectl(t, fmt.Sprintf(issuer, installName), "create", "-n", installName, "-f", "-").expect(t, 0)
+		own := renderChart(t, append(i.values, "certificates.issuerRef.name=company,certificates.issuerRef.kind=Issuer")...)
+		for name, object := range own {
+			if object.GetKind() == "Issuer" || name == "Certificate/"+installName+"-root" {
+				t.Errorf("%s is still rendered", name)
+			}
+		}
+		before := i.mountSecret(t, installName+"-tls", nil)
+		c.kubectl(t, text(own["Certificate/"+installName]), "apply", "-f", "-").expect(t, 0)
+		i.mountSecret(t, installName+"-tls", before)
+		if by := must(i.secret(t, installName+"-tls")).Annotations[certmanagerv1.IssuerNameAnnotationKey]; by != "company" {
+			t.Errorf("%s has issued", by)
+		}
+		awaitLog(t, replica, "certificate reloaded", 2)
+		check(t, c.handshake(t, i))
+	})
 }

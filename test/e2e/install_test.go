@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -45,15 +46,21 @@ func (c *cluster) install(t *testing.T, certDir string, values ...string) *insta
 	for _, object := range i.objects {
 		check(t, c.Create(t.Context(), object.DeepCopy(), client.FieldValidation("Strict")))
 	}
-	asInThePod := strings.NewReplacer("$(POD_NAMESPACE)", installName, "/etc/zookeeper-webhook/tls", certDir)
+	i.actAs(t, deployment)
+	return i
+}
+
+// actAs gives later replicas the arguments and the identity of a Deployment's pods.
+func (i *install) actAs(t *testing.T, deployment appsv1.Deployment) {
+	asInThePod := strings.NewReplacer("$(POD_NAMESPACE)", installName, "/etc/zookeeper-webhook/tls", i.certDir)
+	i.args = nil
 	for _, arg := range deployment.Spec.Template.Spec.Containers[0].Args {
 		i.args = append(i.args, asInThePod.Replace(arg))
 	}
-	config := must(clientcmd.LoadFromFile(c.Kubeconfig))
-	token := strings.TrimSpace(c.kubectl(t, "", "create", "token", deployment.Name, "-n", installName).expect(t, 0))
+	config := must(clientcmd.LoadFromFile(i.Kubeconfig))
+	token := strings.TrimSpace(i.kubectl(t, "", "create", "token", deployment.Name, "-n", installName).expect(t, 0))
 	config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo] = &clientcmdapi.AuthInfo{Token: token}
 	check(t, clientcmd.WriteToFile(*config, i.kubeconfig))
-	return i
 }
 
 func (i *install) command(args ...string) *exec.Cmd {

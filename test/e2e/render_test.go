@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	securityapi "k8s.io/pod-security-admission/api"
@@ -106,14 +107,20 @@ func TestChartAndKustomizationAgree(t *testing.T) {
 					t.Errorf("%s would drift, or take the operator's CRD with it", name)
 				}
 			}
-			pod := chart.deployment(t).Spec.Template
-			restricted := securityapi.LevelVersion{Level: securityapi.LevelRestricted, Version: securityapi.LatestVersion()}
-			evaluator := must(policy.NewEvaluator(policy.DefaultChecks(), nil))
-			result := policy.AggregateCheckResults(evaluator.EvaluatePod(restricted, &pod.ObjectMeta, &pod.Spec))
-			if !result.Allowed {
-				t.Errorf("the pod is not restricted: %s", result.ForbiddenDetail())
-			}
+			expectRestricted(t, chart.deployment(t).Spec.Template)
 		})
+	}
+}
+
+func expectRestricted(t *testing.T, pod corev1.PodTemplateSpec) {
+	restricted := securityapi.LevelVersion{Level: securityapi.LevelRestricted, Version: securityapi.LatestVersion()}
+	evaluator := must(policy.NewEvaluator(policy.DefaultChecks(), nil))
+	result := policy.AggregateCheckResults(evaluator.EvaluatePod(restricted, &pod.ObjectMeta, &pod.Spec))
+	if !result.Allowed {
+		t.Errorf("the pod is not restricted: %s", result.ForbiddenDetail())
+	}
+	if pod.Spec.SecurityContext.RunAsUser != nil || pod.Spec.Containers[0].SecurityContext.RunAsUser != nil {
+		t.Error("OpenShift refuses a fixed user ID")
 	}
 }
 
@@ -126,10 +133,12 @@ func TestChartValues(t *testing.T) {
 		}
 	}
 	for value, complaint := range map[string]string{
-		"replica=3":                 "replica",
-		"failurePolicy=Maybe":       "failurePolicy",
-		"certificates.source=files": "secretName",
-		"port=8080":                 "must differ",
+		"replica=3":                           "replica",
+		"failurePolicy=Maybe":                 "failurePolicy",
+		"certificates.source=files":           "secretName",
+		"port=8080":                           "must differ",
+		"certificates.issuerRef.name=company": "needs certificates.source=cert-manager",
+		"commonLabels.tier=1":                 "commonLabels",
 	} {
 		offline(t, "", "helm", "template", "config/webhook/chart", "--set", value).expect(t, 1, complaint)
 	}
