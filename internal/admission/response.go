@@ -19,6 +19,8 @@ const (
 	warningBudget = 4096 - 2*longestWarning
 	// A count of what was left out always fits in this.
 	longestCount = 100
+	// A preview leaves more than half of the budget to the findings.
+	mostPreviewed = 6
 
 	codeForbidden, codeInvalid = 403, 422
 
@@ -33,14 +35,17 @@ func FieldText(f validation.Finding, limit int) string {
 }
 
 // Warning returns the finding as one line that the API server passes on whole.
-func Warning(f validation.Finding) string {
-	rule := " [" + f.Rule.ID + "]"
-	path := FieldText(f, longestWarning*3/4)
-	line, room := withoutDeletionCue(path+": "+f.Message), longestWarning-len(rule)
-	// A command ends its message. Cut short, it might do something else, so it stays whole or goes.
-	if at := strings.LastIndex(line, ": kubectl "); len(line) > room && at > len(path) && strings.HasSuffix(line, " #") {
-		words, command := line[:at], line[at:]
-		if left := room - len(command); left > len(path)+len(": ...") {
+func Warning(f validation.Finding) string { return Line(f, longestWarning) }
+
+// Line returns the finding in at most limit bytes. What is cut is never its rule, nor that it would have been denied.
+func Line(f validation.Finding, limit int) string {
+	rule, notice := " ["+f.Rule.ID+"]", f.LiftedBy.Notice()
+	path := plaintext.Clip(withoutDeletionCue(FieldText(f, limit)), limit*3/4-len(notice))
+	line, room := path+": "+withoutDeletionCue(f.Message), limit-len(rule)
+	// A command ends its message, but for a comment. Cut short, it might do something else, so it stays whole or goes.
+	if at := strings.LastIndex(line, ": kubectl "); len(line) > room && at > len(path) && commandEnd.MatchString(line[at:]) {
+		words, command := line[:at], commandEnd.ReplaceAllLiteralString(line[at:], " #")
+		if left := room - len(command); left > len(path)+len(notice)+len(": ...") {
 			return plaintext.Clip(words, left) + command + rule
 		}
 		line = words + `: "webhook check" has the command`
@@ -48,9 +53,16 @@ func Warning(f validation.Finding) string {
 	return plaintext.Clip(line, room) + rule
 }
 
-// Warnings returns as many warnings as the API server carries, and a count of the rest.
-func Warnings(all validation.Findings) (warnings []string) {
+var commandEnd = regexp.MustCompile(` #(?: \([^()]*\))*$`)
+
+// Warnings returns as many warnings as the API server carries, and a count of the rest. The lines of a preview come first.
+func Warnings(all validation.Findings, preview ...string) (warnings []string) {
 	size, leftOut := 0, 0
+	for _, line := range preview[:min(len(preview), mostPreviewed)] {
+		warning := previewWarning(line)
+		size += len(warning)
+		warnings = append(warnings, warning)
+	}
 	for _, f := range all {
 		if f.Severity != validation.Warn {
 			continue
@@ -70,6 +82,15 @@ func Warnings(all validation.Findings) (warnings []string) {
 	}
 	return warnings
 }
+
+// previewWarning keeps what ends a line in square brackets, as Line keeps the rule.
+func previewWarning(line string) string {
+	line = withoutDeletionCue(line)
+	tag := trailingTag.FindString(line)
+	return plaintext.Clip(strings.TrimSuffix(line, tag), longestWarning-len(tag)) + tag
+}
+
+var trailingTag = regexp.MustCompile(` \[[a-z-]{1,40}\]$`)
 
 func didNotFit(count int, what string) string {
 	return fmt.Sprintf(`%d more %s did not fit: "webhook check" lists them all [more-findings]`, count, what)

@@ -2,8 +2,11 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
@@ -51,9 +54,18 @@ func (r *Reviewer) Registry() *validation.Registry { return r.registry }
 // Policy returns the administrator's severities.
 func (r *Reviewer) Policy() validation.Policy { return r.policy }
 
-// Mutate is the first phase: the patch, and the findings that the patch would hide from the second.
-func (r *Reviewer) Mutate(ctx context.Context, object, old *rawjson.Resource) (patch []byte, findings validation.Findings, err error) {
-	return r.mutate(ctx, object, &stored{Resource: old})
+// ValidateAsSent ends the first phase if the result of Defaults HidesIntent: it returns the findings that the patch
+// would hide from the second. around is what ReadNamespace returned.
+func (r *Reviewer) ValidateAsSent(ctx context.Context, around *state.Snapshot, object, old *rawjson.Resource) (validation.Findings, error) {
+	return r.validateAsSent(ctx, around, object, &stored{Resource: old})
+}
+
+// ReadNamespace returns a snapshot of the object's Namespace alone, whose annotations set severities. Without a source it is nil.
+func (r *Reviewer) ReadNamespace(ctx context.Context, object *rawjson.Resource) *state.Snapshot {
+	if r.source == nil {
+		return nil
+	}
+	return r.source.Read(ctx, state.NamespaceQuery(cmp.Or(rawjson.String(object.Metadata.Get("namespace")), metav1.NamespaceDefault)))
 }
 
 // Validate is the second phase. On an update it returns only what the update adds.
@@ -63,7 +75,7 @@ func (r *Reviewer) Validate(ctx context.Context, object, old *rawjson.Resource) 
 
 // Needs returns what Validate would read. With ValidateIn it lets a server wait for the answers while it holds no worker.
 func (r *Reviewer) Needs(object, old *rawjson.Resource) state.Query {
-	if r.source == nil || object.SameSpec(old) || old.BeingDeleted() {
+	if r.source == nil || object.SameSpec(old) {
 		return state.Query{}
 	}
 	return queryFor(validation.NewCluster(object), validation.NewCluster(old))
@@ -90,8 +102,9 @@ func (r *Reviewer) read(ctx context.Context, now, old *validation.Cluster) *stat
 }
 
 func queryFor(now, old *validation.Cluster) state.Query {
-	if old != nil && operator.IsOwnRestart(&old.Spec, &now.Spec) {
-		return state.Query{}
+	if old != nil && (old.Raw.BeingDeleted() || operator.IsOwnRestart(&old.Spec, &now.Spec)) {
+		// Only the rules about gaps apply, and only their severity is open.
+		return state.NamespaceQuery(now.Namespace)
 	}
 	return state.QueryFor(&now.ZookeeperCluster, old != nil && !old.IsEphemeral())
 }
@@ -135,7 +148,7 @@ func (r *Reviewer) Default(object []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return defaulting.Apply(object, r.defaults(sent, nil).Patch)
+	return defaulting.Apply(object, r.Defaults(sent, nil).Patch)
 }
 
 // stored is the old object of an update, decoded at most once for both phases.
@@ -154,7 +167,8 @@ func (s *stored) cluster() *validation.Cluster {
 // Defaulting any spec up to this size is cheap, so only larger ones are measured first.
 const alwaysDefaulted = 64 << 10
 
-func (r *Reviewer) defaults(object, old *rawjson.Resource) defaulting.Result {
+// Defaults starts the first phase, with the patch.
+func (r *Reviewer) Defaults(object, old *rawjson.Resource) defaulting.Result {
 	if len(object.Spec) > alwaysDefaulted && decoding.IsTooLarge(object.Spec) {
 		return defaulting.Result{}
 	}
@@ -162,31 +176,39 @@ func (r *Reviewer) defaults(object, old *rawjson.Resource) defaulting.Result {
 }
 
 func (r *Reviewer) mutate(ctx context.Context, object *rawjson.Resource, old *stored) ([]byte, validation.Findings, error) {
-	result := r.defaults(object, old.Resource)
+	result := r.Defaults(object, old.Resource)
 	if !result.HidesIntent {
 		return result.Patch, nil, nil
 	}
-	findings, err := r.asSent.Evaluate(ctx, validation.NewCluster(object), old.cluster())
+	findings, err := r.validateAsSent(ctx, r.ReadNamespace(ctx, object), object, old)
 	return result.Patch, findings, err
+}
+
+func (r *Reviewer) validateAsSent(
+	ctx context.Context, around *state.Snapshot, object *rawjson.Resource, old *stored,
+) (validation.Findings, error) {
+	now := validation.NewCluster(object)
+	now.State = around
+	return r.asSent.Evaluate(ctx, now, old.cluster())
 }
 
 func (r *Reviewer) validate(ctx context.Context, object *rawjson.Resource, old *stored, read readFunc) (validation.Findings, error) {
 	if object.SameSpec(old.Resource) {
 		return nil, nil
 	}
+	now := validation.NewCluster(object)
+	now.State = read(ctx, now, old.cluster())
 	if !old.BeingDeleted() {
-		now := validation.NewCluster(object)
-		now.State = read(ctx, now, old.cluster())
 		return r.everything.Evaluate(ctx, now, old.cluster())
 	}
 	// Nothing may hold up a deletion, except what would stop the operator for everyone.
-	findings, err := r.gaps.Evaluate(ctx, validation.NewCluster(object), old.cluster())
+	findings, err := r.gaps.Evaluate(ctx, now, old.cluster())
 	return slices.DeleteFunc(findings, func(f validation.Finding) bool { return !f.StopsOperator }), err
 }
 
 // validateBeyondSpec stands in for the API server, which applies its policies to an edit of the metadata too.
 func (r *Reviewer) validateBeyondSpec(ctx context.Context, object *rawjson.Resource, old *stored) (validation.Findings, error) {
 	now := validation.NewCluster(object)
-	now.State = r.source.Read(ctx, state.NamespaceQuery(now.Namespace))
+	now.State = r.ReadNamespace(ctx, object)
 	return r.beyondSpec.Evaluate(ctx, now, old.cluster())
 }

@@ -52,5 +52,14 @@ func ParseAPIVersion(text string) (Version, error) {
 	return "", fmt.Errorf("unknown apiVersion %.80q: want %s or %s", text, V1beta1.APIVersion(), V2alpha1.APIVersion())
 }
 
-// AllowAnnotation lists the rules whose denials become warnings for one object.
-const AllowAnnotation = "webhook." + Group + "/allow"
+// AnnotationPrefix starts the key of each annotation that the webhook reads.
+const AnnotationPrefix = "webhook." + Group + "/"
+
+const (
+	// AllowAnnotation lists the rules whose denials become warnings for one object.
+	AllowAnnotation = AnnotationPrefix + "allow"
+	// RulesAnnotation sets severities for a namespace, as --rule does for all.
+	RulesAnnotation = AnnotationPrefix + "rules"
+	// ModeAnnotation turns --warn-only on or off for a namespace.
+	ModeAnnotation = AnnotationPrefix + "mode"
+)

@@ -29,8 +29,18 @@ type verdict struct {
 type phase func(context.Context, *admissionReview) (verdict, *refusal)
 
 func (h *Hooks) mutate(ctx context.Context, review *admissionReview) (v verdict, why *refusal) {
+	hidesIntent := false
+	why = h.inTurn(ctx, review, func() error {
+		result := h.reviewer.Defaults(review.object, review.old)
+		v.patch, hidesIntent = result.Patch, result.HidesIntent
+		return nil
+	})
+	if why != nil || !hidesIntent {
+		return v, why
+	}
+	around := h.reviewer.ReadNamespace(ctx, review.object)
 	why = h.inTurn(ctx, review, func() (err error) {
-		v.patch, v.findings, err = h.reviewer.Mutate(ctx, review.object, review.old)
+		v.findings, err = h.reviewer.ValidateAsSent(ctx, around, review.object, review.old)
 		return err
 	})
 	return v, why

@@ -50,9 +50,12 @@ func NamespaceQuery(name string) Query {
 
 // QueryFor returns the query for a defaulted cluster. hadClaims is set if it is an update of one with persistent disks.
 func QueryFor(z *v1beta1.ZookeeperCluster, hadClaims bool) Query {
-	if len(validation.IsDNS1123Label(z.Namespace)) > 0 || len(validation.IsDNS1123Label(z.Name)) > 0 {
-		// No child can have such a name, and no request can ask for one.
+	if len(validation.IsDNS1123Label(z.Namespace)) > 0 {
 		return Query{}
+	}
+	if len(validation.IsDNS1123Label(z.Name)) > 0 {
+		// No child can have such a name, and no request can ask for one.
+		return NamespaceQuery(z.Namespace)
 	}
 	q := Query{
 		Namespace: z.Namespace, Name: z.Name,

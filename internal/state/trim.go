@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	appsdefaults "k8s.io/kubernetes/pkg/apis/apps/v1"
 	coredefaults "k8s.io/kubernetes/pkg/apis/core/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 )
 
 // DefaultClassAnnotations mark the default StorageClass with "true".
@@ -33,6 +36,12 @@ func trimMetadata(from *metav1.ObjectMeta, annotations ...string) metav1.ObjectM
 
 func trimNamespace(from *corev1.Namespace) *corev1.Namespace {
 	kept := &corev1.Namespace{ObjectMeta: trimMetadata(&from.ObjectMeta)}
+	for key, value := range from.Annotations {
+		// A misspelt key is kept too, so that it can be named.
+		if strings.HasPrefix(key, api.AnnotationPrefix) {
+			metav1.SetMetaDataAnnotation(&kept.ObjectMeta, key, value)
+		}
+	}
 	coredefaults.SetObjectDefaults_Namespace(kept)
 	return kept
 }

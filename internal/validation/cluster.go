@@ -35,6 +35,8 @@ type Cluster struct {
 	problems *children.Problems
 	member   *zookeeper.Member
 	allowed  sets.Set[string]
+	// exceptions are those of the namespace in State.
+	exceptions exceptions
 }
 
 // Update is a change from Old to the embedded cluster.
@@ -125,8 +127,10 @@ func (c *Cluster) NeverRan() bool {
 }
 
 // AllowedIDs yields the entries of the allow annotation.
-func (c *Cluster) AllowedIDs() iter.Seq[string] {
-	return strings.FieldsFuncSeq(c.Metadata.Allow, func(r rune) bool { return r == ',' || r <= ' ' })
+func (c *Cluster) AllowedIDs() iter.Seq[string] { return entriesOf(c.Metadata.Allow) }
+
+func entriesOf(annotation string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(annotation, func(r rune) bool { return r == ',' || r <= ' ' })
 }
 
 func (c *Cluster) allows(rule *Rule) bool {

@@ -1,6 +1,7 @@
 package validation
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,25 +9,41 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
 )
 
 // Evaluator applies some of a registry's rules under a policy.
 type Evaluator struct {
 	registry *Registry
 	policy   Policy
-	rules    []*Rule
+	// on is applicable less what the policy turns off.
+	applicable, on []*Rule
 }
 
-// NewEvaluator takes the rules that applies picks, less those that the policy turns off.
+// NewEvaluator takes the rules that applies picks.
 func NewEvaluator(registry *Registry, policy Policy, applies func(*Rule) bool) *Evaluator {
-	rules := slices.DeleteFunc(registry.Rules(), func(rule *Rule) bool { return !applies(rule) || policy.Severity(rule) == Off })
-	return &Evaluator{registry, policy, rules}
+	e := &Evaluator{registry: registry, policy: policy}
+	e.applicable = slices.DeleteFunc(registry.Rules(), func(rule *Rule) bool { return !applies(rule) })
+	e.on = e.rulesUnder(nil)
+	return e
+}
+
+// rulesUnder returns the rules that are on where a namespace sets these severities.
+func (e *Evaluator) rulesUnder(severities map[*Rule]Severity) []*Rule {
+	return slices.DeleteFunc(slices.Clone(e.applicable), func(rule *Rule) bool {
+		return cmp.Or(severities[rule], e.policy.enforcedSeverity(rule)) == Off
+	})
 }
 
 // Evaluate returns what is wrong with a cluster, most serious first. On an update it returns only
 // what the update adds to old, which is nil on a create. It fails only if ctx ends.
 func (e *Evaluator) Evaluate(ctx context.Context, now, old *Cluster) (Findings, error) {
-	rules := e.rules
+	namespace, _ := state.Namespaces.Get(now.State, now.Namespace)
+	now.exceptions = e.policy.exceptionsOf(namespace, e.registry)
+	rules := e.on
+	if len(now.exceptions.severities) > 0 {
+		rules = e.rulesUnder(now.exceptions.severities)
+	}
 	if old != nil && operator.IsOwnRestart(&old.Spec, &now.Spec) {
 		// The edit is the operator's, unless it has more in what was left out.
 		rules = slices.DeleteFunc(slices.Clone(rules), func(rule *Rule) bool { return !rule.AboutGaps })

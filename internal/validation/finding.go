@@ -22,6 +22,8 @@ type Finding struct {
 	Type     field.ErrorType
 	// Message is one line: what is wrong, what would happen, and what to write.
 	Message string
+	// LiftedBy is set on a warning that would have been a denial. Message then starts with its Notice.
+	LiftedBy Lifter
 	// StopsOperator is set if the value keeps the operator from listing any cluster.
 	StopsOperator bool
 	// MayBeRepair turns a denial of a change into a warning, since the edit may be the way out of it.
@@ -78,11 +80,17 @@ func (all Findings) In(version api.Version) Findings {
 	for i := range translated {
 		f := &translated[i]
 		f.Field = conversion.SwapPath(f.Field)
-		if strings.Contains(f.Message, "spec.") {
-			f.Message = pathOrQuoted.ReplaceAllStringFunc(f.Message, swapUnlessQuoted)
-		}
+		f.Message = MessageIn(version, f.Message)
 	}
 	return translated
+}
+
+// MessageIn returns a message with the paths in it as the given version spells them.
+func MessageIn(version api.Version, message string) string {
+	if version == api.V1beta1 || !strings.Contains(message, "spec.") {
+		return message
+	}
+	return pathOrQuoted.ReplaceAllStringFunc(message, swapUnlessQuoted)
 }
 
 func swapUnlessQuoted(text string) string {

@@ -54,12 +54,12 @@ func (r *Registry) Lookup(id string) (*Rule, error) {
 	return nil, fmt.Errorf("no rule is called %s: the nearest is %q", plaintext.Quote(id), nearest)
 }
 
-// Sort puts denials first, and orders findings of one severity by rule and then by place.
+// Sort puts denials first and lifted denials next, and orders findings of one kind by rule and then by place.
 func (r *Registry) Sort(findings Findings) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		switch {
-		case a.Severity != b.Severity:
-			return cmp.Compare(a.Severity, b.Severity)
+		case a.urgency() != b.urgency():
+			return a.urgency() - b.urgency()
 		case a.Rule != b.Rule:
 			return r.ranks[a.Rule.ID] - r.ranks[b.Rule.ID]
 		}

@@ -12,6 +12,8 @@ const (
 	Off  Severity = "off"
 )
 
+func (s Severity) isMilderThan(other Severity) bool { return s != other && (s == Off || other == Deny) }
+
 // Rule is one way in which a cluster goes wrong.
 type Rule struct {
 	// ID never changes, since flags, annotations and alerts name it.
@@ -32,7 +34,7 @@ type Rule struct {
 
 	// AsSent marks a rule whose evidence is gone once the defaults are applied.
 	AsSent bool
-	// ProtectsOthers keeps an object's own annotation from softening the rule.
+	// ProtectsOthers keeps the annotations of an object and of its namespace from softening the rule.
 	ProtectsOthers bool
 	// AboutGaps marks a rule that speaks of what was left out in decoding, where others would misread.
 	AboutGaps bool

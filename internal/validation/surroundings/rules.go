@@ -18,7 +18,7 @@ func Rules() []*validation.Rule {
 		podSecurity, limitRange, quotaExceeded, policyRefusesChild,
 		noVolume, noNode, referenceMissing, membersCutOff, wrongClusterDomain,
 		claimsRetained, claimsDiffer, liveBudgetRisksQuorum,
-		foreignPods, budgetTaken, secondBudget, accountOverwritten, accountShared, policyWarns,
+		foreignPods, budgetTaken, secondBudget, accountOverwritten, accountShared, policyWarns, namespaceAnnotation,
 	}
 }
 

@@ -107,6 +107,10 @@ func TestEveryRuleFiresOnItsExampleAlone(t *testing.T) {
 
 func TestAnEditThatCreatesNothingIsQuiet(t *testing.T) {
 	for _, rule := range Rules() {
+		if rule == namespaceAnnotation {
+			// The annotation is meant for every edit.
+			continue
+		}
 		example, source := exampleOf(t, rule)
 		stored := fixtures.Cluster(example.Object)
 		edited, err := jsonpatch.MergePatch(stored, []byte(`{"spec":{"clientService":{"annotations":{"unrelated":"edit"}}}}`))

@@ -1,0 +1,41 @@
+package validation
+
+// Lifter is what turned a denial into a warning.
+type Lifter string
+
+// The lifters, as logs, metrics and reports spell them.
+const (
+	LiftedByWarnOnly   Lifter = "warn-only"
+	LiftedByNamespace  Lifter = "namespace"
+	LiftedByAnnotation Lifter = "annotation"
+)
+
+// Notice returns the words that start the message of a lifted finding. It is empty for any other.
+func (l Lifter) Notice() string {
+	switch l {
+	case LiftedByWarnOnly:
+		return "would be denied: "
+	case LiftedByNamespace:
+		return "allowed by namespace annotation: "
+	case LiftedByAnnotation:
+		return "allowed by annotation: "
+	default:
+		return ""
+	}
+}
+
+func (f *Finding) lift(by Lifter) { f.LiftedBy, f.Message = by, by.Notice()+f.Message }
+
+// urgency is lowest for denials, and then for what will be denied once --warn-only is gone.
+func (f *Finding) urgency() int {
+	switch {
+	case f.Severity == Deny:
+		return 0
+	case f.LiftedBy == LiftedByWarnOnly:
+		return 1
+	case f.LiftedBy != "":
+		return 2
+	default:
+		return 3
+	}
+}
