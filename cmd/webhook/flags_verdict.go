@@ -49,7 +49,7 @@ func (f *verdictFlags) reviewer() (*admission.Reviewer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--rule: %w", err)
 	}
-	return admission.NewReviewer(registry, policy, f.image.choice.Pravega), nil
+	return admission.NewReviewer(registry, policy, f.image.choice), nil
 }
 
 // emulate settles whose rules apply: the flag's, else those of the release that was

@@ -167,6 +167,9 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 		go watcher.Run(watching)
 		reviewer = reviewer.WithState(watcher)
 	}
+	if err := o.followCRD(ctx, client); err != nil {
+		return err
+	}
 	hooks := server.NewHooks(reviewer)
 	slog.Info("starting", "version", ownVersion(), "kubernetes", o.verdict.kubernetes, "warnOnly", o.verdict.warnOnly,
 		"clusterChecks", reviewer.State() != nil)

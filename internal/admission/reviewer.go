@@ -21,14 +21,14 @@ import (
 type Reviewer struct {
 	registry *validation.Registry
 	policy   validation.Policy
-	image    defaulting.Image
+	image    defaulting.ImageSource
 	source   state.Source
 
 	everything, asSent, gaps, beyondSpec *validation.Evaluator
 }
 
 // NewReviewer applies a registry's rules under a policy, and gives image to clusters that name none.
-func NewReviewer(registry *validation.Registry, policy validation.Policy, image defaulting.Image) *Reviewer {
+func NewReviewer(registry *validation.Registry, policy validation.Policy, image defaulting.ImageSource) *Reviewer {
 	return &Reviewer{
 		registry: registry, policy: policy, image: image,
 		everything: validation.NewEvaluator(registry, policy, func(*validation.Rule) bool { return true }),

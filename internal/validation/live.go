@@ -4,7 +4,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -108,22 +107,9 @@ func (c *Cluster) AdmittedPod() *corev1.Pod {
 // ReplacesMembers reports whether every member gets a new pod. It does on a create, where Old is nil.
 func (u Update) ReplacesMembers() bool {
 	if u.around.replacesMembers == nil {
-		u.around.replacesMembers = new(u.Old == nil || u.restartsMembers())
+		u.around.replacesMembers = new(u.Old == nil || u.rollout().ReplacesPods())
 	}
 	return *u.around.replacesMembers
-}
-
-func (u Update) restartsMembers() bool {
-	if u.Spec.TriggerRollingRestart && !u.Old.Spec.TriggerRollingRestart {
-		return true
-	}
-	template := &u.StoredSet().Spec.Template
-	if equality.Semantic.DeepEqual(template, &u.Old.StoredSet().Spec.Template) {
-		return false
-	}
-	// The old spec may never have taken effect.
-	live, _ := u.LiveSet()
-	return live == nil || !equality.Semantic.DeepEqual(template, &live.Spec.Template)
 }
 
 // FirstAdded returns the first ordinal that the edit adds to the ensemble, or the new size if it adds none.
@@ -131,11 +117,7 @@ func (u Update) FirstAdded() int {
 	if u.Old == nil {
 		return 0
 	}
-	before := u.Old.Spec.Replicas
-	if live, _ := u.LiveSet(); live != nil && before != u.Spec.Replicas {
-		before = *live.Spec.Replicas
-	}
-	return max(int(min(before, u.Spec.Replicas)), 0)
+	return min(u.rollout().MembersBefore(), max(int(u.Spec.Replicas), 0))
 }
 
 // CreatesPods reports whether the edit makes Kubernetes create any pod.
