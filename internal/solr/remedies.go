@@ -61,8 +61,6 @@ func reword(message string) string {
 	})
 }
 
-const allowed = "allowed by annotation: "
-
 var claimField = fieldpath.Parse("spec.persistence.spec")
 
 // messageOf returns what a finding about the cluster says to the SolrCloud's author.
@@ -70,10 +68,10 @@ func (d *Cluster) messageOf(f validation.Finding) string {
 	switch {
 	case f.Rule.ID == "claim-change-ignored" && f.Field.Equal(claimField) && d.withholdsClaimEdit:
 		return "Solr does not pass this edit on, so no claim follows it, not even a new one: undo it, or create a new SolrCloud"
-	case strings.HasPrefix(f.Message, allowed) && f.Rule.Change == nil && !strings.Contains(d.ownAllow, f.Rule.ID):
+	case f.LiftedBy == validation.LiftedByAnnotation && f.Rule.Change == nil && !strings.Contains(d.ownAllow, f.Rule.ID):
 		// A change rule only warns on the cluster, which has an owner. Any other would deny Solr's write.
-		rest := strings.TrimPrefix(f.Message, allowed)
-		return allowed + "not on the " + api.Kind + ", to which Solr copies no annotation: " + reword(rest)
+		rest := strings.TrimPrefix(f.Message, f.LiftedBy.Notice())
+		return f.LiftedBy.Notice() + "not on the " + api.Kind + ", to which Solr copies no annotation: " + reword(rest)
 	default:
 		return reword(f.Message)
 	}

@@ -69,7 +69,7 @@ var knownDifferences = []struct {
 	{"resizePolicy", `{containers: [{name: a, image: a, resizePolicy: [{resourceName: a, restartPolicy: NotRequired}]}]}`, 33, true},
 	{"supplementalGroupsPolicy", `{pod: {securityContext: {supplementalGroupsPolicy: a}}}`, 33, true},
 	{"seLinuxChangePolicy", `{pod: {securityContext: {seLinuxChangePolicy: a}}}`, 33, true},
-	{"claims", `{pod: {resources: {claims: [{name: a}]}}}`, 34, true},
+	{"claims", `{containers: [{name: a, image: a, resources: {claims: [{name: a}]}}]}`, 34, true},
 	{"volumeAttributesClassName", `{persistence: {spec: {volumeAttributesClassName: "a b"}}}`, 34, true},
 	{"source's namespace", `{persistence: {spec: {dataSourceRef: {kind: PersistentVolumeClaim, name: a, namespace: "-"}}}}`, 34, true},
 }
