@@ -31,7 +31,7 @@ type serveOptions struct {
 
 	certDir, url                string
 	local, manageCRD, injectCRD bool
-	clusterChecks               bool
+	clusterChecks, events       bool
 }
 
 func newServeCommand() *cobra.Command {
@@ -66,7 +66,9 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
 	flags.BoolVar(&o.injectCRD, "inject-crd", false,
 		`keep the CA, self-managed or from --cert-dir, in a CRD that "webhook crd" made (--manage-crd implies it)`)
 	flags.BoolVar(&o.clusterChecks, "cluster-checks", false,
-		"also judge by the objects, quotas, storage and nodes around a cluster, with read rights only (default true with --local)")
+		"also judge by a cluster's namespace, quotas, storage and nodes, with read rights only (default true with --local)")
+	flags.BoolVar(&o.events, "events", false,
+		"write the findings on a real write as Events; the registration must say sideEffects: NoneOnDryRun (default true with --local)")
 	flags.StringVar(&o.ca.Secret, "ca-secret", defaultName+"-ca", "`name` of the Secret that holds the self-managed CA")
 	flags.StringVar(&o.ca.WebhookConfiguration, "webhook-configuration", defaultName,
 		"`name` of both webhook configurations that get the self-managed CA")
@@ -128,6 +130,9 @@ func (o *serveOptions) fillDefaults(cmd *cobra.Command) {
 	if o.local && !cmd.Flags().Changed("cluster-checks") {
 		o.clusterChecks = true
 	}
+	if o.local && !cmd.Flags().Changed("events") {
+		o.events = true
+	}
 	if o.service.port == 0 {
 		o.service.port = int32(o.server.Port)
 	}
@@ -160,19 +165,20 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	if note != "" {
 		slog.Warn(note)
 	}
+	// Requests that come while the server drains are judged and recorded in full too.
+	untilExit, exit := context.WithCancel(context.WithoutCancel(ctx))
+	defer exit()
 	if watcher := o.stateWatcher(client); watcher != nil {
-		// Requests that come while the server drains are judged in full too.
-		watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-		defer stopWatching()
-		go watcher.Run(watching)
+		go watcher.Run(untilExit)
 		reviewer = reviewer.WithState(watcher)
 	}
 	if err := o.followCRD(ctx, client); err != nil {
 		return err
 	}
 	hooks := server.NewHooks(reviewer)
+	o.recordEvents(untilExit, client, hooks)
 	slog.Info("starting", "version", ownVersion(), "kubernetes", o.verdict.kubernetes, "warnOnly", o.verdict.warnOnly,
-		"clusterChecks", reviewer.State() != nil)
+		"clusterChecks", reviewer.State() != nil, "events", hooks.HasSideEffects())
 	if o.local {
 		return local.Serve(ctx, client, hooks, local.Options{Server: o.server, URL: o.url, ManageCRD: o.manageCRD})
 	}

@@ -19,8 +19,6 @@ const (
 	warningBudget = 4096 - 2*longestWarning
 	// A count of what was left out always fits in this.
 	longestCount = 100
-	// A preview leaves more than half of the budget to the findings.
-	mostPreviewed = 6
 
 	codeForbidden, codeInvalid = 403, 422
 
@@ -55,13 +53,12 @@ func Line(f validation.Finding, limit int) string {
 
 var commandEnd = regexp.MustCompile(` #(?: \([^()]*\))*$`)
 
-// Warnings returns as many warnings as the API server carries, and a count of the rest. The lines of a preview come first.
+// Warnings returns as many warnings as the API server carries, and a count of the rest. The lines of a Preview come first.
 func Warnings(all validation.Findings, preview ...string) (warnings []string) {
 	size, leftOut := 0, 0
-	for _, line := range preview[:min(len(preview), mostPreviewed)] {
-		warning := previewWarning(line)
-		size += len(warning)
-		warnings = append(warnings, warning)
+	for _, line := range preview {
+		size += len(line)
+		warnings = append(warnings, line)
 	}
 	for _, f := range all {
 		if f.Severity != validation.Warn {
@@ -82,15 +79,6 @@ func Warnings(all validation.Findings, preview ...string) (warnings []string) {
 	}
 	return warnings
 }
-
-// previewWarning keeps what ends a line in square brackets, as Line keeps the rule.
-func previewWarning(line string) string {
-	line = withoutDeletionCue(line)
-	tag := trailingTag.FindString(line)
-	return plaintext.Clip(strings.TrimSuffix(line, tag), longestWarning-len(tag)) + tag
-}
-
-var trailingTag = regexp.MustCompile(` \[[a-z-]{1,40}\]$`)
 
 func didNotFit(count int, what string) string {
 	return fmt.Sprintf(`%d more %s did not fit: "webhook check" lists them all [more-findings]`, count, what)

@@ -47,7 +47,11 @@ type configurations struct {
 }
 
 // newConfigurations mirrors config/webhook, as a test holds true.
-func newConfigurations(url string, bundle []byte) configurations {
+func newConfigurations(url string, bundle []byte, writesEvents bool) configurations {
+	sideEffects := registrationv1.SideEffectClassNone
+	if writesEvents {
+		sideEffects = registrationv1.SideEffectClassNoneOnDryRun
+	}
 	validate := registrationv1.ValidatingWebhook{
 		Name:                    "validate" + hookSuffix,
 		ClientConfig:            registrationv1.WebhookClientConfig{URL: new(url + "/validate"), CABundle: bundle},
@@ -56,7 +60,7 @@ func newConfigurations(url string, bundle []byte) configurations {
 		Rules:                   onClusters(registrationv1.Create, registrationv1.Update),
 		MatchConditions:         []registrationv1.MatchCondition{notBeingDeleted, specChanged},
 		MatchPolicy:             new(registrationv1.Equivalent),
-		SideEffects:             new(registrationv1.SideEffectClassNone),
+		SideEffects:             &sideEffects,
 		AdmissionReviewVersions: []string{"v1"},
 		NamespaceSelector: &metav1.LabelSelector{
 			MatchExpressions: []metav1.LabelSelectorRequirement{{Key: ignoreLabel, Operator: metav1.LabelSelectorOpDoesNotExist}},

@@ -39,7 +39,7 @@ func TestAddress(t *testing.T) {
 }
 
 func TestTrialCatchesOnlyTheProbeInAnyNamespace(t *testing.T) {
-	trial := newConfigurations("https://localhost", nil)
+	trial := newConfigurations("https://localhost", nil, true)
 	trial.narrowToProbe()
 	for _, hook := range trial.validating.Webhooks {
 		if hook.ObjectSelector == nil || hook.NamespaceSelector != nil {

@@ -27,9 +27,9 @@ type registration struct {
 	// url is where the API server finds the hooks, without a final slash.
 	url string
 	// caBundle also tells this run's entries from another's.
-	caBundle  []byte
-	manageCRD bool
-	arrivals  func() arrivals
+	caBundle                []byte
+	manageCRD, writesEvents bool
+	arrivals                func() arrivals
 
 	inUse atomic.Bool
 }
@@ -80,12 +80,12 @@ func (r *registration) run(ctx context.Context) error {
 
 func (r *registration) stay(ctx context.Context) error {
 	// Until the API server has got through, nobody's writes may depend on it.
-	trial := newConfigurations(r.url, r.caBundle)
+	trial := newConfigurations(r.url, r.caBundle, r.writesEvents)
 	trial.narrowToProbe()
 	if err := r.register(ctx, trial, r.trialIsInForce); err != nil {
 		return err
 	}
-	if err := r.register(ctx, newConfigurations(r.url, r.caBundle), r.trialIsReplaced); err != nil {
+	if err := r.register(ctx, newConfigurations(r.url, r.caBundle, r.writesEvents), r.trialIsReplaced); err != nil {
 		return err
 	}
 	if !r.manageCRD {

@@ -38,10 +38,11 @@ func Serve(ctx context.Context, client *kube.Client, hooks *server.Hooks, option
 		return err
 	}
 	r := &registration{
-		client:    client,
-		url:       address.String(),
-		caBundle:  certificate.CABundle(),
-		manageCRD: options.ManageCRD,
+		client:       client,
+		url:          address.String(),
+		caBundle:     certificate.CABundle(),
+		manageCRD:    options.ManageCRD,
+		writesEvents: hooks.HasSideEffects(),
 		arrivals: func() arrivals {
 			return arrivals{mutate: hooks.Served(server.Mutate), validate: hooks.Served(server.Validate)}
 		},

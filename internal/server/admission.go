@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -23,6 +24,10 @@ import (
 type verdict struct {
 	patch    []byte
 	findings validation.Findings
+	// preview has the warnings that tell a dry run what the update would do.
+	preview []string
+	// around is what was known of the surroundings, or nil.
+	around *state.Snapshot
 }
 
 // phase is one of the Reviewer's two.
@@ -38,21 +43,24 @@ func (h *Hooks) mutate(ctx context.Context, review *admissionReview) (v verdict,
 	if why != nil || !hidesIntent {
 		return v, why
 	}
-	around := h.reviewer.ReadNamespace(ctx, review.object)
+	v.around = h.reviewer.ReadNamespace(ctx, review.object)
 	why = h.inTurn(ctx, review, func() (err error) {
-		v.findings, err = h.reviewer.ValidateAsSent(ctx, around, review.object, review.old)
+		v.findings, err = h.reviewer.ValidateAsSent(ctx, v.around, review.object, review.old)
 		return err
 	})
 	return v, why
 }
 
 func (h *Hooks) validate(ctx context.Context, review *admissionReview) (v verdict, why *refusal) {
-	around, why := h.readState(ctx, review)
+	v.around, why = h.readState(ctx, review)
 	if why != nil {
 		return v, why
 	}
 	why = h.inTurn(ctx, review, func() (err error) {
-		v.findings, err = h.reviewer.ValidateIn(ctx, around, review.object, review.old)
+		v.findings, err = h.reviewer.ValidateIn(ctx, v.around, review.object, review.old)
+		if err == nil && review.dryRun && !v.findings.Denied() {
+			v.preview = admission.Preview(v.around, review.object, review.old, review.version())
+		}
 		return err
 	})
 	return v, why
@@ -84,6 +92,15 @@ func (r *admissionReview) specSize() int {
 
 func (r *admissionReview) namespace() string {
 	return rawjson.String(r.object.Metadata.Get("namespace"))
+}
+
+func (r *admissionReview) generateName() string {
+	return rawjson.String(r.object.Metadata.Get("generateName"))
+}
+
+// name is for logs. In the mutating phase, it may be no more than a prefix, or of any length.
+func (r *admissionReview) name() string {
+	return plaintext.Clip(cmp.Or(r.object.Name(), r.generateName()), longestReason)
 }
 
 func (h *Hooks) admission(hook Hook, run phase) answerFunc {
@@ -119,15 +136,20 @@ func (h *Hooks) inTurn(ctx context.Context, review *admissionReview, work func()
 }
 
 func (h *Hooks) fill(response *admissionResponse, hook Hook, review *admissionReview, v verdict) result {
+	response.Warnings = v.preview
 	if len(v.findings) > 0 {
 		findings := v.findings.In(review.version())
-		response.Warnings = admission.Warnings(findings)
+		response.Warnings = admission.Warnings(findings, v.preview...)
 		response.Status = admission.Denial(findings, review.object.Name(), review.old != nil)
 		response.AuditAnnotations = auditAnnotations(findings)
 		h.metrics.count(findings)
 		logFindings(hook, review, response)
+		h.publish(hook, review, findings)
 	}
 	if response.Status != nil {
+		if state.Namespaces.Failed(v.around) {
+			response.Status.Message += "\nThe webhook could not read the namespace, so no exception in its annotations counted."
+		}
 		response.Allowed = false
 		return denied
 	}
@@ -135,6 +157,19 @@ func (h *Hooks) fill(response *admissionResponse, hook Hook, review *admissionRe
 		response.Patch, response.PatchType = v.patch, admissionv1.PatchTypeJSONPatch
 	}
 	return allowed
+}
+
+// publish tells of a real write those who see no response.
+func (h *Hooks) publish(hook Hook, review *admissionReview, findings validation.Findings) {
+	if review.dryRun {
+		return
+	}
+	if !findings.Denied() {
+		h.lifted.report(review, findings)
+	}
+	if h.events != nil {
+		h.events.Record(review.asWrite(hook, findings))
+	}
 }
 
 const (
@@ -166,7 +201,7 @@ func logFindings(hook Hook, review *admissionReview, response *admissionResponse
 	if slog.Default().Enabled(context.Background(), level) {
 		slog.Log(context.Background(), level, message,
 			"hook", hook, "uid", review.uid, "user", review.user, "operation", review.operation,
-			"namespace", review.namespace(), "name", review.object.Name(), "findings", response.AuditAnnotations)
+			"namespace", review.namespace(), "name", review.name(), "findings", response.AuditAnnotations)
 	}
 }
 

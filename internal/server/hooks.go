@@ -32,6 +32,9 @@ type Hooks struct {
 	capacity *capacity
 	workers  *workers
 	metrics  *metrics
+	lifted   *liftedDenials
+	// events is nil unless findings become Events.
+	events   Recorder
 	draining atomic.Bool
 	routes   map[Hook]*route
 }
@@ -60,6 +63,8 @@ func refuse(code int, format string, args ...any) *refusal {
 // NewHooks returns handlers that answer with a reviewer's verdicts.
 func NewHooks(reviewer *admission.Reviewer) *Hooks {
 	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: reviewer, capacity: newCapacity(), workers: newWorkers(), metrics: newMetrics()}
+	h.lifted = newLiftedDenials()
+	h.metrics.registry.MustRegister(h.lifted.total)
 	if collector, ok := reviewer.State().(prometheus.Collector); ok {
 		h.metrics.registry.MustRegister(collector)
 	}

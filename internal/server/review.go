@@ -80,6 +80,7 @@ type admissionReview struct {
 	// objectKind is the kind of object, and sentVersion the version that the client wrote.
 	objectKind, sentVersion string
 	object, old             *rawjson.Resource
+	dryRun                  bool
 }
 
 const admissionAPIVersion = "admission.k8s.io/v1"
@@ -121,6 +122,9 @@ func (r *admissionReview) readMember(s *rawjson.Scanner, name []byte) (err error
 		var operation string
 		operation, err = s.String()
 		r.operation = admissionv1.Operation(operation)
+	case "dryRun":
+		r.dryRun = s.Peek() == 't'
+		err = s.Skip()
 	case "subResource":
 		r.subResource, err = s.String()
 	case "kind":

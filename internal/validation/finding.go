@@ -68,6 +68,16 @@ func (all Findings) StopsOperator() bool {
 	return slices.ContainsFunc(all, func(f Finding) bool { return f.StopsOperator })
 }
 
+// OnePerRule returns the first finding of each rule.
+func (all Findings) OnePerRule() (firsts Findings) {
+	for _, f := range all {
+		if !slices.ContainsFunc(firsts, func(first Finding) bool { return first.Rule == f.Rule }) {
+			firsts = append(firsts, f)
+		}
+	}
+	return firsts
+}
+
 // A path within a message, or a quoted text of the user's that must stay as it is.
 var pathOrQuoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\bspec(?:\.\w+)+`)
 
@@ -80,17 +90,11 @@ func (all Findings) In(version api.Version) Findings {
 	for i := range translated {
 		f := &translated[i]
 		f.Field = conversion.SwapPath(f.Field)
-		f.Message = MessageIn(version, f.Message)
+		if strings.Contains(f.Message, "spec.") {
+			f.Message = pathOrQuoted.ReplaceAllStringFunc(f.Message, swapUnlessQuoted)
+		}
 	}
 	return translated
-}
-
-// MessageIn returns a message with the paths in it as the given version spells them.
-func MessageIn(version api.Version, message string) string {
-	if version == api.V1beta1 || !strings.Contains(message, "spec.") {
-		return message
-	}
-	return pathOrQuoted.ReplaceAllStringFunc(message, swapUnlessQuoted)
 }
 
 func swapUnlessQuoted(text string) string {

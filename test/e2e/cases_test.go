@@ -25,7 +25,12 @@ import (
 
 type warningList []string
 
-func (w *warningList) HandleWarningHeader(_ int, _, text string) { *w = append(*w, text) }
+// HandleWarningHeader keeps findings, and leaves out a dry run's preview of its effects.
+func (w *warningList) HandleWarningHeader(_ int, _, text string) {
+	if !strings.HasSuffix(text, " [plan]") {
+		*w = append(*w, text)
+	}
+}
 
 // From this version on, the API server refuses these cases by the schema, whichever release it emulates.
 var (
