@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/audit"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
@@ -15,8 +16,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/surroundings"
 )
 
-// registry has the rules about clusters, about their surroundings, and about the files that hold them.
-var registry = validation.NewRegistry(slices.Concat(rules.All(), surroundings.Rules(), check.Rules()))
+// registry has the rules about clusters, about their surroundings, about how they run, and about the files that hold them.
+var registry = validation.NewRegistry(slices.Concat(rules.All(), surroundings.Rules(), audit.Rules(), check.Rules()))
 
 // verdictFlags are shared by every command that judges an object.
 type verdictFlags struct {

@@ -24,9 +24,13 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 }
 
 func (f *reportFlags) start(to io.Writer) *output.Report {
-	file, isFile := to.(*os.File)
-	colour := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	colour := isTerminal(to) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	return output.NewReport(to, f.format, registry.Rules(), colour)
+}
+
+func isTerminal(to io.Writer) bool {
+	file, isFile := to.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
 }
 
 func (f *reportFlags) outcome(r *output.Report) error {

@@ -2,8 +2,12 @@ package main
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/audit"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // The printed example is what a user would copy, so it must fail as it is printed.
@@ -20,6 +24,10 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 	for _, rule := range listed.Rules {
 		if rule.ID == "wrong-cluster-domain" {
 			// Only a webhook in a pod can apply it. Its own package tests its example.
+			continue
+		}
+		if slices.ContainsFunc(audit.Rules(), func(r *validation.Rule) bool { return r.ID == rule.ID }) {
+			// No check applies these. Their own package tests their examples.
 			continue
 		}
 		t.Run(rule.ID, func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
@@ -53,9 +54,14 @@ func (c *Client) EachMetadataPage(
 	})
 }
 
-// EachCluster visits the JSON of every ZookeeperCluster in a namespace, or in all if that is empty.
-func (c *Client) EachCluster(ctx context.Context, namespace string, visit func(object []byte) error) error {
+// UnknownCount stands for a number that the API server does not give, as for a list with a selector.
+const UnknownCount = -1
+
+// EachCluster visits the JSON of every ZookeeperCluster that a label selector matches in a namespace, or in
+// all if that is empty. remaining counts the clusters that follow.
+func (c *Client) EachCluster(ctx context.Context, namespace, selector string, visit func(object []byte, remaining int) error) error {
 	err := EachPage(ctx, pageSize, func(options metav1.ListOptions) (string, error) {
+		options.LabelSelector = selector
 		page, err := c.Objects.Resource(Clusters(api.V1beta1)).Namespace(namespace).List(ctx, options)
 		if err != nil {
 			return "", err
@@ -65,7 +71,7 @@ func (c *Client) EachCluster(ctx context.Context, namespace string, visit func(o
 			if err != nil {
 				return "", err
 			}
-			if err := visit(object); err != nil {
+			if err := visit(object, remainingAfter(page, i)); err != nil {
 				return "", err
 			}
 		}
@@ -75,4 +81,15 @@ func (c *Client) EachCluster(ctx context.Context, namespace string, visit func(o
 		return fmt.Errorf("this cluster has no CRD %s: %w", api.CRDName, err)
 	}
 	return err
+}
+
+func remainingAfter(page *unstructured.UnstructuredList, index int) int {
+	inPage := len(page.Items) - index - 1
+	switch later := page.GetRemainingItemCount(); {
+	case later != nil:
+		return inPage + int(*later)
+	case page.GetContinue() == "":
+		return inPage
+	}
+	return UnknownCount
 }

@@ -40,11 +40,22 @@ func (l *list) close(closing string) {
 	_, _ = l.out.WriteString(closing)
 }
 
-type jsonPrinter struct{ list }
+type jsonPrinter struct {
+	list
+	// rules is the summary of a ranked report.
+	rules []*group
+}
 
 func (p *jsonPrinter) print(f Finding) { p.add(f) }
 
-func (p *jsonPrinter) finish(string) { p.close("]}\n") }
+func (p *jsonPrinter) finish(string) {
+	p.close("]")
+	if p.rules != nil {
+		_, _ = p.out.WriteString(",\n" + `"summary":`)
+		p.encode(p.rules)
+	}
+	_, _ = p.out.WriteString("}\n")
+}
 
 func level(severity validation.Severity) string {
 	if severity == validation.Deny {

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -21,16 +22,31 @@ type Finding struct {
 	Severity  validation.Severity `json:"severity"`
 	Field     string              `json:"field"`
 	Message   string              `json:"message"`
+	// LiftedBy is what made a warning of a denial.
+	LiftedBy validation.Lifter `json:"liftedBy,omitzero"`
+	// Owner is what writes a live cluster, such as a SolrCloud or a Helm release.
+	Owner string `json:"owner,omitzero"`
+	// InTrouble is set if a live cluster suffers from the fault now.
+	InTrouble bool `json:"inTrouble,omitzero"`
 	// Source is the text of that line.
 	Source string `json:"-"`
 }
 
 // NewFinding returns a finding about the named cluster, with no place yet.
 func NewFinding(namespace, name string, f validation.Finding) Finding {
-	return Finding{Namespace: namespace, Name: name, Rule: f.Rule.ID, Severity: f.Severity, Field: f.Field.String(), Message: f.Message}
+	return Finding{
+		Namespace: namespace, Name: name,
+		Rule: f.Rule.ID, Severity: f.Severity, LiftedBy: f.LiftedBy, Field: f.Field.String(), Message: f.Message,
+	}
 }
 
-func (f Finding) fieldAndMessage() string { return strings.TrimPrefix(f.Field+": "+f.Message, ": ") }
+func (f Finding) fieldAndMessage() string {
+	text := strings.TrimPrefix(f.Field+": "+f.Message, ": ")
+	if f.Owner != "" {
+		text += " (owner: " + f.Owner + ")"
+	}
+	return text
+}
 
 func (f Finding) object() string { return strings.TrimPrefix(f.Namespace+"/"+f.Name, "/") }
 
@@ -64,10 +80,17 @@ type Report struct {
 	Clusters, Denied, Warnings int
 	// Skipped counts objects of other kinds, and WithoutOld the clusters that --old lacks.
 	Skipped, WithoutOld, Unreadable int
+	// Hidden counts the findings that a filter left out.
+	Hidden int
+
+	// These count clusters. sparedByWarnOnly has none that is denied.
+	sparedByWarnOnly, inTrouble int
 
 	out       *bufio.Writer
 	printer   printer
 	unchecked unchecked
+	// sarif is nil for other formats.
+	sarif *sarifPrinter
 }
 
 // NewReport starts a report. rules are described in SARIF, and colour applies to text.
@@ -77,7 +100,8 @@ func NewReport(to io.Writer, format Format, rules []*validation.Rule, colour boo
 	case JSON:
 		r.printer = &jsonPrinter{list: list{out: r.out, opening: `{"findings":[`}}
 	case SARIF:
-		r.printer = newSARIFPrinter(list{out: r.out}, rules)
+		r.sarif = newSARIFPrinter(list{out: r.out}, rules)
+		r.printer = r.sarif
 	case GitHub:
 		r.printer = githubPrinter{r.out}
 	default:
@@ -111,6 +135,11 @@ func (r *Report) AddObject(findings []Finding) {
 	r.Clusters++
 	if denied {
 		r.Denied++
+	} else if slices.ContainsFunc(findings, func(f Finding) bool { return f.LiftedBy == validation.LiftedByWarnOnly }) {
+		r.sparedByWarnOnly++
+	}
+	if slices.ContainsFunc(findings, func(f Finding) bool { return f.InTrouble }) {
+		r.inTrouble++
 	}
 }
 
@@ -129,6 +158,15 @@ func (r *Report) Finish() error {
 // Summary says what was checked so far, and what was not.
 func (r *Report) Summary() string {
 	summary := fmt.Sprintf("%s checked: %d denied, %s", count(r.Clusters, "cluster"), r.Denied, count(r.Warnings, "warning"))
+	if r.sparedByWarnOnly > 0 {
+		summary += fmt.Sprintf("; %d would be denied without --warn-only", r.sparedByWarnOnly)
+	}
+	if r.inTrouble > 0 {
+		summary += fmt.Sprintf("; %d in trouble now", r.inTrouble)
+	}
+	if r.Hidden > 0 {
+		summary += "; " + count(r.Hidden, "other finding") + " filtered out"
+	}
 	if r.Unreadable > 0 {
 		summary += "; " + count(r.Unreadable, "document") + " unreadable"
 	}

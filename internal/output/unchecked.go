@@ -75,8 +75,8 @@ func (r *Report) Notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf(`cannot judge %s: if a cluster comes of it, check what it renders, as in `+
 			`"helm template CHART -f VALUES | webhook check -"`, firstOf(u.mentions, mostNotes)))
 	}
-	if sarif, isSARIF := r.printer.(*sarifPrinter); isSARIF && sarif.leftOut() > 0 {
-		notes = append(notes, sarif.overflowNote())
+	if r.sarif != nil && r.sarif.leftOut() > 0 {
+		notes = append(notes, r.sarif.overflowNote())
 	}
 	return notes
 }

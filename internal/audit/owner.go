@@ -1,0 +1,62 @@
+package audit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// ownerOf names what writes a cluster, and so where a fault has to be mended. It is empty if nothing tells.
+// The nearest comes first: Solr copies its own labels to its cluster, and Flux installs charts with Helm.
+func ownerOf(meta *metav1.ObjectMeta) string {
+	const longest = 200
+	return plaintext.Clip(cmp.Or(
+		byReference(metav1.GetControllerOfNoCopy(meta)),
+		byFlux(meta, "helm.toolkit.fluxcd.io", "HelmRelease"),
+		byFlux(meta, "kustomize.toolkit.fluxcd.io", "Kustomization"),
+		named("Argo CD Application", "", argoApplication(meta)),
+		named("Helm release", meta.Annotations["meta.helm.sh/release-namespace"], meta.Annotations["meta.helm.sh/release-name"]),
+		byAnyReference(meta),
+		meta.Labels["app.kubernetes.io/managed-by"],
+	), longest)
+}
+
+func named(kind, namespace, name string) string {
+	if name == "" {
+		return ""
+	}
+	return kind + " " + strings.TrimPrefix(namespace+"/"+name, "/")
+}
+
+func byReference(owner *metav1.OwnerReference) string {
+	if owner == nil {
+		return ""
+	}
+	return named(owner.Kind, "", owner.Name)
+}
+
+func byAnyReference(meta *metav1.ObjectMeta) string {
+	if len(meta.OwnerReferences) == 0 {
+		return ""
+	}
+	return byReference(&meta.OwnerReferences[0])
+}
+
+func byFlux(meta *metav1.ObjectMeta, group, kind string) string {
+	return named("Flux "+kind, meta.Labels[group+"/namespace"], meta.Labels[group+"/name"])
+}
+
+func argoApplication(meta *metav1.ObjectMeta) string {
+	tracked, _, _ := strings.Cut(meta.Annotations["argocd.argoproj.io/tracking-id"], ":")
+	name := cmp.Or(tracked, meta.Labels["argocd.argoproj.io/instance"])
+	// Before version 3, Argo CD tracks by a label that charts set too.
+	isArgo := func(write metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(write.Manager, "argocd-") }
+	if name == "" && slices.ContainsFunc(meta.ManagedFields, isArgo) {
+		return meta.Labels["app.kubernetes.io/instance"]
+	}
+	return name
+}
