@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -trimpath
 
 BIN := $(CURDIR)/bin
-VERSION ?= 0.2.0
+VERSION ?= 0.3.0
 IMAGE ?= zookeeper-webhook:$(VERSION)
 ARCH ?= $(shell go env GOARCH)
 
@@ -22,7 +22,7 @@ KUBECTL := bin/kubectl
 endif
 CONTROL_PLANE := $(SERVERS) $(KUBECTL)
 
-.PHONY: help build demo dev test test-unit test-e2e test-race test-zookeeper test-node test-long
+.PHONY: help build demo dev test test-unit test-e2e test-race test-zookeeper test-alerts test-node test-long
 .PHONY: fuzz cost-search bench lint generate image dist clean
 
 help: ## List the targets
@@ -54,6 +54,9 @@ test-race: ## Run the race detector on the packages that share memory between go
 test-zookeeper: ## Check the zoo.cfg rules against a real ZooKeeper (needs Java and Debian's zookeeper)
 	go -C test test -count=1 -timeout=30m -tags=zookeeper ./zookeeper
 
+test-alerts: ## Test the alert rules (needs promtool, from Debian's prometheus)
+	go -C test test -count=1 -tags=promtool ./alerts
+
 test-node: build bin/etcd bin/kubectl bin/helm ## Run ensembles on a real kubelet: our own, as root, or NODE_KUBECONFIG's (docs/node.md)
 	$(if $(NODE_KUBECONFIG),NODE_KUBECONFIG=$(abspath $(NODE_KUBECONFIG)),go -C test build -tags=node -o $(BIN)/node/ ./cmd/node && bin/node/node) \
 		go -C test test -count=1 -timeout=2h -parallel=12 -v -tags=node ./node $(NODE_FLAGS)
@@ -81,9 +84,9 @@ bench: build $(CONTROL_PLANE) ## Compare with a null and a stock webhook, and sh
 
 lint: bin/golangci-lint ## Run go vet and golangci-lint on both modules
 	go vet ./...
-	go -C test vet -tags=zookeeper,node ./...
+	go -C test vet -tags=zookeeper,node,promtool ./...
 	bin/golangci-lint run ./...
-	cd test && $(BIN)/golangci-lint run --build-tags=zookeeper,node ./...
+	cd test && $(BIN)/golangci-lint run --build-tags=zookeeper,node,promtool ./...
 
 # The schema is generated inside the operator's module, so that it has the Kubernetes fields of that release.
 generate: bin/controller-gen ## Regenerate the built-in schema and the generated docs
@@ -92,6 +95,8 @@ generate: bin/controller-gen ## Regenerate the built-in schema and the generated
 		GOFLAGS=-buildvcs=false $(BIN)/controller-gen crd:maxDescLen=0 paths=./api/... output:stdout > $(BIN)/builtin-crd.yaml
 	mv bin/builtin-crd.yaml internal/check/
 	go run ./cmd/webhook rules -o markdown > bin/rules.md && mv bin/rules.md docs/
+	UPDATE_GOLDEN=1 go test -count=1 ./cmd/webhook -run=TestChartListsTheRules
+	go -C test run ./cmd/chartreadme > bin/chart.md && mv bin/chart.md config/webhook/chart/README.md
 
 image: ## Build IMAGE for ARCH (amd64, arm64 or amd64,arm64) into dist/, or push it with PUSH=1
 	go -C test run ./cmd/release image -version=$(VERSION) -arch=$(ARCH) -name=$(IMAGE) -out=$(CURDIR)/dist $(if $(PUSH),-push)
