@@ -150,6 +150,10 @@ func TestARefusedUninstallSaysTheWayBack(t *testing.T) {
 		t.Fatalf("this test runs three commands, and the notes have %v", notes)
 	}
 	wait, retire, rollBack := notes[0].Text, notes[1].Text, notes[2].Text
+	inTheDocs := must(pages.Read("../../docs/install.md")).RunBy(t.Name())
+	if len(inTheDocs) != 1 || strings.Replace(inTheDocs[0].Text, "REVISION", "2", 1) != rollBack {
+		t.Errorf("the notes say %q, and the docs %v", rollBack, inTheDocs)
+	}
 	sh := s.newShell(t, s.dir)
 	s.run(t, sh.command(wait)).expect(t, 0, "successfully rolled out")
 

@@ -34,6 +34,8 @@ type site struct {
 	*install
 	// dir has both charts and the kustomization where the checkout has them, but with the Service on loopback.
 	dir string
+	// owner is the test that the replicas last for, whichever subtest starts them.
+	owner *testing.T
 
 	replicas []*controlplane.Server
 	running  corev1.PodTemplateSpec
@@ -41,7 +43,7 @@ type site struct {
 }
 
 func startSite(t *testing.T) *site {
-	s := &site{dir: t.TempDir()}
+	s := &site{dir: t.TempDir(), owner: t}
 	s.install = &install{cluster: startCluster(t, ""), service: startService(t), kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
 	s.copyManifests(t, "config/webhook", filepath.Join(s.dir, "config/webhook"))
 	s.copyManifests(t, releasedChart, filepath.Join(s.dir, releasedChart))
@@ -142,7 +144,11 @@ func (s *site) rollOut(t *testing.T) {
 		s.replicas, s.running = nil, deployment.Spec.Template
 		for at := range max(int(count), len(old)) {
 			if at < int(count) {
-				s.replicas = append(s.replicas, s.startReplicas(t, 1)...)
+				replica, err := controlplane.StartServer(s.command())
+				check(t, err)
+				s.replicas = append(s.replicas, stopWithTest(s.owner, replica))
+				s.service.add(replica)
+				s.service.probe()
 			}
 			if at < len(old) {
 				outcome{status: old[at].Stop(), output: old[at].Log()}.expect(t, 0)

@@ -1,0 +1,7 @@
+apiVersion: zookeeper.pravega.io/v1beta1
+kind: ZookeeperCluster
+metadata:
+  name: orders
+spec:
+  config:
+    minSessionTimeout: 60000
