@@ -13,4 +13,5 @@ images:
 #   - components/monitoring
 #   - components/network-policy
 #   - components/no-cluster-checks
+#   - components/no-events
 #   - components/solr

@@ -69,12 +69,12 @@ func TestInstallWithCertManager(t *testing.T) {
 	c := startCluster(t, "")
 	c.startCertManager(t)
 	i := c.install(t, t.TempDir(), "certificates.source=cert-manager,conversion.enabled=true")
-	first := i.mountSecret(t, installName+"-tls", nil)
+	first := i.mountSecret(t, nil)
 	replica := i.startReplicas(t, 1)[0]
 	eventually(t, "all hooks work", func() error { return c.useAllHooks(t) })
 
 	c.kubectl(t, "", "delete", "secret", installName+"-tls", "-n", installName).expect(t, 0)
-	i.mountSecret(t, installName+"-tls", first)
+	i.mountSecret(t, first)
 	awaitLog(t, replica, "certificate reloaded", 1)
 	check(t, c.handshake(t, i))
 	awaitLog(t, replica, crdWritten, 1)
@@ -91,9 +91,9 @@ func TestInstallWithCertManager(t *testing.T) {
 				t.Errorf("%s is still rendered", name)
 			}
 		}
-		before := i.mountSecret(t, installName+"-tls", nil)
+		before := i.mountSecret(t, nil)
 		c.kubectl(t, text(own["Certificate/"+installName]), "apply", "-f", "-").expect(t, 0)
-		i.mountSecret(t, installName+"-tls", before)
+		i.mountSecret(t, before)
 		if by := must(i.secret(t, installName+"-tls")).Annotations[certmanagerv1.IssuerNameAnnotationKey]; by != "company" {
 			t.Errorf("%s has issued", by)
 		}

@@ -189,9 +189,9 @@ func TestKustomizationApplies(t *testing.T) {
 }
 
 // mountSecret does what the kubelet does for a Secret's volume.
-func (i *install) mountSecret(t *testing.T, name string, differentFrom []byte) (certificate []byte) {
+func (i *install) mountSecret(t *testing.T, differentFrom []byte) (certificate []byte) {
 	eventually(t, "cert-manager has issued", func() error {
-		secret, err := i.secret(t, name)
+		secret, err := i.secret(t, installName+"-tls")
 		certificate = secret.Data["tls.crt"]
 		if err != nil || len(certificate) == 0 || bytes.Equal(certificate, differentFrom) {
 			return errors.Join(err, errors.New("no new certificate"))

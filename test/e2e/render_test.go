@@ -85,11 +85,12 @@ func TestChartAndKustomizationAgree(t *testing.T) {
 		"conversion":        "conversion.enabled=true",
 		"monitoring":        "monitoring.serviceMonitor=true,monitoring.alerts=true",
 		"network-policy":    "networkPolicy.enabled=true",
+		"no-events":         "events=false",
 		"solr":              "solrClouds.enabled=true",
 	}
 	for _, components := range [][]string{
 		nil, {"cert-manager"}, {"conversion"}, {"cert-manager", "conversion", "monitoring"}, {"conversion", "no-cluster-checks"},
-		{"network-policy", "solr"},
+		{"network-policy", "solr"}, {"no-cluster-checks", "solr", "no-events"},
 	} {
 		t.Run(strings.Join(components, "+"), func(t *testing.T) {
 			var settings []string
@@ -99,6 +100,7 @@ func TestChartAndKustomizationAgree(t *testing.T) {
 			chart, kustomization := renderChart(t, settings...), renderKustomization(t, components...)
 			// Helm takes its namespace from the command line.
 			delete(kustomization, "Namespace/"+installName)
+			kustomization.dropOverriddenEvents(t)
 			if diff := cmp.Diff(chart, kustomization); diff != "" {
 				t.Errorf("-chart +kustomization:\n%s", diff)
 			}
@@ -109,6 +111,16 @@ func TestChartAndKustomizationAgree(t *testing.T) {
 			}
 			expectRestricted(t, chart.deployment(t).Spec.Template)
 		})
+	}
+}
+
+// A component can only override the flag that the chart leaves out.
+func (r rendered) dropOverriddenEvents(t *testing.T) {
+	containers, _, err := unstructured.NestedFieldNoCopy(r["Deployment/"+installName].Object, "spec", "template", "spec", "containers")
+	check(t, err)
+	container := containers.([]any)[0].(map[string]any)
+	if args := container["args"].([]any); slices.Contains(args, "--events=false") {
+		container["args"] = slices.DeleteFunc(args, func(arg any) bool { return arg == "--events" || arg == "--events=false" })
 	}
 }
 

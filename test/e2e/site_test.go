@@ -80,8 +80,11 @@ func (s *site) run(t *testing.T, command *exec.Cmd) outcome {
 	command.Stdout, command.Stderr = &output, &output
 	check(t, command.Start())
 	defer func() { _ = command.Process.Kill() }()
-	exited := make(chan error, 1)
-	go func() { exited <- command.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		_ = command.Wait()
+		close(exited)
+	}()
 	for timeout := time.After(3 * time.Minute); ; {
 		select {
 		case <-exited:

@@ -52,6 +52,7 @@ spec:
           args:
             - serve
             - --cluster-checks
+            - --events
             - --namespace=$(POD_NAMESPACE)
             - --service=zookeeper-webhook
             - --port=9443

@@ -4,6 +4,7 @@ resources:
   - namespace.yaml
   - rbac.yaml
   - cluster-checks.yaml
+  - events.yaml
   - deployment.yaml
   - service.yaml
   - webhooks.yaml

@@ -19,7 +19,7 @@ webhooks:
         port: 9443
         path: /mutate
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     timeoutSeconds: 5
     matchPolicy: Equivalent
     rules:
@@ -59,7 +59,7 @@ webhooks:
         port: 9443
         path: /validate
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     timeoutSeconds: 5
     matchPolicy: Equivalent
     rules:
@@ -90,7 +90,7 @@ webhooks:
         port: 9443
         path: /validate
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     timeoutSeconds: 2
     matchPolicy: Equivalent
     rules:

@@ -21,8 +21,10 @@ defaultImage:
   tag: null
 
 # Also judge by what surrounds a cluster: other objects, quotas, storage and nodes. This grants read rights in all namespaces,
-# and none on Secrets.
+# and none on Secrets. Without it, a namespace's annotations set no severities.
 clusterChecks: true
+# Write the findings on a real write as Events on the ZookeeperCluster. This grants the right to write Events in all namespaces.
+events: true
 # Turn every denial into a warning, for a first roll-out.
 warnOnly: false
 # Severities by rule ID: deny, warn or "off". An ID that the webhook would refuse fails the rendering.

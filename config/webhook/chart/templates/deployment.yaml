@@ -49,6 +49,9 @@ spec:
             {{- if .Values.clusterChecks }}
             - --cluster-checks
             {{- end }}
+            {{- if .Values.events }}
+            - --events
+            {{- end }}
             - --namespace=$(POD_NAMESPACE)
             - --service={{ .Values.name }}
             - --port={{ .Values.port }}

@@ -2,6 +2,7 @@
 {{- $validating := lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" .Values.name }}
 {{- $default := dict "root" . "live" $mutating "path" "/mutate" "name" "default.webhook.zookeeper.pravega.io" }}
 {{- $validate := dict "root" . "live" $validating "path" "/validate" "name" "validate.webhook.zookeeper.pravega.io" }}
+{{- $sideEffects := .Values.events | default false | ternary "NoneOnDryRun" "None" }}
 {{- $isNewDependency := and (not .Chart.IsRoot) (not $validating) (eq .Values.failurePolicy "Fail") -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -12,7 +13,7 @@ webhooks:
     # The operator applies the same defaults if this fails.
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded
-    sideEffects: None
+    sideEffects: {{ $sideEffects }}
     timeoutSeconds: {{ .Values.timeoutSeconds }}
     rules:
       {{- include "zookeeper-webhook.onClusters" "CREATE, UPDATE" | nindent 6 }}
@@ -27,7 +28,7 @@ metadata:
 webhooks:
   - {{ include "zookeeper-webhook.entry" $validate | indent 4 | trim }}
     failurePolicy: {{ .Values.failurePolicy }}
-    sideEffects: None
+    sideEffects: {{ $sideEffects }}
     timeoutSeconds: {{ .Values.timeoutSeconds }}
     rules:
       {{- include "zookeeper-webhook.onClusters" "CREATE, UPDATE" | nindent 6 }}
@@ -44,7 +45,7 @@ webhooks:
   # Nothing else is refused here, and a failed call is ignored, so that no deletion waits for the webhook.
   - {{ include "zookeeper-webhook.entry" (merge (dict "name" "terminating.webhook.zookeeper.pravega.io") $validate) | indent 4 | trim }}
     failurePolicy: Ignore
-    sideEffects: None
+    sideEffects: {{ $sideEffects }}
     timeoutSeconds: {{ min 2 .Values.timeoutSeconds }}
     rules:
       {{- include "zookeeper-webhook.onClusters" "UPDATE" | nindent 6 }}
@@ -77,7 +78,7 @@ webhooks:
   # Helm creates a parent chart's clusters before any pod can answer. They are judged if one does. The next upgrade removes this.
   - {{ include "zookeeper-webhook.entry" (merge (dict "name" "first-install.webhook.zookeeper.pravega.io") $validate) | indent 4 | trim }}
     failurePolicy: Ignore
-    sideEffects: None
+    sideEffects: {{ $sideEffects }}
     timeoutSeconds: {{ .Values.timeoutSeconds }}
     rules:
       {{- include "zookeeper-webhook.onClusters" "CREATE" | nindent 6 }}
