@@ -189,6 +189,10 @@ func TestWhatMayHideAClusterIsNamed(t *testing.T) {
 	}
 }
 
+func TestAnUnrelatedFileThatCannotBeReadIsNamed(t *testing.T) {
+	webhook(t, "zookeeper:\n\treplicas: 5", "check", "--ignore-unrelated", "--stdin-filename=a.yaml", "-").expect(t, 0, "not checked: a.yaml")
+}
+
 func TestItemsOfATypedListNeedNoKind(t *testing.T) {
 	const list = "apiVersion: zookeeper.pravega.io/v1beta1\nkind: ZookeeperClusterList\nitems:\n- metadata: {name: zk}\n  spec: {replicas: 4}\n"
 	webhook(t, list, "check", "-").expect(t, 0, "-:5:10: warn: spec.replicas", "1 cluster checked")

@@ -16,14 +16,16 @@ func (c *Checker) checkOtherKind(o *manifest.Object, to *output.Report) {
 	to.AddObject(placeAll(o, validation.Findings{{Rule: wrongKind, Severity: c.severities.wrongKind, Field: field, Message: message}}))
 }
 
-// NoteMentions names what a file holds that could hide a cluster. It is for a file that is not checked, so it ignores any fault.
+// NoteMentions names what a file holds that could hide a cluster. It is for a file that is not checked, so a fault in it is no error.
 func NoteMentions(file *manifest.File, to *output.Report) {
 	if !manifest.MentionsZooKeeper(file.Relative) && !manifest.MentionsZooKeeper(file.Text()) {
 		return
 	}
 	for document, err := range file.Documents() {
 		if err != nil {
-			continue
+			// As with a Helm template, nothing tells what it holds.
+			to.AddMention(file.Path, "", "")
+			return
 		}
 		for _, o := range document.Objects() {
 			noteMention(o, to)

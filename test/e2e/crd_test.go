@@ -58,7 +58,7 @@ func TestManageCRD(t *testing.T) {
 		if writes := strings.Count(server.Log(), crdWritten); writes != 2 {
 			t.Errorf("the CRD was written %d times, want once at the start and once after the replace", writes)
 		}
-		c.webhook(t, "migrate", "--to=v1beta1", "--retire", "--settle=0s").expect(t, 0, "only v1beta1")
+		c.webhook(t, "migrate", "--to=v1beta1", "--retire", "--settle=0s").expect(t, 0, "only v1beta1", "convert --to v1beta1 -w")
 		c.kubectl(t, "", "delete", "zk", "forked").expect(t, 0)
 	})
 
