@@ -2,9 +2,7 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"log/slog"
 
 	"github.com/distribution/reference"
 	"github.com/spf13/cobra"
@@ -85,25 +83,4 @@ func (f *imageFlags) useInstalledCRD(cmd *cobra.Command, client *kube.Client) er
 		return f.useCRD(cmd, installed)
 	}
 	return nil
-}
-
-// followCRD keeps a server's choice in step with the installed CRD until ctx ends. client may be nil.
-func (o *serveOptions) followCRD(ctx context.Context, client *kube.Client) (err error) {
-	image := &o.verdict.image
-	if !image.choice.Matters() || client == nil && !inPod() && !o.kube.namesAPIServer() && !o.clusterChecks {
-		return nil
-	}
-	if client == nil {
-		if client, err = o.kube.connect(); err != nil {
-			slog.Warn("no API server shows the CRD, so clusters that name no image get Pravega's", "error", err.Error())
-			return nil
-		}
-	}
-	return crd.Observer{Client: client, See: func(definition *conversion.CRD) error {
-		note, err := image.see(definition)
-		if note != "" {
-			slog.Info(note)
-		}
-		return err
-	}}.Start(ctx)
 }

@@ -35,11 +35,13 @@ func TestTheImageIsLeftToAFork(t *testing.T) {
 		want        image
 		notes       int
 	}{
-		"no CRD":             {want: image{Repository: "pravega/zookeeper", Tag: "0.2.14"}},
-		"Pravega's":          {flags: pravega, want: image{Repository: "pravega/zookeeper", Tag: "0.2.14"}},
-		"a fork's":           {flags: fork, notes: 1},
-		"its own repository": {flags: fork + " --warn-only", spec: "{image: {repository: fork/zk}}", want: image{Repository: "fork/zk"}, notes: 1},
-		"one flag":           {flags: fork + " --default-image-repository=fork/zk", want: image{Repository: "fork/zk"}, notes: 1},
+		"no CRD":    {want: image{Repository: "pravega/zookeeper", Tag: "0.2.14"}},
+		"Pravega's": {flags: pravega, want: image{Repository: "pravega/zookeeper", Tag: "0.2.14"}},
+		"a fork's":  {flags: fork, notes: 1},
+		"its own repository": {
+			flags: fork + " --warn-only", spec: "{image: {repository: fork/zk}}", want: image{Repository: "fork/zk"}, notes: 1,
+		},
+		"one flag": {flags: fork + " --default-image-repository=fork/zk", want: image{Repository: "fork/zk"}, notes: 1},
 		"both set to Pravega's": {
 			flags: fork + " --default-image-repository=pravega/zookeeper --default-image-tag=0.2.14", want: defaulting.OperatorImage,
 		},
@@ -56,6 +58,23 @@ func TestTheImageIsLeftToAFork(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPolicyOnImagesIsNotHeldAgainstAForksDefault(t *testing.T) {
+	state := "--state=" + writeFile(t, t.TempDir(), "state.yaml", `apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: registry}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]}
+  validations: [{expression: "object.spec.containers.all(c, c.image.startsWith('fork/'))"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: registry}
+spec: {policyName: registry, validationActions: [Deny]}
+`)
+	webhook(t, head, "check", "-", state).expect(t, 0, "policy-refuses-child")
+	webhook(t, head, "check", "-", state, "--crd="+writeCRD(t, "forksOwn")).expect(t, 0, "0 warnings")
 }
 
 func TestADenialOnAnOlderReleaseSaysHowToLiftIt(t *testing.T) {

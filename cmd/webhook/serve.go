@@ -172,10 +172,12 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 		go watcher.Run(untilExit)
 		reviewer = reviewer.WithState(watcher)
 	}
-	if err := o.followCRD(ctx, client); err != nil {
+	installed, err := o.followCRD(ctx, client)
+	if err != nil {
 		return err
 	}
 	hooks := server.NewHooks(reviewer)
+	hooks.PruneSolrsClusters(server.Pruning{Schema: installed.structural, Rule: check.UnknownField()})
 	o.recordEvents(untilExit, client, hooks)
 	slog.Info("starting", "version", ownVersion(), "kubernetes", o.verdict.kubernetes, "warnOnly", o.verdict.warnOnly,
 		"clusterChecks", reviewer.State() != nil, "events", hooks.HasSideEffects())

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
@@ -84,8 +85,13 @@ func didNotFit(count int, what string) string {
 	return fmt.Sprintf(`%d more %s did not fit: "webhook check" lists them all [more-findings]`, count, what)
 }
 
-// Denial returns the status that refuses the named object, or nil if nothing does.
+// Denial returns the status that refuses the named cluster, or nil if nothing does.
 func Denial(all validation.Findings, name string, isUpdate bool) *metav1.Status {
+	return DenialOf(schema.GroupKind{Group: api.Group, Kind: api.Kind}, all, name, isUpdate)
+}
+
+// DenialOf is Denial for an object of any kind.
+func DenialOf(kind schema.GroupKind, all validation.Findings, name string, isUpdate bool) *metav1.Status {
 	causes := causesOf(all)
 	if len(causes) == 0 {
 		return nil
@@ -94,10 +100,10 @@ func Denial(all validation.Findings, name string, isUpdate bool) *metav1.Status 
 	for i, cause := range causes {
 		lines[i] = cause.Field + ": " + cause.Message
 	}
-	subject := fmt.Sprintf("%s.%s %s", api.Kind, api.Group, plaintext.Quote(name))
+	subject := fmt.Sprintf("%s %s", kind, plaintext.Quote(name))
 	status := &metav1.Status{
 		Status:  metav1.StatusFailure,
-		Details: &metav1.StatusDetails{Group: api.Group, Kind: api.Kind, Name: name, Causes: causes},
+		Details: &metav1.StatusDetails{Group: kind.Group, Kind: kind.Kind, Name: name, Causes: causes},
 	}
 	if isUpdate {
 		// Forcing tools answer a 422 by deleting the object. For a 403, kubectl prints only the message.

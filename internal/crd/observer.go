@@ -34,8 +34,8 @@ func (o Observer) Start(ctx context.Context) error {
 	defer cancel()
 	_, err = o.look(first)
 	if apierrors.IsForbidden(err) {
-		slog.Warn("cannot tell a fork's CRD from Pravega's, so clusters that name no image get Pravega's",
-			"remedy", "grant get, list and watch on the CRD "+api.CRDName+", or set --default-image-repository and --default-image-tag")
+		slog.Warn("cannot read the operator's CRD, so taking it for Pravega's",
+			"remedy", "grant get, list and watch on the CRD "+api.CRDName+", or for a fork set the --default-image flags")
 	}
 	go func() {
 		// A Follower would ask every few seconds, and log for ever, in an install that never had the right.

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
@@ -103,14 +104,15 @@ func (r *admissionReview) name() string {
 	return plaintext.Clip(cmp.Or(r.object.Name(), r.generateName()), longestReason)
 }
 
-func (h *Hooks) admission(hook Hook, run phase) answerFunc {
+func (h *Hooks) admission(hook Hook, subject schema.GroupVersionKind, run phase) answerFunc {
 	return func(ctx context.Context, w http.ResponseWriter, body []byte) (result, *refusal) {
-		review, err := parseAdmissionReview(body)
+		review, err := parseAdmissionReview(body, subject)
 		if err != nil {
 			return failed, refuse(http.StatusBadRequest, "this is not a usable AdmissionReview: %s", plaintext.Clip(err.Error(), longestReason))
 		}
 		response, outcome := admissionResponse{UID: review.uid, Allowed: true}, allowed
-		if !review.isExempt() && !review.object.SameSpec(review.old) {
+		// A SolrCloud's labels reach the members too.
+		if !review.isExempt() && (subject == solrCloudKind || !review.object.SameSpec(review.old)) {
 			v, why := run(ctx, review)
 			if why != nil {
 				return failed, why
@@ -140,7 +142,7 @@ func (h *Hooks) fill(response *admissionResponse, hook Hook, review *admissionRe
 	if len(v.findings) > 0 {
 		findings := v.findings.In(review.version())
 		response.Warnings = admission.Warnings(findings, v.preview...)
-		response.Status = admission.Denial(findings, review.object.Name(), review.old != nil)
+		response.Status = admission.DenialOf(review.subject.GroupKind(), findings, review.object.Name(), review.old != nil)
 		response.AuditAnnotations = auditAnnotations(findings)
 		h.metrics.count(findings)
 		logFindings(hook, review, response)
@@ -167,7 +169,7 @@ func (h *Hooks) publish(hook Hook, review *admissionReview, findings validation.
 	if !findings.Denied() {
 		h.lifted.report(review, findings)
 	}
-	if h.events != nil {
+	if h.events != nil && review.subject == clusterKind {
 		h.events.Record(review.asWrite(hook, findings))
 	}
 }

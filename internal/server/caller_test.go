@@ -53,7 +53,7 @@ func TestNamespacesTakeTurns(t *testing.T) {
 		for h.workers.turnOf(quiet) == h.workers.turnOf("busy") {
 			quiet += "er"
 		}
-		h.routes[Validate].answer = h.admission(Validate, func(ctx context.Context, review *admissionReview) (verdict, *refusal) {
+		h.routes[Validate].answer = h.admission(Validate, clusterKind, func(ctx context.Context, review *admissionReview) (verdict, *refusal) {
 			return verdict{}, h.inTurn(ctx, review, func() error {
 				time.Sleep(time.Second)
 				return nil

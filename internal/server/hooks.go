@@ -15,7 +15,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 )
 
-// Hook is one of the three routes, without its slash.
+// Hook is one of the routes, without its slash.
 type Hook string
 
 // The hooks that the API server calls.
@@ -25,7 +25,7 @@ const (
 	Convert  Hook = "convert"
 )
 
-// Hooks is the HTTP handler for all three.
+// Hooks is the HTTP handler for all of them.
 type Hooks struct {
 	*http.ServeMux
 	reviewer *admission.Reviewer
@@ -34,7 +34,9 @@ type Hooks struct {
 	metrics  *metrics
 	lifted   *liftedDenials
 	// events is nil unless findings become Events.
-	events   Recorder
+	events Recorder
+	// pruning is nil unless the schema of clusters is known.
+	pruning  *Pruning
 	draining atomic.Bool
 	routes   map[Hook]*route
 }
@@ -69,9 +71,11 @@ func NewHooks(reviewer *admission.Reviewer) *Hooks {
 		h.metrics.registry.MustRegister(collector)
 	}
 	h.routes = map[Hook]*route{
-		Mutate:   {largestBody: largestAdmission, answer: h.admission(Mutate, h.mutate), refuse: refuseAdmission},
-		Validate: {largestBody: largestAdmission, answer: h.admission(Validate, h.validate), refuse: refuseAdmission},
+		Mutate:   {largestBody: largestAdmission, answer: h.admission(Mutate, clusterKind, h.mutate), refuse: refuseAdmission},
+		Validate: {largestBody: largestAdmission, answer: h.admission(Validate, clusterKind, h.validate), refuse: refuseAdmission},
 		Convert:  {largestBody: largestConversion, answer: convert, refuse: refuseConversion},
+
+		ValidateSolr: {largestBody: largestAdmission, answer: h.admission(ValidateSolr, solrCloudKind, h.validateSolr), refuse: refuseAdmission},
 	}
 	for hook, route := range h.routes {
 		observe := h.metrics.observer(hook)

@@ -169,7 +169,7 @@ func TestBodiesAtEveryLanesEdge(t *testing.T) {
 func TestAPanicFailsOnlyItsRequest(t *testing.T) {
 	h := newHooks(t)
 	working := h.routes[Validate].answer
-	h.routes[Validate].answer = h.admission(Validate, func(context.Context, *admissionReview) (verdict, *refusal) {
+	h.routes[Validate].answer = h.admission(Validate, clusterKind, func(context.Context, *admissionReview) (verdict, *refusal) {
 		panic("secret")
 	})
 	response, status := admit(t, h, Validate, string(fixtures.Payload("admission-large-create")))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -75,6 +76,8 @@ func uidOf(body []byte) (uid string) {
 // admissionReview is the part of an AdmissionReview that the hooks need.
 type admissionReview struct {
 	envelope
+	// subject is the kind that the route is for.
+	subject           schema.GroupVersionKind
 	operation         admissionv1.Operation
 	subResource, user string
 	// objectKind is the kind of object, and sentVersion the version that the client wrote.
@@ -85,8 +88,10 @@ type admissionReview struct {
 
 const admissionAPIVersion = "admission.k8s.io/v1"
 
-func parseAdmissionReview(body []byte) (*admissionReview, error) {
-	var r admissionReview
+var clusterKind = schema.GroupVersionKind{Group: api.Group, Version: string(api.V1beta1), Kind: api.Kind}
+
+func parseAdmissionReview(body []byte, subject schema.GroupVersionKind) (*admissionReview, error) {
+	r, apiVersion := admissionReview{subject: subject}, subject.GroupVersion().String()
 	if err := r.read(body, "AdmissionReview", r.readMember); err != nil {
 		return nil, err
 	}
@@ -101,10 +106,11 @@ func parseAdmissionReview(body []byte) (*admissionReview, error) {
 		return nil, errors.New("request.object is missing")
 	case r.operation == admissionv1.Update && r.old == nil:
 		return nil, errors.New("request.oldObject is missing from an update")
-	case r.objectKind != "" && r.objectKind != api.Kind:
-		return nil, fmt.Errorf("this webhook is for %s, not for %.80q", api.Kind, r.objectKind)
-	case r.object.APIVersion != api.V1beta1.APIVersion():
-		return nil, fmt.Errorf("the object is in %.80q: register the webhook for %s, with matchPolicy Equivalent", r.object.APIVersion, api.V1beta1.APIVersion())
+	case r.objectKind != "" && r.objectKind != subject.Kind:
+		return nil, fmt.Errorf("this webhook is for %s, not for %.80q", subject.Kind, r.objectKind)
+	case r.object.APIVersion != apiVersion:
+		return nil, fmt.Errorf("the object is in %.80q: register the webhook for %s, with matchPolicy Equivalent",
+			r.object.APIVersion, apiVersion)
 	case r.operation == admissionv1.Create:
 		r.old = nil
 	}

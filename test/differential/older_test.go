@@ -138,7 +138,8 @@ func (s *system) injectVolumes(t *testing.T) {
 	s.await(t, "the injector is called", func() bool {
 		probe := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "probe", Namespace: "default", Labels: labels}}
 		probe.Spec.Volumes = []corev1.Volume{{Name: "own"}}
-		probe.Spec.Containers = []corev1.Container{{Name: "a", Image: "a", VolumeMounts: []corev1.VolumeMount{{Name: "injected", MountPath: "/a"}}}}
+		mounts := []corev1.VolumeMount{{Name: "injected", MountPath: "/a"}}
+		probe.Spec.Containers = []corev1.Container{{Name: "a", Image: "a", VolumeMounts: mounts}}
 		return s.Create(t.Context(), &probe, client.DryRunAll) == nil
 	})
 }

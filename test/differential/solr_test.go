@@ -265,7 +265,8 @@ func (s *solrSystem) compare(t *testing.T, cluster *solr.Cluster, key client.Obj
 		t.Fatalf("%v\n%s", err, manifest)
 	}
 	if !equality.Semantic.DeepEqual(sent.Spec, actual.Spec) || !maps.Equal(sent.Labels, actual.Labels) {
-		t.Errorf("Solr made another cluster (-ours +Solr's):\n%s%s\n%s", cmp.Diff(sent.Spec, actual.Spec), cmp.Diff(sent.Labels, actual.Labels), manifest)
+		t.Errorf("Solr made another cluster (-ours +Solr's):\n%s%s\n%s",
+			cmp.Diff(sent.Spec, actual.Spec), cmp.Diff(sent.Labels, actual.Labels), manifest)
 	}
 	judged := validation.NewCluster(admissiontest.Resource(t, must(s.reviewer.Default(cluster.JSON)))).Spec
 	if judged.Persistence != nil {

@@ -18,3 +18,10 @@ func TestImages(t *testing.T) {
 		},
 	}.Check(t, reviewer(t))
 }
+
+func TestAnEmptyImageOnAdobesForkMayBeTheOneThatRuns(t *testing.T) {
+	cases{"its default": {
+		Before: `spec: {image: {repository: example.com/adobe/zookeeper-operator/zookeeper, tag: "3.8"}}`,
+		Object: `spec: {image: {repository: "", tag: ""}}`,
+	}}.Check(t, reviewer(t))
+}

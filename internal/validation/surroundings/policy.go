@@ -70,7 +70,7 @@ var policyRefusesChild = &validation.Rule{
 		reported := map[policies.Objection]bool{}
 		for _, child := range childRequests(u) {
 			for _, objection := range policies.Evaluate(u.State, child.Request) {
-				if objection.Denies && !reported[objection] {
+				if objection.Denies && !reported[objection] && !restsOnStandInImage(u, objection) {
 					reported[objection] = true
 					object := child.Forms[0].Object
 					reportPolicy(found, child.field, objection, "refuses the "+object.GetKind()+" "+object.GetName())
@@ -78,6 +78,12 @@ var policyRefusesChild = &validation.Rule{
 			}
 		}
 	},
+}
+
+// An image that is left to a fork's operator is unknown, and Pravega's only stands in for it in the children.
+func restsOnStandInImage(u validation.Update, objection policies.Objection) bool {
+	isNamed := u.Has("image", "repository") && u.Has("image", "tag")
+	return !isNamed && strings.Contains(strings.ToLower(objection.Expression), "image")
 }
 
 func hasPolicies(u validation.Update) bool {

@@ -1,0 +1,88 @@
+package e2e
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	solrcontrollers "github.com/apache/solr-operator/controllers"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
+)
+
+func solrCloud(metadata, provided string) string {
+	return "apiVersion: solr.apache.org/v1beta1\nkind: SolrCloud\nmetadata: {" + metadata + "}\n" +
+		"spec: {zookeeperRef: {provided: " + provided + "}}\n"
+}
+
+// reconcileSolr lets both real operators act. Solr's stops at its first error.
+func (c *cluster) reconcileSolr(t *testing.T, name string) (err error) {
+	solrcontrollers.UseZkCRD(true)
+	solr := solrcontrollers.SolrCloudReconciler{Client: c, Scheme: c.Scheme()}
+	owned := client.ObjectKey{Namespace: "default", Name: name + "-solrcloud-zookeeper"}
+	for range 3 {
+		_, solrErr := solr.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKey{Namespace: "default", Name: name}})
+		err = errors.Join(err, solrErr, operators.Reconcile(t.Context(), c, owned))
+	}
+	return err
+}
+
+func TestSolrCloudsAtAdmission(t *testing.T) {
+	const disk, smallDisk = "{persistence: {spec: {resources: {requests: {storage: 9Gi}}}}}", "{persistence: {}}"
+	const broken = "{config: {initLimit: -1}}"
+	c := startCluster(t, "")
+	check(t, c.InstallCRDs(must(controlplane.ModuleFile("github.com/apache/solr-operator", "config/crd/bases"))))
+	apply := func(manifest string, args ...string) outcome {
+		return c.kubectl(t, manifest, append([]string{"apply", "-f", "-"}, args...)...)
+	}
+	apply(solrCloud("name: legacy", "{replicas: 2, config: {initLimit: -1, tickTime: 0}}")).expect(t, 0)
+	installed := c.install(t, "", "solrClouds.enabled=true")
+	replica := installed.startReplicas(t, 1)[0]
+	eventually(t, "SolrClouds are judged", func() error {
+		said := apply(solrCloud("name: search", broken), "--dry-run=server")
+		return unless(strings.Contains(said.output, "spec.zookeeperRef.provided.config.initLimit"), "%s", said.output)
+	})
+
+	apply(solrCloud("name: search", disk)).expect(t, 0)
+	check(t, c.reconcileSolr(t, "search"))
+	// Until a member has run, a smaller disk would pass as a repair.
+	check(t, operators.StartStatefulSetController(t.Context(), c.Config))
+	eventually(t, "a smaller disk is denied", func() error {
+		said := apply(solrCloud("name: search", smallDisk), "--dry-run=server")
+		return errors.Join(c.markPodsReady(t.Context()), unless(said.status == 1, "%s", said.output))
+	})
+	apply(solrCloud("name: search", smallDisk)).
+		expect(t, 1, "Forbidden", "provided.persistence.spec.resources.requests[storage]", "[disk-shrunk]")
+	apply(solrCloud("name: search, labels: {team: a}", disk), "--dry-run=server").expect(t, 0, "metadata.labels[team]: every member restarts")
+	apply(solrCloud("name: search, annotations: {webhook.zookeeper.pravega.io/allow: disk-shrunk}", smallDisk)).
+		expect(t, 0, "allowed by annotation")
+	// What the annotation let in must not be denied out of sight.
+	check(t, c.reconcileSolr(t, "search"))
+
+	apply(solrCloud("name: sidecar", "{initContainers: [{name: a, image: a, restartPolicy: Always}]}")).
+		expect(t, 0, "Warning: spec.zookeeperRef.provided.initContainers[0].restartPolicy", "[unknown-field]")
+	apply(solrCloud("name: secret", "{volumes: [{name: a, configMap: {name: absent}}], volumeMounts: [{name: a, mountPath: /a}]}")).
+		expect(t, 0, "Warning: spec.zookeeperRef.provided.volumes[0].configMap", "absent")
+
+	replica.Stop()
+	apply(solrCloud("name: unseen", broken)).expect(t, 0)
+
+	// No setting of the administrator's may stop Solr from writing its defaults. Its broken cluster is denied, as any is.
+	var everyRuleDenies []string
+	for _, id := range validation.NewRegistry(rules.All()).IDs() {
+		everyRuleDenies = append(everyRuleDenies, "--rule="+id+"=deny")
+	}
+	installed.startReplicas(t, 1, everyRuleDenies...)
+	eventually(t, "SolrClouds are judged again", func() error {
+		return unless(apply(solrCloud("name: even", "{replicas: 2}"), "--dry-run=server").status == 1, "not denied")
+	})
+	if err := c.reconcileSolr(t, "legacy"); err == nil || strings.Contains(err.Error(), "SolrCloud.solr.apache.org") {
+		t.Errorf("only the cluster should be denied: %v", err)
+	}
+	c.kubectl(t, "", "get", "solrcloud", "legacy", "-o", "jsonpath={.spec.zookeeperRef.provided.image}").expect(t, 0, "pravega/zookeeper")
+}
