@@ -74,16 +74,3 @@ func countPatches(index *overlays.Index, file *manifest.File, report *output.Rep
 	}
 	return patches.IsWholeFile
 }
-
-// addOld gives the checker the clusters under the path of --old, which may be none.
-func (f *inputFlags) addOld(cmd *cobra.Command, checker *check.Checker, path string) error {
-	for file, err := range f.files(cmd, []string{path}, nil) {
-		if err != nil {
-			return file.Describe(err)
-		}
-		if _, err := checker.AddOld(file); err != nil {
-			return file.Describe(err)
-		}
-	}
-	return nil
-}

@@ -25,14 +25,14 @@ func (f *surroundingsFlags) register(cmd *cobra.Command) {
 	f.kube.register(&connection)
 	connection.Flags().VisitAll(func(flag *pflag.Flag) { f.liveOnly = append(f.liveOnly, flag) })
 	cmd.Flags().AddFlagSet(connection.Flags())
-	f.kube.registerNamespace(cmd, "with --state or --live, the namespace of objects that name none")
+	f.kube.registerNamespace(cmd, "with --old, --state or --live, the namespace of objects that name none")
 	cmd.Flags().StringArrayVar(&f.state, "state", nil, "`path` with the surrounding objects, as a dump or as manifests (repeatable)")
 	cmd.Flags().BoolVar(&f.live, "live", false, "read the surrounding objects, the CRD and the current clusters from the API server")
 	cmd.MarkFlagsMutuallyExclusive("state", "live")
 }
 
 // refuseIdle keeps an offline verdict from passing for that of the API server which a flag names.
-func (f *surroundingsFlags) refuseIdle() error {
+func (f *surroundingsFlags) refuseIdle(hasOld bool) error {
 	if f.live {
 		return nil
 	}
@@ -41,23 +41,24 @@ func (f *surroundingsFlags) refuseIdle() error {
 			return fmt.Errorf("--%s needs --live", flag.Name)
 		}
 	}
-	if f.kube.namespace() != "" && len(f.state) == 0 {
-		return errors.New("--namespace needs --state or --live")
+	if f.kube.namespace() != "" && len(f.state) == 0 && !hasOld {
+		return errors.New("--namespace needs --state or --live, or --old")
 	}
 	return nil
 }
 
 // surround returns a checker and its surroundings, which are nil unless a flag asks for them.
 func (f *surroundingsFlags) surround(cmd *cobra.Command, settings *checkerFlags) (*check.Checker, check.Surroundings, error) {
-	if err := f.refuseIdle(); err != nil {
-		return nil, nil, err
-	}
 	if f.live {
 		return f.surroundLive(cmd, settings)
 	}
 	checker, err := settings.checker(cmd, "", check.BuiltinCRD)
-	if err != nil || len(f.state) == 0 {
-		return checker, nil, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(f.state) == 0 {
+		checker.UseNamespace(f.kube.namespace())
+		return checker, nil, nil
 	}
 	files, err := check.ReadStateFiles(f.state, cmd.InOrStdin(), f.kube.namespace())
 	if err != nil {

@@ -79,7 +79,7 @@ Exit status: 0 if all is well, 1 if something was denied, 2 if the job could not
 		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		newServeCommand(), newCheckCommand(), newDefaultCommand(), newConvertCommand(), newAuditCommand(),
+		newServeCommand(), newCheckCommand(), newPlanCommand(), newDefaultCommand(), newConvertCommand(), newAuditCommand(),
 		newVersionsCommand(), newCRDCommand(), newMigrateCommand(), newUninstallCheckCommand(),
 		newSchemaCommand(), newRulesCommand(), newVersionCommand(),
 	)

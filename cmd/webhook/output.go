@@ -24,8 +24,11 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 }
 
 func (f *reportFlags) start(to io.Writer) *output.Report {
-	colour := isTerminal(to) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return output.NewReport(to, f.format, registry.Rules(), colour)
+	return output.NewReport(to, f.format, registry.Rules(), wantsColour(to))
+}
+
+func wantsColour(to io.Writer) bool {
+	return isTerminal(to) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 func isTerminal(to io.Writer) bool {

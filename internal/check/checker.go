@@ -9,12 +9,15 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -24,7 +27,11 @@ type Checker struct {
 	reviewer   *admission.Reviewer
 	severities severities
 	// old is nil unless the manifests are updates.
-	old oldClusters
+	old *oldClusters
+	// namespace is where an object goes that names none, or empty.
+	namespace string
+	// planner is nil unless plans are wanted.
+	planner *Planner
 	// around is nil unless the surroundings count.
 	around Surroundings
 }
@@ -56,12 +63,7 @@ func (c *Checker) CheckFile(ctx context.Context, file *manifest.File, to *output
 // CheckDocument reports on every object of a document. It fails only if ctx ends.
 func (c *Checker) CheckDocument(ctx context.Context, d *manifest.Document, to *output.Report) error {
 	for _, o := range d.Objects() {
-		version, isCluster := o.Version()
-		if !isCluster {
-			c.checkOtherKind(o, to)
-			continue
-		}
-		err := c.checkCluster(ctx, o, version, to)
+		err := c.checkObject(ctx, d.Path(), o, to)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -72,22 +74,56 @@ func (c *Checker) CheckDocument(ctx context.Context, d *manifest.Document, to *o
 	return nil
 }
 
-func (c *Checker) checkCluster(ctx context.Context, o *manifest.Object, version api.Version, to *output.Report) error {
+func (c *Checker) checkObject(ctx context.Context, file string, o *manifest.Object, to *output.Report) error {
+	if solr.Is(o.GetAPIVersion(), o.GetKind()) {
+		return c.checkSolrCloud(ctx, file, o, to)
+	}
+	version, isCluster := o.Version()
+	if !isCluster {
+		c.checkOtherKind(o, to)
+		return nil
+	}
 	schema, err := c.schema.of(version)
 	if err != nil {
 		return err
 	}
-	target := c.targetOf(ctx, o)
-	findings, err := c.verdict(ctx, o, schema, target)
+	namespace := c.namespaceOf(o)
+	at, err := c.targetOf(ctx, c.old.continuedBy(file, o, namespace), namespace, o.GetName())
 	if err != nil {
 		return err
 	}
-	placed := placeAll(o, findings)
-	if c.severities.duplicateField != validation.Off {
-		placed = append(placed, duplicateFindings(o, c.severities.duplicateField)...)
+	w, err := c.verdict(ctx, o, schema, at)
+	if err != nil {
+		return err
+	}
+	w.terms = versionTerms(version)
+	return c.conclude(ctx, o, at, w, to)
+}
+
+// write is what an API server makes of one manifest.
+type write struct {
+	findings validation.Findings
+	// object has its defaults, and is nil if the schema refuses it. old is nil on a create. Both are in v1beta1.
+	object, old []byte
+	terms       terms
+	notes       []string
+	// Only at and below this path are duplicate keys any of our business.
+	duplicatesUnder fieldpath.Path
+}
+
+func (c *Checker) conclude(ctx context.Context, o *manifest.Object, at target, w write, to *output.Report) error {
+	placed := placeAll(o, w.findings)
+	if severity := c.severities.duplicateField; severity != validation.Off {
+		placed = append(placed, duplicateFindings(o, w.duplicatesUnder, severity)...)
 	}
 	slices.SortStableFunc(placed, func(a, b output.Finding) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
-	if c.old != nil && target.old == nil {
+	if c.planner != nil {
+		isDenied := slices.ContainsFunc(placed, func(f output.Finding) bool { return f.Severity == validation.Deny })
+		if err := c.plan(ctx, o, at, w, isDenied); err != nil {
+			return err
+		}
+	}
+	if c.old != nil && at.old == nil {
 		to.WithoutOld++
 	}
 	to.AddObject(placed)
@@ -95,50 +131,66 @@ func (c *Checker) checkCluster(ctx context.Context, o *manifest.Object, version 
 }
 
 // verdict follows the API server's order: prune, mutate, check the schema, validate.
-func (c *Checker) verdict(ctx context.Context, o *manifest.Object, schema *versionSchema, at target) (validation.Findings, error) {
+func (c *Checker) verdict(ctx context.Context, o *manifest.Object, schema *versionSchema, at target) (write, error) {
 	sent, unknown, metadataErr := schema.coerce(&o.Unstructured)
 	var findings validation.Findings
 	if severity := c.severities.unknownField; severity != validation.Off {
 		for _, field := range unknown {
-			message := "unknown field, which would be refused or dropped: " + schema.advise(o, field).message
-			findings = append(findings, validation.Finding{Rule: unknownField, Severity: severity, Field: field, Message: message})
+			findings = append(findings, unknownFinding(field, severity, schema.advise(o, field).message))
 		}
 	}
 	if metadataErr != nil {
-		return append(findings, metadataFindings(o, metadataErr)...), nil
+		return write{findings: append(findings, metadataFindings(o, metadataErr)...)}, nil
+	}
+	var notes []string
+	if c.planner != nil && at.old != nil {
+		var err error
+		sent, notes, err = c.planner.merge(o, schema, &at)
+		if err != nil {
+			return write{}, err
+		}
 	}
 	delete(sent.Object, "status")
 	if at.namespace != "" {
 		sent.SetNamespace(at.namespace)
 	}
-	defaulted, reviewed, err := c.review(ctx, sent, at.old)
-	if err != nil {
-		return nil, err
-	}
-	violations, err := schema.validate(ctx, defaulted, at.old)
-	if err != nil {
-		return nil, err
-	}
-	reachesWebhook := len(violations) == 0 || isOnlyOverflow(violations) && reviewed.StopsOperator()
-	if !reachesWebhook {
-		return append(findings, schemaFindings(o, violations)...), nil
-	}
-	return append(findings, reviewed.In(schema.version)...), nil
+	w, violations, err := c.admit(ctx, sent, at.old, schema)
+	w.findings, w.notes = slices.Concat(findings, schemaFindings(o, violations), w.findings), notes
+	return w, err
 }
 
-func (c *Checker) review(ctx context.Context, sent *unstructured.Unstructured, old []byte) ([]byte, validation.Findings, error) {
+func unknownFinding(field fieldpath.Path, severity validation.Severity, advice string) validation.Finding {
+	message := "unknown field, which would be refused or dropped: " + advice
+	return validation.Finding{Rule: unknownField, Severity: severity, Field: field, Message: message}
+}
+
+// admit takes a pruned object through the webhook and the schema. With violations, it never reaches the webhook's second phase.
+func (c *Checker) admit(ctx context.Context, sent *unstructured.Unstructured, old []byte, schema *versionSchema) (write, field.ErrorList, error) {
 	encoded, err := manifest.EncodeAs(sent, api.V1beta1)
 	if err != nil {
-		return nil, nil, err
+		return write{}, nil, err
 	}
-	if old == nil {
-		return c.reviewer.Review(ctx, encoded, nil)
-	}
-	before, err := rawjson.ParseResource(old)
+	before, err := parseOptional(old)
 	if err != nil {
-		return nil, nil, err
+		return write{}, nil, err
 	}
-	return c.reviewer.Review(ctx, encoded, before)
+	defaulted, reviewed, err := c.reviewer.Review(ctx, encoded, before)
+	if err != nil {
+		return write{}, nil, err
+	}
+	violations, err := schema.validate(ctx, defaulted, old)
+	reachesWebhook := len(violations) == 0 || isOnlyOverflow(violations) && reviewed.StopsOperator()
+	if err != nil || !reachesWebhook {
+		return write{}, violations, err
+	}
+	return write{findings: reviewed.In(schema.version), object: defaulted, old: old}, nil, nil
+}
+
+func parseOptional(encoded []byte) (*rawjson.Resource, error) {
+	if encoded == nil {
+		return nil, nil
+	}
+	return rawjson.ParseResource(encoded)
 }
 
 // ApplyDefaults gives the document's clusters the webhook's defaults. No field is pruned.

@@ -153,20 +153,6 @@ func TestSeveritiesOfTheRulesAboutFiles(t *testing.T) {
 	}
 }
 
-func TestOldClustersMatchByNamespace(t *testing.T) {
-	const size = "spec:\n  persistence: {spec: {resources: {requests: {storage: %s}}}}\n"
-	checker := newChecker(t, validation.Deny)
-	if _, err := checker.AddOld(read(t, head+"  namespace: a\n"+fmt.Sprintf(size, "9Gi"))); err != nil {
-		t.Fatal(err)
-	}
-	for namespace, isUpdate := range map[string]bool{"a": true, `""`: true, "b": false} {
-		got := brief(findingsOf(t, checker, head+"  namespace: "+namespace+"\n"+fmt.Sprintf(size, "1Gi")))
-		if strings.Contains(got, "disk-shrunk") != isUpdate {
-			t.Errorf("in %s: %q", namespace, got)
-		}
-	}
-}
-
 func TestAnEndedContextIsNoFaultOfTheFile(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -33,15 +34,20 @@ func placeAll(o *manifest.Object, findings validation.Findings) []output.Finding
 	return placed
 }
 
+func displayName(o *manifest.Object) string { return cmp.Or(o.GetName(), o.GetGenerateName()) }
+
 func findingAt(at manifest.Place, o *manifest.Object, f validation.Finding) output.Finding {
-	finding := output.NewFinding(o.GetNamespace(), cmp.Or(o.GetName(), o.GetGenerateName()), f)
+	finding := output.NewFinding(o.GetNamespace(), displayName(o), f)
 	finding.File, finding.Source = at.File, at.Source
 	finding.Line, finding.Column = at.Line, at.Column
 	return finding
 }
 
-func duplicateFindings(o *manifest.Object, severity validation.Severity) (found []output.Finding) {
+func duplicateFindings(o *manifest.Object, under fieldpath.Path, severity validation.Severity) (found []output.Finding) {
 	for _, duplicate := range o.Duplicates() {
+		if !duplicate.Field.HasPrefix(under) {
+			continue
+		}
 		message := fmt.Sprintf("this key is also on line %d, and only the last one counts: merge the two", duplicate.FirstLine)
 		finding := validation.Finding{Rule: duplicateField, Severity: severity, Field: duplicate.Field, Message: message}
 		found = append(found, findingAt(duplicate.Place, o, finding))

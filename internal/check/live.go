@@ -56,15 +56,16 @@ func (l *Live) CRD(ctx context.Context) (*conversion.CRD, error) {
 }
 
 // Stored implements Surroundings.
-func (l *Live) Stored(ctx context.Context, namespace, name string) []byte {
+func (l *Live) Stored(ctx context.Context, namespace, name string) ([]byte, error) {
 	if len(kubevalidation.IsDNS1123Label(namespace)) > 0 || len(kubevalidation.IsDNS1123Subdomain(name)) > 0 {
-		return nil
+		return nil, nil
 	}
 	encoded, err := l.get(ctx, namespace, name)
-	if kube.IgnoreNotFound(err) != nil {
+	err = kube.IgnoreNotFound(err)
+	if err != nil {
 		l.note(fmt.Sprintf("whether %s/%s exists, so it was checked as new", namespace, name), err)
 	}
-	return encoded
+	return encoded, err
 }
 
 func (l *Live) get(ctx context.Context, namespace, name string) ([]byte, error) {

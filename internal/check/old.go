@@ -1,74 +1,175 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/solr"
 )
 
-// oldClusters holds, by name, the clusters as they are stored before an update.
-type oldClusters map[string][]oldCluster
-
+// oldCluster is a cluster as it is stored before an update.
 type oldCluster struct {
-	namespace string
-	// encoded is in v1beta1.
-	encoded []byte
+	address
+	// encoded is in v1beta1. applied is the manifest that it came from, and nil if it came from an API server or a SolrCloud.
+	encoded, applied []byte
+	terms            terms
+	// isKept is set if a manifest continues it.
+	isKept bool
 }
 
-// find returns the zero value if the cluster is new. A manifest often leaves its namespace to kubectl, while a dump names it.
-func (all oldClusters) find(namespace, name string) oldCluster {
-	candidates := all[name]
-	at := slices.IndexFunc(candidates, func(old oldCluster) bool { return old.namespace == namespace })
-	if at < 0 {
-		at = slices.IndexFunc(candidates, func(old oldCluster) bool { return old.namespace == "" || namespace == "" })
-	}
-	if at < 0 {
-		return oldCluster{}
-	}
-	return candidates[at]
+// oldClusters is what --old holds.
+type oldClusters struct {
+	all       []*oldCluster
+	bySubject map[subject][]*oldCluster
+	// continued has them by the manifest that continues each.
+	continued map[manifestKey]*oldCluster
 }
 
-// AddOld makes each later check of a cluster that the file names an update. It comes after Surround.
-func (c *Checker) AddOld(file *manifest.File) (clusters int, err error) {
-	if c.old == nil {
-		c.old = oldClusters{}
+type manifestKey struct {
+	file, namespace string
+	subject
+}
+
+func (a address) key() manifestKey { return manifestKey{a.file, a.namespace, a.subject} }
+
+// UseOld makes each of the manifests that continues a cluster in old an update of it. It comes after Surround.
+// It fails if it cannot tell which continues which.
+func (c *Checker) UseOld(old, manifests []*manifest.File) error {
+	c.old = &oldClusters{bySubject: map[subject][]*oldCluster{}, continued: map[manifestKey]*oldCluster{}}
+	for _, file := range old {
+		if err := c.addOld(file); err != nil {
+			return file.Describe(err)
+		}
 	}
+	heirs := c.addressesIn(manifests)
+	for _, s := range sortedSubjects(heirs) {
+		olds := c.old.bySubject[s]
+		addresses := make([]address, len(olds))
+		for i, old := range olds {
+			addresses[i] = old.address
+		}
+		pairs, err := pair(addresses, heirs[s])
+		if err != nil {
+			return err
+		}
+		for heir, at := range pairs {
+			olds[at].isKept = true
+			c.old.continued[heirs[s][heir].key()] = olds[at]
+		}
+	}
+	return nil
+}
+
+func isJudged(o *manifest.Object) bool {
+	_, isCluster := o.Version()
+	return isCluster || solr.Is(o.GetAPIVersion(), o.GetKind())
+}
+
+// addressesIn passes over what cannot be read, which the check of that file reports.
+func (c *Checker) addressesIn(files []*manifest.File) map[subject][]address {
+	addresses, seen := map[subject][]address{}, map[string]bool{}
+	for _, file := range files {
+		if seen[file.Path] {
+			continue
+		}
+		seen[file.Path] = true
+		for document, err := range file.Documents() {
+			if err != nil {
+				continue
+			}
+			for _, o := range document.Objects() {
+				if isJudged(o) && o.GetName() != "" {
+					a := addressOf(file, o, c.namespaceOf(o))
+					addresses[a.subject] = append(addresses[a.subject], a)
+				}
+			}
+		}
+	}
+	return addresses
+}
+
+func (c *Checker) addOld(file *manifest.File) error {
 	for document, err := range file.Documents() {
 		if err != nil {
-			return clusters, err
+			return err
 		}
-		for o, version := range document.Clusters() {
-			encoded, err := c.asStored(o, version)
-			if err != nil {
-				return clusters, o.Problem(err)
+		for _, o := range document.Objects() {
+			if !isJudged(o) || o.GetName() == "" {
+				continue
 			}
-			c.old[o.GetName()] = append(c.old[o.GetName()], oldCluster{o.GetNamespace(), encoded})
-			clusters++
+			old := &oldCluster{address: addressOf(file, o, c.namespaceOf(o))}
+			if err := c.store(old, o); err != nil {
+				return o.Problem(err)
+			}
+			if old.encoded != nil {
+				c.old.all = append(c.old.all, old)
+				c.old.bySubject[old.subject] = append(c.old.bySubject[old.subject], old)
+			}
 		}
 	}
-	return clusters, nil
+	return nil
 }
 
-func (c *Checker) asStored(o *manifest.Object, version api.Version) ([]byte, error) {
+// store fills in what an API server would hold for an object.
+func (c *Checker) store(old *oldCluster, o *manifest.Object) error {
+	version, isCluster := o.Version()
+	if !isCluster {
+		return c.storeForSolr(old, o)
+	}
+	old.terms = versionTerms(version)
 	schema, err := c.schema.of(version)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	stored, _, err := schema.coerce(&o.Unstructured)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if stored.GetNamespace() == "" && c.around != nil {
-		stored.SetNamespace(c.around.Namespace())
-	}
-	encoded, err := manifest.EncodeAs(stored, api.V1beta1)
-	if err != nil {
-		return nil, err
-	}
+	stored.SetNamespace(old.namespace)
+	old.encoded, err = manifest.EncodeAs(stored, api.V1beta1)
 	// What came from an API server is as it was stored. A manifest would have met the defaults.
-	if stored.GetResourceVersion() != "" {
-		return encoded, nil
+	if err != nil || stored.GetResourceVersion() != "" {
+		return err
 	}
-	return c.reviewer.Default(encoded)
+	old.applied = old.encoded
+	old.encoded, err = c.reviewer.Default(old.encoded)
+	return err
+}
+
+// continuedBy returns nil if the object is new.
+func (all *oldClusters) continuedBy(file string, o *manifest.Object, namespace string) *oldCluster {
+	if all == nil {
+		return nil
+	}
+	return all.continued[manifestKey{file, namespace, subject{o.GetKind(), o.GetName()}}]
+}
+
+// dumped returns the cluster of that name if there is just one. A dump can hold the one that a SolrCloud made.
+func (all *oldClusters) dumped(namespace, name string) *oldCluster {
+	if all == nil {
+		return nil
+	}
+	wanted := address{namespace: namespace}
+	found := slices.DeleteFunc(slices.Clone(all.bySubject[subject{api.Kind, name}]), func(old *oldCluster) bool { return !old.mayBe(wanted) })
+	if len(found) != 1 {
+		return nil
+	}
+	return found[0]
+}
+
+// in returns the stored cluster in a namespace, which its own manifest may have left to kubectl.
+func (old *oldCluster) in(namespace string) (target, error) {
+	at := target{namespace: cmp.Or(namespace, old.namespace), old: old.encoded, applied: old.applied}
+	if at.namespace == old.namespace {
+		return at, nil
+	}
+	stored, err := manifest.DecodeAs(old.encoded, api.V1beta1)
+	if err != nil {
+		return at, err
+	}
+	stored.SetNamespace(at.namespace)
+	at.old, err = stored.MarshalJSON()
+	return at, err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -73,16 +72,9 @@ func typeOf(d *manifest.Document) metav1.TypeMeta {
 }
 
 func (s *StateFiles) addDocument(d *manifest.Document) error {
-	root := typeOf(d)
-	itemKind, isList := strings.CutSuffix(root.Kind, "List")
 	for _, o := range d.Objects() {
 		if o.Object == nil {
 			continue
-		}
-		// The API server's own lists, such as PodList, name the kind only once.
-		if isList && o.GetKind() == "" {
-			o.SetAPIVersion(root.APIVersion)
-			o.SetKind(itemKind)
 		}
 		if err := s.add(o); err != nil {
 			return o.Problem(err)
@@ -122,7 +114,7 @@ func (s *StateFiles) Namespace() string {
 }
 
 // Stored knows no cluster. If the manifests under check are among the files, each would pass as an update that changes nothing.
-func (*StateFiles) Stored(context.Context, string, string) []byte { return nil }
+func (*StateFiles) Stored(context.Context, string, string) ([]byte, error) { return nil, nil }
 
 // Read implements state.Source. A dump of other namespaces doesn't show that this one is empty.
 func (s *StateFiles) Read(ctx context.Context, q state.Query) *state.Snapshot {

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
@@ -13,34 +14,47 @@ type Surroundings interface {
 	state.Source
 	// Namespace is where a manifest goes that names none. It is empty if nothing tells.
 	Namespace() string
-	// Stored returns the JSON of a cluster in v1beta1, or nil if none is known.
-	Stored(ctx context.Context, namespace, name string) []byte
+	// Stored returns the JSON of a cluster in v1beta1, or nil if none is known. It fails if there may be one that it cannot read.
+	Stored(ctx context.Context, namespace, name string) ([]byte, error)
 	// Unseen says what was wanted so far and could not be read. Each note completes "could not see".
 	Unseen() []string
 }
 
 // Surround makes each later check judge by the surroundings too.
 func (c *Checker) Surround(around Surroundings) {
-	c.around = around
+	c.around, c.namespace = around, around.Namespace()
 	c.reviewer = c.reviewer.WithState(around)
+}
+
+// UseNamespace places the objects that name none, where there are no surroundings to do so.
+func (c *Checker) UseNamespace(namespace string) { c.namespace = namespace }
+
+func (c *Checker) namespaceOf(o *manifest.Object) string {
+	return cmp.Or(o.GetNamespace(), c.namespace)
 }
 
 // target is where a manifest would be applied.
 type target struct {
 	// namespace is empty if the manifest leaves it to kubectl, and nothing else tells.
 	namespace string
-	// old is the cluster that is stored there, in v1beta1, or nil.
-	old []byte
+	// old is the cluster that is stored there, in v1beta1, or nil. applied is its manifest, where --old has that.
+	old, applied []byte
+	// isLive is set if old was read from an API server just now.
+	isLive bool
 }
 
-func (c *Checker) targetOf(ctx context.Context, o *manifest.Object) target {
-	namespace, name := o.GetNamespace(), o.GetName()
+// targetOf finds the named cluster, unless old has it already.
+func (c *Checker) targetOf(ctx context.Context, old *oldCluster, namespace, name string) (target, error) {
+	if old != nil {
+		return old.in(namespace)
+	}
 	if c.around == nil {
-		return target{namespace, c.old.find(namespace, name).encoded}
+		return target{namespace: namespace}, nil
 	}
-	namespace = cmp.Or(namespace, c.around.Namespace())
-	if old := c.old.find(namespace, name); old.encoded != nil {
-		return target{cmp.Or(namespace, old.namespace), old.encoded}
+	stored, err := c.around.Stored(ctx, namespace, name)
+	// A check can do without it, and the surroundings say so. A plan would be wrong.
+	if err != nil && c.planner != nil {
+		return target{}, fmt.Errorf("cannot read the cluster as it is now: %w", err)
 	}
-	return target{namespace, c.around.Stored(ctx, namespace, name)}
+	return target{namespace: namespace, old: stored, isLive: true}, nil
 }

@@ -17,8 +17,8 @@ type Stage struct {
 	Children *Children
 	// Set is the StatefulSet with Kubernetes' defaults.
 	Set *appsv1.StatefulSet
-	// LacksFinalizer is set if the operator has seen the cluster, and has not set its finalizer.
-	LacksFinalizer bool
+	// HasFinalizer is about the operator's. A manifest on disk does not show it.
+	HasFinalizer bool
 }
 
 // Live is what is known of the children that exist. Where it is silent, they are taken to follow the old spec.

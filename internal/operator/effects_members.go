@@ -180,6 +180,11 @@ func (e Edit) ownClaimsBelow(size int) (count int) {
 	return count
 }
 
+// runsWithoutFinalizer is true under an operator whose finalizers are turned off.
+func (s *Stage) runsWithoutFinalizer() bool {
+	return s.UID != "" && s.Status.MetaRootCreated && !s.HasFinalizer
+}
+
 func (e Edit) deletion() []Effect {
 	size := sizeOf(e.runningSet())
 	members := e.Old.members(0, size)
@@ -191,10 +196,13 @@ func (e Edit) deletion() []Effect {
 		fate = ", and the data on ephemeral storage is lost"
 	case own.count == 0:
 		fate = ", and no claim is deleted"
-	case !DeletesClaims(&e.Old.Spec) || e.Old.LacksFinalizer:
+	case !DeletesClaims(&e.Old.Spec) || e.Old.runsWithoutFinalizer():
 		fate = ", and " + own.inWords() + " kept"
 	default:
 		effects = own.effect(reclaimPolicyField)
+	}
+	if e.Old.HasFinalizer && !DeletesClaims(&e.Old.Spec) {
+		fate += "; the deletion waits until you remove the operator's finalizer"
 	}
 	return append(effects, newEffect(RemoveMembers, replicasField, ofKind("Pod", members...), "%s %s for good%s",
 		inWords(members, size), plural(size, "stops", "stop"), fate))

@@ -1,0 +1,137 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// Apply says how a manifest meets the stored object. The zero value is kubectl's client-side apply.
+type Apply struct {
+	// Manager is the field manager of a forced server-side apply, or empty.
+	Manager string
+}
+
+// merge returns what the API server would be asked to store. A note says if another way to apply is likelier.
+func (a Apply) merge(sent *unstructured.Unstructured, at target, version api.Version) (*unstructured.Unstructured, []string, error) {
+	var notes []string
+	stored, err := manifest.DecodeAs(at.old, version)
+	if err != nil {
+		return nil, nil, err
+	}
+	owners := stored.GetManagedFields()
+	if a.Manager != "" && len(owners) > 0 {
+		if !slices.Contains(appliers(owners), a.Manager) {
+			notes = append(notes, "the manager "+plaintext.Quote(a.Manager)+" has never applied this cluster, so it removes no field")
+		}
+		merged, err := applyServerSide(stored, sent, a.Manager)
+		return merged, notes, err
+	}
+	last := []byte(stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
+	switch managers := appliers(owners); {
+	case at.applied != nil:
+		last, err = conversion.Convert(at.applied, version)
+		if err != nil {
+			return nil, nil, err
+		}
+	case len(last) > 0:
+	case !at.isLive:
+		// Nothing tells which fields of a dump are the user's, so the manifest takes its place.
+		return sent, nil, nil
+	case len(managers) > 0:
+		notes = append(notes, fmt.Sprintf("kubectl apply keeps the fields that the manifest lacks, but this cluster is applied server-side: "+
+			"to see what that would remove, add --server-side --field-manager=%s", plaintext.Quote(managers[0])))
+	}
+	merged, err := applyClientSide(stored, sent, last)
+	return merged, notes, err
+}
+
+func appliers(owners []metav1.ManagedFieldsEntry) (managers []string) {
+	for _, owner := range owners {
+		if owner.Operation == metav1.ManagedFieldsOperationApply && owner.Subresource == "" {
+			managers = append(managers, owner.Manager)
+		}
+	}
+	return managers
+}
+
+// applyClientSide makes the patch that kubectl makes for a custom resource.
+func applyClientSide(stored, sent *unstructured.Unstructured, last []byte) (*unstructured.Unstructured, error) {
+	stored.SetManagedFields(nil)
+	current, err := stored.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	modified, err := sent.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(last, modified, current)
+	if err != nil {
+		return nil, fmt.Errorf("cannot merge it with the stored cluster and its last applied configuration: %w", err)
+	}
+	encoded, err := jsonpatch.MergePatch(current, patch)
+	if err != nil {
+		return nil, err
+	}
+	merged := &unstructured.Unstructured{}
+	return merged, merged.UnmarshalJSON(encoded)
+}
+
+// applyServerSide runs the API server's own field manager. In this resource every list is atomic, or lies within one that is.
+func applyServerSide(stored, sent *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
+	kind := sent.GroupVersionKind()
+	fields, err := managedfields.NewDefaultCRDFieldManager(
+		managedfields.NewDeducedTypeConverter(), clusterScheme{}, clusterScheme{}, clusterScheme{}, kind, kind.GroupVersion(), "", nil)
+	if err != nil {
+		return nil, err
+	}
+	sent.SetManagedFields(nil)
+	const force = true
+	merged, err := fields.Apply(stored, sent, manager, force)
+	if err != nil {
+		return nil, fmt.Errorf("cannot apply it to the stored cluster: %w", err)
+	}
+	result := merged.(*unstructured.Unstructured)
+	result.SetManagedFields(nil)
+	return result, nil
+}
+
+// clusterScheme is as much of a runtime.Scheme as a field manager calls.
+type clusterScheme struct{ runtime.ObjectConvertor }
+
+func (clusterScheme) Default(runtime.Object) {}
+
+func (clusterScheme) New(kind schema.GroupVersionKind) (runtime.Object, error) {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(kind)
+	return object, nil
+}
+
+func (clusterScheme) ConvertToVersion(object runtime.Object, to runtime.GroupVersioner) (runtime.Object, error) {
+	from := object.GetObjectKind().GroupVersionKind()
+	kind, _ := to.KindForGroupVersionKinds([]schema.GroupVersionKind{from})
+	version, err := api.ParseAPIVersion(cmp.Or(kind, from).GroupVersion().String())
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := object.(*unstructured.Unstructured).MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return manifest.DecodeAs(encoded, version)
+}
