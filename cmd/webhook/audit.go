@@ -137,7 +137,9 @@ func (o *auditOptions) auditor(cmd *cobra.Command, client *kube.Client, around s
 	return audit.NewAuditor(reviewer.WithState(around), o.verdict.rules, o.verdict.warnOnly, time.Now())
 }
 
-func (o *auditOptions) auditAll(cmd *cobra.Command, client *kube.Client, namespace string, auditor *audit.Auditor, to *output.Report) error {
+func (o *auditOptions) auditAll(
+	cmd *cobra.Command, client *kube.Client, namespace string, auditor *audit.Auditor, to *output.Report,
+) error {
 	progress := output.Progress{To: io.Discard}
 	if isTerminal(cmd.ErrOrStderr()) {
 		progress.To = cmd.ErrOrStderr()

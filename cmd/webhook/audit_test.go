@@ -112,7 +112,8 @@ func TestAuditFilters(t *testing.T) {
 		"--only-rule=config-range --only-rule=undecodable": {exitDenied, "undecodable ticks ticks"},
 	} {
 		var names []string
-		for _, f := range webhook(t, "", append([]string{"audit", "-o=json", fleet}, strings.Fields(flags)...)...).expect(t, c.status).findings(t) {
+		args := append([]string{"audit", "-o=json", fleet}, strings.Fields(flags)...)
+		for _, f := range webhook(t, "", args...).expect(t, c.status).findings(t) {
 			names = append(names, f.Name)
 		}
 		if strings.Join(names, " ") != c.names {

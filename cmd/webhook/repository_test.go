@@ -194,10 +194,12 @@ func TestAnUnrelatedFileThatCannotBeReadIsNamed(t *testing.T) {
 }
 
 func TestItemsOfATypedListNeedNoKind(t *testing.T) {
-	const list = "apiVersion: zookeeper.pravega.io/v1beta1\nkind: ZookeeperClusterList\nitems:\n- metadata: {name: zk}\n  spec: {replicas: 4}\n"
+	const list = "apiVersion: zookeeper.pravega.io/v1beta1\nkind: ZookeeperClusterList\nitems:\n" +
+		"- metadata: {name: zk}\n  spec: {replicas: 4}\n"
 	webhook(t, list, "check", "-").expect(t, 0, "-:5:10: warn: spec.replicas", "1 cluster checked")
 	webhook(t, list, "default", "-").expect(t, 0, "pravega/zookeeper")
-	for _, more := range [][2]string{{"", ""}, {"- {metadata: {name: b}, spec: {labels: {}}}\n", "- {metadata: {name: b}, spec: {commonLabels: {}}}\n"}} {
+	const second = "- {metadata: {name: b}, spec: {labels: {}}}\n"
+	for _, more := range [][2]string{{"", ""}, {second, strings.Replace(second, "labels", "commonLabels", 1)}} {
 		want := strings.Replace(list, "v1beta1", "v2alpha1", 1) + more[1]
 		if got := webhook(t, list+more[0], "convert", "--to=v2alpha1", "-").expect(t, 0).stdout; got != want {
 			t.Errorf("got\n%swant\n%s", got, want)

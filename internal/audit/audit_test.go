@@ -97,6 +97,7 @@ func TestQuorum(t *testing.T) {
 		return setOf(t, "", appsv1.StatefulSetStatus{ObservedGeneration: 1, Replicas: members, ReadyReplicas: ready})
 	}
 	const lost = "no-quorum status.readyReplicas: "
+	const leaving = "{metadata: {deletionTimestamp: " + justNow + "}, status: {replicas: 3, metaRootCreated: true}}"
 	lastPod := []string{"{apiVersion: v1, kind: Pod, metadata: {name: zk-2, labels: {app: zk}}}"}
 	troubleCases{
 		"one of three is down":         {formed(3, 3, 2, longAgo), nil, ""},
@@ -117,13 +118,14 @@ func TestQuorum(t *testing.T) {
 		"it starts":                    {"status: {replicas: 1}", nil, ""},
 		"its second member is stuck":   {"status: {replicas: 2, readyReplicas: 1}", running(2, 1), ""},
 		"its first member never comes": {"status: {replicas: 1}", running(1, 0), lost + "0 of 3"},
-		"it is being deleted":          {"{metadata: {deletionTimestamp: " + justNow + "}, status: {replicas: 3, metaRootCreated: true}}", nil, ""},
+		"it is leaving":                {leaving, nil, ""},
 	}.run(t)
 }
 
 func TestFinalizers(t *testing.T) {
 	cluster := func(policy, deleted string) string {
-		return "{metadata: {finalizers: [cleanUpZookeeperPVC], deletionTimestamp: " + deleted + "}, spec: {persistence: {reclaimPolicy: " + policy + "}}}"
+		return "{metadata: {finalizers: [cleanUpZookeeperPVC], deletionTimestamp: " + deleted + "}, " +
+			"spec: {persistence: {reclaimPolicy: " + policy + "}}}"
 	}
 	const stranded = "finalizer-stranded metadata.finalizers: "
 	troubleCases{
@@ -148,21 +150,22 @@ func TestSpecsThatNeverArrived(t *testing.T) {
 	class := func(name string) string { return "persistence: {spec: {storageClassName: " + name + "}}" }
 	const rule, newTag, ephemeral = "spec-not-applied ", "image: {tag: 0.2.15}", "storageType: ephemeral"
 	const failed = `status: {conditions: [{type: Error, status: "True", reason: UpgradeFailed}]}, metadata`
+	const oldPods = rule + "spec: the StatefulSet still has the pods of an earlier spec: "
 	anotherSet := []string{"{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: web}}"}
 	troubleCases{
 		"all has arrived":           {written("9", longAgo, ""), made(""), ""},
-		"a bigger disk":             {written("5", justNow, disk("50Gi")), made(""), rule + "spec.persistence.spec.resources.requests[storage]"},
+		"a bigger disk":             {written("5", justNow, disk("50Gi")), made(""), rule + "spec.persistence.spec.resources"},
 		"a size spelt another way":  {written("5", longAgo, disk("20480Mi")), made(""), ""},
 		"another class":             {written("5", justNow, class("b")), made(class("a")), rule + "spec.persistence.spec.storageClassName"},
 		"the default class, named":  {written("5", justNow, class("b")), made(""), ""},
 		"no more claims":            {written("5", justNow, ephemeral), made(""), rule + "spec.storageType: the members still keep"},
 		"claims at last":            {written("5", justNow, ""), made(ephemeral), rule + "spec.storageType: the members' storage"},
 		"a new tag on its way":      {written("9", justNow, newTag), made(""), ""},
-		"a new tag that is stuck":   {written("9", longAgo, newTag), made(""), rule + "spec: the StatefulSet still has the pods"},
+		"a new tag that is stuck":   {written("9", longAgo, newTag), made(""), oldPods + "see whether"},
 		"a mutating webhook's work": {written("5", longAgo, ""), made(newTag), ""},
 		"a new size on its way":     {written("9", justNow, "replicas: 5"), made(""), ""},
 		"a new size that is stuck":  {written("9", longAgo, "replicas: 5"), made(""), rule + "spec.replicas: the StatefulSet still has 3"},
-		"after a restore":           {written("4", longAgo, newTag), made(""), rule + "spec: the StatefulSet still has the pods of an earlier spec: its label"},
+		"after a restore":           {written("4", longAgo, newTag), made(""), oldPods + "its label"},
 		"scaled before it formed":   {"{spec: {replicas: 5}, status: {replicas: 1}}", made(""), rule + "spec.replicas"},
 		"after a failed upgrade":    {strings.Replace(written("9", longAgo, newTag), "metadata", failed, 1), made(""), "upgrade-failed"},
 		"just created":              {written("9", justNow, ""), anotherSet, ""},

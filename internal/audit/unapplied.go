@@ -63,7 +63,8 @@ func findOldStorage(c *stored, set *appsv1.StatefulSet, found *validation.Collec
 	case wanted == nil && len(templates) == 0:
 		return
 	case wanted == nil:
-		found.Add(specField.Child("storageType"), "the members still keep their data on claims, which a StatefulSet cannot lose: write persistence")
+		found.Add(specField.Child("storageType"), "the members still keep their data on claims, which a StatefulSet cannot lose: "+
+			"write persistence")
 		return
 	case len(templates) == 0:
 		found.Add(specField.Child("storageType"), "the members' storage is still ephemeral, and no edit arrives while the spec asks "+

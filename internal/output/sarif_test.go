@@ -74,7 +74,8 @@ func TestSARIFTextsAndFingerprints(t *testing.T) {
 	moved.Line++
 	run, _ := asSARIF(t, stored, inFile, inFile)
 	later, _ := asSARIF(t, moved)
-	if first := run.Results[1].PartialFingerprints; first != later.Results[0].PartialFingerprints || first == run.Results[2].PartialFingerprints {
+	first := run.Results[1].PartialFingerprints
+	if first != later.Results[0].PartialFingerprints || first == run.Results[2].PartialFingerprints {
 		t.Errorf("a fingerprint must outlast a move, and differ for a second finding: %+v, %+v", run.Results, later.Results)
 	}
 	if text := run.Results[0].Message.Text; text != "kafka/zk: spec: hm" {

@@ -5,9 +5,8 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/solr"
 )
-
-const solrGroup, solrKind = "solr.apache.org", "SolrCloud"
 
 // source has a file's path, or else the text that stands inline.
 type source struct{ path, text string }
@@ -44,5 +43,5 @@ func (t *target) names(group, kind string) bool {
 
 // concernsUs is false of a patch for other kinds.
 func (p patch) concernsUs() bool {
-	return p.target.names(api.Group, api.Kind) || p.target.names(solrGroup, solrKind) || manifest.MentionsJudgedKind(p.content().Text())
+	return p.target.names(api.Group, api.Kind) || p.target.names(solr.Group, solr.Kind) || manifest.MentionsJudgedKind(p.content().Text())
 }

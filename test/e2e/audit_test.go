@@ -1,17 +1,21 @@
 package e2e
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"testing"
 	"time"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -196,9 +200,8 @@ func TestAuditFindsTrouble(t *testing.T) {
 		// Older API servers ignore this format.
 		const format = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/replicas/format"
 		c.kubectl(t, "", "patch", "crd", api.CRDName, "--type=json", "-p", `[{"op":"remove","path":"`+format+`"}]`).expect(t, 0)
-		eventually(t, "the status is stored", func() error {
-			return c.Status().Patch(t.Context(), zk("poison", "{}"), client.RawPatch(types.MergePatchType, []byte(`{"status":{"replicas":3000000000}}`)))
-		})
+		overflow := client.RawPatch(types.MergePatchType, []byte(`{"status":{"replicas":3000000000}}`))
+		eventually(t, "the status is stored", func() error { return c.Status().Patch(t.Context(), zk("poison", "{}"), overflow) })
 		if operators.Reconcile(t.Context(), p, p.key) == nil {
 			t.Error("the operator can decode it")
 		}
@@ -232,4 +235,31 @@ func TestAuditFindsTrouble(t *testing.T) {
 		p.age()
 		p.expectWell()
 	})
+}
+
+func TestAuditOfManyPages(t *testing.T) {
+	c := startCluster(t, "")
+	var creates errgroup.Group
+	creates.SetLimit(8)
+	for i := range *objectCount {
+		fragment := fmt.Sprintf("{metadata: {labels: {half: h%d}}, spec: {replicas: 8, maxUnavailableReplicas: 5}}", i%2)
+		creates.Go(func() error { return c.Create(t.Context(), zk(fmt.Sprint("zk-", i), fragment)) })
+	}
+	check(t, creates.Wait())
+	c.webhook(t, "audit", "-l=half=h1").expect(t, 0, fmt.Sprintf("\n%d clusters checked", *objectCount/2))
+
+	command := c.Command("webhook", "audit")
+	printed := bufio.NewReader(must(command.StdoutPipe()))
+	check(t, command.Start())
+	// By its first line it holds every finding, and it cannot end while the pipe is full.
+	expectPhrases(t, must(printed.ReadString('\n')), "RULE")
+	if runtime.GOOS == "linux" {
+		const mostMiB = 150
+		peak := must(controlplane.PeakMemory(command.Process.Pid))
+		if t.Logf("peak: %.0f MiB", peak); peak > mostMiB {
+			t.Errorf("that is more than %d MiB", mostMiB)
+		}
+	}
+	expectPhrases(t, string(must(io.ReadAll(printed))), fmt.Sprintf("\n%d clusters checked", *objectCount))
+	check(t, command.Wait())
 }
