@@ -2,10 +2,17 @@ package check
 
 import (
 	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -41,32 +48,54 @@ func (c *Checker) storeForSolr(old *oldCluster, o *manifest.Object) error {
 	return err
 }
 
-// solrsCluster names the cluster that Solr provides for a SolrCloud.
-func solrsCluster(cloud string) string { return cloud + "-solrcloud-zookeeper" }
-
 func (c *Checker) checkSolrCloud(ctx context.Context, file string, o *manifest.Object, to *output.Report) error {
 	namespace := c.namespaceOf(o)
 	old := c.old.continuedBy(file, o, namespace)
-	if dumped := c.old.dumped(namespace, solrsCluster(o.GetName())); dumped != nil {
+	if dumped := c.old.dumped(namespace, solr.ClusterOf(o.GetName())); dumped != nil {
 		old, dumped.isKept = dumped, true
 	}
-	at, err := c.targetOf(ctx, old, namespace, solrsCluster(o.GetName()))
-	if err != nil {
-		return err
-	}
-	cloud, err := cloudOf(o, at.namespace)
+	cloud, err := cloudOf(o, namespace)
 	if err != nil {
 		return err
 	}
 	if cloud == nil {
-		to.Skipped++
+		c.passOverSolrCloud(ctx, o, old, to)
 		return nil
+	}
+	at, err := c.targetOf(ctx, old, namespace, cloud.ClusterName())
+	if err != nil {
+		return err
 	}
 	w, err := c.solrVerdict(ctx, o, cloud, at)
 	if err != nil {
 		return err
 	}
 	return c.conclude(ctx, o, at, w, to)
+}
+
+// passOverSolrCloud is for one that connects to a ZooKeeper of its user's. Solr never deletes a cluster that it provided before.
+func (c *Checker) passOverSolrCloud(ctx context.Context, o *manifest.Object, old *oldCluster, to *output.Report) {
+	if c.planner == nil {
+		to.Skipped++
+		return
+	}
+	name := solr.ClusterOf(o.GetName())
+	// A cluster that cannot be read is no reason to fail over a SolrCloud that has no use for it.
+	at, err := c.targetOf(ctx, old, c.namespaceOf(o), name)
+	if err != nil || at.old == nil {
+		to.Skipped++
+		return
+	}
+	cause := solr.Provided.Parent().Child("connectionInfo")
+	place, _ := o.Locate(cause)
+	effect := output.Effect{
+		Type: operator.Ignored, Field: cause.String(), Line: place.Line,
+		Message: "Solr uses another ZooKeeper, and leaves the cluster " + plaintext.Quote(name) + " running: delete that once its data can go",
+	}
+	c.planner.Plans = append(c.planner.Plans, output.Plan{
+		Namespace: at.namespace, Name: displayName(o), Kind: solr.Kind, File: place.File, Action: output.Update, Effects: []output.Effect{effect},
+	})
+	to.AddObject(nil)
 }
 
 func (c *Checker) solrVerdict(ctx context.Context, o *manifest.Object, cloud *solr.Cloud, at target) (write, error) {
@@ -86,23 +115,52 @@ func (c *Checker) solrVerdict(ctx context.Context, o *manifest.Object, cloud *so
 	if err != nil {
 		return write{}, err
 	}
+	sent.SetNamespace(at.namespace)
 	w, violations, err := c.admit(ctx, sent, derived.Old, schema)
 	if err != nil {
 		return write{}, err
 	}
-	w.findings = append(w.findings, schemaFindings(o, violations)...)
-	w.terms, w.duplicatesUnder = derived, solr.Provided
-	severity := c.severities.unknownField
-	if severity == validation.Off {
+	if refused := slices.Concat(budgetViolations(o), violationsInSolrCloud(derived, sent, violations)); len(refused) > 0 {
+		w = write{findings: schemaFindings(o, refused)}
+	} else {
 		w.findings = derived.Translate(w.findings)
-		return w, nil
 	}
-	for _, field := range dropped {
-		w.findings = append(w.findings, validation.Finding{Rule: unknownField, Severity: validation.Warn, Field: field, Message: solr.Dropped})
-	}
-	w.findings = derived.Translate(w.findings)
-	for _, unknown := range cloud.UnknownFields() {
-		w.findings = append(w.findings, unknownFinding(unknown.Field, severity, unknown.Advice))
+	w.terms, w.duplicatesUnder = derived, solr.Provided
+	if severity := c.severities.unknownField; severity != validation.Off {
+		w.findings = append(w.findings, derived.Translate(solr.DroppedFindings(unknownField, dropped))...)
+		for _, unknown := range cloud.UnknownFields() {
+			w.findings = append(w.findings, unknownFinding(unknown.Field, severity, unknown.Advice))
+		}
 	}
 	return w, nil
+}
+
+// violationsInSolrCloud moves what the cluster's schema refuses to the SolrCloud's fields, whose schema is nearly the same.
+func violationsInSolrCloud(derived *solr.Cluster, sent *unstructured.Unstructured, violations field.ErrorList) (moved field.ErrorList) {
+	if len(violations) == 0 {
+		return nil
+	}
+	index := indexPaths(sent.Object)
+	for _, violation := range violations {
+		e, from := *violation, violation.Field
+		if match := overflow.FindStringSubmatch(e.Detail); match != nil {
+			from = match[2]
+		}
+		if from != "<nil>" {
+			e.Field = derived.Field(index.path(from)).String()
+			e.Detail = strings.Replace(e.Detail, from, e.Field, 1)
+		}
+		moved = append(moved, &e)
+	}
+	return moved
+}
+
+// budgetViolations has the one limit that only Solr's schema sets.
+func budgetViolations(o *manifest.Object) field.ErrorList {
+	path := field.NewPath("spec", "zookeeperRef", "provided", "maxUnavailableReplicas")
+	budget, found, _ := unstructured.NestedInt64(o.Object, strings.Split(path.String(), ".")...)
+	if !found || budget >= 1 {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(path, budget, "should be greater than or equal to 1")}
 }

@@ -68,8 +68,8 @@ func (h *Hooks) validateSolr(ctx context.Context, review *admissionReview) (v ve
 		// A denial of the Solr operator's own write would stop its reconcile.
 		v.findings = slices.DeleteFunc(v.findings, func(f validation.Finding) bool { return f.Severity == validation.Deny })
 	}
-	for _, field := range derived.dropped {
-		v.findings = append(v.findings, validation.Finding{Rule: h.pruning.Rule, Severity: validation.Warn, Field: field, Message: solr.Dropped})
+	if len(derived.dropped) > 0 {
+		v.findings = append(v.findings, solr.DroppedFindings(h.pruning.Rule, derived.dropped)...)
 	}
 	why = h.inTurn(ctx, derived.review, func() error {
 		v.findings = derived.Translate(v.findings)

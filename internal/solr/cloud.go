@@ -78,6 +78,13 @@ func isObjectOrAbsent(value jsontext.Value) bool { return value == nil || value.
 // ClusterName returns the name of the ZookeeperCluster, which is in the SolrCloud's namespace.
 func (c *Cloud) ClusterName() string { return c.typed.ProvidedZookeeperName() }
 
+// ClusterOf returns the name of the ZookeeperCluster of a SolrCloud of that name.
+func ClusterOf(name string) string {
+	var cloud solrv1beta1.SolrCloud
+	cloud.Name = name
+	return cloud.ProvidedZookeeperName()
+}
+
 // MakesSameCluster reports whether Solr asks the same of its ZooKeeper as for old, which may be nil.
 // That holds when its operator writes its defaults into a SolrCloud, or respells its values.
 func (c *Cloud) MakesSameCluster(old *Cloud) bool {

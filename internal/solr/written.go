@@ -33,6 +33,9 @@ func (d *Cluster) asWritten(generated jsontext.Value) jsontext.Value {
 	if persistence := c.zookeeper().Persistence; persistence != nil {
 		r.restoreClaim(&persistence.PersistentVolumeClaimSpec)
 		d.withholdsClaimEdit = r.restoreWithheld(&persistence.PersistentVolumeClaimSpec, &d.after.Spec.Persistence.PersistentVolumeClaimSpec)
+		if string(persistence.VolumeReclaimPolicy) != string(d.after.Spec.Persistence.VolumeReclaimPolicy) {
+			r.restore("persistence", "reclaimPolicy")
+		}
 		// Beside disks Solr ignores this, and a rule says so.
 		r.restore("ephemeral")
 	}

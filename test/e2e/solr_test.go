@@ -58,6 +58,9 @@ func TestSolrCloudsAtAdmission(t *testing.T) {
 	})
 	apply(solrCloud("name: search", smallDisk)).
 		expect(t, 1, "Forbidden", "provided.persistence.spec.resources.requests[storage]", "[disk-shrunk]")
+	runCommand(t, c.Command("webhook", "check", "--live", "-"), solrCloud("name: search", smallDisk)).expect(t, 1, "[disk-shrunk]")
+	runCommand(t, c.Command("webhook", "check", "--live", "-"), solrCloud("name: search", disk)).expect(t, 0, "0 denied, 0 warnings")
+	runCommand(t, c.Command("webhook", "plan", "-o", "json", "-"), solrCloud("name: search", disk)).expect(t, 0, `"none"`)
 	apply(solrCloud("name: search, labels: {team: a}", disk), "--dry-run=server").expect(t, 0, "metadata.labels[team]: every member restarts")
 	apply(solrCloud("name: search, annotations: {webhook.zookeeper.pravega.io/allow: disk-shrunk}", smallDisk)).
 		expect(t, 0, "allowed by annotation")
