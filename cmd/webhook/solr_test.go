@@ -76,6 +76,11 @@ func TestASolrCloudWithItsOwnZooKeeperIsAnotherObject(t *testing.T) {
 	webhook(t, solrElsewhere+"---\n"+head, "check", "-").expect(t, 0, "1 cluster checked", "1 other object")
 }
 
+func TestASolrCloudNeedsAName(t *testing.T) {
+	webhook(t, strings.Replace(solrHead, "name: search", "namespace: a", 1), "check", "-").expect(t, 1, "metadata.name: required")
+	webhook(t, strings.Replace(solrHead, "name:", "generateName:", 1), "check", "-").expect(t, 0, "0 warnings")
+}
+
 func TestAnUpdateOfASolrCloudIsDeniedUntilItsAuthorAllowsIt(t *testing.T) {
 	old := writeFile(t, t.TempDir(), "old.yaml", solrCloud("persistence: {spec: {resources: {requests: {storage: 9Gi}}}}"))
 	shrunk := solrCloud("persistence: {}")

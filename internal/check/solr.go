@@ -120,7 +120,7 @@ func (c *Checker) solrVerdict(ctx context.Context, o *manifest.Object, cloud *so
 	if err != nil {
 		return write{}, err
 	}
-	if refused := slices.Concat(budgetViolations(o), violationsInSolrCloud(derived, sent, violations)); len(refused) > 0 {
+	if refused := slices.Concat(ownViolations(o), violationsInSolrCloud(derived, sent, violations)); len(refused) > 0 {
 		w = write{findings: schemaFindings(o, refused)}
 	} else {
 		w.findings = derived.Translate(w.findings)
@@ -155,12 +155,14 @@ func violationsInSolrCloud(derived *solr.Cluster, sent *unstructured.Unstructure
 	return moved
 }
 
-// budgetViolations has the one limit that only Solr's schema sets.
-func budgetViolations(o *manifest.Object) field.ErrorList {
-	path := field.NewPath("spec", "zookeeperRef", "provided", "maxUnavailableReplicas")
-	budget, found, _ := unstructured.NestedInt64(o.Object, strings.Split(path.String(), ".")...)
-	if !found || budget >= 1 {
-		return nil
+// ownViolations has what the API server refuses in a SolrCloud, and the derived cluster does not show.
+func ownViolations(o *manifest.Object) (violations field.ErrorList) {
+	if o.GetName() == "" && o.GetGenerateName() == "" {
+		violations = append(violations, field.Required(field.NewPath("metadata", "name"), "name or generateName is required, as a string"))
 	}
-	return field.ErrorList{field.Invalid(path, budget, "should be greater than or equal to 1")}
+	path := field.NewPath("spec", "zookeeperRef", "provided", "maxUnavailableReplicas")
+	if budget, found, _ := unstructured.NestedInt64(o.Object, strings.Split(path.String(), ".")...); found && budget < 1 {
+		violations = append(violations, field.Invalid(path, budget, "should be greater than or equal to 1"))
+	}
+	return violations
 }
