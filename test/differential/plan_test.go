@@ -1,0 +1,269 @@
+package differential
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
+)
+
+var edits = flag.Int("edits", 100, "admitted edits whose plan is compared, half of them applied server-side")
+
+// fleetSize is how many clusters are edited at once, and longestLife how many edits one of them gets.
+const fleetSize, longestLife = 12, 12
+
+// Each round plans an edit of every cluster, applies it with kubectl, lets the real controllers act, and compares.
+func TestPlansNameWhatHappens(t *testing.T) {
+	plane := must(controlplane.Start(""))
+	t.Cleanup(func() { _ = plane.Stop() })
+	webhook := must(plane.StartLocalWebhook())
+	t.Cleanup(func() { webhook.Stop() })
+	err := errors.Join(operators.StartStatefulSetController(t.Context(), plane.Config),
+		operators.StartCleanupControllers(t.Context(), plane.Config), operators.ReportPodsReady(t.Context(), plane.Config))
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := &fleet{
+		t: t, plane: plane, Client: must(operators.NewClient(plane.Config)),
+		editor: newEditor(t, rand.New(rand.NewPCG(*seed, 0))), counts: map[string]int{},
+	}
+	for half, applyFlags := range [][]string{nil, {"--server-side", "--field-manager=gitops"}} {
+		f.applyFlags = applyFlags
+		for f.counts["edits"] < *edits*(half+1)/2 && !t.Failed() {
+			f.applyRound()
+			f.retire(func(m *member) bool { return m.isSpent || m.edits >= longestLife })
+		}
+		f.retire(func(*member) bool { return true })
+	}
+	t.Log(f.counts)
+	for _, effect := range operator.EffectTypes() {
+		if f.counts[string(effect)] == 0 {
+			t.Errorf("no edit had the effect %s: draw more", effect)
+		}
+	}
+}
+
+type fleet struct {
+	client.Client
+	t          *testing.T
+	plane      *controlplane.ControlPlane
+	editor     *editor
+	applyFlags []string
+	members    []*member
+	counts     map[string]int
+}
+
+// member is one cluster of the fleet.
+type member struct {
+	// applied is nil until a manifest has been admitted.
+	applied, next *unstructured.Unstructured
+	seen          sighting
+	edits         int
+	// isHeld is set while the StatefulSet refuses the spec, and isSpent once the cluster is good only for deleting.
+	isHeld, isSpent bool
+}
+
+func (m *member) key() client.ObjectKey { return client.ObjectKeyFromObject(m.next) }
+
+func (f *fleet) applyRound() {
+	for _, m := range f.members {
+		m.next = f.editor.edited(m.applied)
+		if m.isHeld {
+			f.editor.set(m.next, "storageType", "ephemeral")
+		} else if f.editor.IntN(25) == 0 {
+			f.failUpgrade(m)
+		}
+	}
+	for len(f.members) < fleetSize {
+		m := &member{next: f.editor.newManifest()}
+		if err := f.Create(f.t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: m.key().Namespace}}); err != nil {
+			f.t.Fatal(err)
+		}
+		f.members = append(f.members, m)
+	}
+	folder := f.write(f.members, func(m *member) *unstructured.Unstructured { return m.next })
+	plans := f.plan(append([]string{folder}, f.applyFlags...)...)
+	args := append([]string{"apply", "--filename", folder, "--output=name"}, f.applyFlags...)
+	if f.applyFlags != nil {
+		args = append(args, "--force-conflicts")
+	}
+	admitted := strings.Fields(string(f.run("kubectl", args...)))
+	var changed []*member
+	for _, m := range f.members {
+		plan, isAdmitted := plans[m.key().Namespace], slices.Contains(admitted, "zookeepercluster."+api.Group+"/"+m.key().Name)
+		if plan.Denied == isAdmitted {
+			f.t.Errorf("admitted: %t, but the plan is %+v\n%s", isAdmitted, plan, must(m.next.MarshalJSON()))
+		}
+		if isAdmitted {
+			changed = append(changed, m)
+		} else {
+			f.counts["denied"]++
+		}
+	}
+	f.compare(changed, plans)
+	f.members = slices.DeleteFunc(f.members, func(m *member) bool { return m.applied == nil })
+}
+
+// The operator would say so itself after ten minutes.
+func (f *fleet) failUpgrade(m *member) {
+	const failed = `{"status":{"conditions":[{"type":"Error","status":"True","reason":"UpgradeFailed"}]}}`
+	if err := f.Status().Patch(f.t.Context(), m.applied.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(failed))); err != nil {
+		f.t.Fatal(err)
+	}
+	m.isSpent = true
+	f.counts["after UpgradeFailed"]++
+}
+
+// retire plans the deletion of some clusters from their manifests and the live children, and carries it out.
+func (f *fleet) retire(isDue func(*member) bool) {
+	var due []*member
+	f.members = slices.DeleteFunc(f.members, func(m *member) bool {
+		if isDue(m) {
+			due = append(due, m)
+		}
+		return isDue(m)
+	})
+	if len(due) == 0 {
+		return
+	}
+	stored := f.write(due, func(m *member) *unstructured.Unstructured {
+		object := m.applied.DeepCopy()
+		if err := f.Get(f.t.Context(), m.key(), object); err != nil {
+			f.t.Fatal(err)
+		}
+		return object
+	})
+	plans := f.plan("--live", "--old", stored, f.t.TempDir())
+	for _, m := range due {
+		f.delete(m, plans[m.key().Namespace])
+	}
+	f.compare(due, plans)
+}
+
+func (f *fleet) delete(m *member, plan output.Plan) {
+	cluster := &v1beta1.ZookeeperCluster{}
+	cluster.Namespace, cluster.Name = m.key().Namespace, m.key().Name
+	if err := f.Delete(f.t.Context(), cluster); err != nil {
+		f.t.Fatal(err)
+	}
+	// Where the plan does not say so, a deletion that hangs fails the test.
+	if slices.ContainsFunc(plan.Effects, func(e output.Effect) bool { return strings.Contains(e.Message, "finalizer") }) {
+		_ = operators.Reconcile(f.t.Context(), f, m.key())
+		if err := f.Patch(f.t.Context(), cluster, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))); err != nil {
+			f.t.Errorf("the plan says that the deletion of %s waits: %v", m.key(), err)
+		}
+		f.counts["stranded"]++
+	}
+}
+
+func (f *fleet) write(members []*member, object func(*member) *unstructured.Unstructured) (folder string) {
+	folder = f.t.TempDir()
+	for _, m := range members {
+		if err := os.WriteFile(filepath.Join(folder, m.key().Namespace+".json"), must(object(m).MarshalJSON()), 0o600); err != nil {
+			f.t.Fatal(err)
+		}
+	}
+	return folder
+}
+
+// run allows the exit status 1, which both tools give for a denial.
+func (f *fleet) run(tool string, args ...string) []byte {
+	stdout, err := f.plane.Command(tool, args...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() != 1 {
+		f.t.Fatalf("%s: %v\n%s%s", tool, err, stdout, exit.Stderr)
+	}
+	return stdout
+}
+
+// plan returns them by namespace.
+func (f *fleet) plan(args ...string) map[string]output.Plan {
+	var parsed struct{ Plans []output.Plan }
+	if err := json.Unmarshal(f.run("webhook", append([]string{"plan", "--output=json"}, args...)...), &parsed); err != nil {
+		f.t.Fatal(err)
+	}
+	plans := map[string]output.Plan{}
+	for _, plan := range parsed.Plans {
+		plans[plan.Namespace] = plan
+	}
+	return plans
+}
+
+func (f *fleet) compare(members []*member, plans map[string]output.Plan) {
+	after, held := make([]sighting, len(members)), make([]bool, len(members))
+	var all sync.WaitGroup
+	for i, m := range members {
+		all.Go(func() {
+			var err error
+			held[i], err = settle(f.t.Context(), f, m.key())
+			if err == nil {
+				after[i], err = observe(f.t.Context(), f, m.key().Namespace)
+			}
+			if err != nil {
+				f.t.Errorf("%v\nplan %+v\n%s", err, plans[m.key().Namespace], must(m.next.MarshalJSON()))
+			}
+		})
+	}
+	all.Wait()
+	for i, m := range members {
+		f.compareOne(m, plans[m.key().Namespace], after[i])
+		m.applied, m.seen, m.isHeld = m.next, after[i], held[i]
+	}
+}
+
+func (f *fleet) compareOne(m *member, plan output.Plan, after sighting) {
+	planned, happened := sets.New[string](), effectsBetween(m.seen, after, m.key().Name)
+	kinds := sets.New[string]()
+	for _, effect := range plan.Effects {
+		kinds.Insert(string(effect.Type))
+		for _, object := range effect.Objects {
+			planned.Insert(string(effect.Type) + " " + object)
+		}
+	}
+	if m.isHeld {
+		// The plan says that held edits arrive. It cannot say which Services they change, since it reads none of their annotations.
+		f.counts["released"]++
+		for line := range planned.Union(happened) {
+			if strings.HasPrefix(line, "update Service/") {
+				planned.Insert(line)
+				happened.Insert(line)
+			}
+		}
+	}
+	if !planned.Equal(happened) {
+		was := []byte("nothing")
+		if m.applied != nil {
+			was = must(m.applied.MarshalJSON())
+		}
+		f.t.Errorf("only planned: %v\nonly happened: %v\nplan %+v\nfrom %s\nto %s",
+			sets.List(planned.Difference(happened)), sets.List(happened.Difference(planned)), plan, was, must(m.next.MarshalJSON()))
+	}
+	f.counts["action "+string(plan.Action)]++
+	if plan.Action == output.Update || plan.Action == output.None {
+		m.edits++
+		f.counts["edits"]++
+		for kind := range kinds {
+			f.counts[kind]++
+		}
+	}
+}

@@ -1,0 +1,155 @@
+//go:build node
+
+package node
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
+)
+
+const deleteClaims = "spec: {persistence: {reclaimPolicy: Delete}}"
+
+func TestPlanIsRightAboutRestartsAndClaims(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		base  string
+		edits []string
+		// want counts the pods that restart and the claims that go, so that silence on both sides cannot pass.
+		want int
+	}{
+		"settings": {"", []string{
+			"spec: {config: {maxClientCnxns: 77}, clientService: {annotations: {a: b}}, maxUnavailableReplicas: 2}",
+			"spec: {pod: {env: [{name: REASON, value: plan}]}}",
+			"spec: {triggerRollingRestart: true}",
+		}, 6},
+		"scale-down under Delete": {deleteClaims, []string{replicas(1)}, 2},
+		"scale-down under Retain": {"", []string{replicas(2), deleteClaims}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			fragments := []string{quickProbes, replicas(3), grace(60), c.base}
+			e := formed(t, fragments...)
+			total := 0
+			for _, edit := range c.edits {
+				fragments = append(fragments, edit)
+				total += e.applyAsPlanned(fragments...)
+			}
+			if total != c.want {
+				t.Errorf("%d pods restarted and claims went, want %d", total, c.want)
+			}
+		})
+	}
+}
+
+// The StatefulSet controller holds the roll, as the plan says.
+func TestPlanOfARollWithAMemberDown(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(3))
+	e.shell(0, "mv /usr/local/bin/zookeeperReady.sh /usr/local/bin/away")
+	check(t, e.await("a member to be unready", func() bool { return e.statefulSet().Status.ReadyReplicas == 2 }))
+	before := e.identities()
+
+	file := e.manifestFile(quickProbes, replicas(3), restartFor("plan"))
+	if plan := e.plan(file); len(plan.Effects) != 1 || !strings.Contains(plan.Effects[0].Message, "would take the quorum") {
+		t.Fatalf("%+v", plan)
+	}
+	e.kubectl("apply", "--filename", file)
+	check(t, e.await("the controller to see the edit", func() bool {
+		status := e.statefulSet().Status
+		return status.UpdateRevision != status.CurrentRevision
+	}))
+	if e.await("a restart", func() bool { return len(e.lostSince(before)) > 0 }) == nil {
+		t.Errorf("%v went while a member was down", e.lostSince(before))
+	}
+
+	e.shell(0, "mv /usr/local/bin/away /usr/local/bin/zookeeperReady.sh")
+	e.mustWork()
+	if lost := e.lostSince(before); len(lost) != 3 {
+		t.Errorf("only %v restarted once all were ready", lost)
+	}
+}
+
+func (e *ensemble) manifestFile(fragments ...string) string {
+	e.t.Helper()
+	manifest, err := objectOf(e.t, namespace, e.name, fragments...).MarshalJSON()
+	check(e.t, err)
+	file := filepath.Join(e.t.TempDir(), "zookeeper.json")
+	check(e.t, os.WriteFile(file, manifest, 0o600))
+	return file
+}
+
+func (e *ensemble) plan(file string) output.Plan {
+	e.t.Helper()
+	var parsed struct{ Plans []output.Plan }
+	// Notes may come before or after the JSON.
+	printed := mustRunTool(e.t, "webhook", "plan", "--output=json", file)
+	check(e.t, json.NewDecoder(strings.NewReader(printed[strings.Index(printed, "{"):])).Decode(&parsed))
+	return parsed.Plans[0]
+}
+
+// identities has the UIDs of the pods and claims, by KIND/NAME.
+func (e *ensemble) identities() map[string]string {
+	e.t.Helper()
+	identities := map[string]string{}
+	for _, pod := range e.pods() {
+		identities["Pod/"+pod.Name] = string(pod.UID)
+	}
+	var claims corev1.PersistentVolumeClaimList
+	check(e.t, kube.List(e.t.Context(), &claims, client.InNamespace(namespace), client.MatchingLabels{"app": e.name}))
+	for _, claim := range claims.Items {
+		identities["PersistentVolumeClaim/"+claim.Name] = string(claim.UID)
+	}
+	return identities
+}
+
+// lostSince lists what was replaced or deleted.
+func (e *ensemble) lostSince(before map[string]string) (lost []string) {
+	now := e.identities()
+	for object, uid := range before {
+		if now[object] != uid {
+			lost = append(lost, object)
+		}
+	}
+	slices.Sort(lost)
+	return lost
+}
+
+// applyAsPlanned returns how many pods restarted and claims went.
+func (e *ensemble) applyAsPlanned(fragments ...string) (count int) {
+	e.t.Helper()
+	file, before := e.manifestFile(fragments...), e.identities()
+	var planned []string
+	for _, effect := range e.plan(file).Effects {
+		switch effect.Type {
+		case operator.Restart, operator.DeleteDisks:
+			count += len(effect.Objects)
+			planned = append(planned, effect.Objects...)
+		case operator.RemoveMembers:
+			planned = append(planned, effect.Objects...)
+		}
+	}
+	slices.Sort(planned)
+	e.kubectl("apply", "--filename", file)
+	check(e.t, e.await("the operator to reset the trigger", func() bool { return !e.cluster().Spec.TriggerRollingRestart }))
+	e.lastWrite = e.cluster().ResourceVersion
+	e.mustWork()
+	// The operator looks for claims to delete every 30 s, and needs one look before that to count the members.
+	defer func(usual time.Duration) { e.patience = usual }(e.patience)
+	e.patience = 35 * time.Second
+	if e.await("more than was planned", func() bool { return len(e.lostSince(before)) > len(planned) }) == nil ||
+		!slices.Equal(e.lostSince(before), planned) {
+		e.t.Fatalf("planned %v, but %v went", planned, e.lostSince(before))
+	}
+	return count
+}
