@@ -173,13 +173,13 @@ var packageDir, _ = os.Getwd()
 func TestUsersTextStaysTextInAPlan(t *testing.T) {
 	now := ordersWith("spec: {image: {tag: \"<b>@all|\\e[31m\"}, config: {additionalConfig: {\"a|`b\\n# c\": \"```\\n```\"}}}")
 	markdown := planOf(t, ordersWith("spec: {}"), now, "-o", "markdown", "--diff").stdout
-	prose, diff, _ := strings.Cut(markdown, "````diff")
+	prose, diff, _ := strings.Cut(markdown, "``````diff")
 	for _, raw := range []string{"<b>", "@all", "\x1b", "a|", "\n# c"} {
 		if strings.Contains(prose, raw) {
 			t.Errorf("%q is live in:\n%s", raw, prose)
 		}
 	}
-	if !strings.Contains(diff, "\n````\n") || strings.Contains(planOf(t, ordersWith("spec: {}"), now, "--diff").stdout, "\x1b") {
+	if !strings.Contains(diff, "\n``````\n") || strings.Contains(planOf(t, ordersWith("spec: {}"), now, "--diff").stdout, "\x1b") {
 		t.Error(markdown)
 	}
 }
