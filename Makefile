@@ -61,9 +61,9 @@ test-node: build bin/etcd bin/kubectl bin/helm ## Run ensembles on a real kubele
 	$(if $(NODE_KUBECONFIG),NODE_KUBECONFIG=$(abspath $(NODE_KUBECONFIG)),go -C test build -tags=node -o $(BIN)/node/ ./cmd/node && bin/node/node) \
 		go -C test test -count=1 -timeout=2h -parallel=12 -v -tags=node ./node $(NODE_FLAGS)
 
-test-long: build $(CONTROL_PLANE) ## Run 10,000 differential cases, a 5,000-object migration and a ten-minute soak
-	go -C test test -count=1 -timeout=3h -v ./differential -cases=5000
-	go -C test test -count=1 -timeout=1h -v ./e2e -run=TestMigrationUnderWrites -objects=5000
+test-long: build $(CONTROL_PLANE) ## Run 10,000 differential cases, 2,000 plans, a 5,000-object migration and a ten-minute soak
+	go -C test test -count=1 -timeout=3h -v ./differential -cases=5000 -edits=2000
+	go -C test test -count=1 -timeout=1h -v ./e2e -run='TestMigrationUnderWrites|TestAuditOfManyPages' -objects=5000
 	go -C test test -count=1 -timeout=1h -v ./abuse -soak=10m
 
 FUZZTIME ?= 10m

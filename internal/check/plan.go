@@ -104,6 +104,9 @@ func (c *Checker) plan(ctx context.Context, o *manifest.Object, at target, w wri
 	if old != nil && len(plan.Effects)+len(unknown) == 0 && !plan.Denied && sameMetadata(object, old) {
 		plan.Action = output.None
 	}
+	if old == nil && edit.Live.Set != nil {
+		plan.Notes = append(plan.Notes, "its StatefulSet exists already, and the operator would take that over; if the cluster does too, pass it with --old")
+	}
 	if plan.Diff != "" && rawjson.Lookup(object.Spec, "image", "repository") == nil {
 		plan.Notes = append(plan.Notes, "the operator chooses the image, so the one in the diff only stands in for it")
 	}

@@ -1,0 +1,90 @@
+package operator
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+)
+
+func stageOf(t *testing.T, fragment string) *Stage {
+	t.Helper()
+	z := &v1beta1.ZookeeperCluster{}
+	if err := yaml.UnmarshalStrict([]byte(fragment), z); err != nil {
+		t.Fatal(err)
+	}
+	z.Name, z.Namespace, z.UID = "zk", "default", "ours"
+	written := z.Spec.DeepCopy()
+	z.WithDefaults()
+	children := Render(z)
+	return &Stage{ZookeeperCluster: z, Written: written, Children: children, Set: children.StoredStatefulSet()}
+}
+
+// claimsOf takes the uid label of each member's claim. Those of the next few members are known to be absent.
+func claimsOf(owners string) map[int]*corev1.PersistentVolumeClaim {
+	claims := map[int]*corev1.PersistentVolumeClaim{}
+	for ordinal := range 8 {
+		claims[ordinal] = nil
+	}
+	for ordinal, owner := range strings.Fields(owners) {
+		claims[ordinal] = &corev1.PersistentVolumeClaim{}
+		claims[ordinal].Name, claims[ordinal].Labels = fmt.Sprint("data-zk-", ordinal), map[string]string{"uid": owner}
+	}
+	return claims
+}
+
+func sized(replicas int, policy string) string {
+	return fmt.Sprintf("spec: {replicas: %d, persistence: {reclaimPolicy: %s}}", replicas, policy)
+}
+
+func TestWhichClaimsAreDeleted(t *testing.T) {
+	for name, c := range map[string]struct{ old, now, owners, want string }{
+		"a scale-down":                  {sized(5, "Delete"), sized(3, "Delete"), "ours ours ours ours ours", "3 4"},
+		"retained":                      {sized(5, "Retain"), sized(3, "Retain"), "ours ours ours ours ours", ""},
+		"left by an earlier scale-down": {sized(3, "Retain"), sized(3, "Delete"), "ours ours ours ours ours", "3 4"},
+		"left, and a scale-up":          {sized(1, "Retain"), sized(2, "Delete"), "ours ours ours", "2"},
+		"an earlier cluster's":          {sized(3, "Delete"), sized(1, "Delete"), "ours theirs ours", "2"},
+		"too few of its own to count":   {sized(5, "Delete"), sized(3, "Delete"), "theirs theirs theirs ours ours", ""},
+		"a deletion":                    {sized(3, "Delete"), "", "theirs ours ours ours", "1 2 3"},
+		"a deletion without finalizers": {sized(3, "Delete") + "\nstatus: {metaRootCreated: true}", "", "ours ours ours", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			edit := Edit{Old: stageOf(t, c.old), Live: Live{Claims: claimsOf(c.owners)}}
+			if c.now != "" {
+				edit.New = stageOf(t, c.now)
+			}
+			got := ""
+			for _, effect := range edit.Effects() {
+				if effect.Type == DeleteDisks {
+					got = strings.ReplaceAll(strings.Join(effect.Objects, " "), "PersistentVolumeClaim/data-zk-", "")
+				}
+			}
+			if got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestEffectsFollowTheLiveStatefulSet(t *testing.T) {
+	const unformed = "\nstatus: {replicas: 1}"
+	for name, c := range map[string]struct{ live, old, now, want string }{
+		"an edit taken back":  {"spec: {}", "spec: {image: {tag: x}}", "spec: {}", "ignored spec.image.tag"},
+		"a held edit arrives": {"spec: {}", "spec: {replicas: 5, image: {tag: x}}" + unformed, "spec: {image: {tag: x}}", "restart spec.replicas, ignored spec.replicas"},
+		"disks it cannot gain": {"spec: {storageType: ephemeral}", "spec: {}", "spec: {clientService: {annotations: {a: b}}}",
+			"ignored spec.clientService.annotations[a]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var got []string
+			for _, effect := range (Edit{stageOf(t, c.old), stageOf(t, c.now), Live{Set: stageOf(t, c.live).Set}}).Effects() {
+				got = append(got, fmt.Sprint(effect.Type, " ", effect.Field))
+			}
+			if strings.Join(got, ", ") != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
