@@ -20,7 +20,7 @@ func TestLivePlanNeedsOnlyToRead(t *testing.T) {
 	manifest := func(name, spec string) string {
 		return text(zk(name, "{metadata: {namespace: kafka}, spec: "+spec+"}"))
 	}
-	plan := func(manifest string, flags ...string) result {
+	plan := func(manifest string, flags ...string) outcome {
 		return runCommand(t, c.Command("webhook", append([]string{"plan", "-"}, flags...)...), manifest)
 	}
 	c.kubectl(t, manifest("applied", "{replicas: 5}"), "apply", "-f", "-").expect(t, 0)
