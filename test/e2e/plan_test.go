@@ -34,7 +34,7 @@ func TestLivePlanNeedsOnlyToRead(t *testing.T) {
 	plan(manifest("synced", "{}"), "--as=reader").expect(t, 0, "1 unchanged", `--field-manager="flux"`)
 	plan(manifest("synced", "{}"), "--as=reader", "--server-side", "--field-manager=flux").expect(t, 0, "synced-3 and synced-4 leave")
 	plan(manifest("synced", "{}"), "--server-side").expect(t, 0, "1 unchanged", "has never applied")
-	if unseen := plan(manifest("applied", "{}"), "--as=nobody").expect(t, 2, "cannot read the cluster"); strings.Contains(unseen.output, "1 to create") {
-		t.Error(unseen.output)
+	if unseen := plan(manifest("applied", "{}"), "--as=nobody").expect(t, 2, "cannot read the cluster"); strings.Contains(unseen, "1 to create") {
+		t.Error(unseen)
 	}
 }
