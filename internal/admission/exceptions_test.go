@@ -72,7 +72,10 @@ func TestWhoDecidesASeverity(t *testing.T) {
 		{flags: "warn-only cluster-domain=warn", object: domain, want: "cluster-domain warn"},
 		{flags: "warn-only", object: allowed, want: "cluster-domain lifted by annotation"},
 		{flags: "warn-only cluster-domain=deny", object: allowed, want: "cluster-domain lifted by warn-only"},
-		{flags: "warn-only", before: "{" + owned + ", spec: {}}", object: "spec: {storageType: ephemeral}", want: "storage-type-changed warn"},
+		{
+			flags: "warn-only", before: "{" + owned + ", spec: {}}", object: "spec: {storageType: ephemeral}",
+			want: "storage-type-changed warn",
+		},
 
 		{rules: "cluster-domain=warn", object: domain, want: "cluster-domain lifted by namespace"},
 		{rules: "cluster-domain=warn", flags: "cluster-domain=deny", object: domain, want: "cluster-domain lifted by namespace"},
@@ -83,7 +86,10 @@ func TestWhoDecidesASeverity(t *testing.T) {
 		{rules: "cluster-domain=deny", flags: "warn-only", object: domain, want: "cluster-domain deny"},
 		{rules: "cluster-domain=deny", object: allowed, want: "cluster-domain deny"},
 		{rules: "even-ensemble=deny", flags: "even-ensemble=off", object: even, want: "even-ensemble deny"},
-		{rules: " disk-shrunk=off,\r\n\tcluster-domain = warn even-ensemble=off,\n", object: domain, want: "cluster-domain lifted by namespace"},
+		{
+			rules: " disk-shrunk=off,\r\n\tcluster-domain = warn even-ensemble=off,\n", object: domain,
+			want: "cluster-domain lifted by namespace",
+		},
 		{rules: "child-refused=off", object: "{metadata: {name: a.b}, spec: {}}"},
 		{rules: "budget-below-one=deny", object: "spec: {maxUnavailableReplicas: 0}", want: "budget-below-one deny"},
 		{rules: "budget-below-one=off", object: "spec: {maxUnavailableReplicas: 0}"},
@@ -108,7 +114,8 @@ func TestWhoDecidesASeverity(t *testing.T) {
 		if c.mode != "" {
 			annotations["mode"] = c.mode
 		}
-		findings := admissiontest.Case{Before: c.before, Object: c.object}.Review(t, reviewerIn(t, annotations, nil, strings.Fields(c.flags)...))
+		inNamespace := reviewerIn(t, annotations, nil, strings.Fields(c.flags)...)
+		findings := admissiontest.Case{Before: c.before, Object: c.object}.Review(t, inNamespace)
 		if got := fates(t, findings); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
@@ -163,7 +170,8 @@ func TestALiftedWarningKeepsItsNoticeCommandAndRule(t *testing.T) {
 						Message: by.Notice() + strings.Repeat("w", words) + command + comment,
 					})
 					commandIsCut := strings.Contains(warning, "kubectl") && !strings.Contains(warning, command)
-					if len(warning) > 256 || commandIsCut || !strings.Contains(warning, by.Notice()) || !strings.HasSuffix(warning, " ["+rule.ID+"]") {
+					isMarked := strings.Contains(warning, by.Notice()) && strings.HasSuffix(warning, " ["+rule.ID+"]")
+					if len(warning) > 256 || commandIsCut || !isMarked {
 						t.Fatalf("got %q", warning)
 					}
 				}

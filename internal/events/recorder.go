@@ -90,7 +90,9 @@ func (r *Recorder) Record(w Write) {
 		// The API server is yet to make up the name, or to refuse it.
 		return
 	}
-	cluster := &corev1.ObjectReference{APIVersion: api.V1beta1.APIVersion(), Kind: api.Kind, Namespace: w.Namespace, Name: w.Name, UID: w.UID}
+	cluster := &corev1.ObjectReference{
+		APIVersion: api.V1beta1.APIVersion(), Kind: api.Kind, Namespace: w.Namespace, Name: w.Name, UID: w.UID,
+	}
 	notes := notesOn(w.Findings)
 	if w.UID != "" || w.Findings.Denied() || !r.awaited.TryAcquire(1) {
 		r.emit(cluster, notes)

@@ -17,7 +17,8 @@ import (
 
 func finding(id string, severity validation.Severity, by validation.Lifter) validation.Finding {
 	return validation.Finding{
-		Rule: &validation.Rule{ID: id}, Severity: severity, LiftedBy: by, Field: fieldpath.Parse("spec"), Message: strings.Repeat("é", 5000),
+		Rule: &validation.Rule{ID: id}, Severity: severity, LiftedBy: by, Field: fieldpath.Parse("spec"),
+		Message: strings.Repeat("é", 5000),
 	}
 }
 

@@ -43,7 +43,8 @@ func newLiftedDenials() *liftedDenials {
 	return &liftedDenials{
 		// Prometheus would rename a label "namespace", which it gives to the pod's own.
 		total: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: metricPrefix + "would_deny_total", Help: "Writes that a rule would have denied, by what lifted the denial. No dry run counts.",
+			Name: metricPrefix + "would_deny_total",
+			Help: "Writes that a rule would have denied, by what lifted the denial. No dry run counts.",
 		}, []string{"resource_namespace", "rule", "lifted_by"}),
 		series: sets.New[liftedSeries](),
 		recent: cache.NewLRUExpireCache(mostRecentWrites),

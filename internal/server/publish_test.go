@@ -89,7 +89,8 @@ func TestLiftedSeriesAreBounded(t *testing.T) {
 	count := func(namespace string) float64 {
 		return testutil.ToFloat64(l.total.WithLabelValues(namespace, "disk-shrunk", "warn-only"))
 	}
-	if series := testutil.CollectAndCount(l.total); series != mostLiftedSeries+1 || count("team-0") != 2 || count("_other") != mostLiftedSeries {
+	series := testutil.CollectAndCount(l.total)
+	if series != mostLiftedSeries+1 || count("team-0") != 2 || count("_other") != mostLiftedSeries {
 		t.Errorf("%d series, with %v in the first and %v in the last", series, count("team-0"), count("_other"))
 	}
 }

@@ -75,7 +75,8 @@ func TestEvents(t *testing.T) {
 
 	t.Run("without the right, writes go on, and the log says so once", func(t *testing.T) {
 		c.kubectl(t, "", "create", "clusterrole", "registrar", "--verb=*",
-			"--resource=mutatingwebhookconfigurations,validatingwebhookconfigurations,customresourcedefinitions,zookeeperclusters").expect(t, 0)
+			"--resource=mutatingwebhookconfigurations,validatingwebhookconfigurations",
+			"--resource=customresourcedefinitions,zookeeperclusters").expect(t, 0)
 		c.kubectl(t, "", "create", "clusterrolebinding", "registrar", "--clusterrole=registrar", "--user=registrar").expect(t, 0)
 		var server *controlplane.Server
 		eventually(t, "the rights count", func() (err error) {

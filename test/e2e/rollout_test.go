@@ -78,7 +78,8 @@ func TestRollOutToAFleet(t *testing.T) {
 		f.kubectl(t, "", "annotate", "namespace", "team-04", annotation+"mode=warn-only", annotation+"rules=undecodable=off").expect(t, 0)
 		eventually(t, "the annotation is named", func() error {
 			audited := f.webhook(t, "audit", "-n", "team-04").output
-			admitted := f.kubectl(t, text(zk("new", "{metadata: {namespace: team-04}, spec: {}}")), "create", "--dry-run=server", "-f", "-").output
+			sound := zk("new", "{metadata: {namespace: team-04}, spec: {}}")
+			admitted := f.kubectl(t, text(sound), "create", "--dry-run=server", "-f", "-").output
 			const slip = "undecodable protects other tenants"
 			return unless(strings.Contains(audited, slip) && strings.Contains(admitted, slip), "%s%s", audited, admitted)
 		})
@@ -95,7 +96,8 @@ func TestRollOutToAFleet(t *testing.T) {
 	})
 
 	t.Run("a dry run shows a restart", func(t *testing.T) {
-		f.kubectl(t, "", "patch", "zk", "-n", "team-07", "zk-0", "--dry-run=server", "--type=merge", "-p", `{"spec":{"image":{"tag":"0.2.15"}}}`).
+		const upgrade = `{"spec":{"image":{"tag":"0.2.15"}}}`
+		f.kubectl(t, "", "patch", "zk", "-n", "team-07", "zk-0", "--dry-run=server", "--type=merge", "-p", upgrade).
 			expect(t, 0, "Warning: spec.image", "[plan]")
 	})
 }
