@@ -52,6 +52,7 @@ linters:
             - {pkg: k8s.io/client-go/rest, desc: a review is pure}
             - {pkg: k8s.io/client-go/kubernetes$, desc: a review is pure}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/events, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/kube, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/state/live, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/server, desc: a review is pure}
