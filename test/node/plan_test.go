@@ -56,7 +56,7 @@ func TestPlanIsRightAboutRestartsAndClaims(t *testing.T) {
 func TestPlanOfARollWithAMemberDown(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(3))
-	e.shell(0, "mv /usr/local/bin/zookeeperReady.sh /usr/local/bin/away")
+	e.shell(0, `sed -i "/^#!/a exit 1 # down" /usr/local/bin/zookeeperReady.sh`)
 	check(t, e.await("a member to be unready", func() bool { return e.statefulSet().Status.ReadyReplicas == 2 }))
 	before := e.identities()
 
@@ -73,7 +73,7 @@ func TestPlanOfARollWithAMemberDown(t *testing.T) {
 		t.Errorf("%v went while a member was down", e.lostSince(before))
 	}
 
-	e.shell(0, "mv /usr/local/bin/away /usr/local/bin/zookeeperReady.sh")
+	e.shell(0, `sed -i "/# down/d" /usr/local/bin/zookeeperReady.sh`)
 	e.mustWork()
 	if lost := e.lostSince(before); len(lost) != 3 {
 		t.Errorf("only %v restarted once all were ready", lost)
