@@ -26,10 +26,10 @@ type Apply struct {
 	Manager string
 }
 
-// merge returns what the API server would be asked to store. A note says if another way to apply is likelier.
-func (a Apply) merge(sent *unstructured.Unstructured, at target, version api.Version) (*unstructured.Unstructured, []string, error) {
+// merge returns the pruned object that reaches admission. A note says if another way to apply is likelier.
+func (a Apply) merge(sent *unstructured.Unstructured, at target, by *versionSchema) (*unstructured.Unstructured, []string, error) {
 	var notes []string
-	stored, err := manifest.DecodeAs(at.old, version)
+	stored, err := manifest.DecodeAs(at.old, by.version)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -38,25 +38,35 @@ func (a Apply) merge(sent *unstructured.Unstructured, at target, version api.Ver
 		if !slices.Contains(appliers(owners), a.Manager) {
 			notes = append(notes, "the manager "+plaintext.Quote(a.Manager)+" has never applied this cluster, so it removes no field")
 		}
-		merged, err := applyServerSide(stored, sent, a.Manager)
+		// Here the API server prunes before it merges, so a null that the merge leaves reaches the schema.
+		pruned, _, err := by.coerce(sent)
+		if err != nil {
+			return nil, nil, err
+		}
+		merged, err := applyServerSide(stored, pruned, a.Manager)
 		return merged, notes, err
 	}
 	last := []byte(stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
 	switch managers := appliers(owners); {
 	case at.applied != nil:
-		last, err = conversion.Convert(at.applied, version)
+		last, err = conversion.Convert(at.applied, by.version)
 		if err != nil {
 			return nil, nil, err
 		}
 	case len(last) > 0:
 	case !at.isLive:
 		// Nothing tells which fields of a dump are the user's, so the manifest takes its place.
-		return sent, nil, nil
+		pruned, _, err := by.coerce(sent)
+		return pruned, nil, err
 	case len(managers) > 0:
 		notes = append(notes, fmt.Sprintf("kubectl apply keeps the fields that the manifest lacks, but this cluster is applied server-side: "+
 			"to see what that would remove, add --server-side --field-manager=%s", plaintext.Quote(managers[0])))
 	}
 	merged, err := applyClientSide(stored, sent, last)
+	if err != nil {
+		return nil, nil, err
+	}
+	merged, _, err = by.coerce(merged)
 	return merged, notes, err
 }
 

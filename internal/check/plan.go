@@ -65,12 +65,7 @@ func (p *Planner) merge(o *manifest.Object, schema *versionSchema, at *target) (
 	sent := o.DeepCopy()
 	sent.SetNamespace(at.namespace)
 	delete(sent.Object, "status")
-	merged, notes, err := p.Apply.merge(sent, *at, schema.version)
-	if err != nil {
-		return nil, nil, err
-	}
-	merged, _, err = schema.coerce(merged)
-	return merged, notes, err
+	return p.Apply.merge(sent, *at, schema)
 }
 
 func (c *Checker) plan(ctx context.Context, o *manifest.Object, at target, w write, isDenied bool) error {

@@ -74,6 +74,8 @@ func describeWrongType(wanted, got string, value manifest.Place) string {
 	gotName := typeNames[got]
 	shown := plaintext.Clip(value.Scalar, longestValue)
 	switch {
+	case got == "null" && wanted == "object" && !value.IsBare:
+		return "a server-side apply turns this into null when its last entry goes, and is then refused: leave the key out"
 	case strings.Contains(wanted, "string") && value.IsBare && got != "null":
 		return fmt.Sprintf("YAML reads %s as %s, and a string is needed: quote it, as in %q", shown, gotName, shown)
 	case got == "string" && !value.IsBare && (wanted == "integer" || wanted == "boolean"):
