@@ -20,14 +20,16 @@ const (
 	largestAliasGrowth = 3 << 20
 )
 
-// Document is one YAML document or JSON value. Its meaning comes from the parser
-// that kubectl uses, and its positions from another, since kubectl's keeps none.
+// Document is one YAML document or JSON value. Its meaning is that of the parser
+// that kubectl uses, and its positions come from another, since kubectl's keeps none.
 type Document struct {
 	file             *File
 	start, firstLine int
 	text             string
 	isJSON           bool
 
+	isParsed bool
+	parseErr error
 	// Both are nil in an empty document.
 	root  *node
 	value any
@@ -40,6 +42,14 @@ type Document struct {
 }
 
 var secretKind = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret(?:List)?\b`)
+
+// Parse comes before all other methods but Path and Text. Its error is a *Problem. A second call costs nothing.
+func (d *Document) Parse() error {
+	if !d.isParsed {
+		d.isParsed, d.parseErr = true, d.parse()
+	}
+	return d.parseErr
+}
 
 func (d *Document) parse() error {
 	d.holdsSecret = secretKind.MatchString(d.text)
@@ -63,6 +73,10 @@ func (d *Document) parseJSON() error {
 		return err
 	}
 	d.root = root
+	if value, ok := plainValue(root, 0); ok {
+		d.value = value
+		return nil
+	}
 	return utiljson.Unmarshal([]byte(d.text), &d.value)
 }
 
@@ -76,6 +90,10 @@ func (d *Document) parseYAML() error {
 		return d.problem(root.Line, "this document's aliases expand to more than %d MiB", largestAliasGrowth>>20)
 	}
 	d.root = root
+	if value, ok := plainValue(root, 0); ok && readsAlike(d.text) {
+		d.value = value
+		return nil
+	}
 	encoded, err := yaml.YAMLToJSON([]byte(d.text))
 	if err != nil {
 		return err
@@ -158,5 +176,5 @@ func (d *Document) IsEmpty() bool { return d.value == nil }
 // with parses other text in this document's place.
 func (d *Document) with(text string) (*Document, error) {
 	edited := &Document{file: d.file, start: d.start, firstLine: d.firstLine, text: text, isJSON: d.isJSON}
-	return edited, edited.parse()
+	return edited, edited.Parse()
 }

@@ -67,6 +67,8 @@ func (f *File) rewrite(edit func(*Document, error) (*Document, error)) (changed 
 			splices = append(splices, splice{document.start, document.start + len(document.text), edited.text})
 		}
 	}
-	f.text = applySplices(f.text, splices)
+	if len(splices) > 0 {
+		f.text, f.kept = applySplices(f.text, splices), nil
+	}
 	return len(splices) > 0, nil
 }

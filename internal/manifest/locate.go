@@ -46,12 +46,17 @@ var yamlBooleans = map[string]string{
 	"n": "false", "no": "false", "off": "false", "false": "false",
 }
 
+func booleanOf(word string) (boolean string, ok bool) {
+	if len(word) <= len("false") {
+		boolean, ok = yamlBooleans[strings.ToLower(word)]
+	}
+	return boolean, ok
+}
+
 func keyName(key *node) string {
 	key = resolve(key)
-	if key.Style == 0 && len(key.Value) <= len("false") {
-		if boolean, ok := yamlBooleans[strings.ToLower(key.Value)]; ok {
-			return boolean
-		}
+	if boolean, ok := booleanOf(key.Value); ok && key.Style == 0 {
+		return boolean
 	}
 	return key.Value
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
@@ -30,8 +32,11 @@ func (d *Document) objectsAt(at *node, value any) (objects []*Object) {
 	fields, _ := value.(map[string]any)
 	object := &Object{unstructured.Unstructured{Object: fields}, d, at}
 	items, hasItems := fields["items"].([]any)
+	if !hasItems || !strings.HasSuffix(object.GetKind(), "List") {
+		return []*Object{object}
+	}
 	list := d.entriesOf(at)["items"].value
-	if !hasItems || !strings.HasSuffix(object.GetKind(), "List") || list == nil || len(resolve(list).Content) != len(items) {
+	if list == nil || len(resolve(list).Content) != len(items) {
 		return []*Object{object}
 	}
 	for i, item := range items {
@@ -91,9 +96,13 @@ func (o *Object) Replace(encoded []byte, version api.Version) error {
 	return nil
 }
 
+// likeKubernetes gives the bytes that its encoder would, by which the size of a spec is measured, in less than half the time.
+var likeKubernetes = json.JoinOptions(json.Deterministic(true), json.FormatNilMapAsNull(true), json.FormatNilSliceAsNull(true),
+	jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true))
+
 // EncodeAs returns a cluster's JSON in the given version.
 func EncodeAs(cluster *unstructured.Unstructured, version api.Version) ([]byte, error) {
-	encoded, err := cluster.MarshalJSON()
+	encoded, err := json.Marshal(cluster.Object, likeKubernetes)
 	if err != nil {
 		return nil, err
 	}

@@ -93,11 +93,14 @@ func (s Search) excludesNamed(name string) bool {
 var extensions = []string{".yaml", ".yml", ".json"}
 
 // isManifest is false for a pipe, whose opening would wait for ever. Any other link to nothing is a manifest that is missing.
-func isManifest(path string) bool {
-	name := filepath.Base(path)
+func isManifest(path string, entry fs.DirEntry) bool {
+	name := entry.Name()
 	// Emacs marks a lock with the one prefix, and macOS a file's attributes with the other.
 	if !slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) || strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") {
 		return false
+	}
+	if entry.Type().IsRegular() {
+		return true
 	}
 	info, err := os.Stat(path)
 	return err != nil || info.Mode().IsRegular()
@@ -114,7 +117,7 @@ func (s Search) walk(root string, yield func(*File, error) bool) (more bool) {
 			more = yield(&File{Path: path}, withoutPath(err))
 		case entry.IsDir() && (path != root && strings.HasPrefix(entry.Name(), ".") || s.excludes(path)):
 			return fs.SkipDir
-		case isManifest(path) && !s.excludes(path):
+		case isManifest(path, entry) && !s.excludes(path):
 			relative, _ := filepath.Rel(root, path)
 			more = yield(openAs(path, relative))
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,12 +14,28 @@ import (
 // them. One that cannot be parsed comes with its *Problem, and hides no other.
 func (f *File) Documents() iter.Seq2[*Document, error] {
 	return func(yield func(*Document, error) bool) {
+		for d := range f.Split() {
+			if !yield(d, d.Parse()) {
+				return
+			}
+		}
+	}
+}
+
+// KeepDocuments makes the file hold on to its documents, so that none is parsed twice.
+func (f *File) KeepDocuments() { f.kept = slices.Collect(f.Split()) }
+
+// Split is Documents for a caller that parses them itself, which it may do on a goroutine for each.
+func (f *File) Split() iter.Seq[*Document] {
+	if f.kept != nil {
+		return slices.Values(f.kept)
+	}
+	return func(yield func(*Document) bool) {
 		counted, line := 0, 1
 		emit := func(start, end int, isJSON bool) bool {
 			line += strings.Count(f.text[counted:start], "\n")
 			counted = start
-			d := &Document{file: f, start: start, text: f.text[start:end], firstLine: line, isJSON: isJSON}
-			return yield(d, d.parse())
+			return yield(&Document{file: f, start: start, text: f.text[start:end], firstLine: line, isJSON: isJSON})
 		}
 		for start, end := range chunks(f.text) {
 			ends := jsonValueEnds(f.text[start:end])

@@ -21,6 +21,8 @@ type Index struct {
 	// patchers has, for a file, the kustomizations that name it as a patch.
 	patchers  map[string][]*kustomization
 	resources sets.Set[string]
+	// hasPatches counts inline ones too.
+	hasPatches bool
 }
 
 // Around looks in the folders among paths, above each path, and in the git work tree that holds it.
@@ -83,6 +85,7 @@ func (x *Index) add(folder string) {
 	}
 	x.resources.Insert(k.resources...)
 	for _, p := range k.patches {
+		x.hasPatches = true
 		if p.path != "" {
 			x.patchers[p.path] = append(x.patchers[p.path], k)
 		}
@@ -109,6 +112,9 @@ type Patches struct {
 
 // PatchesIn finds none in standard input, whatever its name, nor in a file that a kustomization also lists as a resource.
 func (x *Index) PatchesIn(file *manifest.File) Patches {
+	if !x.hasPatches {
+		return Patches{}
+	}
 	path, exists := realPath(file.Path)
 	if file.IsStdin || !exists || x.resources.Has(path) {
 		return Patches{}
