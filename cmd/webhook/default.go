@@ -54,7 +54,7 @@ patches pass through, no field is dropped, and findings go to standard error.`,
 }
 
 func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
-	checker, err := o.checker(cmd, "", check.BuiltinCRD)
+	checker, err := o.checker(cmd, "", nil)
 	if err != nil {
 		return err
 	}

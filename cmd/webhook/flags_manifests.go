@@ -32,6 +32,7 @@ func (f *manifestFlags) register(cmd *cobra.Command) {
 
 // checker returns its surroundings too, which are nil unless a flag asks for them.
 func (f *manifestFlags) checker(cmd *cobra.Command, paths []string) (*check.Checker, check.Surroundings, error) {
+	collectRarely()
 	readers := 0
 	for _, inputs := range [][]string{paths, f.surroundings.state, {f.old}, {f.settings.schema.crd}} {
 		if slices.Contains(inputs, manifest.Stdin) {
@@ -48,7 +49,11 @@ func (f *manifestFlags) checker(cmd *cobra.Command, paths []string) (*check.Chec
 }
 
 func (f *manifestFlags) checkAll(cmd *cobra.Command, checker *check.Checker, paths []string, report *output.Report) error {
-	files := f.inputs.files(cmd, paths, report)
+	return checker.CheckAll(report, func(batch *check.Batch) error { return f.feed(cmd, checker, paths, batch) })
+}
+
+func (f *manifestFlags) feed(cmd *cobra.Command, checker *check.Checker, paths []string, batch *check.Batch) error {
+	files := f.inputs.files(cmd, paths, batch.Report)
 	if f.old != "" {
 		var err error
 		files, err = f.pairWithOld(cmd, checker, files)
@@ -61,10 +66,10 @@ func (f *manifestFlags) checkAll(cmd *cobra.Command, checker *check.Checker, pat
 			err = f.prepare(checker, file)
 		}
 		if err != nil {
-			report.AddUnreadable(check.Unreadable(file.Path, err))
+			batch.Report.AddUnreadable(check.Unreadable(file.Path, err))
 			continue
 		}
-		if err := checker.CheckFile(cmd.Context(), file, report); err != nil {
+		if err := batch.Check(cmd.Context(), file); err != nil {
 			return err
 		}
 	}

@@ -52,7 +52,7 @@ func (f *surroundingsFlags) surround(cmd *cobra.Command, settings *checkerFlags)
 	if f.live {
 		return f.surroundLive(cmd, settings)
 	}
-	checker, err := settings.checker(cmd, "", check.BuiltinCRD)
+	checker, err := settings.checker(cmd, "", nil)
 	if err != nil {
 		return nil, nil, err
 	}

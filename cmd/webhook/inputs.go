@@ -78,17 +78,14 @@ func (f *checkerFlags) register(cmd *cobra.Command, validate fieldValidation) {
 	addChoice(cmd, &f.validate, "validate", "", "what unknown and duplicate fields get", "strict", "warn", "ignore")
 }
 
-// checker falls back on the discovered release, which may be empty, and on that CRD, where the flags name none.
-func (f *checkerFlags) checker(cmd *cobra.Command, discovered string, crd crdReader) (*check.Checker, error) {
+// checker falls back on the discovered release and the installed CRD, where the flags name none. Offline they are empty and nil.
+func (f *checkerFlags) checker(cmd *cobra.Command, discovered string, installed crdReader) (*check.Checker, error) {
 	reviewer, err := f.verdict.forCommand(cmd, discovered)
 	if err != nil {
 		return nil, err
 	}
-	definition, err := f.schema.definition(cmd, crd)
+	definition, err := f.useCRD(cmd, installed)
 	if err != nil {
-		return nil, err
-	}
-	if err := f.verdict.image.useCRD(cmd, definition); err != nil {
 		return nil, err
 	}
 	schema, err := check.NewSchema(definition)
@@ -100,4 +97,17 @@ func (f *checkerFlags) checker(cmd *cobra.Command, discovered string, crd crdRea
 		return nil, fmt.Errorf("--rule: %w", err)
 	}
 	return checker, nil
+}
+
+// useCRD returns the CRD to judge by, and chooses the default image by it.
+func (f *checkerFlags) useCRD(cmd *cobra.Command, installed crdReader) (*conversion.CRD, error) {
+	if f.schema.crd == "" && installed == nil {
+		// This is no fork's, and to find that out would take a second parse.
+		return check.BuiltinCRD()
+	}
+	definition, err := f.schema.definition(cmd, installed)
+	if err != nil {
+		return nil, err
+	}
+	return definition, f.verdict.image.useCRD(cmd, definition)
 }

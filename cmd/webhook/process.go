@@ -79,3 +79,11 @@ func limitMemory() {
 		debug.SetGCPercent(200)
 	}
 }
+
+// ballast is never touched, so it takes no real memory.
+var ballast []byte
+
+// collectRarely is for a command that makes much garbage and keeps little, so that the collector would take a third of its time.
+// The collector waits until there is as much garbage as live data, and takes the ballast for that. A higher GOGC
+// would multiply the memory that a large input needs, and a GOMEMLIMIT would make such an input crawl.
+var collectRarely = sync.OnceFunc(func() { ballast = make([]byte, 32<<20) })

@@ -21,7 +21,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// Checker checks files. It is not for concurrent use.
+// Checker checks files. Its callers take turns, and CheckAll has goroutines of its own.
 type Checker struct {
 	schema     *Schema
 	reviewer   *admission.Reviewer
@@ -44,20 +44,6 @@ func NewChecker(schema *Schema, reviewer *admission.Reviewer, fields validation.
 		return nil, err
 	}
 	return &Checker{schema: schema, reviewer: reviewer, severities: chosen}, nil
-}
-
-// CheckFile reports on every document of a file. It fails only if ctx ends.
-func (c *Checker) CheckFile(ctx context.Context, file *manifest.File, to *output.Report) error {
-	for document, parseErr := range file.Documents() {
-		if parseErr != nil {
-			to.AddUnreadable(Unreadable(file.Path, parseErr))
-			continue
-		}
-		if err := c.CheckDocument(ctx, document, to); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // CheckDocument reports on every object of a document. It fails only if ctx ends.

@@ -56,11 +56,15 @@ func read(t *testing.T, text string) *manifest.File {
 	return file
 }
 
+func checkFile(ctx context.Context, checker *Checker, file *manifest.File, to *output.Report) error {
+	return checker.CheckAll(to, func(batch *Batch) error { return batch.Check(ctx, file) })
+}
+
 func findingsOf(t *testing.T, checker *Checker, text string) []output.Finding {
 	t.Helper()
 	var printed bytes.Buffer
 	report := output.NewReport(&printed, output.JSON, nil, false)
-	if err := checker.CheckFile(t.Context(), read(t, text), report); err != nil {
+	if err := checkFile(t.Context(), checker, read(t, text), report); err != nil {
 		t.Fatal(err)
 	}
 	if err := report.Finish(); err != nil {
@@ -157,7 +161,7 @@ func TestAnEndedContextIsNoFaultOfTheFile(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	report := output.NewReport(io.Discard, output.Text, nil, false)
-	err := newChecker(t, validation.Deny).CheckFile(ctx, read(t, head+"spec: {}"), report)
+	err := checkFile(ctx, newChecker(t, validation.Deny), read(t, head+"spec: {}"), report)
 	if !errors.Is(err, context.Canceled) || report.Clusters+report.Unreadable > 0 {
 		t.Errorf("%v, %+v", err, report)
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
@@ -16,7 +17,7 @@ type oldCluster struct {
 	encoded, applied []byte
 	terms            terms
 	// isKept is set if a manifest continues it.
-	isKept bool
+	isKept atomic.Bool
 }
 
 // oldClusters is what --old holds.
@@ -38,12 +39,13 @@ func (a address) key() manifestKey { return manifestKey{a.file, a.namespace, a.s
 // It fails if it cannot tell which continues which.
 func (c *Checker) UseOld(old, manifests []*manifest.File) error {
 	c.old = &oldClusters{bySubject: map[subject][]*oldCluster{}, continued: map[manifestKey]*oldCluster{}}
-	for _, file := range old {
-		if err := c.addOld(file); err != nil {
-			return file.Describe(err)
-		}
+	if err := eachDocument(old, c.readOld, c.old.add); err != nil {
+		return err
 	}
-	heirs := c.addressesIn(manifests)
+	heirs, err := c.addressesIn(manifests)
+	if err != nil {
+		return err
+	}
 	for _, s := range sortedSubjects(heirs) {
 		olds := c.old.bySubject[s]
 		addresses := make([]address, len(olds))
@@ -55,7 +57,7 @@ func (c *Checker) UseOld(old, manifests []*manifest.File) error {
 			return err
 		}
 		for heir, at := range pairs {
-			olds[at].isKept = true
+			olds[at].isKept.Store(true)
 			c.old.continued[heirs[s][heir].key()] = olds[at]
 		}
 	}
@@ -67,49 +69,62 @@ func isJudged(o *manifest.Object) bool {
 	return isCluster || solr.Is(o.GetAPIVersion(), o.GetKind())
 }
 
-// addressesIn passes over what cannot be read, which the check of that file reports.
-func (c *Checker) addressesIn(files []*manifest.File) map[subject][]address {
-	addresses, seen := map[subject][]address{}, map[string]bool{}
+// This much of the manifests stays parsed until it is checked. For the rest, a second parse costs less than the memory.
+const mostTextKept = 1 << 20
+
+func (c *Checker) addressesIn(files []*manifest.File) (map[subject][]address, error) {
+	var distinct []*manifest.File
+	seen, kept := map[string]bool{}, 0
 	for _, file := range files {
 		if seen[file.Path] {
 			continue
 		}
-		seen[file.Path] = true
-		for document, err := range file.Documents() {
-			if err != nil {
-				continue
-			}
-			for _, o := range document.Objects() {
-				if isJudged(o) && o.GetName() != "" {
-					a := addressOf(file, o, c.namespaceOf(o))
-					addresses[a.subject] = append(addresses[a.subject], a)
-				}
-			}
+		seen[file.Path], distinct = true, append(distinct, file)
+		if kept+len(file.Text()) <= mostTextKept {
+			kept += len(file.Text())
+			file.KeepDocuments()
 		}
 	}
-	return addresses
+	addresses := map[subject][]address{}
+	err := eachDocument(distinct, c.readAddresses, func(a address) { addresses[a.subject] = append(addresses[a.subject], a) })
+	return addresses, err
 }
 
-func (c *Checker) addOld(file *manifest.File) error {
-	for document, err := range file.Documents() {
-		if err != nil {
-			return err
-		}
-		for _, o := range document.Objects() {
-			if !isJudged(o) || o.GetName() == "" {
-				continue
-			}
-			old := &oldCluster{address: addressOf(file, o, c.namespaceOf(o))}
-			if err := c.store(old, o); err != nil {
-				return o.Problem(err)
-			}
-			if old.encoded != nil {
-				c.old.all = append(c.old.all, old)
-				c.old.bySubject[old.subject] = append(c.old.bySubject[old.subject], old)
-			}
+// readAddresses passes over what cannot be read, which the check of that file reports.
+func (c *Checker) readAddresses(file *manifest.File, d *manifest.Document) (addresses []address, _ error) {
+	if d.Parse() != nil {
+		return nil, nil
+	}
+	for _, o := range d.Objects() {
+		if isJudged(o) && o.GetName() != "" {
+			addresses = append(addresses, addressOf(file, o, c.namespaceOf(o)))
 		}
 	}
-	return nil
+	return addresses, nil
+}
+
+func (c *Checker) readOld(file *manifest.File, d *manifest.Document) (olds []*oldCluster, err error) {
+	if err := d.Parse(); err != nil {
+		return nil, err
+	}
+	for _, o := range d.Objects() {
+		if !isJudged(o) || o.GetName() == "" {
+			continue
+		}
+		old := &oldCluster{address: addressOf(file, o, c.namespaceOf(o))}
+		if err := c.store(old, o); err != nil {
+			return nil, o.Problem(err)
+		}
+		if old.encoded != nil {
+			olds = append(olds, old)
+		}
+	}
+	return olds, nil
+}
+
+func (all *oldClusters) add(old *oldCluster) {
+	all.all = append(all.all, old)
+	all.bySubject[old.subject] = append(all.bySubject[old.subject], old)
 }
 
 // store fills in what an API server would hold for an object.

@@ -145,7 +145,7 @@ func (c *Checker) PlanDeletions(ctx context.Context) error {
 	}
 	for _, old := range c.old.all {
 		// Where a dump has a SolrCloud and its cluster, the cluster speaks for both.
-		if old.isKept || old.kind == solr.Kind && c.old.dumped(old.namespace, solr.ClusterOf(old.name)) != nil {
+		if old.isKept.Load() || old.kind == solr.Kind && c.old.dumped(old.namespace, solr.ClusterOf(old.name)) != nil {
 			continue
 		}
 		stored, err := rawjson.ParseResource(old.encoded)

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +21,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"sigs.k8s.io/yaml"
@@ -29,6 +31,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
 // builtinCRD is generated from the operator's Go types by "make generate".
@@ -54,10 +57,13 @@ type versionSchema struct {
 	version    api.Version
 	props      *apiextensionsv1.JSONSchemaProps
 	structural *structuralschema.Structural
+	shape      *shape
 	strategy   interface {
 		rest.RESTCreateStrategy
 		rest.RESTUpdateStrategy
 	}
+	// metadataOnly is a strategy that has no schema.
+	metadataOnly rest.RESTCreateStrategy
 }
 
 // NewSchema takes the operator's CRD, and derives v2alpha1 from it if that is needed.
@@ -99,43 +105,81 @@ func compile(props *apiextensionsv1.JSONSchemaProps, version api.Version) (*vers
 	const namespaced = true
 	status := &apiextensions.CustomResourceSubresourceStatus{}
 	strategy := customresource.NewStrategy(nil, namespaced, kind, validator, nil, structural, status, nil, nil)
-	return &versionSchema{version, props, structural, strategy}, nil
+	metadataOnly := customresource.NewStrategy(nil, namespaced, kind, nil, nil, &structuralschema.Structural{}, status, nil, nil)
+	return &versionSchema{version, props, structural, newRootShape(structural), strategy, metadataOnly}, nil
 }
 
 // coerce returns a copy of an object that is pruned and has the schema's defaults, and the paths
 // that it pruned. Both hold even with an error, which says that the metadata is malformed.
+// The copy may share its spec and status with the object.
 func (s *versionSchema) coerce(sent *unstructured.Unstructured) (kept *unstructured.Unstructured, unknown []fieldpath.Path, err error) {
-	kept = sent.DeepCopy()
 	options := objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true}
-	metadata, hasMetadata, unknownMetadata, err := objectmeta.GetObjectMetaWithOptions(kept.Object, options)
+	metadata, hasMetadata, unknownMetadata, err := objectmeta.GetObjectMetaWithOptions(sent.Object, options)
 	if len(unknownMetadata) > 0 {
 		index := indexPaths(sent.Object)
 		for _, text := range unknownMetadata {
 			unknown = append(unknown, index.path(text))
 		}
 	}
-	pruning.Prune(kept.Object, s.structural, true)
-	unknown = appendPruned(unknown, nil, sent.Object, kept.Object)
-	defaulting.PruneNonNullableNullsWithoutDefaults(kept.Object, s.structural)
-	defaulting.Default(kept.Object, s.structural)
+	if err == nil && s.shape.leavesAlone(sent.Object) {
+		kept = &unstructured.Unstructured{Object: maps.Clone(sent.Object)}
+	} else {
+		kept = sent.DeepCopy()
+		pruning.Prune(kept.Object, s.structural, true)
+		unknown = appendPruned(unknown, nil, sent.Object, kept.Object)
+		defaulting.PruneNonNullableNullsWithoutDefaults(kept.Object, s.structural)
+		defaulting.Default(kept.Object, s.structural)
+	}
 	if err != nil || !hasMetadata {
 		return kept, unknown, err
 	}
 	return kept, unknown, objectmeta.SetObjectMeta(kept.Object, metadata)
 }
 
-// validate first fills in what kubectl and the API server would. encodedOld is nil on a create.
+// validate takes objects in v1beta1. encodedOld is nil on a create.
 func (s *versionSchema) validate(ctx context.Context, encoded, encodedOld []byte) (field.ErrorList, error) {
-	object, err := manifest.DecodeAs(encoded, s.version)
-	if err != nil {
-		return nil, err
+	inVersion := encoded
+	if s.version != api.V1beta1 {
+		var err error
+		inVersion, err = conversion.Convert(encoded, s.version)
+		if err != nil {
+			return nil, err
+		}
 	}
+	if s.shape.admits(inVersion) {
+		return s.validateMetadata(ctx, inVersion)
+	}
+	return s.validateAll(ctx, encoded, encodedOld)
+}
+
+func (s *versionSchema) validateMetadata(ctx context.Context, encoded []byte) (field.ErrorList, error) {
+	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": s.version.APIVersion(), "kind": api.Kind}}
+	if raw := rawjson.Lookup(encoded, "metadata"); raw != nil {
+		var metadata map[string]any
+		if err := utiljson.Unmarshal(raw, &metadata); err != nil {
+			return nil, err
+		}
+		object.Object["metadata"] = metadata
+	}
+	return validateCreate(ctx, s.metadataOnly, object), nil
+}
+
+// validateCreate first fills in what kubectl and the API server would.
+func validateCreate(ctx context.Context, strategy rest.RESTCreateStrategy, object *unstructured.Unstructured) field.ErrorList {
 	object.SetNamespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
 	if prefix := object.GetGenerateName(); object.GetName() == "" && prefix != "" {
 		object.SetName(decoding.StandInName(prefix))
 	}
-	s.strategy.PrepareForCreate(ctx, object)
-	onCreate := s.strategy.Validate(ctx, object)
+	strategy.PrepareForCreate(ctx, object)
+	return strategy.Validate(ctx, object)
+}
+
+func (s *versionSchema) validateAll(ctx context.Context, encoded, encodedOld []byte) (field.ErrorList, error) {
+	object, err := manifest.DecodeAs(encoded, s.version)
+	if err != nil {
+		return nil, err
+	}
+	onCreate := validateCreate(ctx, s.strategy, object)
 	if encodedOld == nil {
 		return onCreate, nil
 	}

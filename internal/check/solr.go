@@ -52,7 +52,8 @@ func (c *Checker) checkSolrCloud(ctx context.Context, file string, o *manifest.O
 	namespace := c.namespaceOf(o)
 	old := c.old.continuedBy(file, o, namespace)
 	if dumped := c.old.dumped(namespace, solr.ClusterOf(o.GetName())); dumped != nil {
-		old, dumped.isKept = dumped, true
+		old = dumped
+		old.isKept.Store(true)
 	}
 	cloud, err := cloudOf(o, namespace)
 	if err != nil {

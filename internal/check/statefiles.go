@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -25,7 +26,8 @@ type StateFiles struct {
 	// inhabited has the namespaces of the objects that rules use, and declared those with a Namespace object.
 	inhabited, declared sets.Set[string]
 	// missed has the namespaces that were asked for, and are neither.
-	missed sets.Set[string]
+	missed      sets.Set[string]
+	missedMutex sync.Mutex
 }
 
 // ReadStateFiles reads files, folders or stdin. Objects that name no namespace are put in namespace, which may be empty.
@@ -122,6 +124,8 @@ func (s *StateFiles) Read(ctx context.Context, q state.Query) *state.Snapshot {
 	if s.inhabited.Has(q.Namespace) || s.declared.Has(q.Namespace) {
 		return snapshot
 	}
+	s.missedMutex.Lock()
+	defer s.missedMutex.Unlock()
 	s.missed.Insert(q.Namespace)
 	maps.DeleteFunc(snapshot.Sets, func(kind *state.Kind, _ state.Set) bool { return kind.Namespaced || kind == state.Namespaces.Kind })
 	return snapshot
@@ -130,6 +134,8 @@ func (s *StateFiles) Read(ctx context.Context, q state.Query) *state.Snapshot {
 // Unseen implements Surroundings.
 func (s *StateFiles) Unseen() []string {
 	notes := s.store.Unseen()
+	s.missedMutex.Lock()
+	defer s.missedMutex.Unlock()
 	for _, namespace := range sets.List(s.missed) {
 		notes = append(notes, fmt.Sprintf("the namespace %s: the state holds nothing of it (-n places objects that name no namespace)",
 			plaintext.Quote(namespace)))

@@ -24,6 +24,9 @@ func violation(path fieldpath.Path, message string) validation.Finding {
 
 // schemaFindings reports each field once. A value that fits no alternative gets an error for each.
 func schemaFindings(o *manifest.Object, violations field.ErrorList) (findings validation.Findings) {
+	if len(violations) == 0 {
+		return nil
+	}
 	index := indexPaths(o.Object)
 	reported := map[string]bool{}
 	for _, e := range violations {

@@ -91,6 +91,8 @@ type Report struct {
 	unchecked unchecked
 	// sarif is nil for other formats.
 	sarif *sarifPrinter
+	// held has the findings of a part.
+	held []Finding
 }
 
 // NewReport starts a report. rules are described in SARIF, and colour applies to text.
