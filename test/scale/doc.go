@@ -1,2 +1,2 @@
-// Package scale measures the cluster checks on an API server with as many nodes and pods as a large cluster has.
+// Package scale measures the cluster checks, "audit" and "check" at the size of a large cluster, or of a large repository.
 package scale

@@ -142,16 +142,28 @@ func startWebhook(b *testing.B, plane *controlplane.ControlPlane, admin client.C
 	return server
 }
 
+// createEach creates count groups of objects, each in its order.
+func createEach(b *testing.B, admin client.Client, count int, objects func(int) []client.Object) {
+	var group errgroup.Group
+	group.SetLimit(32)
+	for i := range count {
+		group.Go(func() error {
+			for _, object := range objects(i) {
+				if err := admin.Create(b.Context(), object); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		b.Fatal(err)
+	}
+}
+
 func populate(b *testing.B, admin client.Client) {
 	createAll := func(count int, object func(int) client.Object) {
-		var group errgroup.Group
-		group.SetLimit(32)
-		for i := range count {
-			group.Go(func() error { return admin.Create(b.Context(), object(i)) })
-		}
-		if err := group.Wait(); err != nil {
-			b.Fatal(err)
-		}
+		createEach(b, admin, count, func(i int) []client.Object { return []client.Object{object(i)} })
 	}
 	createAll(teams+1, func(i int) client.Object {
 		labels := map[string]string{"pod-security.kubernetes.io/enforce": "baseline"}

@@ -1,0 +1,90 @@
+package scale
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+)
+
+const fewClusters, manyClusters, auditedNodes = 500, 5000, 100
+
+// BenchmarkAudit has two API servers take turns. Both have the same nodes and namespaces, and each cluster has
+// what the operator and Kubernetes would have made for it: a StatefulSet, Services, pods, claims, volumes and so on.
+func BenchmarkAudit(b *testing.B) {
+	few, many := startWithClusters(b, fewClusters), startWithClusters(b, manyClusters)
+	var small, large runs
+	for b.Loop() {
+		small.add(b, few.Command("webhook", "audit", "-A"), checked(fewClusters))
+		large.add(b, many.Command("webhook", "audit", "-A"), checked(manyClusters))
+	}
+	compare(b, fmt.Sprint(manyClusters), large, fmt.Sprint(fewClusters), small)
+}
+
+func startWithClusters(b *testing.B, clusters int) *controlplane.ControlPlane {
+	plane := must(controlplane.Start(""))
+	b.Cleanup(func() { _ = plane.Stop() })
+	admin := must(client.New(plane.Config, client.Options{}))
+	createEach(b, admin, 1, func(int) []client.Object {
+		return []client.Object{&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "standard"}, Provisioner: "csi.example.com"}}
+	})
+	createEach(b, admin, teams, func(i int) []client.Object {
+		return []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespaceOf(i)}}}
+	})
+	createEach(b, admin, auditedNodes, func(i int) []client.Object { return []client.Object{newNode(i)} })
+	createEach(b, admin, clusters, runningCluster)
+	return plane
+}
+
+const auditedSpec = `spec: {image: {tag: 0.2.15}, persistence: {spec: {storageClassName: standard}},
+  pod: {resources: {requests: {cpu: 500m, memory: 2Gi}, limits: {memory: 2Gi}}}}`
+
+func runningCluster(i int) []client.Object {
+	sent := cluster(auditedSpec, namespaceOf(i%teams), "none")
+	sent.SetName(fmt.Sprint("zk", i))
+	var z v1beta1.ZookeeperCluster
+	if err := json.Unmarshal(must(sent.MarshalJSON()), &z); err != nil {
+		panic(err)
+	}
+	z.WithDefaults()
+	children := operator.Render(&z)
+	set := children.StatefulSet
+	objects := []client.Object{
+		sent, set, children.ConfigMap, children.Budget, children.HeadlessService, children.ClientService, children.AdminServerService,
+	}
+	for ordinal := range int(z.Spec.Replicas) {
+		claim := set.Spec.VolumeClaimTemplates[0].DeepCopy()
+		claim.Name, claim.Namespace = state.ClaimName(z.Name, ordinal), z.Namespace
+		claim.Spec.VolumeName = claim.Name
+		template := set.Spec.Template.DeepCopy()
+		pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+		pod.Name, pod.Namespace = state.MemberName(z.Name, ordinal), z.Namespace
+		pod.Spec.NodeName = fmt.Sprintf("node-%d.compute.internal", (i+ordinal)%auditedNodes)
+		disk := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: "data", VolumeSource: disk})
+		objects = append(objects, claim, volumeFor(claim), pod)
+	}
+	return objects
+}
+
+func volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
+	return &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: claim.Spec.VolumeName},
+		Spec: corev1.PersistentVolumeSpec{
+			StorageClassName: *claim.Spec.StorageClassName, AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests,
+			ClaimRef: &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: "csi.example.com", VolumeHandle: claim.Name},
+			},
+		},
+	}
+}
