@@ -43,7 +43,7 @@ func observe(ctx context.Context, c client.Client, namespace string) (sighting, 
 		seen["Pod/"+pod.Name] = string(pod.UID)
 	}
 	for _, claim := range claims.Items {
-		seen["PersistentVolumeClaim/"+claim.Name] = fmt.Sprint(claim.UID, claim.Labels, claim.Annotations, claim.Spec.String())
+		seen["PersistentVolumeClaim/"+claim.Name] = fmt.Sprintln(claim.UID, claim.Labels, claim.Annotations, claim.Spec.String())
 	}
 	for _, config := range configs.Items {
 		// The operator writes additionalConfig in random order, and CLUSTER_SIZE goes with the members.
@@ -80,7 +80,8 @@ func effectsBetween(before, after sighting, cluster string) sets.Set[string] {
 		case kind == "Pod" && now != was:
 			isRolled = true
 			happened.Insert("restart " + object)
-		case kind == "PersistentVolumeClaim" && !stays:
+		case kind == "PersistentVolumeClaim" && (!stays || strings.Fields(now)[0] != strings.Fields(was)[0]):
+			// A StatefulSet that is being deleted may yet make an empty claim of the same name.
 			happened.Insert("delete-disks " + object)
 		case stays && now != was:
 			happened.Insert("update " + object)
