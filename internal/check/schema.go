@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,13 +19,16 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	schemavalidation "k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
+	"k8s.io/apimachinery/pkg/api/operation"
+	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/features"
 	"k8s.io/apiserver/pkg/registry/rest"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apiserver/pkg/util/feature"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
@@ -34,15 +38,15 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// builtinCRD is generated from the operator's Go types by "make generate".
+// builtinCRD is generated from the operator's Go types by "make generate". Each command reads it, and YAML would take three times as long.
 //
-//go:embed builtin-crd.yaml
+//go:embed builtin-crd.json
 var builtinCRD []byte
 
 // BuiltinCRD returns the CRD of operator v0.2.15, without descriptions.
 func BuiltinCRD() (*conversion.CRD, error) {
 	var crd conversion.CRD
-	if err := yaml.Unmarshal(builtinCRD, &crd); err != nil {
+	if err := json.Unmarshal(builtinCRD, &crd); err != nil {
 		return nil, err
 	}
 	return &crd, nil
@@ -58,12 +62,13 @@ type versionSchema struct {
 	props      *apiextensionsv1.JSONSchemaProps
 	structural *structuralschema.Structural
 	shape      *shape
-	strategy   interface {
-		rest.RESTCreateStrategy
-		rest.RESTUpdateStrategy
-	}
-	// metadataOnly is a strategy that has no schema.
-	metadataOnly rest.RESTCreateStrategy
+	// strategy is built for the first object that the shape doesn't admit.
+	strategy func() (strategy, error)
+}
+
+type strategy interface {
+	rest.RESTCreateStrategy
+	rest.RESTUpdateStrategy
 }
 
 // NewSchema takes the operator's CRD, and derives v2alpha1 from it if that is needed.
@@ -97,16 +102,20 @@ func compile(props *apiextensionsv1.JSONSchemaProps, version api.Version) (*vers
 	if err != nil {
 		return nil, fmt.Errorf("the CRD's schema is unusable: %w", err)
 	}
-	validator, _, err := schemavalidation.NewSchemaValidator(&internal)
+	build := func() (strategy, error) { return newStrategy(&internal, structural, version) }
+	return &versionSchema{version, props, structural, newRootShape(structural), sync.OnceValues(build)}, nil
+}
+
+const namespaced = true
+
+func newStrategy(props *apiextensions.JSONSchemaProps, structural *structuralschema.Structural, version api.Version) (strategy, error) {
+	validator, _, err := schemavalidation.NewSchemaValidator(props)
 	if err != nil {
 		return nil, fmt.Errorf("the CRD's schema is unusable: %w", err)
 	}
 	kind := schema.GroupVersionKind{Group: api.Group, Version: string(version), Kind: api.Kind}
-	const namespaced = true
 	status := &apiextensions.CustomResourceSubresourceStatus{}
-	strategy := customresource.NewStrategy(nil, namespaced, kind, validator, nil, structural, status, nil, nil)
-	metadataOnly := customresource.NewStrategy(nil, namespaced, kind, nil, nil, &structuralschema.Structural{}, status, nil, nil)
-	return &versionSchema{version, props, structural, newRootShape(structural), strategy, metadataOnly}, nil
+	return customresource.NewStrategy(nil, namespaced, kind, validator, nil, structural, status, nil, nil), nil
 }
 
 // coerce returns a copy of an object that is pruned and has the schema's defaults, and the paths
@@ -146,40 +155,41 @@ func (s *versionSchema) validate(ctx context.Context, encoded, encodedOld []byte
 			return nil, err
 		}
 	}
-	if s.shape.admits(inVersion) {
-		return s.validateMetadata(ctx, inVersion)
+	var metadata metav1.ObjectMeta
+	if s.shape.admits(inVersion) && utiljson.Unmarshal(rawjson.Lookup(encoded, "metadata"), &metadata) == nil {
+		return validateMetadata(ctx, &metadata), nil
 	}
 	return s.validateAll(ctx, encoded, encodedOld)
 }
 
-func (s *versionSchema) validateMetadata(ctx context.Context, encoded []byte) (field.ErrorList, error) {
-	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": s.version.APIVersion(), "kind": api.Kind}}
-	if raw := rawjson.Lookup(encoded, "metadata"); raw != nil {
-		var metadata map[string]any
-		if err := utiljson.Unmarshal(raw, &metadata); err != nil {
-			return nil, err
-		}
-		object.Object["metadata"] = metadata
-	}
-	return validateCreate(ctx, s.metadataOnly, object), nil
-}
-
-// validateCreate first fills in what kubectl and the API server would.
-func validateCreate(ctx context.Context, strategy rest.RESTCreateStrategy, object *unstructured.Unstructured) field.ErrorList {
+// complete fills in what kubectl and the API server would.
+func complete(object metav1.Object) {
 	object.SetNamespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
 	if prefix := object.GetGenerateName(); object.GetName() == "" && prefix != "" {
 		object.SetName(decoding.StandInName(prefix))
 	}
-	strategy.PrepareForCreate(ctx, object)
-	return strategy.Validate(ctx, object)
+	object.SetGeneration(1)
+}
+
+// validateMetadata is the part of the strategy that needs no schema.
+func validateMetadata(ctx context.Context, metadata *metav1.ObjectMeta) field.ErrorList {
+	complete(metadata)
+	return metavalidation.ValidateObjectMetaDeclaratively(ctx, operation.Create, metadata, nil, namespaced,
+		metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"), feature.DefaultFeatureGate.Enabled(features.DeclarativeValidationBeta))
 }
 
 func (s *versionSchema) validateAll(ctx context.Context, encoded, encodedOld []byte) (field.ErrorList, error) {
+	strategy, err := s.strategy()
+	if err != nil {
+		return nil, err
+	}
 	object, err := manifest.DecodeAs(encoded, s.version)
 	if err != nil {
 		return nil, err
 	}
-	onCreate := validateCreate(ctx, s.strategy, object)
+	complete(object)
+	strategy.PrepareForCreate(ctx, object)
+	onCreate := strategy.Validate(ctx, object)
 	if encodedOld == nil {
 		return onCreate, nil
 	}
@@ -191,7 +201,7 @@ func (s *versionSchema) validateAll(ctx context.Context, encoded, encodedOld []b
 	object.SetResourceVersion("1")
 	old.Object["metadata"] = object.Object["metadata"]
 	delete(old.Object, "status")
-	onUpdate := s.strategy.ValidateUpdate(ctx, object, old)
+	onUpdate := strategy.ValidateUpdate(ctx, object, old)
 	inMetadata := func(e *field.Error) bool { return strings.HasPrefix(e.Field, "metadata") }
 	elsewhere := func(e *field.Error) bool { return !inMetadata(e) }
 	return append(slices.DeleteFunc(onCreate, elsewhere), slices.DeleteFunc(onUpdate, inMetadata)...), nil

@@ -135,6 +135,20 @@ func TestAShapeChangesNoResultUnderAForksSchema(t *testing.T) {
 	}
 }
 
+func TestAShapeChangesNoResultOnMetadata(t *testing.T) {
+	schema := must(must(builtinSchema()).of(api.V1beta1))
+	for _, metadata := range []string{
+		`{name: "", generateName: zk-}`, `{name: "", generateName: "-"}`, `{namespace: Not.One}`, `{generation: -1}`, `{unknown: 1}`,
+		`{labels: {"a b": "c d", e: null}}`, `{labels: {a: 1}}`, `{annotations: {"/": a}}`, `{finalizers: [orphan, foregroundDeletion, "a b"]}`,
+		`{ownerReferences: [{name: a, controller: true}, {controller: true}]}`, `{managedFields: [{operation: None, fieldsV1: {}}]}`,
+		`{deletionTimestamp: "2020-01-01T00:00:00Z", deletionGracePeriodSeconds: -1, creationTimestamp: null}`,
+	} {
+		for _, old := range [][]byte{nil, fixtures.Cluster("spec: {}")} {
+			compareWithKubernetes(t, schema, must(manifest.DecodeAs(fixtures.Cluster("metadata: "+metadata), api.V1beta1)), old)
+		}
+	}
+}
+
 func TestAUsualClusterLeavesNoDoubt(t *testing.T) {
 	stored := must(manifest.DecodeAs(fixtures.Payload("object-typical"), api.V1beta1))
 	delete(stored.Object, "status")

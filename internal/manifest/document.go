@@ -33,6 +33,8 @@ type Document struct {
 	// Both are nil in an empty document.
 	root  *node
 	value any
+	// isPlain is set if the value came from the nodes, which then repeat no key.
+	isPlain bool
 
 	// holdsSecret keeps the text out of every message.
 	holdsSecret bool
@@ -73,8 +75,7 @@ func (d *Document) parseJSON() error {
 		return err
 	}
 	d.root = root
-	if value, ok := plainValue(root, 0); ok {
-		d.value = value
+	if d.readPlainly() {
 		return nil
 	}
 	return utiljson.Unmarshal([]byte(d.text), &d.value)
@@ -90,8 +91,7 @@ func (d *Document) parseYAML() error {
 		return d.problem(root.Line, "this document's aliases expand to more than %d MiB", largestAliasGrowth>>20)
 	}
 	d.root = root
-	if value, ok := plainValue(root, 0); ok && readsAlike(d.text) {
-		d.value = value
+	if d.readPlainly() {
 		return nil
 	}
 	encoded, err := yaml.YAMLToJSON([]byte(d.text))

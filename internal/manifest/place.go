@@ -53,7 +53,12 @@ type Duplicate struct {
 }
 
 // Duplicates lists the object's repeated keys, in the order of the file.
-func (o *Object) Duplicates() []Duplicate { return o.document.appendDuplicates(nil, o.node, nil) }
+func (o *Object) Duplicates() []Duplicate {
+	if o.document.isPlain {
+		return nil
+	}
+	return o.document.appendDuplicates(nil, o.node, nil)
+}
 
 // A key that overrides a merged one is no duplicate, and an alias was looked at where it was defined.
 // The walk reuses path, since a copy for each level would cost the square of the depth.

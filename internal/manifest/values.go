@@ -16,10 +16,20 @@ func readsAlike(text string) bool {
 	return !strings.Contains(text, "!") && !strings.Contains(text, "\t") && !strings.Contains(text, byteOrderMark)
 }
 
+// readPlainly takes the document's value from its nodes, if it can.
+func (d *Document) readPlainly() bool {
+	if d.isJSON || readsAlike(d.text) {
+		if value, ok := plainValue(d.root, 0); ok {
+			d.value, d.isPlain = value, true
+		}
+	}
+	return d.isPlain
+}
+
 // Each parser has a limit of its own, far deeper than this.
 const deepestPlain = 100
 
-// plainValue gives up at an alias, a merge, a key that is no string, and a scalar that plainScalar doesn't know.
+// plainValue gives up at an alias, a merge, a key that is repeated or no string, and a scalar that plainScalar doesn't know.
 func plainValue(n *node, depth int) (value any, ok bool) {
 	if depth > deepestPlain {
 		return nil, false
@@ -42,7 +52,7 @@ func plainValue(n *node, depth int) (value any, ok bool) {
 				return nil, false
 			}
 		}
-		return fields, true
+		return fields, len(fields) == len(n.Content)/2
 	}
 	return nil, false
 }

@@ -83,7 +83,7 @@ func TestAUsualManifestNeedsNoSecondParse(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, text := range []string{string(asJSON), "# A comment.\n" + string(asYAML)} {
-		if _, isPlain := plainValue(objectsOf(t, text)[0].node, 0); !isPlain || !readsAlike(text) {
+		if !objectsOf(t, text)[0].document.isPlain {
 			t.Errorf("%.40q goes to kubectl's parser too", text)
 		}
 	}

@@ -1,0 +1,15 @@
+package check
+
+import (
+	"os"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+)
+
+func TestTheEmbeddedCRDIsTheGeneratedOne(t *testing.T) {
+	generated := must(os.ReadFile("builtin-crd.yaml"))
+	fixtures.Golden(t, "builtin-crd.json", string(must(yaml.YAMLToJSON(generated)))+"\n")
+}
