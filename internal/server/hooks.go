@@ -92,8 +92,8 @@ func NewHooks(reviewer *admission.Reviewer) *Hooks {
 func (h *Hooks) Served(hook Hook) int64 { return h.routes[hook].served.Load() }
 
 func (h *Hooks) serve(hook Hook, route *route, w http.ResponseWriter, r *http.Request) result {
-	ctx, done := callerContext(r)
-	defer done()
+	ctx := newCaller(r)
+	defer ctx.end()
 	control := http.NewResponseController(w)
 	body, why := h.capacity.read(ctx, r, control, route.largestBody)
 	defer body.release()
