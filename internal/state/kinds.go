@@ -9,6 +9,8 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 )
 
 // Kind is a kind of object that rules look at.
@@ -19,7 +21,8 @@ type Kind struct {
 	// Trim copies what rules need from an object of the kind's Go type, and applies the defaults that a manifest lacks.
 	Trim func(metav1.Object) metav1.Object
 
-	empty func() metav1.Object
+	empty  func() metav1.Object
+	screen func(object []byte) error
 }
 
 const (
@@ -67,7 +70,8 @@ type pointerTo[T any] interface {
 func newKind[T any, P pointerTo[T]](name string, resource schema.GroupVersionResource, isNamespaced bool, trim func(P) P) Typed[P] {
 	return Typed[P]{&Kind{
 		Name: name, Resource: resource, Namespaced: isNamespaced,
-		Trim:  func(object metav1.Object) metav1.Object { return trim(object.(P)) },
-		empty: func() metav1.Object { return P(new(T)) },
+		Trim:   func(object metav1.Object) metav1.Object { return trim(object.(P)) },
+		empty:  func() metav1.Object { return P(new(T)) },
+		screen: decoding.QuantityScreen[T](),
 	}}
 }

@@ -164,6 +164,9 @@ func decode(kind *Kind, object []byte) (metav1.Object, error) {
 	if kind == Secrets.Kind {
 		return decodeSecret(object)
 	}
+	if err := kind.screen(object); err != nil {
+		return nil, err
+	}
 	decoded := kind.empty()
 	return decoded, kubejson.Unmarshal(object, decoded)
 }
