@@ -51,6 +51,13 @@ func Render(cluster *v1beta1.ZookeeperCluster) *Children {
 	return children
 }
 
+// OwnConfig returns that of a defaulted cluster's Children, and renders none but the ConfigMap.
+func OwnConfig(cluster *v1beta1.ZookeeperCluster) string {
+	z := *cluster
+	z.Spec.Conf.AdditionalConfig = nil
+	return zk.MakeConfigMap(&z).Data[zooCfg]
+}
+
 func configLines(settings map[string]string) string {
 	var lines strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(settings)) {

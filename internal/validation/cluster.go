@@ -82,6 +82,14 @@ func (c *Cluster) Children() *operator.Children {
 	return c.children
 }
 
+// OwnConfig returns the operator's lines of zoo.cfg. Of an update's old cluster, that is often all that is rendered.
+func (c *Cluster) OwnConfig() string {
+	if c.children == nil {
+		return operator.OwnConfig(&c.ZookeeperCluster)
+	}
+	return c.children.OwnConfig
+}
+
 // Problems returns what Kubernetes would say about the children.
 func (c *Cluster) Problems() *children.Problems {
 	if c.problems == nil {

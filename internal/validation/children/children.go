@@ -34,9 +34,13 @@ type Problems struct {
 // Validate returns the problems of a defaulted cluster's children, and changes neither.
 func Validate(cluster *v1beta1.ZookeeperCluster, children *operator.Children) Problems {
 	t := newTracer(cluster)
-	set := children.StoredStatefulSet()
+	set := storedCopy(children.StatefulSet)
 	pod, volumes := operator.LastPod(set)
-	t.add("the members' pods", validatePod(pod), newPodOrigin(cluster, volumes).of)
+	aboutPod := validatePod(pod)
+	t.add("the members' pods", aboutPod, newPodOrigin(cluster, volumes).of)
+	if len(aboutPod.errors) == 0 {
+		dropLabelsOf(pod, set)
+	}
 	t.add("the StatefulSet", validateStatefulSetShell(set), statefulSetOrigin)
 
 	// The rest carry the labels that were just validated, and are validated without them.

@@ -1,8 +1,10 @@
 package children
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -57,6 +59,32 @@ func toInternal[Versioned, Internal any](object *Versioned, convert func(*Versio
 		panic(fmt.Sprintf("Kubernetes cannot convert its own %T: %v", object, err))
 	}
 	return &internal
+}
+
+// storedCopy returns a StatefulSet with Kubernetes' defaults, for validation to change.
+func storedCopy(sent *appsv1.StatefulSet) *appsv1.StatefulSet {
+	set := sent.DeepCopy()
+	for _, containers := range [][]corev1.Container{set.Spec.Template.Spec.InitContainers, set.Spec.Template.Spec.Containers} {
+		for i := range containers {
+			// Kubernetes would parse the image to choose between two policies, which are both valid.
+			containers[i].ImagePullPolicy = cmp.Or(containers[i].ImagePullPolicy, corev1.PullIfNotPresent)
+		}
+	}
+	appsapi.SetObjectDefaults_StatefulSet(set)
+	return set
+}
+
+// dropLabelsOf spares a set the labels that passed in its pod, but for those that the selector must find.
+func dropLabelsOf(valid *corev1.Pod, set *appsv1.StatefulSet) {
+	passed := func(key, value string) bool {
+		inPod, ok := valid.Labels[key]
+		return ok && inPod == value
+	}
+	maps.DeleteFunc(set.Labels, passed)
+	maps.DeleteFunc(set.Spec.Template.Labels, func(key, value string) bool {
+		_, isSelected := set.Spec.Selector.MatchLabels[key]
+		return !isSelected && passed(key, value)
+	})
 }
 
 // The defaults that only pods get are not applied: they copy limits to

@@ -92,13 +92,9 @@ var configOverridden = &validation.Rule{
 		if len(c.Member().Config.Entries) == 0 {
 			return
 		}
-		own := map[string]string{}
-		for line := range strings.Lines(c.Children().OwnConfig) {
-			key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "=")
-			own[key] = value
-		}
+		own := c.OwnConfig()
 		for at, p := range properties(c) {
-			winner, written := own[p.Key]
+			winner, written := valueIn(own, p.Key)
 			if p.Key == "dynamicConfigFile" {
 				found.Add(at, "the readiness probe reads this line and the operator's own, so a restarted member would never turn "+
 					"Ready: remove it").
@@ -180,4 +176,14 @@ var configNeedsJVM = &validation.Rule{
 				RestsOn(p.Key)
 		}
 	},
+}
+
+// valueIn looks a key up in the operator's lines, which are few, and each a plain key=value.
+func valueIn(lines, wanted string) (value string, found bool) {
+	for line := range strings.SplitSeq(lines, "\n") {
+		if key, value, ok := strings.Cut(line, "="); ok && key == wanted {
+			return value, true
+		}
+	}
+	return "", false
 }
