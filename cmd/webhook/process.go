@@ -76,7 +76,7 @@ func limitMemory() {
 		debug.SetMemoryLimit(144 << 20)
 	}
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
+		debug.SetGCPercent(400)
 	}
 }
 

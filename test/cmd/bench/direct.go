@@ -58,12 +58,12 @@ func allWork() ([]work, error) {
 		return nil, err
 	}
 	return []work{
-		{"Default a typical create", typical[:1], 250, 8},
-		{"Whole typical create", typical, 100, 2},
-		{"Whole spec update", []call{{"mutate", update}, {"validate", update}}, 100, 2},
-		{"Update, same spec", []call{{"mutate", sameSpec}, {"validate", sameSpec}}, 150, 5},
-		{"Convert 1", []call{{"convert", fixtures.ConversionReview(1)}}, 250, 5},
-		{"Convert 500", []call{{"convert", fixtures.ConversionReview(500)}}, 2, 10},
+		{"Default a typical create", typical[:1], 250, 10},
+		{"Whole typical create", typical, 100, 3},
+		{"Whole spec update", []call{{"mutate", update}, {"validate", update}}, 100, 3},
+		{"Update, same spec", []call{{"mutate", sameSpec}, {"validate", sameSpec}}, 150, 10},
+		{"Convert 1", []call{{"convert", fixtures.ConversionReview(1)}}, 250, 7},
+		{"Convert 500", []call{{"convert", fixtures.ConversionReview(500)}}, 2, 15},
 		{"Whole large create", large, 5, 0},
 	}, nil
 }
