@@ -34,6 +34,8 @@ func (a address) mayBe(b address) bool {
 
 // likeness is a reason to take two objects with one name for the same. It counts only if it holds for no third.
 type likeness struct {
+	// Two objects are alike if their keys are equal, and holds is true too. The key spares comparing each with each.
+	key   func(address) string
 	holds func(a, b address) bool
 	// byPath marks those that show the two trees to be laid out alike.
 	byPath bool
@@ -41,15 +43,27 @@ type likeness struct {
 
 // likenesses has the strongest first.
 var likenesses = []likeness{
-	{func(a, b address) bool { return a.namespace == b.namespace && a.relative == b.relative }, true},
-	{func(a, b address) bool { return a.namespace != "" && a.namespace == b.namespace }, false},
-	{func(a, b address) bool { return a.relative == b.relative }, true},
+	{func(a address) string { return a.namespace + "\x00" + a.relative }, always, true},
+	{func(a address) string { return a.namespace }, func(a, _ address) bool { return a.namespace != "" }, false},
+	{func(a address) string { return a.relative }, always, true},
 	// One side names a subfolder, or single files.
-	{func(a, b address) bool { return endsIn(a.file, b.relative) }, true},
-	{func(a, b address) bool { return endsIn(b.file, a.relative) }, true},
+	{noKey, func(a, b address) bool { return endsIn(a.file, b.relative) }, true},
+	{noKey, func(a, b address) bool { return endsIn(b.file, a.relative) }, true},
 	// The file was renamed.
-	{func(a, b address) bool { return path.Dir(a.relative) == path.Dir(b.relative) }, false},
-	{func(address, address) bool { return true }, false},
+	{func(a address) string { return path.Dir(a.relative) }, always, false},
+	{noKey, always, false},
+}
+
+func noKey(address) string { return "" }
+
+func always(_, _ address) bool { return true }
+
+func (like likeness) group(all []address) map[string][]int {
+	groups := map[string][]int{}
+	for i, a := range all {
+		groups[like.key(a)] = append(groups[like.key(a)], i)
+	}
+	return groups
 }
 
 func endsIn(file, relative string) bool {
@@ -79,21 +93,31 @@ func pair(old, now []address) (map[int]int, error) {
 }
 
 func (n *namesakes) pairBy(like likeness) {
+	olds, nows := like.group(n.old), like.group(n.now)
 	for i, a := range n.now {
 		if _, isPaired := n.oldOf[i]; isPaired {
 			continue
 		}
-		candidates := matching(n.old, a, func(old address) bool { return like.holds(a, old) })
-		if len(candidates) != 1 {
+		at, isSure := only(olds[like.key(a)], func(old int) bool { return a.mayBe(n.old[old]) && like.holds(a, n.old[old]) })
+		if !isSure {
 			continue
 		}
-		at := candidates[0]
-		rivals := matching(n.now, n.old[at], func(now address) bool { return like.holds(now, n.old[at]) })
-		if _, isTaken := n.heirOf[at]; !isTaken && len(rivals) == 1 {
+		old := n.old[at]
+		_, hasNoRival := only(nows[like.key(a)], func(now int) bool { return old.mayBe(n.now[now]) && like.holds(n.now[now], old) })
+		if _, isTaken := n.heirOf[at]; !isTaken && hasNoRival {
 			n.oldOf[i], n.heirOf[at] = at, i
 			n.isAligned = n.isAligned || like.byPath
 		}
 	}
+}
+
+// only returns the index that passes the test, if exactly one does.
+func only(indexes []int, test func(int) bool) (index int, ok bool) {
+	first := slices.IndexFunc(indexes, test)
+	if first < 0 {
+		return 0, false
+	}
+	return indexes[first], !slices.ContainsFunc(indexes[first+1:], test)
 }
 
 func matching(all []address, wanted address, holds func(address) bool) (indexes []int) {
