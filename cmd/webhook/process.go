@@ -5,7 +5,9 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -80,10 +82,22 @@ func limitMemory() {
 	}
 }
 
-// ballast is never touched, so it takes no real memory.
-var ballast []byte
+// Beside the pages of the binary, this leaves a command under 256 MiB.
+const usualMemory = 160 << 20
 
-// collectRarely is for a command that makes much garbage and keeps little, so that the collector would take a third of its time.
-// The collector waits until there is as much garbage as live data, and takes the ballast for that. A higher GOGC
-// would multiply the memory that a large input needs, and a GOMEMLIMIT would make such an input crawl.
-var collectRarely = sync.OnceFunc(func() { ballast = make([]byte, 32<<20) })
+// paceCollector suits the collector to a command that makes much garbage and keeps little. Go's own variables override it.
+var paceCollector = sync.OnceFunc(func() {
+	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+		followLiveHeap()
+	}
+})
+
+// followLiveHeap sets the limit anew after each collection, since an input that needs more would crawl under a fixed one.
+func followLiveHeap() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetMemoryLimit(max(usualMemory, int64(live[0].Value.Uint64())*3/2))
+	// The next collection finds this unreachable.
+	runtime.AddCleanup(new(*byte), func(struct{}) { followLiveHeap() }, struct{}{})
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/solr"
@@ -13,7 +14,7 @@ import (
 // oldCluster is a cluster as it is stored before an update.
 type oldCluster struct {
 	address
-	// encoded is in v1beta1. applied is the manifest that it came from, and nil if it came from an API server or a SolrCloud.
+	// One of these is set, in v1beta1: applied for a manifest, and encoded for what came from an API server or a SolrCloud.
 	encoded, applied []byte
 	terms            terms
 	// isKept is set if a manifest continues it.
@@ -115,7 +116,7 @@ func (c *Checker) readOld(file *manifest.File, d *manifest.Document) (olds []*ol
 		if err := c.store(old, o); err != nil {
 			return nil, o.Problem(err)
 		}
-		if old.encoded != nil {
+		if old.encoded != nil || old.applied != nil {
 			olds = append(olds, old)
 		}
 	}
@@ -127,7 +128,7 @@ func (all *oldClusters) add(old *oldCluster) {
 	all.bySubject[old.subject] = append(all.bySubject[old.subject], old)
 }
 
-// store fills in what an API server would hold for an object.
+// store fills in what an API server would have been given for an object, or holds.
 func (c *Checker) store(old *oldCluster, o *manifest.Object) error {
 	version, isCluster := o.Version()
 	if !isCluster {
@@ -143,14 +144,21 @@ func (c *Checker) store(old *oldCluster, o *manifest.Object) error {
 		return err
 	}
 	stored.SetNamespace(old.namespace)
-	old.encoded, err = manifest.EncodeAs(stored, api.V1beta1)
-	// What came from an API server is as it was stored. A manifest would have met the defaults.
-	if err != nil || stored.GetResourceVersion() != "" {
-		return err
+	encoded, err := manifest.EncodeAs(stored, api.V1beta1)
+	if stored.GetResourceVersion() != "" {
+		old.encoded = encoded
+	} else {
+		old.applied = encoded
 	}
-	old.applied = old.encoded
-	old.encoded, err = c.reviewer.Default(old.encoded)
 	return err
+}
+
+// stored gives a manifest the defaults that it would have met. Keeping them for every cluster would take twice the memory.
+func (old *oldCluster) stored(reviewer *admission.Reviewer) ([]byte, error) {
+	if old.applied == nil {
+		return old.encoded, nil
+	}
+	return reviewer.Default(old.applied)
 }
 
 // continuedBy returns nil if the object is new.
@@ -175,12 +183,13 @@ func (all *oldClusters) dumped(namespace, name string) *oldCluster {
 }
 
 // in returns the stored cluster in a namespace, which its own manifest may have left to kubectl.
-func (old *oldCluster) in(namespace string) (target, error) {
-	at := target{namespace: cmp.Or(namespace, old.namespace), old: old.encoded, applied: old.applied}
-	if at.namespace == old.namespace {
-		return at, nil
+func (old *oldCluster) in(namespace string, reviewer *admission.Reviewer) (target, error) {
+	encoded, err := old.stored(reviewer)
+	at := target{namespace: cmp.Or(namespace, old.namespace), old: encoded, applied: old.applied}
+	if err != nil || at.namespace == old.namespace {
+		return at, err
 	}
-	stored, err := manifest.DecodeAs(old.encoded, api.V1beta1)
+	stored, err := manifest.DecodeAs(encoded, api.V1beta1)
 	if err != nil {
 		return at, err
 	}

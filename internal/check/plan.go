@@ -148,7 +148,11 @@ func (c *Checker) PlanDeletions(ctx context.Context) error {
 		if old.isKept.Load() || old.kind == solr.Kind && c.old.dumped(old.namespace, solr.ClusterOf(old.name)) != nil {
 			continue
 		}
-		stored, err := rawjson.ParseResource(old.encoded)
+		encoded, err := old.stored(c.reviewer)
+		if err != nil {
+			return err
+		}
+		stored, err := rawjson.ParseResource(encoded)
 		if err != nil {
 			return err
 		}

@@ -46,7 +46,7 @@ type target struct {
 // targetOf finds the named cluster, unless old has it already.
 func (c *Checker) targetOf(ctx context.Context, old *oldCluster, namespace, name string) (target, error) {
 	if old != nil {
-		return old.in(namespace)
+		return old.in(namespace, c.reviewer)
 	}
 	if c.around == nil {
 		return target{namespace: namespace}, nil

@@ -41,10 +41,10 @@ type Reader struct {
 	unseen map[string]sets.Set[string]
 }
 
-// listing is one kind, listed when it is first needed. The index is nil if that failed.
+// listing is one kind, listed when it is first needed. The archive is nil if that failed.
 type listing struct {
-	once  sync.Once
-	index state.Index
+	once    sync.Once
+	archive *state.Archive
 }
 
 // NewReader suits a few clusters: it asks for what each needs, and lists nodes, classes and volumes once.
@@ -87,10 +87,10 @@ func (r *Reader) limit(ctx context.Context, limit time.Duration) (context.Contex
 func (r *Reader) answer(ctx context.Context, kind *state.Kind, q state.Query) state.Set {
 	if kind == state.Namespaces.Kind && r.listsAll && r.namespace != "" {
 		// Who may see one namespace often may not list them.
-		return r.listed(kind, q, func() (state.Index, error) { return r.ownNamespace(ctx, q) })
+		return r.listed(kind, q, func() (*state.Archive, error) { return r.ownNamespace(ctx, q) })
 	}
 	if r.listsAll || !kind.Namespaced && kind != state.Namespaces.Kind {
-		return r.listed(kind, q, func() (state.Index, error) { return r.list(ctx, kind) })
+		return r.listed(kind, q, func() (*state.Archive, error) { return r.list(ctx, kind) })
 	}
 	ctx, cancel := r.limit(ctx, longestQuery)
 	defer cancel()
@@ -99,45 +99,46 @@ func (r *Reader) answer(ctx context.Context, kind *state.Kind, q state.Query) st
 	return set
 }
 
-func (r *Reader) listed(kind *state.Kind, q state.Query, list func() (state.Index, error)) state.Set {
+func (r *Reader) listed(kind *state.Kind, q state.Query, list func() (*state.Archive, error)) state.Set {
 	l := r.lists[kind]
 	l.once.Do(func() {
-		index, err := list()
+		archive, err := list()
 		r.note(kind.Resource.Resource, err)
 		if err == nil {
-			l.index = index
+			l.archive = archive
 		}
 	})
-	if l.index == nil {
+	if l.archive == nil {
 		return state.Set{Failed: true}
 	}
-	return l.index.Answer(kind, q)
+	return l.archive.Answer(q)
 }
 
-func (r *Reader) ownNamespace(ctx context.Context, q state.Query) (state.Index, error) {
+func (r *Reader) ownNamespace(ctx context.Context, q state.Query) (*state.Archive, error) {
 	ctx, cancel := r.limit(ctx, longestQuery)
 	defer cancel()
 	set, err := r.client.answer(ctx, state.Namespaces.Kind, q)
-	index := state.Index{}
+	archive := state.NewArchive(state.Namespaces.Kind)
 	for _, object := range set.Objects {
-		index.Put(object)
+		if err := archive.Put(object); err != nil {
+			return nil, err
+		}
 	}
-	return index, err
+	return archive, err
 }
 
-func (r *Reader) list(ctx context.Context, kind *state.Kind) (state.Index, error) {
+func (r *Reader) list(ctx context.Context, kind *state.Kind) (*state.Archive, error) {
 	ctx, cancel := r.limit(ctx, longestList)
 	defer cancel()
 	selector := ""
 	if kind == state.Pods.Kind {
 		selector = memberLabel
 	}
-	index := state.Index{}
+	archive := state.NewArchive(kind)
 	_, err := r.client.eachObject(ctx, kind.Resource, kind.Scope(r.namespace), selector, func(object metav1.Object) error {
-		index.Put(kind.Trim(object))
-		return nil
+		return archive.Put(kind.Trim(object))
 	})
-	return index, err
+	return archive, err
 }
 
 // reasonOf sorts a failed read into forbidden, timeout or error.
