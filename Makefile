@@ -75,12 +75,13 @@ SEARCHTIME ?= 2m
 cost-search: ## Look for the request that costs most, for SEARCHTIME
 	go -C test run ./cmd/costsearch -time=$(SEARCHTIME)
 
-bench: build $(CONTROL_PLANE) ## Compare with a null and a stock webhook, and show how cost grows
+bench: build $(CONTROL_PLANE) bin/kubeconform ## Compare with a stock webhook and with kubeconform, and show how cost grows
 	go -C test build -o $(BIN)/ ./cmd/peer ./cmd/bench
 	bin/bench
 	go test -run='^$$' -bench=Growth -benchmem ./internal/server
-	go -C test test -run='^$$' -bench=Check -benchtime=2x ./abuse
-	go -C test test -run='^$$' -bench=. -benchtime=300x -timeout=20m ./scale
+	go -C test test -run='^$$' -bench='Check$$' -benchtime=9x ./scale
+	go -C test test -run='^$$' -bench='CheckGrowth|Audit' -benchtime=3x -timeout=30m ./scale
+	go -C test test -run='^$$' -bench=CreateInALargeCluster -benchtime=300x -timeout=20m ./scale
 
 lint: bin/golangci-lint ## Run go vet and golangci-lint on both modules
 	go vet ./...
@@ -94,6 +95,7 @@ generate: bin/controller-gen ## Regenerate the built-in schema and the generated
 	cd "$$(go list -m -f '{{.Dir}}' github.com/pravega/zookeeper-operator)" && \
 		GOFLAGS=-buildvcs=false $(BIN)/controller-gen crd:maxDescLen=0 paths=./api/... output:stdout > $(BIN)/builtin-crd.yaml
 	mv bin/builtin-crd.yaml internal/check/
+	UPDATE_GOLDEN=1 go test -count=1 ./internal/check -run=TestTheEmbeddedCRDIsTheGeneratedOne
 	go run ./cmd/webhook rules -o markdown > bin/rules.md && mv bin/rules.md docs/
 	UPDATE_GOLDEN=1 go test -count=1 ./cmd/webhook -run=TestChartListsTheRules
 	go -C test run ./cmd/chartreadme > bin/chart.md && mv bin/chart.md config/webhook/chart/README.md

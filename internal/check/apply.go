@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,12 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
-	"k8s.io/apimachinery/pkg/util/managedfields"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
@@ -27,7 +22,9 @@ type Apply struct {
 }
 
 // merge returns the pruned object that reaches admission. A note says if another way to apply is likelier.
-func (a Apply) merge(sent *unstructured.Unstructured, at target, by *versionSchema) (*unstructured.Unstructured, []string, error) {
+func (a Apply) merge(
+	sent *unstructured.Unstructured, at target, crd *Schema, by *versionSchema,
+) (*unstructured.Unstructured, []string, error) {
 	var notes []string
 	stored, err := manifest.DecodeAs(at.old, by.version)
 	if err != nil {
@@ -43,7 +40,7 @@ func (a Apply) merge(sent *unstructured.Unstructured, at target, by *versionSche
 		if err != nil {
 			return nil, nil, err
 		}
-		merged, err := applyServerSide(stored, pruned, a.Manager)
+		merged, err := crd.applyServerSide(stored, pruned, a.Manager)
 		return merged, notes, err
 	}
 	last := []byte(stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
@@ -100,48 +97,4 @@ func applyClientSide(stored, sent *unstructured.Unstructured, last []byte) (*uns
 	}
 	merged := &unstructured.Unstructured{}
 	return merged, merged.UnmarshalJSON(encoded)
-}
-
-// applyServerSide runs the API server's own field manager. In this resource every list is atomic, or lies within one that is.
-func applyServerSide(stored, sent *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
-	kind := sent.GroupVersionKind()
-	fields, err := managedfields.NewDefaultCRDFieldManager(
-		managedfields.NewDeducedTypeConverter(), clusterScheme{}, clusterScheme{}, clusterScheme{}, kind, kind.GroupVersion(), "", nil)
-	if err != nil {
-		return nil, err
-	}
-	sent.SetManagedFields(nil)
-	const force = true
-	merged, err := fields.Apply(stored, sent, manager, force)
-	if err != nil {
-		return nil, fmt.Errorf("cannot apply it to the stored cluster: %w", err)
-	}
-	result := merged.(*unstructured.Unstructured)
-	result.SetManagedFields(nil)
-	return result, nil
-}
-
-// clusterScheme is as much of a runtime.Scheme as a field manager calls.
-type clusterScheme struct{ runtime.ObjectConvertor }
-
-func (clusterScheme) Default(runtime.Object) {}
-
-func (clusterScheme) New(kind schema.GroupVersionKind) (runtime.Object, error) {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(kind)
-	return object, nil
-}
-
-func (clusterScheme) ConvertToVersion(object runtime.Object, to runtime.GroupVersioner) (runtime.Object, error) {
-	from := object.GetObjectKind().GroupVersionKind()
-	kind, _ := to.KindForGroupVersionKinds([]schema.GroupVersionKind{from})
-	version, err := api.ParseAPIVersion(cmp.Or(kind, from).GroupVersion().String())
-	if err != nil {
-		return nil, err
-	}
-	encoded, err := object.(*unstructured.Unstructured).MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	return manifest.DecodeAs(encoded, version)
 }

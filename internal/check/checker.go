@@ -131,7 +131,7 @@ func (c *Checker) verdict(ctx context.Context, o *manifest.Object, schema *versi
 	var notes []string
 	if c.planner != nil && at.old != nil {
 		var err error
-		sent, notes, err = c.planner.merge(o, schema, &at)
+		sent, notes, err = c.planner.merge(o, c.schema, schema, &at)
 		if err != nil {
 			return write{}, err
 		}

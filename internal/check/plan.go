@@ -53,7 +53,7 @@ func (v versionTerms) Field(path fieldpath.Path) fieldpath.Path {
 func (versionTerms) Text(text string) string { return text }
 
 // merge returns the pruned object that applying a manifest sends to admission, and brings at up to date.
-func (p *Planner) merge(o *manifest.Object, schema *versionSchema, at *target) (*unstructured.Unstructured, []string, error) {
+func (p *Planner) merge(o *manifest.Object, crd *Schema, by *versionSchema, at *target) (*unstructured.Unstructured, []string, error) {
 	if at.applied != nil {
 		// The operator has long since answered the old manifest's request for a restart.
 		settled, err := jsonpatch.MergePatch(at.old, []byte(`{"spec":{"triggerRollingRestart":null}}`))
@@ -65,7 +65,7 @@ func (p *Planner) merge(o *manifest.Object, schema *versionSchema, at *target) (
 	sent := o.DeepCopy()
 	sent.SetNamespace(at.namespace)
 	delete(sent.Object, "status")
-	return p.Apply.merge(sent, *at, schema)
+	return p.Apply.merge(sent, *at, crd, by)
 }
 
 func (c *Checker) plan(ctx context.Context, o *manifest.Object, at target, w write, isDenied bool) error {

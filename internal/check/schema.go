@@ -25,6 +25,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/features"
 	"k8s.io/apiserver/pkg/registry/rest"
@@ -38,7 +39,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// builtinCRD is generated from the operator's Go types by "make generate". Each command reads it, and YAML would take three times as long.
+// builtinCRD is generated from the operator's Go types by "make generate".
+// Each command reads it, and as YAML that would take three times as long.
 //
 //go:embed builtin-crd.json
 var builtinCRD []byte
@@ -54,7 +56,8 @@ func BuiltinCRD() (*conversion.CRD, error) {
 
 // Schema does to an object what the API server does before and between the webhooks.
 type Schema struct {
-	versions map[api.Version]func() (*versionSchema, error)
+	versions   map[api.Version]func() (*versionSchema, error)
+	mergeTypes func() (managedfields.TypeConverter, error)
 }
 
 type versionSchema struct {
@@ -77,7 +80,7 @@ func NewSchema(crd *conversion.CRD) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{map[api.Version]func() (*versionSchema, error){
+	s := &Schema{versions: map[api.Version]func() (*versionSchema, error){
 		api.V1beta1: sync.OnceValues(func() (*versionSchema, error) { return compile(own, api.V1beta1) }),
 		api.V2alpha1: sync.OnceValues(func() (*versionSchema, error) {
 			derived, err := conversion.DeriveSchema(own)
@@ -87,6 +90,7 @@ func NewSchema(crd *conversion.CRD) (*Schema, error) {
 			return compile(derived, api.V2alpha1)
 		}),
 	}}
+	s.mergeTypes = sync.OnceValues(s.newMergeTypes)
 	_, err = s.of(api.V1beta1)
 	return s, err
 }

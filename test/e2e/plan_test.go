@@ -39,7 +39,10 @@ func TestLivePlanNeedsOnlyToRead(t *testing.T) {
 	c.kubectl(t, manifest("emptied", annotated), "apply", "--server-side", "-f", "-").expect(t, 0)
 	plan(manifest("emptied", emptied), "--server-side").expect(t, 1, "leave the key out")
 	c.kubectl(t, manifest("emptied", emptied), "apply", "--server-side", "-f", "-").expect(t, 1, "null")
-	c.kubectl(t, manifest("emptied", "{replicas: 3}"), "apply", "--server-side", "-f", "-").expect(t, 0)
+	for _, keyLeftOut := range []string{"{clientService: {}}", "{replicas: 3}"} {
+		plan(manifest("emptied", keyLeftOut), "--server-side").expect(t, 0, "1 to update")
+		c.kubectl(t, manifest("emptied", keyLeftOut), "apply", "--server-side", "--dry-run=server", "-f", "-").expect(t, 0)
+	}
 
 	if unseen := plan(manifest("applied", "{}"), "--as=nobody").expect(t, 2, "cannot read the cluster"); strings.Contains(unseen, "1 to create") {
 		t.Error(unseen)
