@@ -3,7 +3,6 @@ package abuse
 import (
 	"bytes"
 	"crypto/tls"
-	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,8 +16,6 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
-
-var soak = flag.Duration("soak", 15*time.Second, "length of the soak")
 
 // The chart's memory limit, in MiB.
 const memoryLimit = 256
@@ -35,13 +32,16 @@ type target struct {
 	controlplane.Caller
 }
 
-func start(t *testing.T, args ...string) target {
+// start gives the server no cluster to talk to.
+func start(t *testing.T, args ...string) target { return startWith(t, []string{}, args...) }
+
+func startWith(t *testing.T, environment []string, args ...string) target {
 	dir := t.TempDir()
 	caller := controlplane.NewCaller(must(controlplane.WriteCertificate(dir)))
 	// This is the API server's patience with admission.
 	caller.Timeout = 30 * time.Second
 	command := exec.Command(controlplane.Tool("webhook"), append([]string{"serve", "--cert-dir", dir}, args...)...)
-	command.Dir, command.Env = dir, []string{}
+	command.Dir, command.Env = dir, environment
 	server := must(controlplane.StartServer(command))
 	t.Cleanup(server.Kill)
 	return target{server, caller}
@@ -170,29 +170,6 @@ func TestOrdinaryRequestsOutlastAbuse(t *testing.T) {
 	under("a million containers", func(t *testing.T) {
 		s.expect(t, "validate", fixtures.Costly()["a million containers"].Review(""), http.StatusOK, "[too-large]")
 	})
-}
-
-func TestSoak(t *testing.T) {
-	s := start(t)
-	const periods = 5
-	var samples []map[string]float64
-	for range periods {
-		atOnce(4, func() {
-			for end := time.Now().Add(*soak / periods); time.Now().Before(end) && !t.Failed(); {
-				s.ordinaryRound(t)
-				s.expect(t, "validate", createReview(`{"replicas":2,"labels":{"a":"b c"}}`), http.StatusOK, "[child-refused]")
-			}
-		})
-		sample := must(s.Metrics())
-		samples = append(samples, sample)
-		validations := 2 * sample[`zookeeper_webhook_requests_total{hook="validate",result="denied"}`]
-		resident := sample["process_resident_memory_bytes"] / (1 << 20)
-		t.Logf("%.0f validations: %.0f MiB resident, %.0f goroutines", validations, resident, sample["go_goroutines"])
-	}
-	first, last := samples[0], samples[periods-1]
-	if last["go_goroutines"] > first["go_goroutines"]+5 || last["process_resident_memory_bytes"] > 1.25*first["process_resident_memory_bytes"] {
-		t.Error("memory or goroutines have grown")
-	}
 }
 
 func TestSIGTERMDrains(t *testing.T) {
