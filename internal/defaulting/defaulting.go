@@ -4,9 +4,6 @@
 package defaulting
 
 import (
-	"fmt"
-
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -62,18 +59,6 @@ func Default(object, old *rawjson.Resource, image ImageSource) Result {
 	})
 	result.Patch = ops.finish()
 	return result
-}
-
-// Apply returns object with a patch applied. Key order and the spelling of values are kept.
-func Apply(object, patch []byte) ([]byte, error) {
-	if patch == nil {
-		return object, nil
-	}
-	operations, err := jsonpatch.DecodePatch(patch)
-	if err != nil {
-		return nil, fmt.Errorf("reading the patch: %w", err)
-	}
-	return operations.ApplyWithOptions(object, &jsonpatch.ApplyOptions{})
 }
 
 // The budget is the only present value that is replaced. Mutation runs before

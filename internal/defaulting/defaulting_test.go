@@ -40,6 +40,9 @@ func defaulted(t failer, object, old []byte, image Image) []byte {
 	if err != nil {
 		t.Fatalf("the patch %s does not apply to %s: %v", patch, object, err)
 	}
+	if patch != nil {
+		checkAgainstLibrary(t, object, patch, result)
+	}
 	return result
 }
 
