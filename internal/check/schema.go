@@ -23,6 +23,7 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/managedfields"
@@ -126,6 +127,11 @@ func newStrategy(props *apiextensions.JSONSchemaProps, structural *structuralsch
 // that it pruned. Both hold even with an error, which says that the metadata is malformed.
 // The copy may share its spec and status with the object.
 func (s *versionSchema) coerce(sent *unstructured.Unstructured) (kept *unstructured.Unstructured, unknown []fieldpath.Path, err error) {
+	if isPlainMetadata(sent.Object["metadata"]) && s.shape.leavesAlone(sent.Object) {
+		kept = &unstructured.Unstructured{Object: maps.Clone(sent.Object)}
+		kept.Object["metadata"] = runtime.DeepCopyJSONValue(sent.Object["metadata"])
+		return kept, nil, nil
+	}
 	options := objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true}
 	metadata, hasMetadata, unknownMetadata, err := objectmeta.GetObjectMetaWithOptions(sent.Object, options)
 	if len(unknownMetadata) > 0 {
@@ -134,15 +140,11 @@ func (s *versionSchema) coerce(sent *unstructured.Unstructured) (kept *unstructu
 			unknown = append(unknown, index.path(text))
 		}
 	}
-	if err == nil && s.shape.leavesAlone(sent.Object) {
-		kept = &unstructured.Unstructured{Object: maps.Clone(sent.Object)}
-	} else {
-		kept = sent.DeepCopy()
-		pruning.Prune(kept.Object, s.structural, true)
-		unknown = appendPruned(unknown, nil, sent.Object, kept.Object)
-		defaulting.PruneNonNullableNullsWithoutDefaults(kept.Object, s.structural)
-		defaulting.Default(kept.Object, s.structural)
-	}
+	kept = sent.DeepCopy()
+	pruning.Prune(kept.Object, s.structural, true)
+	unknown = appendPruned(unknown, nil, sent.Object, kept.Object)
+	defaulting.PruneNonNullableNullsWithoutDefaults(kept.Object, s.structural)
+	defaulting.Default(kept.Object, s.structural)
 	if err != nil || !hasMetadata {
 		return kept, unknown, err
 	}

@@ -143,6 +143,36 @@ func (s *shape) leavesAlone(value any) bool {
 	return value != nil
 }
 
+// isPlainMetadata is true only for metadata that would come out of an ObjectMeta as it went in.
+func isPlainMetadata(metadata any) bool {
+	fields, isObject := metadata.(map[string]any)
+	for name, value := range fields {
+		switch name {
+		case "name", "namespace":
+			if text, _ := value.(string); text == "" {
+				return false
+			}
+		case "labels", "annotations":
+			if !holdsOnlyText(value) {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return isObject
+}
+
+func holdsOnlyText(value any) bool {
+	entries, _ := value.(map[string]any)
+	for _, entry := range entries {
+		if _, isText := entry.(string); !isText {
+			return false
+		}
+	}
+	return len(entries) > 0
+}
+
 var errInDoubt = errors.New("the value may violate the schema")
 
 // admits is true only if the schema has no fault to find with some JSON, which repeats no key.

@@ -138,6 +138,7 @@ func TestAShapeChangesNoResultUnderAForksSchema(t *testing.T) {
 func TestAShapeChangesNoResultOnMetadata(t *testing.T) {
 	schema := must(must(builtinSchema()).of(api.V1beta1))
 	for _, metadata := range []string{
+		`{namespace: a, labels: {a: ""}, annotations: {a: b}}`, `{namespace: ""}`, `{labels: {}}`, `{annotations: null}`, `{name: 1}`,
 		`{name: "", generateName: zk-}`, `{name: "", generateName: "-"}`, `{namespace: Not.One}`, `{generation: -1}`, `{unknown: 1}`,
 		`{labels: {"a b": "c d", e: null}}`, `{labels: {a: 1}}`, `{annotations: {"/": a}}`, `{finalizers: [orphan, foregroundDeletion, "a b"]}`,
 		`{ownerReferences: [{name: a, controller: true}, {controller: true}]}`, `{managedFields: [{operation: None, fieldsV1: {}}]}`,

@@ -1,7 +1,6 @@
 package defaulting
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -17,14 +16,11 @@ func Apply(object, patch []byte) ([]byte, error) {
 		return object, nil
 	}
 	var root edit
-	err := rawjson.Scan(patch, func(s *rawjson.Scanner) error {
-		return s.Array(func() error { return root.readOperation(s) })
-	})
-	if err != nil {
-		return nil, fmt.Errorf("reading the patch: %w", err)
+	for _, operation := range rawjson.Elements(patch) {
+		root.add(rawjson.Members(operation))
 	}
 	out := &editor{source: object, edited: make([]byte, 0, len(object)+len(patch))}
-	err = rawjson.Scan(object, func(s *rawjson.Scanner) error {
+	err := rawjson.Scan(object, func(s *rawjson.Scanner) error {
 		out.Scanner = s
 		return out.value(&root)
 	})
@@ -44,11 +40,7 @@ type edit struct {
 
 const endOfList = "-"
 
-func (e *edit) readOperation(s *rawjson.Scanner) error {
-	operation, err := s.ReadObject()
-	if err != nil {
-		return err
-	}
+func (e *edit) add(operation rawjson.Object) {
 	parent, at := e, e
 	for name := range strings.SplitSeq(strings.TrimPrefix(rawjson.String(operation.Get("path")), "/"), "/") {
 		parent, at = at, at.child(name)
@@ -57,7 +49,6 @@ func (e *edit) readOperation(s *rawjson.Scanner) error {
 	if at.removes = at.value == nil; !at.removes {
 		parent.added = append(parent.added, at)
 	}
-	return nil
 }
 
 func (e *edit) child(name string) *edit {

@@ -16,18 +16,21 @@ type Member struct {
 // Object is one level of a JSON object.
 type Object []Member
 
+// This many are gathered on the stack, so that an object costs one allocation of the right size.
+const usualMembers = 24
+
 // ReadObject consumes an object and returns its members. Null has none.
 func (s *Scanner) ReadObject() (Object, error) {
 	if s.Peek() == 'n' {
 		return nil, s.Skip()
 	}
-	object := make(Object, 0, 8)
+	object := make(Object, 0, usualMembers)
 	err := s.Object(func(name Name) error {
 		value, err := s.Value()
 		object = append(object, Member{name.Text, value})
 		return err
 	})
-	return object, err
+	return append(Object{}, object...), err
 }
 
 // ParseObject splits data into its members.
@@ -37,58 +40,6 @@ func ParseObject(data []byte) (object Object, err error) {
 		return err
 	})
 	return object, err
-}
-
-// Members returns the members of a well-formed value, and none unless it is an object.
-func Members(value jsontext.Value) Object {
-	if value.Kind() != '{' {
-		return nil
-	}
-	object, _ := ParseObject(value)
-	return object
-}
-
-// Elements returns the elements of a well-formed value, and none unless it is an array.
-func Elements(value jsontext.Value) (elements []jsontext.Value) {
-	if value.Kind() != '[' {
-		return nil
-	}
-	_ = Scan(value, func(s *Scanner) error {
-		return s.Array(func() error {
-			element, err := s.Value()
-			elements = append(elements, element)
-			return err
-		})
-	})
-	return elements
-}
-
-// Lookup follows names down from a well-formed value, and holds no other member on
-// the way. It returns nil for what is absent or null.
-func Lookup(value jsontext.Value, names ...string) jsontext.Value {
-	for _, wanted := range names {
-		if value.Kind() != '{' {
-			return nil
-		}
-		value = lastMember(value, wanted)
-	}
-	if value.Kind() == 'n' {
-		return nil
-	}
-	return value
-}
-
-func lastMember(object jsontext.Value, wanted string) (found jsontext.Value) {
-	_ = Scan(object, func(s *Scanner) error {
-		return s.Object(func(name Name) error {
-			value, err := s.Value()
-			if string(name.Text) == wanted {
-				found = value
-			}
-			return err
-		})
-	})
-	return found
 }
 
 // Get follows names down through objects. It returns nil for what is absent or null.
