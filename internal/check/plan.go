@@ -99,6 +99,10 @@ func (c *Checker) plan(ctx context.Context, o *manifest.Object, at target, w wri
 	if old != nil && len(plan.Effects)+len(unknown) == 0 && !plan.Denied && sameMetadata(object, old) {
 		plan.Action = output.None
 	}
+	if at.applied != nil && edit.Live.NothingRuns && c.around == nil {
+		plan.Notes = append(plan.Notes, "the old manifest cannot have started a member, so none is taken to run; "+
+			"if an earlier one did, pass that as --old, or plan against the live cluster")
+	}
 	if old == nil && edit.Live.Set != nil {
 		plan.Notes = append(plan.Notes, "its StatefulSet exists already, and the operator would take that over; if the cluster does too, pass it with --old")
 	}
