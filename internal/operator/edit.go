@@ -19,6 +19,8 @@ type Stage struct {
 	Set *appsv1.StatefulSet
 	// HasFinalizer is about the operator's. A manifest on disk does not show it.
 	HasFinalizer bool
+	// IsPartial is set if the spec had a value that could not be read. Removing that shows as no change.
+	IsPartial bool
 }
 
 // Live is what is known of the children that exist. Where it is silent, they are taken to follow the old spec.

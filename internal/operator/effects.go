@@ -79,7 +79,7 @@ func (e Edit) outcome() outcome {
 
 func (e Edit) update() (effects []Effect) {
 	changes := e.changes()
-	if len(changes) == 0 {
+	if len(changes) == 0 && !e.Old.IsPartial {
 		return nil
 	}
 	if e.Live.NothingRuns {

@@ -13,7 +13,7 @@ func (c *Cluster) stage() *operator.Stage {
 	}
 	return &operator.Stage{
 		ZookeeperCluster: &c.ZookeeperCluster, Written: &c.Written, Children: c.Children(), Set: c.StoredSet(),
-		HasFinalizer: c.Metadata.HasOperatorFinalizer,
+		HasFinalizer: c.Metadata.HasOperatorFinalizer, IsPartial: !c.IsWhole(specField),
 	}
 }
 
