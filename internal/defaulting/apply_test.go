@@ -27,7 +27,7 @@ func checkAgainstLibrary(t failer, object, patch []byte, got jsontext.Value) {
 
 func TestApplyRemovesAndAppends(t *testing.T) {
 	object := fixtures.Cluster(`{metadata: {deletionTimestamp: "2020-01-01T00:00:00Z"}, spec: {ports: [{name: client}], pod: null}}`)
-	if got := defaulted(t, object, nil, OperatorImage); bytes.Contains(got, []byte("deletion")) || !bytes.Contains(got, []byte("quorum")) {
+	if got := defaulted(t, object); bytes.Contains(got, []byte("deletion")) || !bytes.Contains(got, []byte("quorum")) {
 		t.Errorf("got %s", got)
 	}
 }

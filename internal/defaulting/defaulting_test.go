@@ -34,8 +34,8 @@ func patchFor(t failer, object, old []byte, image Image) []byte {
 	return Default(parsed, parsedOld, image).Patch
 }
 
-func defaulted(t failer, object, old []byte, image Image) []byte {
-	patch := patchFor(t, object, old, image)
+func defaulted(t failer, object []byte) []byte {
+	patch := patchFor(t, object, nil, OperatorImage)
 	result, err := Apply(object, patch)
 	if err != nil {
 		t.Fatalf("the patch %s does not apply to %s: %v", patch, object, err)
@@ -81,7 +81,7 @@ func lost(path string, want, got jsontext.Value) (paths []string) {
 func TestCasesEndAsTheOperatorStoredThem(t *testing.T) {
 	for _, c := range fixtures.DefaultsCases(t) {
 		t.Run(c.ID, func(t *testing.T) {
-			ours := defaulted(t, c.Object, nil, OperatorImage)
+			ours := defaulted(t, c.Object)
 			if paths := lost("", c.Object, ours); paths != nil {
 				t.Errorf("the user's %q changed", paths)
 			}
@@ -146,14 +146,14 @@ func TestTheOperatorRendersTheSameChildren(t *testing.T) {
 			members = append(members, `"`+name+`":`+rapid.SampledFrom(fragments[name]).Draw(t, name))
 		}
 		object := fixtures.WithSpec([]byte("{" + strings.Join(members, ",") + "}"))
-		if without, with := render(t, object), render(t, defaulted(t, object, nil, OperatorImage)); !equality.Semantic.DeepEqual(without, with) {
+		if without, with := render(t, object), render(t, defaulted(t, object)); !equality.Semantic.DeepEqual(without, with) {
 			t.Fatalf("-without +with our patch:\n%s", cmp.Diff(without, with))
 		}
 	})
 }
 
 func checkIdempotentAndLossless(t failer, object []byte) {
-	once := defaulted(t, object, nil, OperatorImage)
+	once := defaulted(t, object)
 	if again := patchFor(t, once, nil, OperatorImage); again != nil {
 		t.Fatalf("a second pass over %s adds %s", once, again)
 	}

@@ -83,7 +83,7 @@ func (f Follower) Run(ctx context.Context) {
 }
 
 func (f Follower) keepWatching(ctx context.Context, object Object, changed chan<- struct{}) {
-	failures := FailureLog{Activity: "watching " + object.Resource.Resource + "/" + object.Name, Level: slog.LevelWarn}
+	failures := FailureLog{Activity: f.Name + ": watching " + object.Resource.Resource + "/" + object.Name, Level: slog.LevelWarn}
 	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", object.Name).String()}
 	wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
 		events, err := f.Watcher.Resource(object.Resource).Namespace(object.Namespace).Watch(ctx, byName)

@@ -147,6 +147,14 @@ func runLifecycle(t *testing.T, c *cluster, name string) {
 	c.patchSpec(t, name, `{"replicas":5}`)
 	await("it has scaled", func(z *v1beta1.ZookeeperCluster, _ *appsv1.StatefulSet) bool { return z.Status.ReadyReplicas == 5 })
 	c.patchSpec(t, name, `{"image":{"tag":"0.2.15"}}`)
+	// The kubelet waits, since the operator never records an upgrade that is over before it looks.
+	eventually(t, "the upgrade has begun", func() error {
+		var z v1beta1.ZookeeperCluster
+		if err := errors.Join(operators.Reconcile(t.Context(), operator, key), c.Get(t.Context(), key, &z)); err != nil {
+			return err
+		}
+		return unless(z.Status.IsClusterInUpgradingState(), "status %+v", z.Status)
+	})
 	await("it is upgraded", func(z *v1beta1.ZookeeperCluster, _ *appsv1.StatefulSet) bool {
 		return z.Status.CurrentVersion == "0.2.15"
 	})

@@ -35,14 +35,13 @@ func TestLivePlanNeedsOnlyToRead(t *testing.T) {
 	plan(manifest("synced", "{}"), "--as=reader", "--server-side", "--field-manager=flux").expect(t, 0, "synced-3 and synced-4 leave")
 	plan(manifest("synced", "{}"), "--server-side").expect(t, 0, "1 unchanged", "has never applied")
 
-	const annotated, emptied = "{clientService: {annotations: {a: b}}}", "{clientService: {annotations: {}}}"
-	c.kubectl(t, manifest("emptied", annotated), "apply", "--server-side", "-f", "-").expect(t, 0)
-	plan(manifest("emptied", emptied), "--server-side").expect(t, 1, "leave the key out")
-	c.kubectl(t, manifest("emptied", emptied), "apply", "--server-side", "-f", "-").expect(t, 1, "null")
-	for _, keyLeftOut := range []string{"{clientService: {}}", "{replicas: 3}"} {
-		plan(manifest("emptied", keyLeftOut), "--server-side").expect(t, 0, "1 to update")
-		c.kubectl(t, manifest("emptied", keyLeftOut), "apply", "--server-side", "--dry-run=server", "-f", "-").expect(t, 0)
+	c.kubectl(t, manifest("emptied", "{clientService: {annotations: {a: b}}}"), "apply", "--server-side", "-f", "-").expect(t, 0)
+	for _, emptied := range []string{"{clientService: {annotations: {}}}", "{clientService: {}}"} {
+		plan(manifest("emptied", emptied), "--server-side").expect(t, 1, "leave the key out")
+		c.kubectl(t, manifest("emptied", emptied), "apply", "--server-side", "-f", "-").expect(t, 1, "null")
 	}
+	plan(manifest("emptied", "{replicas: 3}"), "--server-side").expect(t, 0, "1 to update")
+	c.kubectl(t, manifest("emptied", "{replicas: 3}"), "apply", "--server-side", "-f", "-").expect(t, 0)
 
 	if unseen := plan(manifest("applied", "{}"), "--as=nobody").expect(t, 2, "cannot read the cluster"); strings.Contains(unseen, "1 to create") {
 		t.Error(unseen)

@@ -96,7 +96,8 @@ func TestRecoveryAfterTheAPIServerWasAway(t *testing.T) {
 	const requestTimeout = 2 * time.Second
 	server := c.serve(t, "--manage-crd", "--kubeconfig", gateway.kubeconfig, fmt.Sprint("--request-timeout=", requestTimeout))
 	time.Sleep(2 * requestTimeout)
-	if count := watches.Load(); count != 1 {
+	followers := []string{"keeping the CRD", "reading the CRD"}
+	if count := int(watches.Load()); count != len(followers) {
 		t.Errorf("the CRD was watched %d times, so --request-timeout cuts watches", count)
 	}
 
@@ -104,11 +105,13 @@ func TestRecoveryAfterTheAPIServerWasAway(t *testing.T) {
 	gateway.CloseClientConnections()
 	c.kubectl(t, "", "replace", "-f", must(controlplane.OperatorCRD())).expect(t, 0)
 	// After this many failures, client-go's own back-off is longer than our patience.
-	eventually(t, "it has tried five times", func() error { return unless(refused.Load() >= 5, "not yet") })
+	eventually(t, "each has tried five times", func() error { return unless(int(refused.Load()) >= 5*len(followers), "not yet") })
 	time.Sleep(100 * time.Millisecond)
 	away.Store(false)
 	promptly(t, "v2alpha1 is back", func() error { return unless(conversion.VersionOf(c.crd(t), api.V2alpha1) != nil, "it is missing") })
-	if count := strings.Count(server.Log(), "watching customresourcedefinitions/"+api.CRDName+" failed"); count != 1 {
-		t.Errorf("the outage was logged %d times", count)
+	for _, follower := range followers {
+		if count := strings.Count(server.Log(), follower+": watching customresourcedefinitions/"+api.CRDName+" failed"); count != 1 {
+			t.Errorf("%s: the outage was logged %d times", follower, count)
+		}
 	}
 }
