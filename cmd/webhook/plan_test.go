@@ -83,7 +83,8 @@ func TestPlanOfAnUpdate(t *testing.T) {
 			"update; restart spec.image.tag", "there is no quorum"},
 		"never formed": {asStored + "status: {replicas: 2, readyReplicas: 1}", "spec: {replicas: 5, image: {tag: x}}",
 			"update; ignored spec.image.tag; ignored spec.replicas", "never formed"},
-		"a repair":            {"spec: {pod: {env: [{name: 'a=b'}]}}", "spec: {}", "update; add-members spec.replicas; update spec", "none is taken to run"},
+		"a repair": {"spec: {pod: {env: [{name: 'a=b'}]}}", "spec: {}",
+			"update; add-members spec.replicas; update spec", "none is taken to run"},
 		"a wrong type before": {"spec: {replicas: '5'}", "spec: {}", "update; add-members spec.replicas; update spec", "none is taken to run"},
 		"a dump keeps what others wrote": {
 			asStored + "  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{\"spec\":{\"replicas\":5}}'}\n" +

@@ -104,7 +104,8 @@ func (c *Checker) plan(ctx context.Context, o *manifest.Object, at target, w wri
 			"if an earlier one did, pass that as --old, or plan against the live cluster")
 	}
 	if old == nil && edit.Live.Set != nil {
-		plan.Notes = append(plan.Notes, "its StatefulSet exists already, and the operator would take that over; if the cluster does too, pass it with --old")
+		plan.Notes = append(plan.Notes, "its StatefulSet exists already, and the operator would take that over; "+
+			"if the cluster does too, pass it with --old")
 	}
 	if plan.Diff != "" && rawjson.Lookup(object.Spec, "image", "repository") == nil {
 		plan.Notes = append(plan.Notes, "the operator chooses the image, so the one in the diff only stands in for it")

@@ -93,8 +93,8 @@ func (e *ensemble) plan(file string) output.Plan {
 	e.t.Helper()
 	var parsed struct{ Plans []output.Plan }
 	// Notes may come before or after the JSON.
-	printed := mustRunTool(e.t, "webhook", "plan", "--output=json", file)
-	check(e.t, json.NewDecoder(strings.NewReader(printed[strings.Index(printed, "{"):])).Decode(&parsed))
+	_, rest, _ := strings.Cut(mustRunTool(e.t, "webhook", "plan", "--output=json", file), "{")
+	check(e.t, json.NewDecoder(strings.NewReader("{"+rest)).Decode(&parsed))
 	return parsed.Plans[0]
 }
 
