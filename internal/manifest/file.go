@@ -2,6 +2,7 @@
 package manifest
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -52,7 +53,8 @@ func open(path string) (*File, error) {
 		return &File{Path: path}, withoutPath(err)
 	}
 	defer func() { _ = opened.Close() }()
-	return Read(path, opened)
+	// Unbuffered, a usual manifest takes five reads.
+	return Read(path, bufio.NewReader(opened))
 }
 
 func withoutPath(err error) error {

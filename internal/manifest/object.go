@@ -103,8 +103,8 @@ var likeKubernetes = json.JoinOptions(json.Deterministic(true), json.FormatNilMa
 // EncodeAs returns a cluster's JSON in the given version.
 func EncodeAs(cluster *unstructured.Unstructured, version api.Version) ([]byte, error) {
 	encoded, err := json.Marshal(cluster.Object, likeKubernetes)
-	if err != nil {
-		return nil, err
+	if err != nil || cluster.GetAPIVersion() == version.APIVersion() {
+		return encoded, err
 	}
 	return conversion.Convert(encoded, version)
 }
