@@ -80,13 +80,7 @@ type fileSequence = iter.Seq2[*manifest.File, error]
 
 // pairWithOld reads all files before the first is judged, since a later one may have the better claim to an old cluster.
 func (f *manifestFlags) pairWithOld(cmd *cobra.Command, checker *check.Checker, files fileSequence) (fileSequence, error) {
-	var old, all []*manifest.File
-	for file, err := range f.inputs.files(cmd, []string{f.old}, nil) {
-		if err != nil {
-			return nil, file.Describe(err)
-		}
-		old = append(old, file)
-	}
+	var all []*manifest.File
 	failures := map[*manifest.File]error{}
 	for file, err := range files {
 		all, failures[file] = append(all, file), err
@@ -99,7 +93,7 @@ func (f *manifestFlags) pairWithOld(cmd *cobra.Command, checker *check.Checker, 
 		}
 	}
 	readable := slices.DeleteFunc(slices.Clone(all), func(file *manifest.File) bool { return failures[file] != nil })
-	return again, checker.UseOld(old, readable)
+	return again, checker.UseOld(f.inputs.files(cmd, []string{f.old}, nil), readable)
 }
 
 // finish says what was left out, and fails if that was everything.

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sync/atomic"
 
@@ -38,7 +39,7 @@ func (a address) key() manifestKey { return manifestKey{a.file, a.namespace, a.s
 
 // UseOld makes each of the manifests that continues a cluster in old an update of it. It comes after Surround.
 // It fails if it cannot tell which continues which.
-func (c *Checker) UseOld(old, manifests []*manifest.File) error {
+func (c *Checker) UseOld(old iter.Seq2[*manifest.File, error], manifests []*manifest.File) error {
 	c.old = &oldClusters{bySubject: map[subject][]*oldCluster{}, continued: map[manifestKey]*oldCluster{}}
 	if err := eachDocument(old, c.readOld, c.old.add); err != nil {
 		return err
@@ -70,20 +71,24 @@ func isJudged(o *manifest.Object) bool {
 	return isCluster || solr.Is(o.GetAPIVersion(), o.GetKind())
 }
 
-// This much of the manifests stays parsed until it is checked. For the rest, a second parse costs less than the memory.
+// Up to this much text stays parsed until it is checked. For more, a second parse costs less than the memory.
 const mostTextKept = 1 << 20
 
 func (c *Checker) addressesIn(files []*manifest.File) (map[subject][]address, error) {
-	var distinct []*manifest.File
-	seen, kept := map[string]bool{}, 0
+	text := 0
 	for _, file := range files {
-		if seen[file.Path] {
-			continue
-		}
-		seen[file.Path], distinct = true, append(distinct, file)
-		if kept+len(file.Text()) <= mostTextKept {
-			kept += len(file.Text())
-			file.KeepDocuments()
+		text += len(file.Text())
+	}
+	distinct := func(yield func(*manifest.File, error) bool) {
+		seen := map[string]bool{}
+		for _, file := range files {
+			if text <= mostTextKept {
+				file.KeepDocuments()
+			}
+			if !seen[file.Path] && !yield(file, nil) {
+				return
+			}
+			seen[file.Path] = true
 		}
 	}
 	addresses := map[subject][]address{}

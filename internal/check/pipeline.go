@@ -1,6 +1,7 @@
 package check
 
 import (
+	"iter"
 	"runtime"
 	"sync"
 
@@ -73,9 +74,14 @@ func (p *pipeline) finishFirst() error {
 }
 
 // eachDocument reads documents on every core, and collects the results in their order, up to the first error.
-func eachDocument[T any](files []*manifest.File, read func(*manifest.File, *manifest.Document) ([]T, error), collect func(T)) error {
+func eachDocument[T any](
+	files iter.Seq2[*manifest.File, error], read func(*manifest.File, *manifest.Document) ([]T, error), collect func(T),
+) error {
 	return inPipeline(runtime.GOMAXPROCS(0), func(p *pipeline) error {
-		for _, file := range files {
+		for file, err := range files {
+			if err != nil {
+				return file.Describe(err)
+			}
 			for document := range file.Split() {
 				var results []T
 				var readErr error
