@@ -21,14 +21,15 @@ var spellings = append(strings.Fields(`a 0 -0 +1 -1 7 010 0o10 -0o10 0x1F 0b11 -
 	"", "! 1", "!!str 1", "!!int '1'", "!!binary aGk=", "!own a", "&a b", "&a {b: c}", "a # b", "a\t# b", "\t# b", "a\u2028b", "\uFEFFa",
 	"|\n    1\n", ">-\n    a\n    b\n", "a\n    b", "- a", "? a")
 
-// compareWithKubectl checks each document that we can read.
+// compareWithKubectl checks each document whose meaning came from its nodes.
+// The rest have it from kubectl's parser, which chooses at random between the keys 0 and "0".
 func compareWithKubectl(t rapid.TB, text string) {
 	file, err := Read("zk.yaml", strings.NewReader(text))
 	if err != nil {
 		return
 	}
 	for d, err := range file.Documents() {
-		if err != nil || d.root == nil {
+		if err != nil || !d.isPlain {
 			continue
 		}
 		encoded := []byte(d.text)
