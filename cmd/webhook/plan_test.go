@@ -195,3 +195,30 @@ func TestALongPlanFitsInAComment(t *testing.T) {
 		t.Errorf("%d bytes", len(printed))
 	}
 }
+
+func TestPlanOfHeldEditsReadsTheServices(t *testing.T) {
+	const owner = "ownerReferences: [{apiVersion: zookeeper.pravega.io/v1beta1, kind: ZookeeperCluster, name: orders, uid: u, controller: true}]"
+	const wanted = "clientService: {annotations: {team: search}}"
+	old := ordersWith(asStored + "spec: {replicas: 5, " + wanted + "}\nstatus: {replicas: 3}")
+	for name, c := range map[string]struct {
+		metadata string
+		changes  bool
+	}{
+		"held":          {owner + ", annotations: {team: kafka}", true},
+		"there already": {owner + ", annotations: {team: search}", false},
+		"with no owner": {"labels: {app: orders, headless: 'false'}, annotations: {team: search}", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			around := folderWith(t, "children.yaml", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: orders, `+owner+`},
+  spec: {replicas: 3, volumeClaimTemplates: [{metadata: {name: data}}]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: orders-client, `+c.metadata+`},
+  spec: {selector: {app: orders}, ports: [{name: tcp-client, port: 2181}]}}`)
+			got := planOf(t, old, ordersWith("spec: {replicas: 3, "+wanted+"}"), "--state", around)
+			const effect = "spec.replicas: earlier edits now arrive, so the Service orders-client changes"
+			if !strings.Contains(got.stdout, "1 to update") || strings.Contains(got.stdout, effect) != c.changes {
+				t.Errorf("%s%s", got.stdout, got.stderr)
+			}
+		})
+	}
+}

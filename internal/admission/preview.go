@@ -42,6 +42,7 @@ func childrenQuery(c *validation.Cluster) state.Query {
 		Namespace: all.Namespace, Name: all.Name, Whole: []*state.Kind{state.Nodes.Kind, state.Pods.Kind, state.Budgets.Kind},
 		Named: map[*state.Kind][]string{
 			state.StatefulSets.Kind: all.Named[state.StatefulSets.Kind], state.ServiceAccounts.Kind: all.Named[state.ServiceAccounts.Kind],
+			state.Services.Kind: all.Named[state.Services.Kind],
 		},
 	}
 	for ordinal := range state.MostMembers {

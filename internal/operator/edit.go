@@ -7,6 +7,8 @@ import (
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
 
 // Stage is a defaulted cluster before or after an edit, with what the operator renders for it.
@@ -28,6 +30,8 @@ type Live struct {
 	Set *appsv1.StatefulSet
 	// Claims has the members' claims by ordinal, with nil for one that is known to be absent.
 	Claims map[int]*corev1.PersistentVolumeClaim
+	// Services has them by name.
+	Services map[string]*corev1.Service
 	// Account is the ServiceAccount that the new spec names.
 	Account *corev1.ServiceAccount
 	// NothingRuns is set if there is no StatefulSet, and no member has ever run.
@@ -96,14 +100,16 @@ func HasNeverFormed(z *v1beta1.ZookeeperCluster) bool {
 type hold struct {
 	// until completes "nothing reaches the StatefulSet".
 	until string
+	// endedBy is the field whose edit lets the spec through, if one does.
+	endedBy fieldpath.Path
 	// The reconciler either skips the StatefulSet with its ServiceAccount, or fails there and never gets to the Services.
 	skipsAccount, skipsServices bool
 }
 
 var (
 	afterFailedUpgrade = &hold{until: "until the UpgradeFailed condition is cleared", skipsAccount: true}
-	beforeFormed       = &hold{until: "while replicas differs, since the ensemble has never formed", skipsServices: true}
-	withoutDataVolume  = &hold{until: "while the spec asks for disks that it cannot gain", skipsServices: true}
+	beforeFormed       = &hold{until: "while replicas differs, since the ensemble has never formed", endedBy: replicasField, skipsServices: true}
+	withoutDataVolume  = &hold{until: "while the spec asks for disks that it cannot gain", endedBy: storageTypeField, skipsServices: true}
 )
 
 // holdOn returns what keeps the old or the new spec from the StatefulSet, or nil.

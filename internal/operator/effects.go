@@ -64,16 +64,17 @@ func (e Edit) Effects() []Effect {
 // outcome is what the operator makes of an update as a whole.
 type outcome struct {
 	Edit
-	// hold is nil if the update reaches the StatefulSet, and released is set if the old spec did not.
-	hold     *hold
-	released bool
-	restarts bool
+	// hold is nil if the update reaches the StatefulSet. released is then what kept the old spec from it, or nil.
+	hold, released *hold
+	restarts       bool
 }
 
 func (e Edit) outcome() outcome {
 	o := outcome{Edit: e, hold: e.holdOn(e.New)}
-	o.released = o.hold == nil && e.holdOn(e.Old) != nil
-	o.restarts = o.hold == nil && (e.ReplacesPods() || o.released && !samePods(e.New.Set, e.runningSet()))
+	if o.hold == nil {
+		o.released = e.holdOn(e.Old)
+		o.restarts = e.ReplacesPods() || o.released != nil && !samePods(e.New.Set, e.runningSet())
+	}
 	return o
 }
 
@@ -89,6 +90,7 @@ func (e Edit) update() (effects []Effect) {
 	for _, c := range changes {
 		effects = slices.Concat(effects, o.onPods(c), o.onServices(c), o.onConfigMap(c), o.onAccount(c), o.onBudget(c), o.onStorage(c))
 	}
+	effects = append(effects, o.heldServices(effects)...)
 	effects = append(effects, o.scaling()...)
 	effects = append(effects, o.deletedDisks()...)
 	return o.withReadiness(effects)

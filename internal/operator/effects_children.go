@@ -3,61 +3,7 @@ package operator
 import (
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 )
-
-func (o outcome) onServices(c change) []Effect {
-	var isChanged func(was, now *corev1.Service) bool
-	services := o.New.Children.services()
-	switch section, _, _ := strings.Cut(strings.TrimPrefix(c.setting, "spec."), "."); section {
-	case "ports":
-		isChanged = func(was, now *corev1.Service) bool { return differs(was.Spec.Ports, now.Spec.Ports) }
-	case "domainName", "headlessService":
-		isChanged = changesOnly(o.New.Children.HeadlessService)
-	case "clientService":
-		isChanged = changesOnly(o.New.Children.ClientService)
-	case "adminServerService":
-		isChanged = changesOnly(o.New.Children.AdminServerService)
-	default:
-		return nil
-	}
-	var names []string
-	for i, was := range o.Old.Children.services() {
-		if isChanged(was, services[i]) {
-			names = append(names, was.Name)
-		}
-	}
-	switch {
-	case len(names) == 0 && c.setting == "spec.ports":
-		return nil
-	case len(names) == 0:
-		return []Effect{c.effect(Ignored, nil, "the Service ends up with the same annotations")}
-	case o.hold != nil && o.hold.skipsServices && c.setting == "spec.ports":
-		// The pods' effect says so already.
-		return nil
-	case o.hold != nil && o.hold.skipsServices:
-		return o.hold.effect(c)
-	}
-	subject := plural(len(names), "the Service ", "the Services ") + inWords(names, len(names))
-	return []Effect{c.effect(Update, ofKind("Service", names...), "%s %s", subject, o.serviceChange(c, len(names)))}
-}
-
-func changesOnly(service *corev1.Service) func(was, now *corev1.Service) bool {
-	return func(was, now *corev1.Service) bool {
-		return now == service && (was.Spec.Type != now.Spec.Type || differs(was.Annotations, now.Annotations))
-	}
-}
-
-func (o outcome) serviceChange(c change, services int) string {
-	switch {
-	case c.setting != "spec.adminServerService.external":
-		return plural(services, "changes in place", "change in place")
-	case o.New.Spec.AdminServerService.External:
-		return "becomes a LoadBalancer"
-	}
-	return "loses its load balancer"
-}
 
 func (o outcome) onConfigMap(c change) []Effect {
 	var reaches bool

@@ -15,6 +15,7 @@ const mostNamed = 100
 
 var (
 	replicasField      = specField.Child("replicas")
+	storageTypeField   = specField.Child("storageType")
 	reclaimPolicyField = specField.Child("persistence", "reclaimPolicy")
 )
 
@@ -62,7 +63,7 @@ func (e Edit) onDisks(templates []corev1.PersistentVolumeClaim, from, to int) st
 
 func (o outcome) scaling() []Effect {
 	was, now := o.MembersBefore(), sizeOf(o.New.Set)
-	if o.released {
+	if o.released != nil {
 		was = sizeOf(o.runningSet())
 	}
 	isEdited := o.Old.Spec.Replicas != o.New.Spec.Replicas
@@ -100,7 +101,7 @@ func (o outcome) deletedDisks() []Effect {
 	switch {
 	case !DeletesClaims(&o.New.Spec), o.hold != nil && int(o.Old.Status.ReadyReplicas) != size:
 		return nil
-	case o.Old.Spec.Replicas != o.New.Spec.Replicas || o.released:
+	case o.Old.Spec.Replicas != o.New.Spec.Replicas || o.released != nil:
 	case !DeletesClaims(&o.Old.Spec):
 		// Earlier scale-downs may have left claims.
 		cause = reclaimPolicyField

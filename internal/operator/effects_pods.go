@@ -78,7 +78,10 @@ func inLabels(source func(*Stage) map[string]string) func(was, now *Stage) bool 
 	}
 }
 
-const everyMemberRestarts = "every member restarts, one at a time"
+const (
+	everyMemberRestarts = "every member restarts, one at a time"
+	earlierEditsArrive  = "earlier edits now arrive, so "
+)
 
 func (o outcome) onPods(c change) []Effect {
 	reachesPods, isPodSetting := podParts[c.setting]
@@ -122,7 +125,7 @@ func (o outcome) withReadiness(effects []Effect) []Effect {
 	first := slices.IndexFunc(effects, func(e Effect) bool { return e.Type == Restart })
 	if first < 0 {
 		first = len(effects)
-		effects = append(effects, newEffect(Restart, replicasField, o.restartedPods(), "earlier edits now arrive, so "+everyMemberRestarts))
+		effects = append(effects, newEffect(Restart, replicasField, o.restartedPods(), earlierEditsArrive+everyMemberRestarts))
 	}
 	effects[first].Message += o.quorumInRoll()
 	return effects

@@ -88,3 +88,40 @@ func TestEffectsFollowTheLiveStatefulSet(t *testing.T) {
 		})
 	}
 }
+
+func TestHeldEditsReachTheServices(t *testing.T) {
+	const (
+		formed   = "spec: {}"
+		unformed = "\nstatus: {replicas: 1}"
+		external = "adminServerService: {external: true}"
+		labelled = "clientService: {annotations: {a: b}}"
+		port     = "ports: [{name: metrics, containerPort: 7001}]"
+	)
+	for name, c := range map[string]struct{ live, old, now, want string }{
+		"annotations": {formed, "spec: {replicas: 5, " + labelled + "}" + unformed, "spec: {" + labelled + "}", "spec.replicas [Service/zk-client]"},
+		"a port":      {formed, "spec: {replicas: 5, " + port + "}" + unformed, "spec: {" + port + "}", "spec.replicas [Service/zk-headless]"},
+		"a type": {"spec: {storageType: ephemeral}", "spec: {" + external + "}", "spec: {storageType: ephemeral, " + external + "}",
+			"spec.storageType [Service/zk-admin-server]"},
+		"taken back": {formed, "spec: {replicas: 5, " + labelled + "}" + unformed, formed, ""},
+		"edited again": {formed, "spec: {replicas: 5, " + labelled + "}" + unformed, "spec: {clientService: {annotations: {a: c}}}",
+			"spec.clientService.annotations[a] [Service/zk-client]"},
+		"still held": {formed, "spec: {replicas: 5, " + labelled + "}" + unformed, "spec: {replicas: 7, " + labelled + "}", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			running := stageOf(t, c.live)
+			live := Live{Set: running.Set, Services: map[string]*corev1.Service{}}
+			for _, service := range running.Children.Services() {
+				live.Services[service.Name] = service
+			}
+			var got []string
+			for _, effect := range (Edit{stageOf(t, c.old), stageOf(t, c.now), live}).Effects() {
+				if effect.Type == Update && strings.HasPrefix(effect.Objects[0], "Service/") {
+					got = append(got, fmt.Sprint(effect.Field, " ", effect.Objects))
+				}
+			}
+			if strings.Join(got, ", ") != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}

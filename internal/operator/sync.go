@@ -19,13 +19,14 @@ func (c *Children) All() []Child {
 		all = append(all, Child{"ServiceAccount", c.ServiceAccount})
 	}
 	all = append(all, Child{"StatefulSet", c.StatefulSet})
-	for _, service := range c.services() {
+	for _, service := range c.Services() {
 		all = append(all, Child{"Service", service})
 	}
 	return append(all, Child{"PodDisruptionBudget", c.Budget})
 }
 
-func (c *Children) services() []*corev1.Service {
+// Services lists the three in the operator's order.
+func (c *Children) Services() []*corev1.Service {
 	return []*corev1.Service{c.ClientService, c.HeadlessService, c.AdminServerService}
 }
 
@@ -68,8 +69,8 @@ func (o outcome) synced() *Children {
 	if o.hold != nil && o.hold.skipsServices {
 		return after
 	}
-	for i, service := range after.services() {
-		zk.SyncService(service, now.services()[i])
+	for i, service := range after.Services() {
+		zk.SyncService(service, now.Services()[i])
 	}
 	if o.Live.BudgetIsGone {
 		after.Budget = now.Budget

@@ -144,8 +144,13 @@ func trimClaim(from *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim
 	return kept
 }
 
+// trimService keeps the annotations of the operator's Services, which come from a cluster's spec.
 func trimService(from *corev1.Service) *corev1.Service {
-	return &corev1.Service{ObjectMeta: trimMetadata(&from.ObjectMeta), Spec: from.Spec}
+	kept := &corev1.Service{ObjectMeta: trimMetadata(&from.ObjectMeta), Spec: from.Spec}
+	if owner := metav1.GetControllerOfNoCopy(from); owner != nil && owner.Kind == api.Kind {
+		kept.Annotations = from.Annotations
+	}
+	return kept
 }
 
 func trimServiceAccount(from *corev1.ServiceAccount) *corev1.ServiceAccount {

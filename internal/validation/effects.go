@@ -2,6 +2,7 @@ package validation
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
@@ -32,8 +33,21 @@ func (u Update) Edit() operator.Edit {
 		budget, known := u.LiveBudget()
 		edit.Live.BudgetIsGone = known && budget == nil && edit.Live.Set != nil
 		edit.Live.NothingRuns = edit.Live.Set == nil && u.NoMemberRan()
+		edit.Live.Services = u.servicesByName()
 	}
 	return edit
+}
+
+// servicesByName leaves out any without a controller, since the state has not kept its annotations.
+func (c *Cluster) servicesByName() map[string]*corev1.Service {
+	services := map[string]*corev1.Service{}
+	for _, rendered := range c.Children().Services() {
+		live, _ := state.Services.Get(c.State, rendered.Name)
+		if live != nil && metav1.GetControllerOfNoCopy(live) != nil && c.IsChild(live) {
+			services[live.Name] = live
+		}
+	}
+	return services
 }
 
 // Deletion returns the cluster's deletion as the operator will meet it.

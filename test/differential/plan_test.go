@@ -241,14 +241,7 @@ func (f *fleet) compareOne(m *member, plan output.Plan, after sighting) {
 		}
 	}
 	if m.isHeld {
-		// The plan says that held edits arrive. It cannot say which Services they change, since it reads none of their annotations.
 		f.counts["released"]++
-		for line := range planned.Union(happened) {
-			if strings.HasPrefix(line, "update Service/") {
-				planned.Insert(line)
-				happened.Insert(line)
-			}
-		}
 	}
 	if !planned.Equal(happened) {
 		was := []byte("nothing")
