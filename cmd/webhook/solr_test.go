@@ -111,6 +111,9 @@ spec:
 		"own label": {
 			base, strings.Replace(base, "spec:", "  labels: {team: a}\nspec:", 1), "search update, restart metadata.labels[team]:5",
 		},
+		"own label removed": {
+			strings.Replace(base, "spec:", "  labels: {team: a}\nspec:", 1), base, "search update, restart metadata.labels[team]:3",
+		},
 		"another ZooKeeper": {base, solrElsewhere, "search update, ignored spec.zookeeperRef.connectionInfo:5"},
 		"deleted": {
 			base + "---\n" + head, head, "zk none; search delete, delete-disks ….persistence.reclaimPolicy:0, remove-members ….replicas:0",

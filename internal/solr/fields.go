@@ -118,7 +118,9 @@ func (d *Cluster) labelsField(key fieldpath.Path) fieldpath.Path {
 	c, own := d.cloud, Provided.Child("labels")
 	if len(key) > 0 {
 		_, written := c.zookeeper().Labels[key[0].Name]
-		if _, inherited := c.typed.Labels[key[0].Name]; written || !inherited && !isNameLabel(key[0].Name) && len(c.labelGaps) == 0 {
+		_, inherited := c.typed.Labels[key[0].Name]
+		inherited = inherited || d.onceInherited(key[0].Name)
+		if written || !inherited && !isNameLabel(key[0].Name) && len(c.labelGaps) == 0 {
 			return own.Join(key)
 		}
 		return c.inheritedLabelField(key[0].Name)
@@ -127,6 +129,15 @@ func (d *Cluster) labelsField(key fieldpath.Path) fieldpath.Path {
 		return ownLabelsField
 	}
 	return own
+}
+
+// onceInherited knows a label that the SolrCloud has lost, since Solr never removes one from the cluster's metadata.
+func (d *Cluster) onceInherited(key string) bool {
+	if d.before == nil {
+		return false
+	}
+	_, had := d.before.Labels[key]
+	return had
 }
 
 func (c *Cloud) inheritedLabelField(key string) fieldpath.Path {
