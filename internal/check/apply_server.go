@@ -15,11 +15,9 @@ import (
 )
 
 // applyServerSide runs the API server's own field manager.
-func (s *Schema) applyServerSide(stored, sent *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
-	types, err := s.mergeTypes()
-	if err != nil {
-		return nil, err
-	}
+func applyServerSide(
+	types managedfields.TypeConverter, stored, sent *unstructured.Unstructured, manager string,
+) (*unstructured.Unstructured, error) {
 	kind := sent.GroupVersionKind()
 	fields, err := managedfields.NewDefaultCRDFieldManager(
 		types, clusterScheme{}, clusterScheme{}, clusterScheme{}, kind, kind.GroupVersion(), "", nil)
@@ -30,7 +28,7 @@ func (s *Schema) applyServerSide(stored, sent *unstructured.Unstructured, manage
 	const force = true
 	merged, err := fields.Apply(stored, sent, manager, force)
 	if err != nil {
-		return nil, fmt.Errorf("cannot apply it to the stored cluster: %w", err)
+		return nil, fmt.Errorf("cannot apply it to the stored object: %w", err)
 	}
 	result := merged.(*unstructured.Unstructured)
 	result.SetManagedFields(nil)
@@ -69,7 +67,10 @@ func (clusterScheme) New(kind schema.GroupVersionKind) (runtime.Object, error) {
 func (clusterScheme) ConvertToVersion(object runtime.Object, to runtime.GroupVersioner) (runtime.Object, error) {
 	from := object.GetObjectKind().GroupVersionKind()
 	kind, _ := to.KindForGroupVersionKinds([]schema.GroupVersionKind{from})
-	version, err := api.ParseAPIVersion(cmp.Or(kind, from).GroupVersion().String())
+	if cmp.Or(kind, from) == from {
+		return object.DeepCopyObject(), nil
+	}
+	version, err := api.ParseAPIVersion(kind.GroupVersion().String())
 	if err != nil {
 		return nil, err
 	}

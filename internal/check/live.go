@@ -8,12 +8,15 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubevalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state/live"
 )
 
@@ -57,25 +60,36 @@ func (l *Live) CRD(ctx context.Context) (*conversion.CRD, error) {
 
 // Stored implements Surroundings.
 func (l *Live) Stored(ctx context.Context, namespace, name string) ([]byte, error) {
-	if len(kubevalidation.IsDNS1123Label(namespace)) > 0 || len(kubevalidation.IsDNS1123Subdomain(name)) > 0 {
-		return nil, nil
-	}
-	encoded, err := l.get(ctx, namespace, name)
-	err = kube.IgnoreNotFound(err)
+	stored, err := l.get(ctx, kube.Clusters(api.V1beta1), namespace, name)
 	if err != nil {
 		l.note(fmt.Sprintf("whether %s/%s exists, so it was checked as new", namespace, name), err)
 	}
-	return encoded, err
-}
-
-func (l *Live) get(ctx context.Context, namespace, name string) ([]byte, error) {
-	ctx, cancel := l.limit(ctx)
-	defer cancel()
-	stored, err := l.client.Objects.Resource(kube.Clusters(api.V1beta1)).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
+	if stored == nil {
 		return nil, err
 	}
 	return stored.MarshalJSON()
+}
+
+var solrClouds = schema.GroupVersionResource{Group: solr.Group, Version: solr.Version, Resource: solr.Resource}
+
+// solrCloud returns nil for one that does not exist, or cannot be read.
+func (l *Live) solrCloud(ctx context.Context, namespace, name string) *unstructured.Unstructured {
+	stored, err := l.get(ctx, solrClouds, namespace, name)
+	if err != nil {
+		l.note(fmt.Sprintf("the SolrCloud %s/%s, so its manifest was taken to replace it", namespace, name), err)
+	}
+	return stored
+}
+
+// get returns nil for an object that does not exist.
+func (l *Live) get(ctx context.Context, resource schema.GroupVersionResource, namespace, name string) (*unstructured.Unstructured, error) {
+	if len(kubevalidation.IsDNS1123Label(namespace)) > 0 || len(kubevalidation.IsDNS1123Subdomain(name)) > 0 {
+		return nil, nil
+	}
+	ctx, cancel := l.limit(ctx)
+	defer cancel()
+	stored, err := l.client.Objects.Resource(resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	return stored, kube.IgnoreNotFound(err)
 }
 
 func (l *Live) note(what string, err error) {

@@ -19,7 +19,7 @@ import (
 )
 
 // cloudOf returns nil if Solr provides no ZooKeeper for it.
-func cloudOf(o *manifest.Object, namespace string) (*solr.Cloud, error) {
+func cloudOf(o *unstructured.Unstructured, namespace string) (*solr.Cloud, error) {
 	placed := o.DeepCopy()
 	placed.SetNamespace(namespace)
 	encoded, err := placed.MarshalJSON()
@@ -35,7 +35,7 @@ func cloudOf(o *manifest.Object, namespace string) (*solr.Cloud, error) {
 
 // storeForSolr fills in the cluster that an old SolrCloud made, if it made one.
 func (c *Checker) storeForSolr(old *oldCluster, o *manifest.Object) error {
-	cloud, err := cloudOf(o, old.namespace)
+	cloud, err := cloudOf(&o.Unstructured, old.namespace)
 	if err != nil || cloud == nil {
 		return err
 	}
@@ -55,9 +55,17 @@ func (c *Checker) checkSolrCloud(ctx context.Context, file string, o *manifest.O
 		old = dumped
 		old.isKept.Store(true)
 	}
-	cloud, err := cloudOf(o, namespace)
+	written, err := cloudOf(&o.Unstructured, namespace)
 	if err != nil {
 		return err
+	}
+	cloud := written
+	var notes []string
+	if live, isLive := c.around.(*Live); isLive && c.planner != nil && old == nil && written != nil {
+		cloud, notes, err = c.planner.mergeSolrCloud(o, live.solrCloud(ctx, namespace, o.GetName()), namespace)
+		if err != nil {
+			return err
+		}
 	}
 	if cloud == nil {
 		c.passOverSolrCloud(ctx, o, old, to)
@@ -71,7 +79,33 @@ func (c *Checker) checkSolrCloud(ctx context.Context, file string, o *manifest.O
 	if err != nil {
 		return err
 	}
+	w.findings, w.notes = append(w.findings, c.unknownInSolrCloud(written)...), notes
 	return c.conclude(ctx, o, at, w, to)
+}
+
+// mergeSolrCloud keeps what others have set, such as a label, whose loss would restart the members. stored may be nil.
+func (p *Planner) mergeSolrCloud(o *manifest.Object, stored *unstructured.Unstructured, namespace string) (*solr.Cloud, []string, error) {
+	sent := o.DeepCopy()
+	sent.SetNamespace(namespace)
+	var notes []string
+	if stored != nil {
+		notes = p.Apply.notesOn(stored)
+		var err error
+		if sent, err = p.Apply.mergeWithoutSchema(stored, sent); err != nil {
+			return nil, nil, err
+		}
+	}
+	cloud, err := cloudOf(sent, namespace)
+	return cloud, notes, err
+}
+
+func (c *Checker) unknownInSolrCloud(written *solr.Cloud) (findings validation.Findings) {
+	if severity := c.severities.unknownField; severity != validation.Off {
+		for _, unknown := range written.UnknownFields() {
+			findings = append(findings, unknownFinding(unknown.Field, severity, unknown.Advice))
+		}
+	}
+	return findings
 }
 
 // passOverSolrCloud is for one that connects to a ZooKeeper of its user's. Solr never deletes a cluster that it provided before.
@@ -127,11 +161,8 @@ func (c *Checker) solrVerdict(ctx context.Context, o *manifest.Object, cloud *so
 		w.findings = derived.Translate(w.findings)
 	}
 	w.terms, w.duplicatesUnder = derived, solr.Provided
-	if severity := c.severities.unknownField; severity != validation.Off {
+	if c.severities.unknownField != validation.Off {
 		w.findings = append(w.findings, derived.Translate(solr.DroppedFindings(unknownField, dropped))...)
-		for _, unknown := range cloud.UnknownFields() {
-			w.findings = append(w.findings, unknownFinding(unknown.Field, severity, unknown.Advice))
-		}
 	}
 	return w, nil
 }

@@ -25,7 +25,8 @@ func TestLivePlanNeedsOnlyToRead(t *testing.T) {
 	}
 	c.kubectl(t, manifest("applied", "{replicas: 5}"), "apply", "-f", "-").expect(t, 0)
 	c.kubectl(t, manifest("synced", "{replicas: 5}"), "apply", "--server-side", "--field-manager=flux", "-f", "-").expect(t, 0)
-	// Someone else's field stays, so nothing restarts.
+	// Someone else's field and annotation stay, so nothing changes.
+	c.kubectl(t, "", "annotate", "zk", "applied", "-n=kafka", "someone=else").expect(t, 0)
 	c.kubectl(t, "", "patch", "zk", "applied", "-n=kafka", "--type=merge", "-p", `{"spec":{"pod":{"annotations":{"a":"b"}}}}`).expect(t, 0)
 
 	plan(manifest("applied", "{replicas: 5}"), "--as=reader").expect(t, 0, "1 unchanged")

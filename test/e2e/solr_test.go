@@ -89,3 +89,36 @@ func TestSolrCloudsAtAdmission(t *testing.T) {
 	}
 	c.kubectl(t, "", "get", "solrcloud", "legacy", "-o", "jsonpath={.spec.zookeeperRef.provided.image}").expect(t, 0, "pravega/zookeeper")
 }
+
+func TestLivePlanMergesASolrCloud(t *testing.T) {
+	const edited = "{config: {initLimit: 20}}"
+	const provided = "{config: {initLimit: 20}, zookeeperPodPolicy: {env: [{name: A, value: b}], nodeSelector: {pool: a}}}"
+	c := startCluster(t, "")
+	check(t, c.InstallCRDs(must(controlplane.ModuleFile("github.com/apache/solr-operator", "config/crd/bases"))))
+	for name, flags := range map[string][]string{"applied": nil, "synced": {"--server-side", "--field-manager=flux"}} {
+		plan := func(manifest string) outcome {
+			return runCommand(t, c.Command("webhook", append([]string{"plan", "-"}, flags...)...), manifest)
+		}
+		apply := func(manifest string) {
+			c.kubectl(t, manifest, append([]string{"apply", "-f", "-"}, flags...)...).expect(t, 0)
+		}
+		whole := solrCloud("name: "+name+", labels: {tier: a, team: a}", provided)
+		less := solrCloud("name: "+name+", labels: {tier: a}", edited)
+		plan(whole).expect(t, 0, "1 to create")
+		apply(whole)
+		c.kubectl(t, "", "label", "solrcloud", name, "someone=else").expect(t, 0)
+		check(t, c.reconcileSolr(t, name))
+
+		plan(whole).expect(t, 0, "1 unchanged")
+		plan(less).expect(t, 0, "metadata.labels[team]: every member restarts", "zookeeperPodPolicy.env", "zookeeperPodPolicy.nodeSelector")
+		apply(less)
+		check(t, c.reconcileSolr(t, name))
+		plan(less).expect(t, 0, "1 unchanged")
+	}
+	runCommand(t, c.Command("webhook", "plan", "-"), solrCloud("name: synced", "{}")).
+		expect(t, 0, "1 unchanged", `--field-manager="flux"`)
+
+	c.kubectl(t, "---"+strings.ReplaceAll(readerOfClusters, "kafka", "default"), "create", "-f", "-").expect(t, 0)
+	runCommand(t, c.Command("webhook", "plan", "--as=reader", "-"), solrCloud("name: applied, labels: {tier: a}", edited)).
+		expect(t, 0, "every member restarts", "the SolrCloud default/applied, so its manifest was taken to replace it")
+}
