@@ -13,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -147,8 +149,10 @@ func isQuiet(ctx context.Context, c client.Client, key client.ObjectKey) (bool, 
 		status.Replicas != size || status.ReadyReplicas != size || status.UpdatedReplicas != size {
 		return false, nil
 	}
-	if err := c.Get(ctx, key, &v1beta1.ZookeeperCluster{}); apierrors.IsNotFound(err) && size > 0 {
-		return false, nil
+	if err := c.Get(ctx, key, &v1beta1.ZookeeperCluster{}); apierrors.IsNotFound(err) {
+		if remain, err := childrenRemain(ctx, c, key.Namespace); remain || err != nil {
+			return false, err
+		}
 	}
 	for _, list := range []client.ObjectList{&pods, &claims} {
 		if err := c.List(ctx, list, client.InNamespace(key.Namespace)); err != nil {
@@ -157,4 +161,21 @@ func isQuiet(ctx context.Context, c client.Client, key client.ObjectKey) (bool, 
 	}
 	isGoing := func(claim corev1.PersistentVolumeClaim) bool { return claim.DeletionTimestamp != nil }
 	return len(pods.Items) == int(size) && !slices.ContainsFunc(claims.Items, isGoing), nil
+}
+
+// childrenRemain is for a deleted cluster. The operator's last pass may make a child anew, which the collector then deletes again.
+func childrenRemain(ctx context.Context, c client.Client, namespace string) (bool, error) {
+	for _, list := range []client.ObjectList{
+		&appsv1.StatefulSetList{}, &corev1.ConfigMapList{}, &corev1.ServiceList{},
+		&corev1.ServiceAccountList{}, &policyv1.PodDisruptionBudgetList{},
+	} {
+		if err := c.List(ctx, list, client.InNamespace(namespace)); err != nil {
+			return false, err
+		}
+		isOwned := func(object runtime.Object) bool { return len(must(meta.Accessor(object)).GetOwnerReferences()) > 0 }
+		if slices.ContainsFunc(must(meta.ExtractList(list)), isOwned) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
