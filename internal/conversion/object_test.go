@@ -88,11 +88,15 @@ func TestSwapPath(t *testing.T) {
 	}
 }
 
+// Paths are compared, not their texts: printing one drops a leading dot.
 func FuzzSwapPath(f *testing.F) {
-	f.Add("spec.probes.liveness[x].y")
-	f.Fuzz(func(t *testing.T, path string) {
-		if back := swapText(swapText(path)); back != path {
-			t.Errorf("came back as %q", back)
+	for _, seed := range []string{"spec.probes.liveness[x].y", "spec.containers[0].name", ".spec.labels", "."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		path := fieldpath.Parse(text)
+		if back := SwapPath(SwapPath(path)); !back.Equal(path) {
+			t.Errorf("%q came back as %q", path, back)
 		}
 	})
 }
