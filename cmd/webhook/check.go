@@ -9,6 +9,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 )
 
 type checkOptions struct {
@@ -74,7 +75,7 @@ func fixFile(cmd *cobra.Command, checker *check.Checker, file *manifest.File) er
 		return fmt.Errorf("cannot write the fixes, so the file is unchanged: %w", err)
 	}
 	for _, move := range moves {
-		say(cmd, "%s: moved %s to %s", file.Path, move.From, move.To)
+		say(cmd, "%s: moved %s to %s", file.Path, redact.Path(move.From), redact.Path(move.To))
 	}
 	return nil
 }

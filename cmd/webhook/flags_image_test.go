@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -90,5 +91,25 @@ func TestADenialOnAnOlderReleaseSaysHowToLiftIt(t *testing.T) {
 		if strings.Contains(r.stdout, "may be one in which") {
 			t.Errorf("there is no doubt here: %s", r.stdout)
 		}
+	}
+}
+
+func TestAnUpdateThatLeavesOutTheTag(t *testing.T) {
+	const (
+		stored  = "  resourceVersion: '1'\n  annotations: {kubectl.kubernetes.io/last-applied-configuration: '%s'}\nspec: {image: {tag: 0.2.13}}"
+		pinned  = `{"spec":{"image":{"tag":"0.2.13"}}}`
+		unnamed = `{"spec":{}}`
+	)
+	for name, c := range map[string]struct{ applied, flag, says string }{
+		"the operator's default":      {pinned, "--warn-only=false", `becomes the default "0.2.14"`},
+		"the administrator's default": {pinned, "--default-image-tag=9.9", `becomes the default "9.9"`},
+		"the one that runs":           {pinned, "--default-image-tag=0.2.13", "0 warnings"},
+		"an unknown default":          {pinned, "--default-image-tag=", `unless that is "0.2.13"`},
+		"no manifest ever named it":   {unnamed, "--warn-only=false", "0 warnings"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			old := writeFile(t, t.TempDir(), "old.yaml", head+fmt.Sprintf(stored, c.applied))
+			webhook(t, head+"spec: {replicas: 5}", "check", "--old", old, c.flag, "-").expect(t, 0, c.says)
+		})
 	}
 }

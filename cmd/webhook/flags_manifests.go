@@ -93,7 +93,9 @@ func (f *manifestFlags) pairWithOld(cmd *cobra.Command, checker *check.Checker, 
 		}
 	}
 	readable := slices.DeleteFunc(slices.Clone(all), func(file *manifest.File) bool { return failures[file] != nil })
-	return again, checker.UseOld(f.inputs.files(cmd, []string{f.old}, nil), readable)
+	dumps := f.inputs
+	dumps.search.TakesDumps = true
+	return again, checker.UseOld(dumps.files(cmd, []string{f.old}, nil), readable)
 }
 
 // finish says what was left out, and fails if that was everything.

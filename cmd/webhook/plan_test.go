@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -61,7 +62,9 @@ func TestPlanOfAnUpdate(t *testing.T) {
 		"a default spelled": {"spec: {}", "spec: {replicas: 3, kubernetesClusterDomain: cluster.local}", "none", ""},
 		"a label":           {"spec: {}", "  labels: {a: b}\nspec: {}", "update", ""},
 		"an upgrade":        {"spec: {}", "spec: {image: {tag: 0.2.15}}", "update; restart spec.image.tag", `"0.2.14" to "0.2.15"`},
-		"a tag dropped":     {"spec: {image: {tag: 0.2.15}}", "spec: {}", "none", ""},
+		"a tag dropped":     {"spec: {image: {tag: 0.2.15}}", "spec: {}", "update; restart spec.image.tag", "[image-reset]"},
+		"Retain to Delete": {"spec: {}", "spec: {persistence: {reclaimPolicy: Delete}}",
+			"update; delete-disks spec.persistence.reclaimPolicy; update spec.persistence.reclaimPolicy", "look for data-orders-3 and up"},
 		"a respelled limit": {"spec: {pod: {resources: {limits: {memory: 2Gi}}}}", "spec: {pod: {resources: {limits: {memory: '2147483648'}}}}",
 			"update; restart spec.pod.resources.limits[memory]", ""},
 		"five to one": {fiveDeleted, "spec: {replicas: 1, persistence: {reclaimPolicy: Delete}}",
@@ -80,7 +83,7 @@ func TestPlanOfAnUpdate(t *testing.T) {
 		"one member down": {asStored + "status: {replicas: 3, readyReplicas: 2, metaRootCreated: true}", "spec: {image: {tag: x}}",
 			"update; restart spec.image.tag", "would take the quorum"},
 		"two members down": {asStored + "status: {replicas: 3, readyReplicas: 1, metaRootCreated: true}", "spec: {image: {tag: x}}",
-			"update; restart spec.image.tag", "there is no quorum"},
+			"update; restart spec.image.tag", "delete the lowest broken pod together with all higher ones"},
 		"never formed": {asStored + "status: {replicas: 2, readyReplicas: 1}", "spec: {replicas: 5, image: {tag: x}}",
 			"update; ignored spec.image.tag; ignored spec.replicas", "never formed"},
 		"a repair": {"spec: {pod: {env: [{name: 'a=b'}]}}", "spec: {}",
@@ -138,7 +141,7 @@ func TestPlanOfADeletion(t *testing.T) {
 func TestPlanGates(t *testing.T) {
 	old, now := ordersWith(fiveDeleted), ordersWith("spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}")
 	planOf(t, old, now).expect(t, 0)
-	planOf(t, old, now, "--fail-on=restart,warn").expect(t, 0)
+	planOf(t, old, now, "--fail-on=restart,warn", "--rule=scale-down-leaves-voter=off").expect(t, 0)
 	planOf(t, old, now, "--fail-on=restart", "--fail-on=delete-disks").expect(t, exitDenied, "--fail-on delete-disks")
 	planOf(t, old, "", "--fail-on=delete-disks").expect(t, exitDenied)
 	planOf(t, old, ordersWith("spec: {replicas: 6}"), "--fail-on=warn").expect(t, exitDenied)
@@ -173,7 +176,7 @@ func TestPlanFormats(t *testing.T) {
 var packageDir, _ = os.Getwd()
 
 func TestUsersTextStaysTextInAPlan(t *testing.T) {
-	now := ordersWith("spec: {image: {tag: \"<b>@all|\\e[31m\"}, config: {additionalConfig: {\"a|`b\\n# c\": \"```\\n```\"}}}")
+	now := ordersWith("spec: {image: {tag: \"@all<b>|\\e[31m\"}, config: {additionalConfig: {\"a|```b\": c}}, labels: {a: \"x\\n# c\"}}")
 	markdown := planOf(t, ordersWith("spec: {}"), now, "-o", "markdown", "--diff").stdout
 	prose, diff, _ := strings.Cut(markdown, "``````diff")
 	for _, raw := range []string{"<b>", "@all", "\x1b", "a|", "\n# c"} {
@@ -221,4 +224,32 @@ func TestPlanOfHeldEditsReadsTheServices(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestALongPlanKeepsWhatIsGravest(t *testing.T) {
+	var old, now strings.Builder
+	add := func(name, before, after string) {
+		old.WriteString(strings.Replace(ordersWith(before), "orders", name, 1) + "\n---\n")
+		if after != "" {
+			now.WriteString(strings.Replace(ordersWith(after), "orders", name, 1) + "\n---\n")
+		}
+	}
+	for i := range 500 {
+		add(fmt.Sprint("routine-", i), "spec: {}", "spec: {image: {tag: 0.2.15}}")
+	}
+	add("shrunk", fiveDeleted, "spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}")
+	add("broken", "spec: {}", "spec: {config: {initLimit: -1}}")
+	add("gone", fiveDeleted, "")
+	planOf(t, old.String(), now.String(), "-o", "markdown").
+		expect(t, exitDenied, "did not fit", "deletes disks of 2 clusters", "data-shrunk-4", "data-gone-0", "config-range")
+}
+
+func TestAPlanNamesEveryClaimThatTheOperatorWouldDelete(t *testing.T) {
+	var state strings.Builder
+	for _, name := range []string{"data-orders-0", "data-orders-1", "data-orders-2", "data-orders-20", "data-orders-2000000000", "copy-7", "copy-1"} {
+		fmt.Fprintf(&state, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s, labels: {app: orders, uid: ours}}}\n---\n", name)
+	}
+	dump := writeFile(t, t.TempDir(), "state.yaml", state.String())
+	planOf(t, ordersWith("spec: {}"), ordersWith("spec: {persistence: {reclaimPolicy: Delete}}"), "--state", dump).
+		expect(t, 0, "the claims data-orders-20, data-orders-2000000000 and copy-7 are deleted")
 }

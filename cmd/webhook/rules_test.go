@@ -22,8 +22,8 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 		t.Fatalf("%d of %d rules are listed", len(listed.Rules), len(registry.Rules()))
 	}
 	for _, rule := range listed.Rules {
-		if rule.ID == "wrong-cluster-domain" {
-			// Only a webhook in a pod can apply it. Its own package tests its example.
+		if rule.ID == "wrong-cluster-domain" || rule.ID == "checks-incomplete" {
+			// Only a webhook can apply these. Their own package tests their examples.
 			continue
 		}
 		if slices.ContainsFunc(audit.Rules(), func(r *validation.Rule) bool { return r.ID == rule.ID }) {

@@ -158,6 +158,7 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	discoversRelease := client != nil && o.verdict.kubernetes == ""
 	note, err := o.verdict.emulate(release)
 	if err != nil {
 		return err
@@ -168,6 +169,9 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	// Requests that come while the server drains are judged and recorded in full too.
 	untilExit, exit := context.WithCancel(context.WithoutCancel(ctx))
 	defer exit()
+	if discoversRelease {
+		go followRelease(untilExit, client, release)
+	}
 	if watcher := o.stateWatcher(client); watcher != nil {
 		go watcher.Run(untilExit)
 		reviewer = reviewer.WithState(watcher)
@@ -216,8 +220,8 @@ func (o *serveOptions) connect(ctx context.Context) (client *kube.Client, releas
 	case errors.Is(err, errNoAPIServer) && o.certDir == "" && !o.local:
 		return nil, "", fmt.Errorf("%w; to serve without a cluster, pass --cert-dir", err)
 	case err != nil && !o.needsAPIServer():
-		slog.Warn("cannot discover the Kubernetes release, so judging by the newest: set --kubernetes-version", "error", err.Error())
-		return nil, "", nil
+		slog.Warn("cannot discover the Kubernetes release, so judging by the newest for now", "error", err.Error())
+		return client, "", nil
 	}
 	return client, release, err
 }

@@ -18,18 +18,18 @@ import (
 // Foresee returns a write as the operator will meet it. object has its defaults, and is nil on a deletion.
 // ok is false if a spec cannot be read whole, so that its children are unknown.
 func (r *Reviewer) Foresee(ctx context.Context, object, old *rawjson.Resource) (edit operator.Edit, ok bool) {
-	now, was := validation.NewCluster(object), validation.NewCluster(old)
-	subject := now
-	if subject == nil {
-		subject = was
+	was := validation.NewCluster(old)
+	subject := was
+	if object != nil {
+		subject = r.decode(object, was)
 	}
 	if r.source != nil {
 		subject.State = r.source.Read(ctx, childrenQuery(subject))
 	}
-	if now == nil {
+	if object == nil {
 		return was.Deletion(), true
 	}
-	return editOf(now, was)
+	return editOf(subject, was)
 }
 
 // childrenQuery asks for what decides an edit's effects. That includes the claims of members that have left.
@@ -38,17 +38,19 @@ func childrenQuery(c *validation.Cluster) state.Query {
 	if all.IsEmpty() {
 		return all
 	}
-	query := state.Query{
+	// A claim that was made by hand may lack the label.
+	claims := make([]string, state.MostMembers)
+	for ordinal := range claims {
+		claims[ordinal] = state.ClaimName(c.Name, ordinal)
+	}
+	return state.Query{
 		Namespace: all.Namespace, Name: all.Name, Whole: []*state.Kind{state.Nodes.Kind, state.Pods.Kind, state.Budgets.Kind},
 		Named: map[*state.Kind][]string{
 			state.StatefulSets.Kind: all.Named[state.StatefulSets.Kind], state.ServiceAccounts.Kind: all.Named[state.ServiceAccounts.Kind],
-			state.Services.Kind: all.Named[state.Services.Kind],
+			state.Services.Kind: all.Named[state.Services.Kind], state.Claims.Kind: claims,
 		},
+		LabelledClaims: true,
 	}
-	for ordinal := range state.MostMembers {
-		query.Named[state.Claims.Kind] = append(query.Named[state.Claims.Kind], state.ClaimName(c.Name, ordinal))
-	}
-	return query
 }
 
 func editOf(now, old *validation.Cluster) (operator.Edit, bool) {
@@ -64,13 +66,14 @@ var specField = fieldpath.Parse("spec")
 const previewMark = " [plan]"
 
 // Preview returns the warnings that tell a dry run what an update would restart and delete. around may be nil.
-func Preview(around *state.Snapshot, object, old *rawjson.Resource, version api.Version) (warnings []string) {
+func (r *Reviewer) Preview(around *state.Snapshot, object, old *rawjson.Resource, version api.Version) (warnings []string) {
 	if old == nil || old.BeingDeleted() {
 		return nil
 	}
-	now := validation.NewCluster(object)
+	was := validation.NewCluster(old)
+	now := r.decode(object, was)
 	now.State = around
-	edit, ok := editOf(now, validation.NewCluster(old))
+	edit, ok := editOf(now, was)
 	if !ok {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -30,7 +31,7 @@ const (
 
 // FieldText returns a finding's path as one line of at most limit bytes.
 func FieldText(f validation.Finding, limit int) string {
-	return plaintext.Clip(plaintext.Line(plaintext.Clip(f.Field.String(), limit)), limit)
+	return plaintext.Clip(plaintext.Line(plaintext.Clip(redact.Path(f.Field), limit)), limit)
 }
 
 // Warning returns the finding as one line that the API server passes on whole.

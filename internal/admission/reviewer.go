@@ -23,6 +23,8 @@ type Reviewer struct {
 	policy   validation.Policy
 	image    defaulting.ImageSource
 	source   state.Source
+	// judgesManifests is set if the objects come from files.
+	judgesManifests bool
 
 	everything, asSent, gaps, beyondSpec *validation.Evaluator
 }
@@ -43,6 +45,25 @@ func (r *Reviewer) WithState(source state.Source) *Reviewer {
 	copied := *r
 	copied.source = source
 	return &copied
+}
+
+// ForManifests returns a reviewer of objects that come from files.
+func (r *Reviewer) ForManifests() *Reviewer {
+	copied := *r
+	copied.judgesManifests = true
+	return &copied
+}
+
+// decode returns an object as the operator will see it. old is nil on a create.
+func (r *Reviewer) decode(object *rawjson.Resource, old *validation.Cluster) *validation.Cluster {
+	now := validation.NewCluster(object)
+	now.IsManifest = r.judgesManifests
+	if old != nil {
+		defaults := r.image.Current()
+		now.AssumeImage(defaults.Repository, defaults.Tag, old)
+		old.IsManifest = now.IsManifest
+	}
+	return now
 }
 
 // State returns the source of the surroundings, or nil.
@@ -106,7 +127,13 @@ func queryFor(now, old *validation.Cluster) state.Query {
 		// Only the rules about gaps apply, and only their severity is open.
 		return state.NamespaceQuery(now.Namespace)
 	}
-	return state.QueryFor(&now.ZookeeperCluster, old != nil && !old.IsEphemeral())
+	query := state.QueryFor(&now.ZookeeperCluster, old != nil && !old.IsEphemeral())
+	if old != nil && query.Name != "" {
+		query.HelmRelease = validation.Update{Cluster: now, Old: old}.HelmRelease()
+		startsDeleting := !operator.DeletesClaims(&old.Spec) || old.Spec.Replicas != now.Spec.Replicas
+		query.LabelledClaims = operator.DeletesClaims(&now.Spec) && startsDeleting
+	}
+	return query
 }
 
 // Review takes an object through both phases, and returns it with its defaults.
@@ -137,7 +164,13 @@ func (r *Reviewer) Review(ctx context.Context, object []byte, old *rawjson.Resou
 	if err != nil {
 		return nil, nil, err
 	}
-	findings = append(findings, hidden...)
+	for _, f := range hidden {
+		// The second phase meets it again where the patch has left its field out.
+		isRepeat := func(other validation.Finding) bool { return other.Rule == f.Rule && other.Field.Equal(f.Field) }
+		if !slices.ContainsFunc(findings, isRepeat) {
+			findings = append(findings, f)
+		}
+	}
 	r.registry.Sort(findings)
 	return defaulted, findings, nil
 }
@@ -187,7 +220,7 @@ func (r *Reviewer) mutate(ctx context.Context, object *rawjson.Resource, old *st
 func (r *Reviewer) validateAsSent(
 	ctx context.Context, around *state.Snapshot, object *rawjson.Resource, old *stored,
 ) (validation.Findings, error) {
-	now := validation.NewCluster(object)
+	now := r.decode(object, old.cluster())
 	now.State = around
 	return r.asSent.Evaluate(ctx, now, old.cluster())
 }
@@ -196,7 +229,7 @@ func (r *Reviewer) validate(ctx context.Context, object *rawjson.Resource, old *
 	if object.SameSpec(old.Resource) {
 		return nil, nil
 	}
-	now := validation.NewCluster(object)
+	now := r.decode(object, old.cluster())
 	now.State = read(ctx, now, old.cluster())
 	if !old.BeingDeleted() {
 		return r.everything.Evaluate(ctx, now, old.cluster())
@@ -208,7 +241,7 @@ func (r *Reviewer) validate(ctx context.Context, object *rawjson.Resource, old *
 
 // validateBeyondSpec stands in for the API server, which applies its policies to an edit of the metadata too.
 func (r *Reviewer) validateBeyondSpec(ctx context.Context, object *rawjson.Resource, old *stored) (validation.Findings, error) {
-	now := validation.NewCluster(object)
+	now := r.decode(object, old.cluster())
 	now.State = r.ReadNamespace(ctx, object)
 	return r.beyondSpec.Evaluate(ctx, now, old.cluster())
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -13,6 +14,9 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 )
+
+// The field manager ends its complaint about a field with the value there, which may be a password.
+var badValue = regexp.MustCompile(`, got .*`)
 
 // applyServerSide runs the API server's own field manager.
 func applyServerSide(
@@ -28,7 +32,7 @@ func applyServerSide(
 	const force = true
 	merged, err := fields.Apply(stored, sent, manager, force)
 	if err != nil {
-		return nil, fmt.Errorf("cannot apply it to the stored object: %w", err)
+		return nil, fmt.Errorf("cannot apply it to the stored object: %s", badValue.ReplaceAllString(err.Error(), ""))
 	}
 	result := merged.(*unstructured.Unstructured)
 	result.SetManagedFields(nil)

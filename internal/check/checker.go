@@ -43,7 +43,7 @@ func NewChecker(schema *Schema, reviewer *admission.Reviewer, fields validation.
 	if err != nil {
 		return nil, err
 	}
-	return &Checker{schema: schema, reviewer: reviewer, severities: chosen}, nil
+	return &Checker{schema: schema, reviewer: reviewer.ForManifests(), severities: chosen}, nil
 }
 
 // CheckDocument reports on every object of a document. It fails only if ctx ends.
@@ -135,6 +135,8 @@ func (c *Checker) verdict(ctx context.Context, o *manifest.Object, schema *versi
 		if err != nil {
 			return write{}, err
 		}
+	} else if at.old != nil {
+		keepDefaultedImage(sent, at.old)
 	}
 	delete(sent.Object, "status")
 	if at.namespace != "" {

@@ -9,6 +9,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -16,7 +17,7 @@ import (
 func Unreadable(path string, cause error) output.Finding {
 	finding := output.Finding{File: path, Rule: unreadable.ID, Severity: validation.Deny, Message: cause.Error()}
 	if problem, ok := errors.AsType[*manifest.Problem](cause); ok {
-		finding.Line, finding.Column, finding.Source = problem.Line, 1, problem.Source
+		finding.Line, finding.Column, finding.Excerpt.At = problem.Line, 1, problem.Excerpt
 	}
 	return finding
 }
@@ -37,8 +38,17 @@ func placeAll(o *manifest.Object, findings validation.Findings) []output.Finding
 func displayName(o *manifest.Object) string { return cmp.Or(o.GetName(), o.GetGenerateName()) }
 
 func findingAt(at manifest.Place, o *manifest.Object, f validation.Finding) output.Finding {
+	excerpt := at.Excerpt
+	if f.Rule.AboutFiles {
+		// The engine has done this for every other rule.
+		f.Message = redact.Message(f.Message, f.Field, at.Scalar)
+	}
+	if f.Rule == unknownField || f.Rule == duplicateField {
+		// Such a field may be anything, so its path does not tell whether it holds a password.
+		excerpt.Value = redact.Unknown(excerpt.Value)
+	}
 	finding := output.NewFinding(o.GetNamespace(), displayName(o), f)
-	finding.File, finding.Source = at.File, at.Source
+	finding.File, finding.Excerpt = at.File, output.Excerpt{Before: excerpt.Before, At: strings.TrimSpace(excerpt.Key + " " + excerpt.Value)}
 	finding.Line, finding.Column = at.Line, at.Column
 	return finding
 }

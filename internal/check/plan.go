@@ -21,6 +21,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/solr"
 )
 
@@ -127,7 +128,7 @@ func parseBoth(first, second []byte) (a, b *rawjson.Resource, err error) {
 func (p *Planner) describe(plan *output.Plan, edit operator.Edit, in terms, o *manifest.Object) (err error) {
 	for _, e := range edit.Effects() {
 		field := in.Field(e.Field)
-		effect := output.Effect{Type: e.Type, Field: field.String(), Message: in.Text(e.Message), Objects: e.Objects}
+		effect := output.Effect{Type: e.Type, Field: redact.Path(field), Message: in.Text(e.Message), Objects: e.Objects}
 		if o != nil {
 			place, _ := o.Locate(field)
 			effect.Line = place.Line

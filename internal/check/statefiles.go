@@ -46,7 +46,7 @@ func ReadStateFiles(paths []string, stdin io.Reader, namespace string) (*StateFi
 
 func (s *StateFiles) addPath(path string, stdin io.Reader) error {
 	hasObjects := false
-	for file, err := range manifest.Files([]string{path}, stdin) {
+	for file, err := range (manifest.Search{Stdin: stdin, TakesDumps: true}).Files([]string{path}) {
 		if err != nil {
 			return file.Describe(err)
 		}

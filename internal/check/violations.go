@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -59,10 +61,17 @@ func describeViolation(o *manifest.Object, path fieldpath.Path, e *field.Error) 
 	place, found := o.Locate(path)
 	switch {
 	case types != nil && found:
-		return describeWrongType(types[1], types[2], place)
+		return describeWrongType(types[1], types[2], path, place)
 	case strings.Contains(e.Detail, "[KMGTPE]i"):
 		value := plaintext.Clip(fmt.Sprintf("%q", e.BadValue), longestValue)
 		return value + " is not a quantity: write one such as 500m, 512Mi or 20Gi"
+	}
+	if _, isScalar := fieldpath.ScalarText(reflect.ValueOf(e.BadValue)); !isScalar {
+		// Kubernetes would print all that lies below the field.
+		e = &field.Error{Type: e.Type, Field: e.Field, BadValue: field.OmitValueType{}, Detail: e.Detail}
+	} else if key, isText := e.BadValue.(string); isText {
+		// In metadata, the value may be a key of the mapping at the path.
+		e = &field.Error{Type: e.Type, Field: e.Field, BadValue: redact.Key(path.Key(key)), Detail: e.Detail}
 	}
 	body := strings.Replace(e.ErrorBody(), e.Field+" in body ", "", 1)
 	return plaintext.Clip(strings.ToLower(body[:1])+body[1:], 2*longestValue)
@@ -73,12 +82,14 @@ var typeNames = map[string]string{
 	"object": "a mapping", "array": "a list", "null": "null",
 }
 
-func describeWrongType(wanted, got string, value manifest.Place) string {
+func describeWrongType(wanted, got string, path fieldpath.Path, value manifest.Place) string {
 	gotName := typeNames[got]
 	shown := plaintext.Clip(value.Scalar, longestValue)
 	switch {
 	case got == "null" && wanted == "object" && !value.IsBare:
 		return "a server-side apply turns this into null when its last entry goes, and is then refused: leave the key out"
+	case strings.Contains(wanted, "string") && value.IsBare && got != "null" && redact.Value(path, shown) != shown:
+		return fmt.Sprintf("YAML reads this as %s, and a string is needed: quote it", gotName)
 	case strings.Contains(wanted, "string") && value.IsBare && got != "null":
 		return fmt.Sprintf("YAML reads %s as %s, and a string is needed: quote it, as in %q", shown, gotName, shown)
 	case got == "string" && !value.IsBare && (wanted == "integer" || wanted == "boolean"):
@@ -96,7 +107,7 @@ func metadataFindings(o *manifest.Object, cause error) (findings validation.Find
 	needString := func(path fieldpath.Path, value any) {
 		place, found := o.Locate(path)
 		if got := jsonType(value); found && got != "string" && got != "null" {
-			findings = append(findings, violation(path, describeWrongType("string", got, place)))
+			findings = append(findings, violation(path, describeWrongType("string", got, path, place)))
 		}
 	}
 	metadata, _ := o.Object["metadata"].(map[string]any)

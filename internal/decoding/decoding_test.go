@@ -89,7 +89,7 @@ func TestWhatIsLeftOut(t *testing.T) {
 func TestMetadata(t *testing.T) {
 	got := decode(t, fixtures.Cluster(`metadata: {name: null, generateName: zk-, resourceVersion: "1", finalizers: [a, `+OperatorFinalizer+`],
   ownerReferences: [{controller: false}, {controller: true}], annotations: {a: b, `+api.AllowAnnotation+`: "x,y"}}`))
-	want := Metadata{NameIsGenerated: true, IsStored: true, HasOperatorFinalizer: true, HasController: true, Allow: "x,y"}
+	want := Metadata{NameIsGenerated: true, IsStored: true, HasOperatorFinalizer: true, HasController: true, Allow: "x,y", ResourceVersion: 1}
 	if got.Name != "zk-xxxxx" || got.Namespace != "default" || got.Metadata != want {
 		t.Errorf("got %s/%s, %+v", got.Namespace, got.Name, got.Metadata)
 	}

@@ -3,7 +3,10 @@ package decoding
 import (
 	"bytes"
 	"cmp"
+	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/types"
@@ -25,6 +28,10 @@ type Metadata struct {
 	HasController        bool
 	// Allow is the text of the allow annotation.
 	Allow string
+	// HelmRelease is the Flux object that the labels name, or zero.
+	HelmRelease types.NamespacedName
+	// ResourceVersion is 0 for a manifest.
+	ResourceVersion uint64
 }
 
 // StandInName has the length of the name that the API server will make from generateName.
@@ -50,7 +57,24 @@ func (o *Object) readMetadata(raw *rawjson.Resource) {
 		HasOperatorFinalizer: bytes.Contains(raw.Metadata.Get("finalizers"), []byte(`"`+OperatorFinalizer+`"`)),
 		HasController:        hasController(raw.Metadata.Get("ownerReferences")),
 		Allow:                text("annotations", api.AllowAnnotation),
+		HelmRelease:          helmReleaseOf(raw.Metadata.Get("labels")),
 	}
+	if o.Metadata.IsStored {
+		// One that is no number stays 0, and the operator cannot compare it either.
+		o.Metadata.ResourceVersion, _ = strconv.ParseUint(text("resourceVersion"), 10, 64)
+	}
+}
+
+func helmReleaseOf(labels jsontext.Value) types.NamespacedName {
+	release := types.NamespacedName{Name: rawjson.String(rawjson.Lookup(labels, "helm.toolkit.fluxcd.io/name"))}
+	if release.Name == "" {
+		return release
+	}
+	release.Namespace = rawjson.String(rawjson.Lookup(labels, "helm.toolkit.fluxcd.io/namespace"))
+	if len(validation.IsDNS1123Subdomain(release.Name))+len(validation.IsDNS1123Label(release.Namespace)) > 0 {
+		return types.NamespacedName{}
+	}
+	return release
 }
 
 func hasController(owners jsontext.Value) (found bool) {

@@ -19,7 +19,7 @@ type Result struct {
 	// Patch is an RFC 6902 patch, or nil.
 	Patch []byte
 	// HidesIntent is set if the patch erases something that validation should
-	// see: a budget below 1, or an update that dropped replicas.
+	// see: a budget below 1, or an update that dropped replicas or a part of the image.
 	HidesIntent bool
 }
 
@@ -49,7 +49,13 @@ func Default(object, old *rawjson.Resource, image ImageSource) Result {
 		spec.fillInt("replicas", Replicas)
 		raised := fillBudget(spec)
 		result.HidesIntent = raised || old != nil && spec.Get("replicas") == nil
-		spec.within("image", func(s *section) { fillImage(s, image.Current(), old) })
+		spec.within("image", func(s *section) {
+			if old == nil {
+				fillImage(s, image.Current())
+			} else if fillImage(s, image.Chosen()) {
+				result.HidesIntent = true
+			}
+		})
 		spec.within("config", fillConfig)
 		spec.within("probes", fillProbes)
 		spec.within("labels", func(s *section) { fillLabels(s, name) })
@@ -73,22 +79,14 @@ func fillBudget(spec *section) (raised bool) {
 	return false
 }
 
-func fillImage(image *section, defaults Image, old *rawjson.Resource) {
-	fillKeepingOld := func(name, value string) {
-		if image.Get(name) != nil {
-			return
-		}
-		// A default must not change what a running cluster runs.
-		if old != nil {
-			if running := rawjson.String(rawjson.Lookup(old.Spec, "image", name)); running != "" {
-				value = running
-			}
-		}
-		if value != "" {
-			image.fill(name, string(rawjson.AppendString(nil, value)))
+// fillImage reports whether it filled in the repository or the tag.
+func fillImage(image *section, defaults Image) (filled bool) {
+	for _, part := range [...]struct{ name, value string }{{"repository", defaults.Repository}, {"tag", defaults.Tag}} {
+		if part.value != "" && image.Get(part.name) == nil {
+			image.fill(part.name, string(rawjson.AppendString(nil, part.value)))
+			filled = true
 		}
 	}
-	fillKeepingOld("repository", defaults.Repository)
-	fillKeepingOld("tag", defaults.Tag)
 	image.fill("pullPolicy", `"`+v1beta1.DefaultZkContainerPolicy+`"`)
+	return filled
 }

@@ -188,8 +188,8 @@ func TestWhatIsLeftAlone(t *testing.T) {
 		image       Image
 		has, lacks  string
 	}{
-		"an update keeps the running image": {
-			object: "spec: {replicas: 5}", old: running, image: OperatorImage, has: `{"repository":"own/zk","tag":"1"`,
+		"an update leaves the image to the operator": {
+			object: "spec: {replicas: 5}", old: running, image: OperatorImage, has: `"/spec/image","value":{"pullPolicy":"Always"}`, lacks: "tag",
 		},
 		"an unchanged spec gets no patch": {object: running, old: running, image: OperatorImage, lacks: "op"},
 		"generateName has no name yet": {

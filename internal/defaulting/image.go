@@ -13,10 +13,18 @@ type Image struct{ Repository, Tag string }
 var OperatorImage = Image{v1beta1.DefaultZkContainerRepository, v1beta1.DefaultZkContainerVersion}
 
 // ImageSource gives the default image, which can change while a server runs.
-type ImageSource interface{ Current() Image }
+type ImageSource interface {
+	// Current is what a new cluster gets.
+	Current() Image
+	// Chosen is the part of that which the administrator has set. Only this is filled in on an update.
+	Chosen() Image
+}
 
 // Current makes an Image the source of itself.
 func (i Image) Current() Image { return i }
+
+// Chosen is empty, since a plain Image is the operator's own default.
+func (Image) Chosen() Image { return Image{} }
 
 // ImageChoice is one image for Pravega's operator and another for a fork. Goroutines may share it.
 type ImageChoice struct {
@@ -31,6 +39,9 @@ func (c *ImageChoice) Current() Image {
 	}
 	return c.Pravega
 }
+
+// Chosen is the fork's image, since that has only what the administrator has set.
+func (c *ImageChoice) Chosen() Image { return c.Fork }
 
 // Matters reports whether a fork gets another image at all.
 func (c *ImageChoice) Matters() bool { return c.Fork != c.Pravega }

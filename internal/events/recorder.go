@@ -7,9 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-logr/logr"
-	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -17,10 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/tools/record"
+	"k8s.io/client-go/tools/record/util"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fairshare"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -35,10 +33,11 @@ const (
 
 const (
 	component = "zookeeper-webhook"
-	// From ten Events of one reason on, the recorder folds them into one.
-	mostPerWrite   = 8
-	longestMessage = 1000
-	mostAwaited    = 256
+	// From ten Events of one reason on, the correlator folds them into one.
+	maxEventsPerWrite = 8
+	maxMessageLength  = 1000
+	// One namespace can have half of these.
+	maxQueuedWrites = 1024
 )
 
 // Write is a create or an update that was no dry run.
@@ -49,13 +48,12 @@ type Write struct {
 	Findings validation.Findings
 }
 
-// Recorder is client-go's, which queues, counts repeats and limits each cluster's rate. It is a prometheus.Collector of its failures.
+// Recorder queues Events by namespace, and writes them in turns. It is a prometheus.Collector of the Events that were lost.
 type Recorder struct {
-	prometheus.Collector
-	recorder record.EventRecorder
+	*sink
 	clusters metadata.Getter
-	awaited  *semaphore.Weighted
-	running  context.Context
+	queued   *fairshare.Budget
+	turns    *fairshare.Gate
 }
 
 // NewRecorder writes in the background until ctx ends.
@@ -64,44 +62,41 @@ func NewRecorder(ctx context.Context, client *kube.Client) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The library would log each failure, and with it a message that may quote the spec. The sink logs instead.
-	quiet := logr.NewContext(ctx, logr.Discard())
-	limits := record.CorrelatorOptions{SpamKeyFunc: rateKey}
-	broadcaster := record.NewBroadcaster(record.WithContext(quiet), record.WithCorrelatorOptions(limits))
-	broadcaster.StartRecordingToSink(to)
 	return &Recorder{
-		Collector: to.failures,
-		recorder:  broadcaster.NewRecorder(nil, corev1.EventSource{Component: component}).WithLogger(logr.Discard()),
-		clusters:  client.Metadata.Resource(kube.Clusters(api.V1beta1)),
-		awaited:   semaphore.NewWeighted(mostAwaited),
-		running:   ctx,
+		sink: to, clusters: client.Metadata.Resource(kube.Clusters(api.V1beta1)),
+		queued: fairshare.NewBudget(maxQueuedWrites), turns: fairshare.NewGate(1, 1),
 	}, nil
 }
 
-// rateKey leaves out the UID, which is new on each try of a create. With the reason, warnings never crowd out a denial.
-func rateKey(event *corev1.Event) string {
-	return event.InvolvedObject.Namespace + "/" + event.InvolvedObject.Name + "/" + event.Reason
-}
-
-// Record never waits. What finds no room is dropped.
+// Record never waits. What finds no room is dropped, and counted.
 func (r *Recorder) Record(w Write) {
 	const mayBePrefix = true
 	if len(apivalidation.NameIsDNSSubdomain(w.Name, mayBePrefix)) > 0 {
 		// The API server is yet to make up the name, or to refuse it.
 		return
 	}
-	cluster := &corev1.ObjectReference{
-		APIVersion: api.V1beta1.APIVersion(), Kind: api.Kind, Namespace: w.Namespace, Name: w.Name, UID: w.UID,
-	}
 	notes := notesOn(w.Findings)
-	if w.UID != "" || w.Findings.Denied() || !r.awaited.TryAcquire(1) {
-		r.emit(cluster, notes)
+	release, hasRoom := r.queued.Reserve(w.Namespace, 1)
+	if !hasRoom {
+		r.dropped.WithLabelValues(queueFull).Add(float64(len(notes)))
 		return
 	}
+	cluster := corev1.ObjectReference{
+		APIVersion: api.V1beta1.APIVersion(), Kind: api.Kind, Namespace: w.Namespace, Name: w.Name, UID: w.UID,
+	}
+	needsUID, now := w.UID == "" && !w.Findings.Denied(), metav1.Now()
 	go func() {
-		defer r.awaited.Release(1)
-		if r.awaitUID(cluster) {
-			r.emit(cluster, notes)
+		defer release()
+		if needsUID && !r.awaitUID(&cluster) {
+			return
+		}
+		for _, n := range notes {
+			leave, err := r.turns.Enter(r.running, cluster.Namespace)
+			if err != nil {
+				return
+			}
+			r.write(n.event(cluster, now))
+			leave()
 		}
 	}()
 }
@@ -122,13 +117,16 @@ func (r *Recorder) awaitUID(cluster *corev1.ObjectReference) (mayExist bool) {
 	return err == nil
 }
 
-func (r *Recorder) emit(cluster *corev1.ObjectReference, notes []note) {
-	for _, n := range notes {
-		r.recorder.Event(cluster, corev1.EventTypeWarning, n.reason, n.message)
+type note struct{ reason, message string }
+
+func (n note) event(cluster corev1.ObjectReference, when metav1.Time) *corev1.Event {
+	return &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: cluster.Namespace, Name: util.GenerateEventName(cluster.Name, time.Now().UnixNano())},
+		InvolvedObject: cluster, Source: corev1.EventSource{Component: component}, ReportingController: component,
+		Type: corev1.EventTypeWarning, Reason: n.reason, Message: n.message,
+		FirstTimestamp: when, LastTimestamp: when, Count: 1,
 	}
 }
-
-type note struct{ reason, message string }
 
 // notesOn gives the first finding of each rule, most serious first. Of a write that was denied, only the denials matter.
 func notesOn(findings validation.Findings) (notes []note) {
@@ -136,8 +134,8 @@ func notesOn(findings validation.Findings) (notes []note) {
 		findings = slices.DeleteFunc(slices.Clone(findings), func(f validation.Finding) bool { return f.Severity != validation.Deny })
 	}
 	firsts := findings.OnePerRule()
-	for _, f := range firsts[:min(len(firsts), mostPerWrite)] {
-		notes = append(notes, note{reasonFor(f), admission.Line(f, longestMessage)})
+	for _, f := range firsts[:min(len(firsts), maxEventsPerWrite)] {
+		notes = append(notes, note{reasonFor(f), admission.Line(f, maxMessageLength)})
 	}
 	if rest := firsts[len(notes):]; len(rest) > 0 {
 		message := fmt.Sprintf(`spec: %d more rules have findings: "webhook check" lists them all [more-findings]`, len(rest))

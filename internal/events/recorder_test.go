@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
 	"k8s.io/client-go/rest"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
@@ -45,7 +47,7 @@ func TestNotes(t *testing.T) {
 		for _, n := range notesOn(c.findings) {
 			reasons, last = append(reasons, n.reason), n.message
 		}
-		if !slices.Equal(reasons, c.reasons) || !strings.HasSuffix(last, c.lastEnding) || len(last) > longestMessage {
+		if !slices.Equal(reasons, c.reasons) || !strings.HasSuffix(last, c.lastEnding) || len(last) > maxMessageLength {
 			t.Errorf("got %q, the last with %q", reasons, last)
 		}
 	}
@@ -72,7 +74,10 @@ func TestASilentAPIServerHoldsUpNoWriteAndPilesUpNoGoroutines(t *testing.T) {
 	for i := range 5000 {
 		recorder.Record(Write{Namespace: "default", Name: fmt.Sprint("zk-", i), Findings: findings})
 	}
-	if added := runtime.NumGoroutine() - before; added > 2*mostAwaited {
+	if added := runtime.NumGoroutine() - before; added > maxQueuedWrites {
 		t.Errorf("%d goroutines are waiting", added)
+	}
+	if dropped := testutil.ToFloat64(recorder.dropped.WithLabelValues(queueFull)); dropped != 5000-maxQueuedWrites/2 {
+		t.Errorf("%v Events are counted as dropped", dropped)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 )
@@ -22,12 +23,22 @@ const (
 	longestWrite           = 10 * time.Second
 )
 
-// sink is a record.EventSink that counts and logs its failures. The recorder calls it from one goroutine.
+// Why an Event is dropped, as the metric labels it.
+const (
+	queueFull   = "queue-full"
+	rateLimited = "rate-limited"
+	writeFailed = "write-failed"
+)
+
+// sink writes Events, one at a time. client-go's own recorder would not do: it has one queue for all
+// namespaces, and drops from it uncounted. Its correlator counts repeats and limits each cluster's rate.
 type sink struct {
-	running  context.Context
-	client   coreclient.EventsGetter
-	failures prometheus.Counter
-	log      kube.FailureLog
+	running    context.Context
+	client     coreclient.EventsGetter
+	correlator *record.EventCorrelator
+	failures   prometheus.Counter
+	dropped    *prometheus.CounterVec
+	log        kube.FailureLog
 }
 
 func newSink(ctx context.Context, config *rest.Config) (*sink, error) {
@@ -37,35 +48,73 @@ func newSink(ctx context.Context, config *rest.Config) (*sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sink{
+	s := &sink{
 		running: ctx, client: client, log: kube.FailureLog{Activity: "writing Events", Level: slog.LevelWarn},
+		correlator: record.NewEventCorrelatorWithOptions(record.CorrelatorOptions{SpamKeyFunc: rateKey}),
 		failures: prometheus.NewCounter(prometheus.CounterOpts{
 			Name: "zookeeper_webhook_event_write_failures_total", Help: "Failed tries to write an Event.",
 		}),
-	}, nil
+		dropped: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "zookeeper_webhook_events_dropped_total", Help: "Events that were never written, by reason.",
+		}, []string{"reason"}),
+	}
+	// Series start at zero, so that an alert sees the first drop as a rise.
+	for _, reason := range []string{queueFull, rateLimited, writeFailed} {
+		s.dropped.WithLabelValues(reason)
+	}
+	return s, nil
 }
 
-func (s *sink) Create(event *corev1.Event) (*corev1.Event, error) {
-	return s.observe(s.client.Events(event.Namespace).Create(s.running, event, metav1.CreateOptions{}))
+// rateKey leaves out the UID, which is new on each try of a create. With the reason, warnings never crowd out a denial.
+func rateKey(event *corev1.Event) string {
+	return event.InvolvedObject.Namespace + "/" + event.InvolvedObject.Name + "/" + event.Reason
 }
 
-func (s *sink) Update(event *corev1.Event) (*corev1.Event, error) {
-	return s.observe(s.client.Events(event.Namespace).Update(s.running, event, metav1.UpdateOptions{}))
+// Describe implements prometheus.Collector.
+func (s *sink) Describe(to chan<- *prometheus.Desc) {
+	s.failures.Describe(to)
+	s.dropped.Describe(to)
 }
 
-func (s *sink) Patch(event *corev1.Event, patch []byte) (*corev1.Event, error) {
-	events := s.client.Events(event.Namespace)
-	return s.observe(events.Patch(s.running, event.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}))
+// Collect implements prometheus.Collector.
+func (s *sink) Collect(to chan<- prometheus.Metric) {
+	s.failures.Collect(to)
+	s.dropped.Collect(to)
 }
 
-func (s *sink) observe(event *corev1.Event, err error) (*corev1.Event, error) {
-	// An Event that has expired is created anew, and a namespace that is going needs none.
+func (s *sink) write(event *corev1.Event) {
+	correlated, err := s.correlator.EventCorrelate(event)
+	if err == nil && correlated.Skip {
+		s.dropped.WithLabelValues(rateLimited).Inc()
+		return
+	}
+	if err == nil {
+		err = s.send(correlated)
+	}
 	if apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-		return event, err
+		// A namespace that is going needs no Event.
+		return
 	}
 	if err != nil {
 		s.failures.Inc()
+		s.dropped.WithLabelValues(writeFailed).Inc()
 	}
 	s.log.Record(s.running, err)
-	return event, err
+}
+
+// send raises the count of an earlier Event, and creates one if there is none or that has expired.
+func (s *sink) send(correlated *record.EventCorrelateResult) (err error) {
+	event, events := correlated.Event, s.client.Events(correlated.Event.Namespace)
+	var stored *corev1.Event
+	if event.Count > 1 {
+		stored, err = events.Patch(s.running, event.Name, types.StrategicMergePatchType, correlated.Patch, metav1.PatchOptions{})
+	}
+	if event.Count <= 1 || apierrors.IsNotFound(err) {
+		event.ResourceVersion = ""
+		stored, err = events.Create(s.running, event, metav1.CreateOptions{})
+	}
+	if err == nil {
+		s.correlator.UpdateState(stored)
+	}
+	return err
 }

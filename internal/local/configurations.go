@@ -46,7 +46,8 @@ type configurations struct {
 	validating *registrationv1.ValidatingWebhookConfiguration
 }
 
-// newConfigurations mirrors config/webhook, as a test holds true.
+// newConfigurations mirrors config/webhook, as a test holds true. But every entry fails open, so that
+// a killed run blocks nobody, and the controllers therefore need no entry of their own.
 func newConfigurations(url string, bundle []byte, writesEvents bool) configurations {
 	sideEffects := registrationv1.SideEffectClassNone
 	if writesEvents {
@@ -55,7 +56,7 @@ func newConfigurations(url string, bundle []byte, writesEvents bool) configurati
 	validate := registrationv1.ValidatingWebhook{
 		Name:                    "validate" + hookSuffix,
 		ClientConfig:            registrationv1.WebhookClientConfig{URL: new(url + "/validate"), CABundle: bundle},
-		FailurePolicy:           new(registrationv1.Fail),
+		FailurePolicy:           new(registrationv1.Ignore),
 		TimeoutSeconds:          new(timeoutSeconds),
 		Rules:                   onClusters(registrationv1.Create, registrationv1.Update),
 		MatchConditions:         []registrationv1.MatchCondition{notBeingDeleted, specChanged},
@@ -69,7 +70,6 @@ func newConfigurations(url string, bundle []byte, writesEvents bool) configurati
 
 	terminating := validate
 	terminating.Name = "terminating" + hookSuffix
-	terminating.FailurePolicy = new(registrationv1.Ignore)
 	terminating.TimeoutSeconds = new(terminatingTimeoutSeconds)
 	terminating.Rules = onClusters(registrationv1.Update)
 	terminating.MatchConditions = []registrationv1.MatchCondition{beingDeleted, staysStored, specChanged}
@@ -101,7 +101,7 @@ func newConfigurations(url string, bundle []byte, writesEvents bool) configurati
 	}
 }
 
-// narrowToProbe makes them catch the labelled probe alone, in any namespace, and report even a failed mutation.
+// narrowToProbe makes them catch the labelled probe alone, in any namespace, and report a call that fails.
 func (c configurations) narrowToProbe() {
 	probes := &metav1.LabelSelector{MatchLabels: probeLabels()}
 	for i := range c.mutating.Webhooks {
@@ -112,6 +112,7 @@ func (c configurations) narrowToProbe() {
 	for i := range c.validating.Webhooks {
 		hook := &c.validating.Webhooks[i]
 		hook.ObjectSelector, hook.NamespaceSelector = probes, nil
+		hook.FailurePolicy = new(registrationv1.Fail)
 	}
 }
 

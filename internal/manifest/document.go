@@ -27,6 +27,8 @@ type Document struct {
 	start, firstLine int
 	text             string
 	isJSON           bool
+	// list is set if the text is one item of a list that was too large to parse whole. It has the list's other fields.
+	list map[string]any
 
 	isParsed bool
 	parseErr error
@@ -64,6 +66,9 @@ func (d *Document) parse() error {
 	}
 	if err := parse(); err != nil {
 		return d.explain(err)
+	}
+	if d.list != nil {
+		d.unwrapItem()
 	}
 	nameItems(d.value)
 	return nil
@@ -147,15 +152,7 @@ func expandedSize(n *node, limit int, anchors map[*node]int) int {
 }
 
 func (d *Document) problem(line int, format string, args ...any) *Problem {
-	return &Problem{Line: d.firstLine + line - 1, Source: d.excerpt(line), Message: fmt.Sprintf(format, args...)}
-}
-
-// excerpt returns a line, if it may be shown.
-func (d *Document) excerpt(line int) string {
-	if d.holdsSecret {
-		return ""
-	}
-	return d.line(line)
+	return &Problem{Line: d.firstLine + line - 1, Excerpt: d.unparsedExcerpt(line), Message: fmt.Sprintf(format, args...)}
 }
 
 // Path returns that of the document's file.

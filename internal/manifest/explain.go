@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 )
 
 // TemplateAdvice is what to do with a Helm template.
@@ -51,9 +52,6 @@ func (d *Document) explain(err error) error {
 	}
 	place := parserLine.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(place[1])
-	words := plaintext.Clip(strings.TrimPrefix(err.Error(), place[0]), longestMessage)
-	if d.holdsSecret {
-		words = "the parser's words are left out, since they could quote a Secret"
-	}
+	words := plaintext.Clip(redact.ParserError(strings.TrimPrefix(err.Error(), place[0])), longestMessage)
 	return d.problem(max(line, 1), "this is neither YAML nor JSON: %s", words)
 }

@@ -20,7 +20,9 @@ const (
 	// Stdin is the path that stands for standard input.
 	Stdin = "-"
 
-	largestFile   = 64 << 20
+	largestFile = 64 << 20
+	// This holds the 5,000 nodes that Kubernetes supports, and a volume for each of its 150,000 pods.
+	largestDump   = 512 << 20
 	byteOrderMark = "\uFEFF"
 )
 
@@ -32,7 +34,9 @@ type File struct {
 	Relative string
 	IsStdin  bool
 
-	text string
+	// isDump is set for a file that is only read, and may be one list of a whole Kubernetes cluster's objects.
+	isDump bool
+	text   string
 	// savedAs writes the text back as it came.
 	savedAs encoding.Encoding
 	// kept is nil unless KeepDocuments was called for this text.
@@ -44,17 +48,17 @@ func Open(path string, stdin io.Reader) (*File, error) {
 	if path == Stdin {
 		return Read(Stdin, stdin)
 	}
-	return open(path)
+	return open(path, false)
 }
 
-func open(path string) (*File, error) {
+func open(path string, isDump bool) (*File, error) {
 	opened, err := os.Open(path)
 	if err != nil {
 		return &File{Path: path}, withoutPath(err)
 	}
 	defer func() { _ = opened.Close() }()
 	// Unbuffered, a usual manifest takes five reads.
-	return Read(path, bufio.NewReader(opened))
+	return readFile(path, bufio.NewReader(opened), isDump)
 }
 
 func withoutPath(err error) error {
@@ -65,14 +69,19 @@ func withoutPath(err error) error {
 }
 
 // Read takes in UTF-8, or the UTF-16 that Windows PowerShell writes.
-func Read(path string, from io.Reader) (*File, error) {
-	file := &File{Path: path}
-	data, err := io.ReadAll(io.LimitReader(from, largestFile+1))
+func Read(path string, from io.Reader) (*File, error) { return readFile(path, from, false) }
+
+func readFile(path string, from io.Reader, isDump bool) (*File, error) {
+	file, limit := &File{Path: path, isDump: isDump}, largestFile
+	if isDump {
+		limit = largestDump
+	}
+	data, err := io.ReadAll(io.LimitReader(from, int64(limit)+1))
 	if err != nil {
 		return file, withoutPath(err)
 	}
-	if len(data) > largestFile {
-		return file, fmt.Errorf("the file is larger than %d MiB: split it", largestFile>>20)
+	if len(data) > limit {
+		return file, fmt.Errorf("the file is larger than %d MiB: split it", limit>>20)
 	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
@@ -102,8 +111,8 @@ func (f *File) Text() string { return f.text }
 type Problem struct {
 	// Line is 0 if the problem has no place.
 	Line int
-	// Source is the text of that line, if it is text and the document holds no Secret.
-	Source  string
+	// Excerpt is what may be shown of that line.
+	Excerpt string
 	Message string
 }
 

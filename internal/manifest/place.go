@@ -13,8 +13,8 @@ import (
 type Place struct {
 	File         string
 	Line, Column int
-	// Source is the text of that line, unless the document holds a Secret.
-	Source string
+	// Excerpt is empty if the document holds a Secret.
+	Excerpt Excerpt
 	// Scalar is the value's text without quotes. It is empty for a mapping or a list.
 	Scalar string
 	// IsBare is true of a scalar that has no quotes, so that YAML chooses its type.
@@ -25,21 +25,22 @@ type Place struct {
 func (o *Object) Locate(path fieldpath.Path) (place Place, exact bool) {
 	trail, exact := o.document.follow(o.node, path)
 	if len(trail) == 0 {
-		return o.document.placeOf(o.node, o.node), exact
+		return o.document.placeOf(nil, o.node, o.node), exact
 	}
 	last := trail[len(trail)-1]
-	return o.document.placeOf(last.key, last.value), exact
+	return o.document.placeOf(path[:len(trail)], last.key, last.value), exact
 }
 
-func (d *Document) placeOf(key, value *node) Place {
+func (d *Document) placeOf(path fieldpath.Path, key, value *node) Place {
+	excerpt := d.excerptOf(path, key, value)
 	value = resolve(value)
 	return Place{
-		File:   d.file.Path,
-		Line:   d.firstLine + key.Line - 1,
-		Column: key.Column,
-		Source: d.excerpt(key.Line),
-		Scalar: value.Value,
-		IsBare: isBare(value),
+		File:    d.file.Path,
+		Line:    d.firstLine + key.Line - 1,
+		Column:  key.Column,
+		Excerpt: excerpt,
+		Scalar:  value.Value,
+		IsBare:  isBare(value),
 	}
 }
 
@@ -75,7 +76,7 @@ func (d *Document) appendDuplicates(found []Duplicate, at *node, path fieldpath.
 		below := path
 		below = append(below, fieldpath.Step{Name: name})
 		if first, seen := firstLines[name]; seen && !isMerge(key) {
-			found = append(found, Duplicate{slices.Clone(below), d.placeOf(key, value), first})
+			found = append(found, Duplicate{slices.Clone(below), d.placeOf(below, key, value), first})
 		} else {
 			firstLines[name] = d.firstLine + key.Line - 1
 		}

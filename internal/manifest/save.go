@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -28,7 +27,7 @@ func encoderFor(data []byte) encoding.Encoding {
 func (f *File) Bytes() ([]byte, error) { return f.savedAs.NewEncoder().Bytes([]byte(f.text)) }
 
 // Save replaces the file atomically, except on Windows, which cannot. It keeps
-// the file's mode, and writes through a symbolic link.
+// the file's mode and owner, and writes through a symbolic link.
 func (f *File) Save() error {
 	data, err := f.Bytes()
 	if err != nil {
@@ -45,5 +44,5 @@ func (f *File) Save() error {
 	if err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, data, info.Mode().Perm())
+	return replaceFile(path, data, info)
 }

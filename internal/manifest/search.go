@@ -21,6 +21,8 @@ type Search struct {
 	StdinName string
 	// Exclude has globs for the files and folders to pass over.
 	Exclude []string
+	// TakesDumps lets a file be larger, and splits a large list into its items. Such a file cannot be edited.
+	TakesDumps bool
 }
 
 // Files is a Search that excludes nothing.
@@ -40,7 +42,7 @@ func (s Search) Files(paths []string) iter.Seq2[*File, error] {
 			case IsFolder(path):
 				more = s.walk(path, yield)
 			case !s.excludesNamed(path):
-				more = yield(openAs(path, filepath.Base(path)))
+				more = yield(s.openAs(path, filepath.Base(path)))
 			}
 			if !more {
 				return
@@ -56,13 +58,13 @@ func IsFolder(path string) bool {
 }
 
 func (s Search) readStdin() (*File, error) {
-	file, err := Read(cmp.Or(s.StdinName, Stdin), s.Stdin)
+	file, err := readFile(cmp.Or(s.StdinName, Stdin), s.Stdin, s.TakesDumps)
 	file.Relative, file.IsStdin = filepath.ToSlash(filepath.Clean(file.Path)), true
 	return file, err
 }
 
-func openAs(path, relative string) (*File, error) {
-	file, err := open(path)
+func (s Search) openAs(path, relative string) (*File, error) {
+	file, err := open(path, s.TakesDumps)
 	file.Relative = filepath.ToSlash(relative)
 	return file, err
 }
@@ -119,7 +121,7 @@ func (s Search) walk(root string, yield func(*File, error) bool) (more bool) {
 			return fs.SkipDir
 		case isManifest(path, entry) && !s.excludes(path):
 			relative, _ := filepath.Rel(root, path)
-			more = yield(openAs(path, relative))
+			more = yield(s.openAs(path, relative))
 		}
 		if !more {
 			return fs.SkipAll

@@ -35,7 +35,11 @@ func (f *File) Split() iter.Seq[*Document] {
 		emit := func(start, end int, isJSON bool) bool {
 			line += strings.Count(f.text[counted:start], "\n")
 			counted = start
-			return yield(&Document{file: f, start: start, text: f.text[start:end], firstLine: line, isJSON: isJSON})
+			whole := &Document{file: f, start: start, text: f.text[start:end], firstLine: line, isJSON: isJSON}
+			if f.isDump && len(whole.text) > largestDocument {
+				return whole.splitList(yield)
+			}
+			return yield(whole)
 		}
 		for start, end := range chunks(f.text) {
 			ends := jsonValueEnds(f.text[start:end])

@@ -11,7 +11,7 @@ import (
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 )
 
 // change is a setting of the spec that an update changes.
@@ -120,13 +120,13 @@ func (c change) steps() (steps []fieldpath.Step) {
 	return steps
 }
 
-// Other texts may be passwords, and a plan ends up in pull requests.
+// Other texts are of little use in a message, or may be passwords.
 var shownTexts = []string{"tag", "repository", "pullPolicy", "image", "storageType", "storageClassName", "serviceAccountName"}
 
 // values opens a message with the old and the new value, where those are short and no secret.
 func (c change) values() string {
 	isText := fieldpath.Dereference(c.now).Kind() == reflect.String
-	if last := c.field.Last(); isText && (last.Bracketed || !slices.Contains(shownTexts, last.Name)) {
+	if last := c.field.Last(); isText && (last.Bracketed || redact.IsFreeText(c.field) || !slices.Contains(shownTexts, last.Name)) {
 		return ""
 	}
 	was, hadValue := fieldpath.ScalarText(c.was)
@@ -135,7 +135,7 @@ func (c change) values() string {
 		return ""
 	}
 	if isText {
-		was, now = plaintext.Quote(was), plaintext.Quote(now)
+		was, now = redact.Quote(was), redact.Quote(now)
 	}
 	return fmt.Sprintf("from %s to %s: ", was, now)
 }

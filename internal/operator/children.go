@@ -25,7 +25,8 @@ type Children struct {
 	HeadlessService, ClientService, AdminServerService *corev1.Service
 	Budget                                             *policyv1.PodDisruptionBudget
 	// OwnConfig is the lines of zoo.cfg that the operator writes after additionalConfig.
-	OwnConfig string
+	OwnConfig        string
+	AdditionalConfig map[string]string
 }
 
 const zooCfg = "zoo.cfg"
@@ -42,6 +43,7 @@ func Render(cluster *v1beta1.ZookeeperCluster) *Children {
 		ClientService:      zk.MakeClientService(&z),
 		AdminServerService: zk.MakeAdminServerService(&z),
 		Budget:             zk.MakePodDisruptionBudget(&z),
+		AdditionalConfig:   cluster.Spec.Conf.AdditionalConfig,
 	}
 	children.OwnConfig = children.ConfigMap.Data[zooCfg]
 	children.ConfigMap.Data[zooCfg] = configLines(cluster.Spec.Conf.AdditionalConfig) + children.OwnConfig
@@ -56,6 +58,13 @@ func OwnConfig(cluster *v1beta1.ZookeeperCluster) string {
 	z := *cluster
 	z.Spec.Conf.AdditionalConfig = nil
 	return zk.MakeConfigMap(&z).Data[zooCfg]
+}
+
+// WithConfig returns a copy of the ConfigMap's data whose zoo.cfg has other entries of additionalConfig.
+func (c *Children) WithConfig(additional map[string]string) map[string]string {
+	data := maps.Clone(c.ConfigMap.Data)
+	data[zooCfg] = configLines(additional) + c.OwnConfig
+	return data
 }
 
 func configLines(settings map[string]string) string {

@@ -30,6 +30,10 @@ type Live struct {
 	Set *appsv1.StatefulSet
 	// Claims has the members' claims by ordinal, with nil for one that is known to be absent.
 	Claims map[int]*corev1.PersistentVolumeClaim
+	// OtherClaims have the cluster's label app, and no member's name. A copy of a claim may be among them.
+	OtherClaims []*corev1.PersistentVolumeClaim
+	// KnowsEveryClaim is set if no claim with that label is missing from those two.
+	KnowsEveryClaim bool
 	// Services has them by name.
 	Services map[string]*corev1.Service
 	// Account is the ServiceAccount that the new spec names.

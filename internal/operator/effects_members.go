@@ -7,8 +7,6 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
 
 const mostNamed = 100
@@ -94,93 +92,6 @@ func (o outcome) scaling() []Effect {
 		opening, plural(count, "leaves", "leave"), kept, wait)}
 }
 
-// deletedDisks follows cleanupOrphanPVCs, which acts once as many members are ready as the spec asks for.
-func (o outcome) deletedDisks() []Effect {
-	size := sizeOf(o.New.Set)
-	cause := replicasField
-	switch {
-	case !DeletesClaims(&o.New.Spec), o.hold != nil && int(o.Old.Status.ReadyReplicas) != size:
-		return nil
-	case o.Old.Spec.Replicas != o.New.Spec.Replicas || o.released != nil:
-	case !DeletesClaims(&o.Old.Spec):
-		// Earlier scale-downs may have left claims.
-		cause = reclaimPolicyField
-	default:
-		return nil
-	}
-	doomed := o.ownClaims(size)
-	if o.ownClaimsBelow(size)+doomed.count <= size {
-		return nil
-	}
-	return doomed.effect(cause)
-}
-
-// claimList is some claims, of which only the first have their names listed.
-type claimList struct {
-	names []string
-	count int
-}
-
-func (l claimList) inWords() string {
-	return plural(l.count, "the claim ", "the claims ") + inWords(l.names, l.count) + plural(l.count, " is", " are")
-}
-
-func (l claimList) effect(cause fieldpath.Path) []Effect {
-	if l.count == 0 {
-		return nil
-	}
-	return []Effect{newEffect(DeleteDisks, cause, ofKind("PersistentVolumeClaim", l.names...), "%s deleted", l.inWords())}
-}
-
-// isOwn is the operator's test, by which it never deletes a claim that an earlier cluster of this name left.
-func (e Edit) isOwn(claim *corev1.PersistentVolumeClaim) bool {
-	return e.Old.UID == "" || claim.Labels["uid"] == string(e.Old.UID)
-}
-
-// makesOwnClaims reports whether the claims that the StatefulSet makes are ones that the operator would delete.
-func (e Edit) makesOwnClaims() bool {
-	templates := e.runningSet().Spec.VolumeClaimTemplates
-	return len(templates) > 0 && e.isOwn(&templates[0])
-}
-
-// ownClaims lists the claims from an ordinal up that the operator takes for the cluster's.
-func (e Edit) ownClaims(from int) (list claimList) {
-	size, last := sizeOf(e.runningSet()), from
-	for ordinal := range e.Live.Claims {
-		last = max(last, ordinal+1)
-	}
-	last = max(last, min(size, from+mostNamed))
-	for ordinal := from; ordinal < last; ordinal++ {
-		claim, known := e.Live.Claims[ordinal]
-		if claim != nil && e.isOwn(claim) || !known && ordinal < size && e.makesOwnClaims() {
-			list.names = append(list.names, dataVolume+"-"+e.Old.member(ordinal))
-		}
-	}
-	list.count = len(list.names)
-	if e.makesOwnClaims() {
-		list.count += max(size-last, 0)
-	}
-	return list
-}
-
-// ownClaimsBelow counts those that the members will have, new members too.
-func (e Edit) ownClaimsBelow(size int) (count int) {
-	seen := 0
-	for ordinal, claim := range e.Live.Claims {
-		if claim == nil || ordinal >= size {
-			continue
-		}
-		seen++
-		if e.isOwn(claim) {
-			count++
-		}
-	}
-	if e.makesOwnClaims() {
-		count += size - seen
-	}
-	return count
-}
-
 // runsWithoutFinalizer is true under an operator whose finalizers are turned off.
 func (s *Stage) runsWithoutFinalizer() bool {
 	return s.UID != "" && s.Status.MetaRootCreated && !s.HasFinalizer
@@ -189,7 +100,7 @@ func (s *Stage) runsWithoutFinalizer() bool {
 func (e Edit) deletion() []Effect {
 	size := sizeOf(e.runningSet())
 	members := e.Old.members(0, size)
-	own := e.ownClaims(0)
+	own := e.ownClaims(0, func(string) bool { return true })
 	var effects []Effect
 	fate := ""
 	switch {

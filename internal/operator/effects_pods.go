@@ -146,8 +146,7 @@ func (o outcome) quorumInRoll() string {
 	isDegraded := known && ready < members
 	switch {
 	case isDegraded && ready <= members/2:
-		return fmt.Sprintf("; with %d of %d members ready there is no quorum, and the roll waits until all are: "+
-			"delete a pod that needs this edit to start", ready, members)
+		return fmt.Sprintf("; with %d of %d members ready there is no quorum, and the roll waits until all are%s", ready, members, o.wayPastHold())
 	case isDegraded && ready-1 <= members/2:
 		return fmt.Sprintf("; only %d of %d members are ready, so restarting one of them would take the quorum: "+
 			"the roll waits until all are ready", ready, members)
@@ -157,4 +156,14 @@ func (o outcome) quorumInRoll() string {
 		return "; with fewer than 3 members there is no quorum meanwhile"
 	}
 	return ""
+}
+
+// The operator's StatefulSet has no rollingUpdate block, so a deleted pod comes back
+// from the old template unless every higher one has been replaced or is deleted with it.
+func (o outcome) wayPastHold() string {
+	if len(o.runningSet().Spec.VolumeClaimTemplates) == 0 {
+		// Without claims, a higher pod may hold the only copy of the data.
+		return ""
+	}
+	return ": delete the lowest broken pod together with all higher ones"
 }

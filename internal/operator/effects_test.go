@@ -52,7 +52,7 @@ func TestWhichClaimsAreDeleted(t *testing.T) {
 		"a deletion without finalizers": {sized(3, "Delete") + "\nstatus: {metaRootCreated: true}", "", "ours ours ours", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			edit := Edit{Old: stageOf(t, c.old), Live: Live{Claims: claimsOf(c.owners)}}
+			edit := Edit{Old: stageOf(t, c.old), Live: Live{Claims: claimsOf(c.owners), KnowsEveryClaim: true}}
 			if c.now != "" {
 				edit.New = stageOf(t, c.now)
 			}

@@ -30,15 +30,15 @@ func (c *Children) Services() []*corev1.Service {
 	return []*corev1.Service{c.ClientService, c.HeadlessService, c.AdminServerService}
 }
 
-// Children returns them as the old spec renders them, and as the operator leaves them after the edit. Either may be empty.
-func (e Edit) Children() (before, after []Child) {
+// Children returns them as the old spec renders them, and as the operator leaves them after the edit. Either may be nil.
+func (e Edit) Children() (before, after *Children) {
 	switch {
 	case e.Old == nil || e.Live.NothingRuns && e.New != nil:
-		return nil, e.New.stored().All()
+		return nil, e.New.stored()
 	case e.New == nil:
-		return e.Old.stored().All(), nil
+		return e.Old.stored(), nil
 	}
-	return e.Old.stored().All(), e.outcome().synced().All()
+	return e.Old.stored(), e.outcome().synced()
 }
 
 // stored has Kubernetes' defaults in the StatefulSet, so that spelling one out is no difference.
@@ -54,7 +54,7 @@ func (o outcome) synced() *Children {
 	after := &Children{
 		ConfigMap: was.ConfigMap.DeepCopy(), ServiceAccount: was.ServiceAccount, StatefulSet: was.StatefulSet.DeepCopy(), Budget: was.Budget,
 		HeadlessService: was.HeadlessService.DeepCopy(), ClientService: was.ClientService.DeepCopy(),
-		AdminServerService: was.AdminServerService.DeepCopy(),
+		AdminServerService: was.AdminServerService.DeepCopy(), OwnConfig: now.OwnConfig, AdditionalConfig: now.AdditionalConfig,
 	}
 	zk.SyncConfigMap(after.ConfigMap, now.ConfigMap)
 	if now.ServiceAccount != nil && (o.hold == nil || !o.hold.skipsAccount) {

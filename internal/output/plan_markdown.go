@@ -7,31 +7,40 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // GitHub refuses a comment of more than 65,536 characters.
 const longestComment = 60_000
 
-// printMarkdown leaves out what does not fit in a comment. Diffs go first.
+// printMarkdown puts the gravest first, and leaves out what does not fit in a comment: diffs, then routine plans, then findings.
 func (all Plans) printMarkdown(out *bufio.Writer) {
-	var plans, diffs, findings []string
-	for _, plan := range all.Plans {
-		if plan.isWorthShowing() {
-			plans = append(plans, plan.markdown())
+	var grave, routine, diffs, findings []string
+	for _, plan := range slices.SortedStableFunc(slices.Values(all.Plans), func(a, b Plan) int { return a.rank() - b.rank() }) {
+		switch {
+		case plan.rank() < slices.Index(operator.EffectTypes(), operator.AddMembers):
+			grave = append(grave, plan.markdown())
+		case plan.isWorthShowing():
+			routine = append(routine, plan.markdown())
 		}
 		if plan.Diff != "" {
 			diffs = append(diffs, plan.markdownDiff())
 		}
 	}
-	for _, f := range all.Findings {
-		findings = append(findings, f.markdown())
+	for _, severity := range []validation.Severity{validation.Deny, validation.Warn} {
+		for _, f := range all.Findings {
+			if f.Severity == severity {
+				findings = append(findings, f.markdown())
+			}
+		}
 	}
 	if len(findings) > 0 {
 		findings[0] = "\n### Findings\n\n| Severity | Where | Field | Finding | Rule |\n|---|---|---|---|---|\n" + findings[0]
 	}
-	head := fmt.Sprintf("## ZooKeeper\n\n**%s.** %s.\n", all.summary(), markdownText(all.Checked))
-	sections := slices.Concat([]string{head}, plans, findings, diffs)
+	head := fmt.Sprintf("## ZooKeeper\n\n**%s.** %s.\n%s", all.summary(), markdownText(all.Checked), all.markdownLosses())
+	sections := slices.Concat([]string{head}, grave, findings, routine, diffs)
 	size := 0
 	for i, section := range sections {
 		size += len(section)
@@ -41,6 +50,33 @@ func (all Plans) printMarkdown(out *bufio.Writer) {
 		}
 		_, _ = out.WriteString(section)
 	}
+}
+
+// rank is the place of the plan's gravest effect among the types. A deletion ranks first, since it may lose ephemeral data.
+func (p Plan) rank() int {
+	if p.Action == Delete {
+		return 0
+	}
+	types := operator.EffectTypes()
+	rank := len(types)
+	for _, e := range p.Effects {
+		rank = min(rank, slices.Index(types, e.Type))
+	}
+	return rank
+}
+
+// markdownLosses counts the clusters that lose disks, in case not even their plans all fit.
+func (all Plans) markdownLosses() string {
+	losers := 0
+	for _, plan := range all.Plans {
+		if slices.ContainsFunc(plan.Effects, func(e Effect) bool { return e.Type == operator.DeleteDisks }) {
+			losers++
+		}
+	}
+	if losers == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\n**This deletes disks of %s.**\n", count(losers, "cluster"))
 }
 
 func (p Plan) markdown() string {

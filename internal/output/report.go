@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -27,16 +28,18 @@ type Finding struct {
 	// Owner is what writes a live cluster, such as a SolrCloud or a Helm release.
 	Owner string `json:"owner,omitzero"`
 	// InTrouble is set if a live cluster suffers from the fault now.
-	InTrouble bool `json:"inTrouble,omitzero"`
-	// Source is the text of that line.
-	Source string `json:"-"`
+	InTrouble bool    `json:"inTrouble,omitzero"`
+	Excerpt   Excerpt `json:"-"`
 }
+
+// Excerpt is what may be shown of a finding's line, before its column and from there on.
+type Excerpt struct{ Before, At string }
 
 // NewFinding returns a finding about the named cluster, with no place yet.
 func NewFinding(namespace, name string, f validation.Finding) Finding {
 	return Finding{
 		Namespace: namespace, Name: name,
-		Rule: f.Rule.ID, Severity: f.Severity, LiftedBy: f.LiftedBy, Field: f.Field.String(), Message: f.Message,
+		Rule: f.Rule.ID, Severity: f.Severity, LiftedBy: f.LiftedBy, Field: redact.Path(f.Field), Message: f.Message,
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 var (
 	inFile = Finding{
-		File: "a,b.yaml", Line: 12, Column: 4, Source: "é:\tsize: 5\r\n", Name: "zk",
+		File: "a,b.yaml", Line: 12, Column: 4, Excerpt: Excerpt{"é:\t", "size: 5"}, Name: "zk",
 		Rule: "one", Severity: validation.Deny, Field: "spec.size", Message: "100% \x1b[2J\n::error::",
 	}
 	stored = Finding{Namespace: "kafka", Name: "zk", Rule: "two", Severity: validation.Warn, Field: "spec", Message: "hm"}
@@ -49,7 +49,7 @@ kafka/zk: warn: spec: hm [two]
 
 func TestJSONGivesTheFindingsBack(t *testing.T) {
 	withoutSource := inFile
-	withoutSource.Source = ""
+	withoutSource.Excerpt = Excerpt{}
 	for _, findings := range [][]Finding{nil, {stored}, {withoutSource, stored}} {
 		var parsed struct{ Findings []Finding }
 		err := json.Unmarshal([]byte(printed(t, JSON, findings...)), &parsed)
@@ -59,13 +59,6 @@ func TestJSONGivesTheFindingsBack(t *testing.T) {
 		if sarif := printed(t, SARIF, findings...); !json.Valid([]byte(sarif)) {
 			t.Errorf("not JSON: %s", sarif)
 		}
-	}
-}
-
-func TestExcerptOfALongLine(t *testing.T) {
-	before, after := excerpt(strings.Repeat("é", 1000)+"key"+strings.Repeat("x", 1000), 1001)
-	if before != "..."+strings.Repeat("é", 60) || !strings.HasPrefix(after, "key") || len(after) > 120 {
-		t.Errorf("got %q and %q", before, after)
 	}
 }
 

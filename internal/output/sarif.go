@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
@@ -117,10 +116,10 @@ func uriOf(f Finding) string {
 	return uri.String()
 }
 
-// regionOf reaches to the end of the line, if that is known.
+// regionOf covers as much as the excerpt shows of the field.
 func regionOf(f Finding) sarifRegion {
 	line, column := max(f.Line, 1), max(f.Column, 1)
-	return sarifRegion{line, column, line, 1 + max(column, utf8.RuneCountInString(strings.TrimRight(f.Source, "\r\n")))}
+	return sarifRegion{line, column, line, column + max(1, utf8.RuneCountInString(f.Excerpt.At))}
 }
 
 func (p *sarifPrinter) leftOut() int {

@@ -42,7 +42,9 @@ func (p textPrinter) print(f Finding) {
 }
 
 func (p textPrinter) printSource(f Finding, style string) {
-	before, after := excerpt(f.Source, f.Column)
+	const maxExcerpt = 120
+	show := func(text string) string { return plaintext.Line(strings.ReplaceAll(text, "\t", "    ")) }
+	before, after := show(f.Excerpt.Before), show(plaintext.Clip(f.Excerpt.At, maxExcerpt))
 	if before+after == "" {
 		return
 	}
@@ -52,24 +54,5 @@ func (p textPrinter) printSource(f Finding, style string) {
 }
 
 func blank(text string) string { return strings.Repeat(" ", utf8.RuneCountInString(text)) }
-
-// excerpt splits a line at a column, and shortens one as long as minified JSON.
-func excerpt(line string, column int) (before, after string) {
-	const mostBefore, mostAfter = 60, 120
-	start, at := 0, 0
-	for i := 0; i < column-1 && at < len(line); i++ {
-		if i == column-1-mostBefore {
-			start = at
-		}
-		_, width := utf8.DecodeRuneInString(line[at:])
-		at += width
-	}
-	show := func(text string) string { return plaintext.Line(strings.ReplaceAll(text, "\t", "    ")) }
-	before = show(line[start:at])
-	if start > 0 {
-		before = "..." + before
-	}
-	return before, show(plaintext.Clip(strings.TrimRight(line[at:], "\r\n"), mostAfter))
-}
 
 func (p textPrinter) finish(summary string) { _, _ = fmt.Fprintln(p.out, summary) }

@@ -58,7 +58,7 @@ func (h *Hooks) validate(ctx context.Context, review *admissionReview) (v verdic
 	why = h.inTurn(ctx, review, func() (err error) {
 		v.findings, err = h.reviewer.ValidateIn(ctx, v.around, review.object, review.old)
 		if err == nil && review.dryRun && !v.findings.Denied() {
-			v.preview = admission.Preview(v.around, review.object, review.old, review.version())
+			v.preview = h.reviewer.Preview(v.around, review.object, review.old, review.version())
 		}
 		return err
 	})

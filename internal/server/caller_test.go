@@ -33,14 +33,15 @@ func TestWaitingEndsWithTheCaller(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			h, answer, began := newHooks(t), httptest.NewRecorder(), time.Now()
-			h.workers.large.TryAcquire(1)
+			leave, _ := h.workers.large.Enter(t.Context(), "other")
 			ctx, cancel := context.WithCancelCause(t.Context())
 			time.AfterFunc(time.Second, func() { cancel(c.cause) })
 			h.ServeHTTP(answer, largeCreateIn("a").WithContext(ctx))
 			if waited := time.Since(began); waited != c.want || !strings.Contains(answer.Body.String(), "the caller left") {
 				t.Errorf("%s: after %s, %s", name, waited, answer.Body)
 			}
-			if !h.workers.turnOf("a").TryAcquire(1) {
+			leave()
+			if _, err := h.workers.large.Enter(ended, "a"); err != nil {
 				t.Errorf("%s: the namespace's turn was not given back", name)
 			}
 		})
@@ -49,10 +50,7 @@ func TestWaitingEndsWithTheCaller(t *testing.T) {
 
 func TestNamespacesTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h, quiet := newHooks(t), "quiet"
-		for h.workers.turnOf(quiet) == h.workers.turnOf("busy") {
-			quiet += "er"
-		}
+		h := newHooks(t)
 		h.routes[Validate].answer = h.admission(Validate, clusterKind, func(ctx context.Context, review *admissionReview) (verdict, *refusal) {
 			return verdict{}, h.inTurn(ctx, review, func() error {
 				time.Sleep(time.Second)
@@ -65,7 +63,7 @@ func TestNamespacesTakeTurns(t *testing.T) {
 		}
 		synctest.Wait()
 		answer, began := httptest.NewRecorder(), time.Now()
-		h.ServeHTTP(answer, largeCreateIn(quiet))
+		h.ServeHTTP(answer, largeCreateIn("quiet"))
 		if waited := time.Since(began); answer.Code != http.StatusOK || waited != 2*time.Second {
 			t.Errorf("behind twenty requests of another namespace: HTTP %d after %s", answer.Code, waited)
 		}

@@ -51,14 +51,18 @@ func enter(ctx context.Context, room *semaphore.Weighted, weight int64, deadline
 	}
 	waiting, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	switch {
-	case room.Acquire(waiting, weight) == nil:
-		return nil
-	case ctx.Err() != nil:
-		return callerGone()
-	default:
-		return refuse(http.StatusServiceUnavailable, "too many requests of this size are in flight: try again")
+	if room.Acquire(waiting, weight) != nil {
+		return noRoom(ctx)
 	}
+	return nil
+}
+
+// noRoom refuses a request whose wait has ended, because its caller left or its time in the queue is over.
+func noRoom(ctx context.Context) *refusal {
+	if ctx.Err() != nil {
+		return callerGone()
+	}
+	return refuse(http.StatusServiceUnavailable, "too many requests of this size are in flight: try again")
 }
 
 var heads = sync.Pool{New: func() any { return new([headSize]byte) }}

@@ -2,51 +2,35 @@ package server
 
 import (
 	"context"
-	"hash/maphash"
-	"time"
 
-	"golang.org/x/sync/semaphore"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fairshare"
 )
 
 // A larger spec can take a hundred times its size in memory to judge.
 const ordinarySpec = 16 * kibibyte
 
-// workers bounds how many specs are judged at once.
-type workers struct {
-	ordinary, large *semaphore.Weighted
-	// A large spec first waits behind those of its own namespace, so that namespaces take turns.
-	turns [256]*semaphore.Weighted
-	seed  maphash.Seed
-}
+// workers bounds how many specs are judged at once. Namespaces take turns.
+type workers struct{ ordinary, large *fairshare.Gate }
 
 func newWorkers() *workers {
-	w := &workers{ordinary: semaphore.NewWeighted(4), large: semaphore.NewWeighted(1), seed: maphash.MakeSeed()}
-	for i := range w.turns {
-		w.turns[i] = semaphore.NewWeighted(1)
-	}
-	return w
-}
-
-func (w *workers) turnOf(namespace string) *semaphore.Weighted {
-	return w.turns[maphash.String(w.seed, namespace)%uint64(len(w.turns))]
+	return &workers{ordinary: fairshare.NewGate(4, 4), large: fairshare.NewGate(1, 1)}
 }
 
 // enter waits until a review may be judged. Unless it refuses, leave must be called.
 func (w *workers) enter(ctx context.Context, review *admissionReview) (leave func(), why *refusal) {
-	deadline := time.Now().Add(longestWait)
-	if review.specSize() <= ordinarySpec {
-		return func() { w.ordinary.Release(1) }, enter(ctx, w.ordinary, 1, deadline)
+	gate, namespace := w.ordinary, review.namespace()
+	if review.specSize() > ordinarySpec {
+		gate = w.large
 	}
-	turn := w.turnOf(review.namespace())
-	if why := enter(ctx, turn, 1, deadline); why != nil {
-		return nil, why
+	// A context that has ended takes a free turn or none, which spares most requests a timer.
+	if leave, err := gate.Enter(ended, namespace); err == nil {
+		return leave, nil
 	}
-	if why := enter(ctx, w.large, 1, deadline); why != nil {
-		turn.Release(1)
-		return nil, why
+	waiting, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	leave, err := gate.Enter(waiting, namespace)
+	if err != nil {
+		return nil, noRoom(ctx)
 	}
-	return func() {
-		w.large.Release(1)
-		turn.Release(1)
-	}, nil
+	return leave, nil
 }

@@ -47,6 +47,9 @@ func (a *Archive) Put(object metav1.Object) error {
 // Answer returns what a query asks of the archive's kind.
 func (a *Archive) Answer(q Query) Set {
 	namespace := a.kind.Scope(q.Namespace)
+	if a.kind == Claims.Kind && q.LabelledClaims {
+		return a.unpack(q, slices.Collect(maps.Keys(a.packed[namespace])))
+	}
 	if !slices.Contains(q.Whole, a.kind) {
 		return a.unpack(q, q.Named[a.kind])
 	}

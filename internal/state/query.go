@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -25,6 +27,10 @@ type Query struct {
 	// Whole has the kinds of which all objects are wanted, and Named those of which only some are.
 	Whole []*Kind
 	Named map[*Kind][]string
+	// LabelledClaims also asks for every claim with the label app=Name, which is how the operator finds those that it deletes.
+	LabelledClaims bool
+	// HelmRelease names the Flux object that manages the cluster, or is zero.
+	HelmRelease types.NamespacedName
 }
 
 // IsEmpty reports whether there is nothing to read.
@@ -33,6 +39,13 @@ func (q Query) IsEmpty() bool { return len(q.Whole)+len(q.Named) == 0 }
 // Kinds returns the kinds that are asked for.
 func (q Query) Kinds() []*Kind {
 	return slices.DeleteFunc(Kinds(), func(kind *Kind) bool { return len(q.Named[kind]) == 0 && !slices.Contains(q.Whole, kind) })
+}
+
+// CanDeny reports whether a default verdict can rest on an object: the Namespace sets
+// severities, and the others have the names that the operator would overwrite.
+func (q Query) CanDeny(kind *Kind, name string) bool {
+	return kind == Namespaces.Kind || kind == StatefulSets.Kind || kind == Services.Kind ||
+		kind == ConfigMaps.Kind && name == q.Name+"-configmap"
 }
 
 // MemberName names a cluster's pod.

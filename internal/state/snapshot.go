@@ -24,6 +24,19 @@ type Snapshot struct {
 	Domain string
 	// Policies is nil at admission, where the API server applies them itself.
 	Policies *Policies
+	// HelmRelease is the one that the query named, or nil if that is unknown.
+	HelmRelease *HelmRelease
+	// AtAdmission is set if only a warning can tell the user of a failed read. Commands print notes.
+	AtAdmission bool
+
+	onMiss func(*Kind)
+}
+
+// ReportingMisses returns a view that calls onMiss whenever it is asked for something whose read failed.
+func (s *Snapshot) ReportingMisses(onMiss func(*Kind)) *Snapshot {
+	view := *s
+	view.onMiss = onMiss
+	return &view
 }
 
 // Set is what is known of one kind. The zero value knows nothing.
@@ -36,6 +49,16 @@ type Set struct {
 	Absent []string
 	// Failed tells a read that went wrong from files that merely hold no such object.
 	Failed bool
+	// HasLabelled is set if Objects has all that carry the cluster's name as their label app.
+	HasLabelled bool
+}
+
+// WithLabelled adds all the objects that carry the cluster's label to a set of named ones.
+func (s Set) WithLabelled(labelled []metav1.Object) Set {
+	labelled = slices.DeleteFunc(labelled, func(object metav1.Object) bool { return s.Find(object.GetName()) != nil })
+	s.Objects, s.HasLabelled = slices.Concat(s.Objects, labelled), true
+	SortByName(s.Objects)
+	return s
 }
 
 // WholeSet sorts objects, which are all that there are.
@@ -60,12 +83,20 @@ func (s Set) Find(name string) metav1.Object {
 	return s.Objects[index]
 }
 
+// in returns the kind's set, to a caller that wants all of it.
 func (k *Kind) in(s *Snapshot) Set {
 	if s == nil {
 		return Set{}
 	}
-	return s.Sets[k]
+	set := s.Sets[k]
+	if set.Failed && s.onMiss != nil {
+		s.onMiss(k)
+	}
+	return set
 }
+
+// HasLabelled reports whether the snapshot has every object of this kind that carries the cluster's label.
+func (k *Kind) HasLabelled(s *Snapshot) bool { return k.in(s).HasLabelled }
 
 // Known reports whether the snapshot has all objects of this kind.
 func (k *Kind) Known(s *Snapshot) bool { return k.in(s).Whole }
@@ -87,11 +118,15 @@ type Typed[T metav1.Object] struct{ *Kind }
 
 // Get returns an object, or nil. Nil and known means that there is none.
 func (t Typed[T]) Get(s *Snapshot, name string) (object T, known bool) {
-	set := t.in(s)
+	if s == nil {
+		return object, false
+	}
+	set := s.Sets[t.Kind]
 	if found := set.Find(name); found != nil {
 		return found.(T), true
 	}
-	return object, set.Whole || slices.Contains(set.Absent, name)
+	// The read of another name may be the one that failed, which is no miss.
+	return object, slices.Contains(set.Absent, name) || t.Known(s)
 }
 
 // All yields the objects that the snapshot has, by name.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -47,6 +50,12 @@ func (x Index) Answer(kind *Kind, q Query) Set {
 		}
 	}
 	SortByName(set.Objects)
+	if kind == Claims.Kind && q.LabelledClaims {
+		labelled := slices.DeleteFunc(slices.Collect(maps.Values(objects)), func(claim metav1.Object) bool {
+			return claim.GetLabels()["app"] != q.Name
+		})
+		return set.WithLabelled(labelled)
+	}
 	return set
 }
 
@@ -61,8 +70,9 @@ func (k *Kind) Scope(namespace string) string {
 // Store is a Source that is filled from files. A kind of which it holds no object, in any namespace, is unknown.
 // All calls of Add come before the first Read.
 type Store struct {
-	indexes  map[*Kind]Index
-	policies *Policies
+	indexes      map[*Kind]Index
+	policies     *Policies
+	helmReleases map[types.NamespacedName]*HelmRelease
 	// candidates has the JSON of what a policy might take as parameters. The policy may be in a later file.
 	candidates    map[admissionregistrationv1.ParamKind][]candidate
 	collectParams sync.Once
@@ -79,7 +89,7 @@ type candidate struct {
 // NewStore returns a store that knows nothing.
 func NewStore() *Store {
 	return &Store{
-		indexes: map[*Kind]Index{}, policies: NewPolicies(),
+		indexes: map[*Kind]Index{}, policies: NewPolicies(), helmReleases: map[types.NamespacedName]*HelmRelease{},
 		candidates: map[admissionregistrationv1.ParamKind][]candidate{}, missed: sets.New[string](),
 	}
 }
@@ -129,6 +139,13 @@ func (s *Store) addItems(list jsontext.Value, implied admissionregistrationv1.Pa
 func (s *Store) addObject(object []byte, of admissionregistrationv1.ParamKind, namespace string) error {
 	if of.APIVersion == admissionregistrationv1.SchemeGroupVersion.String() {
 		return s.addPolicy(object, of.Kind)
+	}
+	if of.Kind == "HelmRelease" && strings.HasPrefix(of.APIVersion, HelmReleases.Group+"/") {
+		// One that cannot be read, such as a template, stays unknown.
+		if release, err := DecodeHelmRelease(object); err == nil {
+			release.Namespace = cmp.Or(release.Namespace, namespace)
+			s.helmReleases[release.NamespacedName] = release
+		}
 	}
 	kinds := Kinds()
 	at := slices.IndexFunc(kinds, func(k *Kind) bool { return k.Name == of.Kind && k.Resource.GroupVersion().String() == of.APIVersion })
@@ -238,7 +255,7 @@ func (s *Store) Read(_ context.Context, q Query) *Snapshot {
 	s.collectParams.Do(s.pickParams)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	snapshot := &Snapshot{Sets: map[*Kind]Set{}, Policies: s.policies}
+	snapshot := &Snapshot{Sets: map[*Kind]Set{}, Policies: s.policies, HelmRelease: s.helmReleases[q.HelmRelease]}
 	for _, kind := range q.Kinds() {
 		if index, ok := s.indexes[kind]; ok {
 			snapshot.Sets[kind] = index.Answer(kind, q)

@@ -111,11 +111,12 @@ func trimBudget(from *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudge
 
 func trimStatefulSet(from *appsv1.StatefulSet) *appsv1.StatefulSet {
 	kept := &appsv1.StatefulSet{ObjectMeta: trimMetadata(&from.ObjectMeta), Spec: from.Spec, Status: from.Status}
+	kept.ResourceVersion = from.ResourceVersion
 	appsdefaults.SetObjectDefaults_StatefulSet(kept)
 	return kept
 }
 
-// trimPod keeps what a quota charges a pod for, and where it runs.
+// trimPod keeps what a quota charges a pod for, where it runs, and how long it may take to stop.
 func trimPod(from *corev1.Pod) *corev1.Pod {
 	kept := &corev1.Pod{
 		ObjectMeta: trimMetadata(&from.ObjectMeta),
@@ -123,6 +124,7 @@ func trimPod(from *corev1.Pod) *corev1.Pod {
 			Containers: trimContainers(from.Spec.Containers), InitContainers: trimContainers(from.Spec.InitContainers),
 			Resources: from.Spec.Resources, Overhead: from.Spec.Overhead, Affinity: from.Spec.Affinity, NodeName: from.Spec.NodeName,
 			PriorityClassName: from.Spec.PriorityClassName, ActiveDeadlineSeconds: from.Spec.ActiveDeadlineSeconds,
+			TerminationGracePeriodSeconds: from.Spec.TerminationGracePeriodSeconds,
 		},
 		Status: corev1.PodStatus{Phase: from.Status.Phase},
 	}

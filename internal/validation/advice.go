@@ -25,3 +25,15 @@ func (c *Cluster) Kubectl(verb string, objects ...string) string {
 	}
 	return "kubectl " + verb + " " + strings.Join(objects, " ") + " #"
 }
+
+// ZkCli returns the command that starts ZooKeeper's client inside a member. It drops the server's
+// JVM options, since the client would die on an initial heap above its own maximum, or on a port in use.
+func (c *Cluster) ZkCli() string {
+	command := "env -u JVMFLAGS"
+	for _, name := range []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"} {
+		if c.Member().Env.Get(name).Index >= 0 {
+			command += " -u " + name
+		}
+	}
+	return command + " zkCli.sh"
+}

@@ -28,6 +28,10 @@ type Cluster struct {
 	Raw *rawjson.Resource
 	// State is what surrounds the cluster. It is nil where nothing is known.
 	State *state.Snapshot
+	// IsManifest is set if the object comes from a file, which someone may apply again and again.
+	IsManifest bool
+	// UnknownImage marks the parts of the image that an update leaves to an operator whose default is not known.
+	UnknownImage struct{ Repository, Tag bool }
 
 	around   around
 	sections rawjson.Object
@@ -37,6 +41,7 @@ type Cluster struct {
 	allowed  sets.Set[string]
 	// exceptions are those of the namespace in State.
 	exceptions exceptions
+	missed     []*state.Kind
 }
 
 // Update is a change from Old to the embedded cluster.
@@ -58,6 +63,29 @@ func NewCluster(object *rawjson.Resource) *Cluster {
 	c.WithDefaults()
 	return c
 }
+
+// AssumeImage settles the parts of the image that an update of old leaves out. repository and tag are the
+// defaults. An empty one is unknown, and the old value then stands in for it, so that no rule sees a change.
+func (c *Cluster) AssumeImage(repository, tag string, old *Cluster) {
+	assume := func(name string, part *string, written, fallback, was string) (isUnknown bool) {
+		switch {
+		case written != "":
+		case fallback == "":
+			*part = was
+			return true
+		case !c.Has("image", name):
+			// An empty string gets no default from the webhook, and so the operator's own.
+			*part = fallback
+		}
+		return false
+	}
+	image := &c.Spec.Image
+	c.UnknownImage.Repository = assume("repository", &image.Repository, c.Written.Image.Repository, repository, old.Spec.Image.Repository)
+	c.UnknownImage.Tag = assume("tag", &image.Tag, c.Written.Image.Tag, tag, old.Spec.Image.Tag)
+}
+
+// MissedKinds returns the kinds that the rules so far asked for in vain, where they could have denied. It is empty outside admission.
+func (c *Cluster) MissedKinds() []*state.Kind { return c.missed }
 
 // Has reports whether the manifest sets a field below spec, which a zero in Go does not tell.
 func (c *Cluster) Has(name string, below ...string) bool {

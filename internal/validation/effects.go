@@ -1,6 +1,9 @@
 package validation
 
 import (
+	"strconv"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -27,7 +30,7 @@ func (u Update) rollout() operator.Edit {
 // Edit returns the create or the update as the operator will meet it.
 func (u Update) Edit() operator.Edit {
 	edit := u.rollout()
-	edit.Live.Claims = u.claimsByOrdinal()
+	u.addClaims(&edit.Live)
 	edit.Live.Account, _ = state.ServiceAccounts.Get(u.State, u.Spec.Pod.ServiceAccountName)
 	if u.Old != nil {
 		budget, known := u.LiveBudget()
@@ -52,25 +55,35 @@ func (c *Cluster) servicesByName() map[string]*corev1.Service {
 
 // Deletion returns the cluster's deletion as the operator will meet it.
 func (c *Cluster) Deletion() operator.Edit {
-	live, _ := c.LiveSet()
-	return operator.Edit{Old: c.stage(), Live: operator.Live{Set: live, Claims: c.claimsByOrdinal()}}
+	edit := operator.Edit{Old: c.stage()}
+	edit.Live.Set, _ = c.LiveSet()
+	c.addClaims(&edit.Live)
+	return edit
 }
 
-// claimsByOrdinal returns nil unless some claim exists: where no controller runs, an edit is tried as if the cluster did.
-func (c *Cluster) claimsByOrdinal() map[int]*corev1.PersistentVolumeClaim {
+// addClaims leaves live.Claims nil if no claim exists, as on a test control plane. The usual ones are then assumed to.
+func (c *Cluster) addClaims(live *operator.Live) {
+	live.KnowsEveryClaim = state.Claims.HasLabelled(c.State)
 	claims, exists := map[int]*corev1.PersistentVolumeClaim{}, false
 	for ordinal := range state.MostMembers {
-		claim, known := state.Claims.Get(c.State, state.ClaimName(c.Name, ordinal))
-		exists = exists || claim != nil
-		if claim != nil && claim.DeletionTimestamp != nil {
-			claim = nil
+		if _, known := state.Claims.Get(c.State, state.ClaimName(c.Name, ordinal)); known {
+			claims[ordinal] = nil
 		}
-		if known {
+	}
+	for claim := range state.Claims.All(c.State) {
+		ordinal, err := strconv.Atoi(strings.TrimPrefix(claim.Name, "data-"+c.Name+"-"))
+		isMembers := err == nil && ordinal >= 0 && claim.Name == state.ClaimName(c.Name, ordinal)
+		exists = exists || isMembers
+		switch {
+		case isMembers && claim.DeletionTimestamp != nil:
+			claims[ordinal] = nil
+		case isMembers:
 			claims[ordinal] = claim
+		case claim.DeletionTimestamp == nil && claim.Labels["app"] == c.Name:
+			live.OtherClaims = append(live.OtherClaims, claim)
 		}
 	}
-	if !exists {
-		return nil
+	if exists {
+		live.Claims = claims
 	}
-	return claims
 }

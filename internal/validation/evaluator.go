@@ -30,9 +30,11 @@ func NewEvaluator(registry *Registry, policy Policy, applies func(*Rule) bool) *
 
 // rulesUnder returns the rules that are on where a namespace sets these severities.
 func (e *Evaluator) rulesUnder(severities map[*Rule]Severity) []*Rule {
-	return slices.DeleteFunc(slices.Clone(e.applicable), func(rule *Rule) bool {
-		return cmp.Or(severities[rule], e.policy.enforcedSeverity(rule)) == Off
-	})
+	return slices.DeleteFunc(slices.Clone(e.applicable), func(rule *Rule) bool { return e.severityIn(severities, rule) == Off })
+}
+
+func (e *Evaluator) severityIn(namespace map[*Rule]Severity, rule *Rule) Severity {
+	return cmp.Or(namespace[rule], e.policy.enforcedSeverity(rule))
 }
 
 // Evaluate returns what is wrong with a cluster, most serious first. On an update it returns only
@@ -69,6 +71,7 @@ func (e *Evaluator) Evaluate(ctx context.Context, now, old *Cluster) (Findings, 
 	findings = withoutEchoes(findings)
 	for i := range findings {
 		f := &findings[i]
+		f.Message = now.redacted(f)
 		e.policy.settle(f, now, old)
 		if now.Metadata.NameIsGenerated && f.Field.Equal(nameField) {
 			f.Field = generateNameField
@@ -112,6 +115,14 @@ func (e *Evaluator) aroundFindings(ctx context.Context, rules []*Rule, u Update)
 		return nil
 	}
 	found := Collector{Registry: e.registry}
+	if snapshot := u.State; snapshot.AtAdmission {
+		defer func() { u.State = snapshot }()
+		u.State = snapshot.ReportingMisses(func(kind *state.Kind) {
+			if e.severityIn(u.exceptions.severities, found.rule) == Deny && !slices.Contains(u.missed, kind) {
+				u.missed = append(u.missed, kind)
+			}
+		})
+	}
 	for _, rule := range rules {
 		if rule.Around != nil && ctx.Err() == nil {
 			found.rule = rule

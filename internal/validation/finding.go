@@ -33,6 +33,7 @@ type Finding struct {
 	basis        *string
 	hiddenBy     []fieldpath.Path
 	betweenItems bool
+	causes       []fieldpath.Path
 }
 
 // RestsOn names the values that make the fault, where that is not just the one at Field.
@@ -46,6 +47,12 @@ func (f *Finding) RestsOn(values ...string) *Finding {
 // the finding. It is old if an update mends such a fault and leaves the value at Field alone.
 func (f *Finding) HiddenBy(paths ...fieldpath.Path) *Finding {
 	f.hiddenBy = paths
+	return f
+}
+
+// CausedBy names the scalars that make the fault whatever else the spec has. It is old if an update leaves them all alone.
+func (f *Finding) CausedBy(paths ...fieldpath.Path) *Finding {
+	f.causes = paths
 	return f
 }
 

@@ -5,9 +5,10 @@ type Lifter string
 
 // The lifters, as logs, metrics and reports spell them.
 const (
-	LiftedByWarnOnly   Lifter = "warn-only"
-	LiftedByNamespace  Lifter = "namespace"
-	LiftedByAnnotation Lifter = "annotation"
+	LiftedByWarnOnly    Lifter = "warn-only"
+	LiftedByNamespace   Lifter = "namespace"
+	LiftedByAnnotation  Lifter = "annotation"
+	LiftedByHelmRelease Lifter = "helm-release"
 )
 
 // Notice returns the words that start the message of a lifted finding. It is empty for any other.
@@ -19,6 +20,8 @@ func (l Lifter) Notice() string {
 		return "allowed by namespace annotation: "
 	case LiftedByAnnotation:
 		return "allowed by annotation: "
+	case LiftedByHelmRelease:
+		return "allowed, or Flux may uninstall: "
 	default:
 		return ""
 	}

@@ -79,6 +79,9 @@ func (p Policy) settle(f *Finding, now, old *Cluster) {
 	case namespaceWarns && !f.Rule.ProtectsOthers:
 		f.lift(LiftedByNamespace)
 		return
+	case !enforced && Update{now, old}.denialRisksUninstall(f.Rule):
+		f.lift(LiftedByHelmRelease)
+		return
 	case p.warnOnly && own != Deny && mode != enforceMode:
 		f.lift(LiftedByWarnOnly)
 	default:

@@ -23,10 +23,11 @@ type findingKey struct {
 // withoutOld is the ratchet. It drops the findings whose faulty values the old object had too,
 // so that a fault from before the webhook blocks neither the operator nor a partial repair.
 func withoutOld(findings Findings, now *Cluster, known Findings, old *Cluster) Findings {
+	before, after := side{0, reflect.ValueOf(&old.ZookeeperCluster)}, side{1, reflect.ValueOf(&now.ZookeeperCluster)}
+	findings = slices.DeleteFunc(findings, func(f Finding) bool { return hasOldCauses(f, before, after) })
 	if len(known) == 0 {
 		return findings
 	}
-	before, after := side{0, reflect.ValueOf(&old.ZookeeperCluster)}, side{1, reflect.ValueOf(&now.ZookeeperCluster)}
 	root := newPlace(before, after)
 	unmatched := make(map[findingKey][]fieldpath.Path, len(known))
 	for _, f := range known {
@@ -48,6 +49,14 @@ func withoutOld(findings Findings, now *Cluster, known Findings, old *Cluster) F
 		}
 	}
 	return slices.DeleteFunc(findings, func(f Finding) bool { return wasHidden(f, root, after) })
+}
+
+func hasOldCauses(f Finding, before, after side) bool {
+	return f.causes != nil && !slices.ContainsFunc(f.causes, func(path fieldpath.Path) bool {
+		was, _ := fieldpath.Reach(before.root, path)
+		now, _ := fieldpath.Reach(after.root, path)
+		return content(was) != content(now)
+	})
 }
 
 func keyOf(f Finding, root *place, in side) findingKey {

@@ -42,6 +42,10 @@ type Rule struct {
 	AboutFiles bool
 	// BeyondSpec marks a rule that commands apply even to an update that leaves the spec alone.
 	BeyondSpec bool
+	// QuotesAnyField marks a rule that passes on someone else's words, which may repeat any value of the spec.
+	QuotesAnyField bool
+	// HarmsNoMember marks a rule about an edit that leaves the ensemble serving, and its data whole, if it is admitted.
+	HarmsNoMember bool
 	// Fallback marks a rule that says nothing about a field of which another rule speaks.
 	Fallback bool
 }

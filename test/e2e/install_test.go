@@ -124,6 +124,15 @@ func (c *cluster) registration(t *testing.T, name string) (configurations []map[
 	return configurations
 }
 
+// failingOpen returns a registration in which the validating entry fails open for everyone, so that the controllers need none.
+func failingOpen(configurations []map[string]any) []map[string]any {
+	hooks := configurations[1]["webhooks"].([]any)
+	validate := hooks[0].(map[string]any)
+	validate["failurePolicy"], validate["matchConditions"] = "Ignore", validate["matchConditions"].([]any)[:2]
+	configurations[1]["webhooks"] = hooks[:2]
+	return configurations
+}
+
 func (c *cluster) validating(t *testing.T) (configuration admissionregistrationv1.ValidatingWebhookConfiguration) {
 	check(t, c.Get(t.Context(), client.ObjectKey{Name: installName}, &configuration))
 	return configuration
@@ -151,7 +160,7 @@ func TestInstallWithFiles(t *testing.T) {
 		outcome{status: refused.Wait(), output: refused.Log()}.expect(t, 2, "leave out --manage-crd")
 		before := c.validating(t)
 		server := c.serve(t)
-		if diff := cmp.Diff(c.registration(t, installName), c.registration(t, installName+"-local")); diff != "" {
+		if diff := cmp.Diff(failingOpen(c.registration(t, installName)), c.registration(t, installName+"-local")); diff != "" {
 			t.Errorf("-shipped +local:\n%s", diff)
 		}
 		server.Stop()

@@ -24,10 +24,15 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
-// readProxy stands before the test's API server on loopback. It records the reads of the surroundings, and can spoil them.
-type readProxy struct {
+// proxy stands before the test's API server on loopback.
+type proxy struct {
 	kubeconfig string
 	server     *httptest.Server
+}
+
+// readProxy records the reads of the surroundings, and can spoil them.
+type readProxy struct {
+	*proxy
 
 	mutex sync.Mutex
 	reads []string
@@ -35,17 +40,23 @@ type readProxy struct {
 }
 
 func (c *cluster) startReadProxy(t *testing.T) *readProxy {
-	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(c.Config.Host)))
-	forward.Transport, forward.FlushInterval = must(rest.TransportFor(c.Config)), -1
-	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	p := &readProxy{kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
-	p.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	p := &readProxy{}
+	p.proxy = c.startProxy(t, func(forward *httputil.ReverseProxy, w http.ResponseWriter, r *http.Request) {
 		if spoil := p.record(r); spoil != nil {
 			spoil(w, r)
 			return
 		}
 		forward.ServeHTTP(w, r)
-	}))
+	})
+	return p
+}
+
+func (c *cluster) startProxy(t *testing.T, handle func(*httputil.ReverseProxy, http.ResponseWriter, *http.Request)) *proxy {
+	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(c.Config.Host)))
+	forward.Transport, forward.FlushInterval = must(rest.TransportFor(c.Config)), -1
+	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	p := &proxy{kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
+	p.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(forward, w, r) }))
 	t.Cleanup(p.server.Close)
 	check(t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{"proxy": {Server: p.server.URL}},
@@ -105,11 +116,10 @@ const crowdedNamespace = `
 // expectVerdict sends a cluster whose surroundings and own spec both have faults.
 func (c *cluster) expectVerdict(t *testing.T, seesState bool) {
 	t.Helper()
-	wanted := "even-ensemble"
+	wanted := "even-ensemble,checks-incomplete"
 	if seesState {
 		wanted = "name-taken,even-ensemble,limit-range,no-node"
 	}
-	// The validating webhook fails closed, so admit fails the test if the API server's timeout passes even once.
 	eventually(t, "the verdict is "+wanted, func() error {
 		got := rulesOf(c.admit(t, zk("taken", "spec: {replicas: 4, pod: {nodeSelector: {pool: none}}}"), false))
 		return unless(got == wanted, "got %s", got)
@@ -162,8 +172,8 @@ func TestVerdictsWhileReadsGoWrong(t *testing.T) {
 			var requests sync.WaitGroup
 			for range 40 {
 				requests.Go(func() {
-					if err := c.Create(t.Context(), zk("taken", "spec: {}"), client.DryRunAll); err != nil {
-						t.Error(err)
+					if got := rulesOf(c.admit(t, zk("taken", "spec: {}"), false)); got != "checks-incomplete" {
+						t.Errorf("got %q", got)
 					}
 				})
 			}

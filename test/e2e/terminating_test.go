@@ -127,7 +127,7 @@ func testNoWayRound(t *testing.T, c *cluster, server *controlplane.Server) {
 	t.Run("deletion needs no replica", func(t *testing.T) {
 		check(t, c.Create(t.Context(), zk("last", "metadata: {finalizers: [example.com/one, example.com/two]}")))
 		server.Kill()
-		c.mergePatch(t, "last", `"spec":{"replicas":5}`).expect(t, 1, "failed calling webhook")
+		eventually(t, "no replica answers", func() error { return unless(c.deniesBadSpec(t) != nil, "one does") })
 		c.kubectl(t, "", "delete", "zk", "last", "--wait=false").expect(t, 0)
 		// The operator writes whole objects, so removing its finalizer can change the spec too.
 		c.mergePatch(t, "last", `"metadata":{"finalizers":["example.com/two"]},"spec":{"replicas":5}`).expect(t, 0, "patched")
@@ -162,7 +162,7 @@ func TestUpgradeAndRollbackOfTheTerminatingEntry(t *testing.T) {
 	i.startReplicas(t, 1, "--shutdown-delay=0s")
 
 	applyAndAwait(released, 1)
-	applyAndAwait(current, 2)
+	applyAndAwait(current, len(entries))
 	eventually(t, "the webhook denies", func() error { return c.deniesBadSpec(t) })
 	c.createTerminating(t, "dying")
 	promptly(t, "the new entry is reached", func() error {

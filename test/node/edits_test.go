@@ -24,7 +24,8 @@ func TestClientPortEditedAlone(t *testing.T) {
 // This runs with the operator's own probes, which fail between the two steps.
 func TestClientPortReconfiguredFirst(t *testing.T) {
 	t.Parallel()
-	e := formed(t, replicas(3))
+	// zkCli.sh gets these too, and has a maximum heap of 256m.
+	e := formed(t, replicas(3), "spec: {pod: {env: [{name: JVMFLAGS, value: -Xms512m}, {name: JAVA_TOOL_OPTIONS, value: -Xms300m}]}}")
 	// The member may close the old port before it has answered, so the exit status says nothing.
 	output, _ := e.paste(e.objection("client-port-changed", newClientPort))
 	t.Log(digest(output, 5))

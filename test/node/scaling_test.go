@@ -4,6 +4,7 @@ package node
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,6 +47,8 @@ func TestScaleDown(t *testing.T) {
 			e.holdClients(c.clientsOn...)
 			if c.symptom == quorumLost {
 				e.objection("scale-down-loses-quorum", replicas(c.to))
+			} else if c.symptom != "" {
+				e.objection("scale-down-leaves-voter", replicas(c.to))
 			}
 			e.edit(replicas(c.to))
 			if c.symptom == "" {
@@ -86,9 +89,22 @@ func TestGraceRolledOutFirstSavesTheQuorum(t *testing.T) {
 	e.mustWork()
 }
 
+func TestGraceRolledOutFirstLeavesNoVoter(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, slowMember, replicas(5))
+	if advice := e.objection("scale-down-leaves-voter", replicas(3)); !strings.Contains(advice, "terminationGracePeriodSeconds: 60") {
+		t.Fatal(advice)
+	}
+	e.edit(grace(60))
+	e.mustWork()
+	e.holdClients(0, 1, 2, 3, 4)
+	e.editHeeding("scale-down-leaves-voter", replicas(3))
+	e.mustWork()
+}
+
 func TestScaleDownWaitsForTheQuorum(t *testing.T) {
 	t.Parallel()
-	e := formed(t, quickProbes, replicas(3))
+	e := formed(t, quickProbes, replicas(3), grace(60))
 	signalFollowers := func(signal string) {
 		for _, ordinal := range []int{1, 2} {
 			e.shell(ordinal, "ps -o pid= -C java | xargs kill -"+signal)

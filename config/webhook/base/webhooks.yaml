@@ -79,6 +79,13 @@ webhooks:
         expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
       - name: spec-changed
         expression: oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)
+      - name: not-by-a-controller
+        expression: >-
+          !(oldObject != null && (
+          (request.userInfo.username.matches('^system:serviceaccount:[^:]+:zookeeper-operator$') ||
+          request.userInfo.username.matches('^system:serviceaccount:[^:]+:helm-controller$') &&
+          oldObject.?spec.?persistence.?reclaimPolicy.orValue('Delete') == 'Delete') &&
+          authorizer.group('zookeeper.pravega.io').resource('zookeeperclusters').check('update').allowed()))
   # The operator still reads an object that is being deleted, so that must not take a value which it cannot decode.
   # Nothing else is refused here, and a failed call is ignored, so that no deletion waits for the webhook.
   - name: terminating.webhook.zookeeper.pravega.io
@@ -113,3 +120,40 @@ webhooks:
           (has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)
       - name: spec-changed
         expression: oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)
+  # A refused write stops the operator's whole reconcile, and may make Flux uninstall a release, and so delete its disks.
+  # So their updates are judged like any other, but go on while no replica answers.
+  - name: controllers.webhook.zookeeper.pravega.io
+    failurePolicy: Ignore
+    clientConfig:
+      service:
+        name: zookeeper-webhook
+        namespace: zookeeper-webhook
+        port: 9443
+        path: /validate
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    matchPolicy: Equivalent
+    rules:
+      - apiGroups: [zookeeper.pravega.io]
+        apiVersions: [v1beta1]
+        resources: [zookeeperclusters]
+        operations: [UPDATE]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+      - key: webhook.zookeeper.pravega.io/ignore
+        operator: DoesNotExist
+    matchConditions:
+      - name: not-being-deleted
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      - name: spec-changed
+        expression: oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)
+      # A tenant can make an account of either name, but cannot give it the right to update clusters in every namespace.
+      - name: by-a-controller
+        expression: >-
+          oldObject != null && (
+          (request.userInfo.username.matches('^system:serviceaccount:[^:]+:zookeeper-operator$') ||
+          request.userInfo.username.matches('^system:serviceaccount:[^:]+:helm-controller$') &&
+          oldObject.?spec.?persistence.?reclaimPolicy.orValue('Delete') == 'Delete') &&
+          authorizer.group('zookeeper.pravega.io').resource('zookeeperclusters').check('update').allowed())

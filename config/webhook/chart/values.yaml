@@ -38,8 +38,11 @@ solrClouds:
   # Also judge the ensemble that a SolrCloud provides. A SolrCloud's write goes on if no replica answers.
   enabled: false
 
-# What a change of a spec gets while no replica answers: Fail or Ignore. A cluster that is being deleted never waits.
+# What a change of a spec gets while no replica answers: Fail or Ignore. The operator and a deletion never wait.
 failurePolicy: Fail
+# The operator's ServiceAccounts, each as NAMESPACE/NAME, whose updates go on while no replica answers.
+# One called zookeeper-operator that may update clusters in every namespace needs no entry.
+operatorServiceAccounts: []
 # How long the API server waits for an answer, from 1 to 30.
 timeoutSeconds: 5
 # The namespaces that are checked.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -33,7 +34,7 @@ var (
 	errNotListed = fmt.Errorf("the first list has not come yet: %w", context.DeadlineExceeded)
 )
 
-// mirror is a trimmed copy of one kind, which a watch keeps current. An informer would not do: it goes
+// mirror is a trimmed copy of one kind without namespaces, which a watch keeps current. An informer would not do: it goes
 // on answering from its copy while its watch fails, and holds a whole untrimmed list while it starts.
 type mirror struct {
 	kind   *state.Kind
@@ -43,11 +44,10 @@ type mirror struct {
 	markTried func()
 
 	mutex sync.Mutex
-	// index is nil, and failure says why, unless the copy is current.
-	index   state.Index
-	size    int
+	// objects has them by name. It is nil, and failure says why, unless the copy is current.
+	objects map[string]metav1.Object
 	failure error
-	// sorted is the last answer for a kind without namespaces, until the next change.
+	// sorted is the last answer, until the next change.
 	sorted *state.Set
 }
 
@@ -57,17 +57,14 @@ func newMirror(kind *state.Kind, c *client) *mirror {
 	return m
 }
 
-func (m *mirror) answer(q state.Query) (state.Set, error) {
+func (m *mirror) answer() (state.Set, error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.index == nil {
+	if m.objects == nil {
 		return state.Set{Failed: true}, m.failure
 	}
-	if m.kind.Namespaced || !slices.Contains(q.Whole, m.kind) {
-		return m.index.Answer(m.kind, q), nil
-	}
 	if m.sorted == nil {
-		m.sorted = new(m.index.Answer(m.kind, q))
+		m.sorted = new(state.WholeSet(slices.Collect(maps.Values(m.objects))))
 	}
 	return *m.sorted, nil
 }
@@ -77,7 +74,7 @@ func (m *mirror) run(ctx context.Context) {
 	for {
 		began := time.Now()
 		err := m.follow(ctx)
-		m.replace(nil, 0, err)
+		m.replace(nil, err)
 		if ctx.Err() != nil {
 			return
 		}
@@ -104,19 +101,18 @@ func (m *mirror) run(ctx context.Context) {
 func (m *mirror) follow(ctx context.Context) error {
 	listing, cancel := context.WithTimeout(ctx, longestList)
 	defer cancel()
-	index, size := state.Index{}, 0
+	objects := map[string]metav1.Object{}
 	version, err := m.client.eachObject(listing, m.kind.Resource, "", "", func(object metav1.Object) error {
 		if !matters(object) {
 			return nil
 		}
-		index.Put(m.kind.Trim(object))
-		size++
-		return checkSize(size)
+		objects[object.GetName()] = m.kind.Trim(object)
+		return checkSize(len(objects))
 	})
 	if err != nil {
 		return err
 	}
-	m.replace(index, size, nil)
+	m.replace(objects, nil)
 	for err == nil {
 		version, err = m.watch(ctx, version)
 	}
@@ -136,10 +132,10 @@ func matters(object metav1.Object) bool {
 	return !ok || volume.Status.Phase != corev1.VolumeBound
 }
 
-func (m *mirror) replace(index state.Index, size int, failure error) {
+func (m *mirror) replace(objects map[string]metav1.Object, failure error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.index, m.size, m.failure, m.sorted = index, size, failure, nil
+	m.objects, m.failure, m.sorted = objects, failure, nil
 	m.markTried()
 }
 
@@ -178,16 +174,10 @@ func (m *mirror) apply(object metav1.Object, keep bool) error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.sorted = nil
-	namespace, name := object.GetNamespace(), object.GetName()
-	if m.index[namespace][name] != nil {
-		m.size--
-		delete(m.index[namespace], name)
-	}
 	if keep {
-		m.size++
-		m.index.Put(m.kind.Trim(object))
-	} else if len(m.index[namespace]) == 0 {
-		delete(m.index, namespace)
+		m.objects[object.GetName()] = m.kind.Trim(object)
+	} else {
+		delete(m.objects, object.GetName())
 	}
-	return checkSize(m.size)
+	return checkSize(len(m.objects))
 }

@@ -76,8 +76,16 @@ func (r *Reader) Read(ctx context.Context, q state.Query) *state.Snapshot {
 	policies.Go(func() { r.readPolicies.Do(func() { r.policies = r.listPolicies(ctx) }) })
 	snapshot := inParallel(q.Kinds(), func(kind *state.Kind) state.Set { return r.answer(ctx, kind, q) })
 	policies.Wait()
-	snapshot.Policies = r.policiesIn(ctx, q.Namespace)
+	snapshot.Policies, snapshot.HelmRelease = r.policiesIn(ctx, q.Namespace), r.helmRelease(ctx, q)
 	return snapshot
+}
+
+func (r *Reader) helmRelease(ctx context.Context, q state.Query) *state.HelmRelease {
+	ctx, cancel := r.limit(ctx, longestQuery)
+	defer cancel()
+	release, err := r.client.helmRelease(ctx, q)
+	r.note(state.HelmReleases.Resource, err)
+	return release
 }
 
 func (r *Reader) limit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {

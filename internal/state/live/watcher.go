@@ -14,26 +14,18 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
 )
 
-const (
-	// Deadline is how long one request's reads may take.
-	Deadline = time.Second
-	// This holds the largest ConfigMap, and some hundred pods.
-	largestAnswer = 2 << 20
-)
+// Deadline is how long one request's reads may take.
+const Deadline = time.Second
 
-// Mirrored lists the kinds that the webhook watches: those that every request wants, and of which there are few.
-func Mirrored() []*state.Kind {
-	return []*state.Kind{
-		state.Namespaces.Kind, state.Nodes.Kind, state.Volumes.Kind, state.StorageClasses.Kind, state.PriorityClasses.Kind,
-		state.Quotas.Kind, state.LimitRanges.Kind, state.NetworkPolicies.Kind, state.Budgets.Kind,
-	}
-}
+// The webhook watches only kinds that administrators write. A copy of what tenants write would grow as far as they like.
+var mirrored = []*state.Kind{state.Nodes.Kind, state.Volumes.Kind, state.StorageClasses.Kind, state.PriorityClasses.Kind}
 
 // Watcher is the webhook's state.Source. It never asks for a Secret, and is a prometheus.Collector of its failed reads.
 type Watcher struct {
 	prometheus.Collector
 	failures *prometheus.CounterVec
 	client   *client
+	limits   *tenantLimits
 	mirrors  map[*state.Kind]*mirror
 	domain   string
 }
@@ -48,18 +40,21 @@ func NewWatcher(config *rest.Config, domain string) (*Watcher, error) {
 		return nil, err
 	}
 	// A read of the latest version waits for etcd, and a list for up to 100 ms more.
-	c.largest, c.version = largestAnswer, "0"
+	c.version = "0"
 	failures := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "zookeeper_webhook_state_read_failures_total",
 		Help: "Reads for the cluster checks that left a request without a fact, by resource and reason.",
 	}, []string{"resource", "reason"})
-	w := &Watcher{Collector: failures, failures: failures, client: c, mirrors: map[*state.Kind]*mirror{}, domain: domain}
-	for _, kind := range Mirrored() {
+	w := &Watcher{
+		Collector: failures, failures: failures, client: c, limits: newTenantLimits(), mirrors: map[*state.Kind]*mirror{}, domain: domain,
+	}
+	for _, kind := range mirrored {
 		w.mirrors[kind] = newMirror(kind, c)
 	}
 	// Series start at zero, so that an alert sees the first failure as a rise.
-	for _, kind := range withoutSecrets(state.Kinds()) {
-		for _, reason := range []string{"forbidden", "timeout", "error"} {
+	for _, reason := range []string{"forbidden", "timeout", "error"} {
+		failures.WithLabelValues(state.HelmReleases.Resource, reason)
+		for _, kind := range withoutSecrets(state.Kinds()) {
 			failures.WithLabelValues(kind.Resource.Resource, reason)
 		}
 	}
@@ -79,30 +74,44 @@ func (w *Watcher) Run(ctx context.Context) {
 	mirrors.Wait()
 }
 
-// Read implements state.Source. It takes at most Deadline, and half of the time that ctx has left.
-func (w *Watcher) Read(ctx context.Context, q state.Query) *state.Snapshot {
+// Read implements state.Source. It takes at most Deadline, and half of the time that the request has left.
+// The snapshot counts towards its namespace's share of the memory until the request's context ends.
+func (w *Watcher) Read(request context.Context, q state.Query) *state.Snapshot {
 	limit := Deadline
-	if end, ok := ctx.Deadline(); ok {
+	if end, ok := request.Deadline(); ok {
 		limit = min(limit, time.Until(end)/2)
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(request, limit)
 	defer cancel()
+	limited := *w.client
+	limited.limits = requestLimits{w.limits, request}
+
+	helmRelease := make(chan *state.HelmRelease, 1)
+	go func() {
+		release, err := limited.helmRelease(ctx, q)
+		w.count(state.HelmReleases.Resource, err)
+		helmRelease <- release
+	}()
 	snapshot := inParallel(withoutSecrets(q.Kinds()), func(kind *state.Kind) state.Set {
-		set, err := w.answer(ctx, kind, q)
-		if err != nil {
-			w.failures.WithLabelValues(kind.Resource.Resource, reasonOf(err)).Inc()
-			slog.Debug("a read for the cluster checks failed", "resource", kind.Resource.Resource, "error", err.Error())
-		}
+		set, err := w.answer(ctx, &limited, kind, q)
+		w.count(kind.Resource.Resource, err)
 		return set
 	})
-	snapshot.Domain = w.domain
+	snapshot.Domain, snapshot.HelmRelease, snapshot.AtAdmission = w.domain, <-helmRelease, true
 	return snapshot
 }
 
-func (w *Watcher) answer(ctx context.Context, kind *state.Kind, q state.Query) (state.Set, error) {
+func (w *Watcher) count(resource string, failure error) {
+	if failure != nil {
+		w.failures.WithLabelValues(resource, reasonOf(failure)).Inc()
+		slog.Debug("a read for the cluster checks failed", "resource", resource, "error", failure.Error())
+	}
+}
+
+func (w *Watcher) answer(ctx context.Context, c *client, kind *state.Kind, q state.Query) (state.Set, error) {
 	m := w.mirrors[kind]
 	if m == nil {
-		return w.client.answer(ctx, kind, q)
+		return c.answer(ctx, kind, q)
 	}
 	if kind == state.Nodes.Kind || kind == state.Volumes.Kind {
 		// These are too many to list for one request.
@@ -110,14 +119,12 @@ func (w *Watcher) answer(ctx context.Context, kind *state.Kind, q state.Query) (
 		case <-m.tried:
 		case <-ctx.Done():
 		}
-		return m.answer(q)
+		return m.answer()
 	}
-	set, err := m.answer(q)
-	// A namespace that is absent from the mirror was made a moment ago.
-	if err != nil || len(set.Absent) > 0 {
-		return w.client.answer(ctx, kind, q)
+	if set, err := m.answer(); err == nil {
+		return set, nil
 	}
-	return set, nil
+	return c.answer(ctx, kind, q)
 }
 
 // DomainOf finds the DNS domain of Services in a pod's resolv.conf, where the kubelet puts NAMESPACE.svc.DOMAIN,

@@ -29,22 +29,21 @@ func TestDomainOf(t *testing.T) {
 
 func TestAMirrorFollowsChangesUpToItsLimit(t *testing.T) {
 	m := newMirror(state.Nodes.Kind, nil)
-	query := state.Query{Whole: []*state.Kind{state.Nodes.Kind}}
-	if set, err := m.answer(query); err == nil || set.Whole {
+	if set, err := m.answer(); err == nil || set.Whole {
 		t.Fatal("it answers before its first list")
 	}
-	m.replace(state.Index{}, 0, nil)
+	m.replace(map[string]metav1.Object{}, nil)
 	node := func(i int) *corev1.Node { return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("n", i)}} }
 	for i := range 2 * mostMirrored {
 		if err := m.apply(node(i%mostMirrored), true); err != nil {
 			t.Fatal(err)
 		}
 	}
-	before, _ := m.answer(query)
+	before, _ := m.answer()
 	if err := m.apply(node(0), false); err != nil {
 		t.Fatal(err)
 	}
-	after, _ := m.answer(query)
+	after, _ := m.answer()
 	if before.Find("n0") == nil || after.Find("n0") != nil || len(after.Objects) != mostMirrored-1 {
 		t.Errorf("it had %d nodes, and then %d", len(before.Objects), len(after.Objects))
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 )
 
 // An origin takes a problem at a child's path, and returns the places in the manifest that
@@ -130,7 +130,7 @@ func (o serviceOrigin) port(p *Problem, index int) fieldpath.Path {
 			blamed, other = other, blamed
 		}
 		p.Value = strconv.Itoa(int(ports[index].Port))
-		p.Detail = fmt.Sprintf("the port %s has this number too", plaintext.Quote(entries[other].Name))
+		p.Detail = fmt.Sprintf("the port %s has this number too", redact.Quote(entries[other].Name))
 		if isDefaultPort(entries[other]) {
 			p.Detail += ", by default"
 		}

@@ -47,8 +47,8 @@ var clientPortChanged = &validation.Rule{
 // reconfigCommand lets the member's own shell spell out the server lines, so that its length is fixed.
 func reconfigCommand(c *validation.Cluster, clientPort int32) string {
 	const script = `. /conf/env.sh; for i in $(seq %d); do m=$m,server.$i=$CLUSTER_NAME-$((i-1)).$DOMAIN:$QUORUM_PORT:$LEADER_PORT\;%d; done; ` +
-		`zkCli.sh -server localhost:$CLIENT_PORT reconfig -members ${m#,}`
-	return fmt.Sprintf("kubectl exec -c zookeeper %s-0 -- bash -c '"+script+"'"+commandEnd, namespaced(c), c.Spec.Replicas, clientPort)
+		`%s -server localhost:$CLIENT_PORT reconfig -members ${m#,}`
+	return fmt.Sprintf("kubectl exec -c zookeeper %s-0 -- bash -c '"+script+"'"+commandEnd, namespaced(c), c.Spec.Replicas, clientPort, c.ZkCli())
 }
 
 var addressChanged = &validation.Rule{

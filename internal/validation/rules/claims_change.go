@@ -20,7 +20,7 @@ import (
 // update strategy. The claim template stays as it was created.
 
 var storageTypeChanged = &validation.Rule{
-	ID: "storage-type-changed", Severity: validation.Deny,
+	ID: "storage-type-changed", Severity: validation.Deny, HarmsNoMember: true,
 	Consequence: "A StatefulSet's claims cannot be added or removed. Going to persistence is refused at the StatefulSet, and going to " +
 		"ephemeral restarts every pod on the same disks.",
 	Remedy:  "Create a new cluster, and move the data. " + repairRemedy,
@@ -76,7 +76,7 @@ func resizes(u validation.Update, base baseline) int {
 }
 
 var diskShrunk = &validation.Rule{
-	ID: "disk-shrunk", Severity: validation.Deny,
+	ID: "disk-shrunk", Severity: validation.Deny, HarmsNoMember: true,
 	Consequence: "Disks cannot shrink, and even new members get the size that the cluster was created with.",
 	Remedy: "Keep the size. To take back a growth that was never carried out where the StatefulSet cannot be seen, use the allow " +
 		"annotation. " + repairRemedy,
@@ -128,7 +128,7 @@ var diskGrown = &validation.Rule{
 }
 
 var storageClassChanged = &validation.Rule{
-	ID: "storage-class-changed", Severity: validation.Deny,
+	ID: "storage-class-changed", Severity: validation.Deny, HarmsNoMember: true,
 	Consequence: "No disk changes its class, and even new members get the class that the cluster was created with.",
 	Remedy: "Keep the class. If you are moving the disks by hand, or only naming the class that they already have where the claims " +
 		"cannot be seen, use the allow annotation. " + repairRemedy,

@@ -154,26 +154,34 @@ var sessionTimeouts = &validation.Rule{
 		minField, maxField := configField.Child("minSessionTimeout"), configField.Child("maxSessionTimeout")
 		defaultMin, defaultMax := followsTick(config, "minSessionTimeout"), followsTick(config, "maxSessionTimeout")
 		badTick := faultOfTick(config) != ""
+		var f *validation.Finding
 		switch {
 		case badTick && defaultMax, !fitsJavaInt(longest):
 			// That is config-range's to report.
+			return
 		case longest < 0:
 			found.Add(maxField, "no client could hold a session of %d ms: write a positive number, or -1 for %d ticks",
 				longest, maxSessionTicks).
 				HiddenBy(tickField)
+			return
 		case shortest <= longest, badTick && defaultMin, !fitsJavaInt(shortest):
+			return
 		case defaultMin:
-			found.Add(maxField, "%d is below minSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit: "+
+			f = found.Add(maxField, "%d is below minSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit: "+
 				"raise this, or set a lower minimum", longest, shortest, minSessionTicks).
 				HiddenBy(tickField, minField)
 		case defaultMax:
-			found.Add(minField, "%d is above maxSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit: "+
+			f = found.Add(minField, "%d is above maxSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit: "+
 				"lower this, or set a higher maximum", shortest, longest, maxSessionTicks).
 				HiddenBy(tickField, maxField)
 		default:
-			found.Add(minField, "%d is above maxSessionTimeout (%d), so ZooKeeper would exit: lower this, or raise the maximum",
+			f = found.Add(minField, "%d is above maxSessionTimeout (%d), so ZooKeeper would exit: lower this, or raise the maximum",
 				shortest, longest).
 				RestsOn(strconv.Itoa(shortest), strconv.Itoa(longest))
+		}
+		// Unless one is -1, the tick decides only which of the two gets the blame.
+		if config.MinSessionTimeout != -1 && config.MaxSessionTimeout != -1 {
+			f.CausedBy(minField, maxField)
 		}
 	},
 }
@@ -227,7 +235,7 @@ var staleSessionTimeouts = &validation.Rule{
 	Consequence: "The default session timeouts were stored for the old tick, and do not follow a new one.",
 	Remedy:      "Set both timeouts, or write -1 for each to let ZooKeeper derive them.",
 	Before:      `spec: {config: {tickTime: 2000}}`,
-	Example:     `spec: {triggerRollingRestart: true, config: {tickTime: 3000, minSessionTimeout: 4000, maxSessionTimeout: 40000}}`,
+	Example:     `spec: {pod: {annotations: {config-revision: "2"}}, config: {tickTime: 3000, minSessionTimeout: 4000, maxSessionTimeout: 40000}}`,
 	Change: func(u validation.Update, found *validation.Collector) {
 		was, now := &u.Old.Spec.Conf, &u.Spec.Conf
 		sameTimeouts := now.MinSessionTimeout == was.MinSessionTimeout && now.MaxSessionTimeout == was.MaxSessionTimeout

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"slices"
@@ -27,6 +28,22 @@ func properties(c *validation.Cluster) iter.Seq2[fieldpath.Path, zookeeper.Prope
 			}
 		}
 	}
+}
+
+// ownKey returns a key that Java reads in an entry, if the entry's own key starts with it. Any other comes from a value, and is not shown.
+func ownKey(entry fieldpath.Path, p zookeeper.Property) (key string, isOwn bool) {
+	const maxLength = 60
+	if !strings.HasPrefix(zookeeper.Trim(entry.Last().Name), p.Key) {
+		return "", false
+	}
+	return plaintext.Clip(p.Key, maxLength), true
+}
+
+func keyName(entry fieldpath.Path, p zookeeper.Property) string {
+	if key, isOwn := ownKey(entry, p); isOwn {
+		return "the key " + quote(key)
+	}
+	return "a second key"
 }
 
 var configSyntax = &validation.Rule{
@@ -62,8 +79,8 @@ var configReread = &validation.Rule{
 			other := slices.IndexFunc(s.Read, func(p zookeeper.Property) bool { return p.Key != key })
 			switch {
 			case other >= 0:
-				found.Add(entryField(s), "ZooKeeper reads this as setting the key %s: write one plain key and one line for each entry",
-					quote(s.Read[other].Key)).
+				found.Add(entryField(s), "ZooKeeper reads this as setting %s: write one plain key and one line for each entry",
+					keyName(entryField(s), s.Read[other])).
 					RestsOn(s.Read[other].Key).HiddenBy(entryField(s))
 			case s.Err == nil && strings.Contains(s.Value, `\`):
 				found.Add(entryField(s), "Java reads backslashes as escapes, and the start script rewrites them on a restart: avoid them")
@@ -170,9 +187,8 @@ var configNeedsJVM = &validation.Rule{
 			if !slices.Contains(jvmOnlyKeys, p.Key) && !slices.ContainsFunc(jvmOnlyPrefixes, hasPrefix) {
 				continue
 			}
-			const longestKey = 60
-			found.Add(at, "this does nothing in zoo.cfg: move it to SERVER_JVMFLAGS in spec.pod.env, as -D%s=VALUE",
-				plaintext.Clip(p.Key, longestKey)).
+			key, _ := ownKey(at, p)
+			found.Add(at, "this does nothing in zoo.cfg: move it to SERVER_JVMFLAGS in spec.pod.env, as -D%s=VALUE", cmp.Or(key, "KEY")).
 				RestsOn(p.Key)
 		}
 	},

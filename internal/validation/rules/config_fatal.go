@@ -45,7 +45,7 @@ var configFatal = &validation.Rule{
 				reason = fatalSetting(c, p.Key, p.Value)
 			}
 			if reason != "" {
-				found.Add(at, "ZooKeeper would exit on %s: %s", quote(p.Key+"="+p.Value), reason).RestsOn(p.Key, p.Value)
+				found.Add(at, "ZooKeeper would exit on this value for %s: %s", keyName(at, p), reason).RestsOn(p.Key, p.Value)
 			}
 		}
 	},

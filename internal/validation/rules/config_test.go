@@ -1,6 +1,11 @@
 package rules
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+)
 
 func TestConfigNumbers(t *testing.T) {
 	const outOfRange = "deny config-range spec.config."
@@ -18,4 +23,24 @@ func TestConfigNumbers(t *testing.T) {
 			Want:   outOfRange + "tickTime; deny session-timeouts spec.config.minSessionTimeout",
 		},
 	}.Check(t, reviewer(t))
+}
+
+func TestMendingTheTickLeavesCrossedTimeoutsOld(t *testing.T) {
+	spec := func(tick, shortest, longest int) string {
+		return fmt.Sprintf("spec: {config: {tickTime: %d, minSessionTimeout: %d, maxSessionTimeout: %d}}", tick, shortest, longest)
+	}
+	ticks := []int{-5, 1, 2000, 3000, 30000, 200_000_000}
+	for _, timeouts := range [][2]int{{60000, 40000}, {4000, 3000}, {70000, 60000}, {400_000_000, 40000}} {
+		for _, was := range ticks {
+			for _, now := range []int{2000, 3000, 30000} {
+				edit := admissiontest.Case{Before: spec(was, timeouts[0], timeouts[1]), Object: spec(now, timeouts[0], timeouts[1])}
+				if findings := edit.Review(t, reviewer(t)); findings.Denied() {
+					t.Errorf("from a tick of %d to %d, with %v: %s", was, now, timeouts, admissiontest.Brief(findings))
+				}
+			}
+		}
+	}
+	if !(admissiontest.Case{Before: spec(2000, -1, 5000), Object: spec(3000, -1, 5000)}).Review(t, reviewer(t)).Denied() {
+		t.Error("a tick that takes a derived minimum past the maximum is admitted")
+	}
 }

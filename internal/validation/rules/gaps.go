@@ -1,8 +1,12 @@
 package rules
 
 import (
+	"cmp"
+
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -24,8 +28,8 @@ var undecodable = &validation.Rule{
 }
 
 func shown(gap decoding.Gap) string {
-	// An environment variable may hold a secret.
-	if gap.Content[0] == '{' || gap.Content[0] == '[' || gap.Field.HasField("env") {
+	text := cmp.Or(rawjson.String([]byte(gap.Content)), gap.Content)
+	if gap.Content[0] == '{' || gap.Content[0] == '[' || gap.Field.HasField("env") || redact.Value(gap.Field, text) != text {
 		return "this value"
 	}
 	const longest = 80

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -26,13 +27,18 @@ var imageReference = &validation.Rule{
 			explainOwnImage(c, found)
 		}
 		for at, container := range containers(c) {
-			if err := referenceError(container.Image); err != nil {
+			if err := referenceError(container.Image); err != nil && redact.HasCredentials(container.Image) {
+				found.Add(at.Child("image"), noCredentials, quote(container.Image))
+			} else if err != nil {
 				found.Add(at.Child("image"), "no node can pull %s (%v): write it as registry/name:tag, with the name in lower case",
 					quote(container.Image), err)
 			}
 		}
 	},
 }
+
+// The parser's own error could repeat a part of the password.
+const noCredentials = "no node can pull %s, since only a digest may follow @: put any credentials in spec.pod.imagePullSecrets"
 
 // An empty image, or the padding around one, is Kubernetes' to refuse.
 func referenceError(image string) error {
@@ -56,6 +62,14 @@ func isPlainReference(image string) bool {
 func explainOwnImage(c *validation.Cluster, found *validation.Collector) {
 	image := c.Spec.Image
 	joined := quote(image.ToString())
+	if redact.HasCredentials(image.ToString()) {
+		at := tagField
+		if redact.HasCredentials(image.Repository) {
+			at = repositoryField
+		}
+		found.Add(at, noCredentials, joined)
+		return
+	}
 	name, endsInAlgorithm := strings.CutSuffix(strings.TrimLeftFunc(image.Repository, unicode.IsSpace), "@sha256")
 	repository, err := reference.ParseNormalizedNamed(name)
 	switch {
@@ -107,24 +121,29 @@ var imageWithoutScripts = &validation.Rule{
 }
 
 var imageReset = &validation.Rule{
-	ID: "image-reset", Severity: validation.Warn,
-	Consequence: "An empty repository or tag becomes the operator's default, and every member restarts on that image.",
-	Remedy:      "Name the image that the cluster runs.",
+	ID: "image-reset", Severity: validation.Warn, AsSent: true,
+	Consequence: "A repository or tag that an update removes or empties becomes the default, and every member restarts on that image.",
+	Remedy:      "Name the image that the cluster is to run.",
 	Before:      `spec: {image: {tag: 0.2.15}}`,
-	Example:     `spec: {image: {tag: ""}}`,
+	Example:     `spec: {}`,
 	Change: func(u validation.Update, found *validation.Collector) {
-		if isAdobes(u.Old) {
-			// The decoded default is Pravega's, and this fork's own may well be what runs.
-			return
-		}
-		warn := func(at fieldpath.Path, written, was, now string) {
-			if written == "" && was != now {
-				found.Add(at, "left empty, this becomes the operator's default, and every member restarts on another image: "+
-					"write %s to keep it", quote(was))
+		check := func(at fieldpath.Path, wasWritten, written, now string, isUnknown bool) {
+			switch {
+			case written != "" || wasWritten == "":
+			case isUnknown:
+				found.Add(at, "without a value this becomes your operator's default, and unless that is %s every member restarts on "+
+					"another image: write it to keep it", quote(wasWritten))
+			case wasWritten != now:
+				found.Add(at, "without a value this becomes the default %s, and every member restarts on another image: "+
+					"write %s to keep it", quote(now), quote(wasWritten))
 			}
 		}
-		warn(repositoryField, u.Written.Image.Repository, u.Old.Spec.Image.Repository, u.Spec.Image.Repository)
-		warn(tagField, u.Written.Image.Tag, u.Old.Spec.Image.Tag, u.Spec.Image.Tag)
+		was, written, now := &u.Old.Written.Image, &u.Written.Image, &u.Spec.Image
+		// Adobe's repository is that fork's own default, and shows the fork even where its CRD is not at hand.
+		if !isAdobes(u.Old) {
+			check(repositoryField, was.Repository, written.Repository, now.Repository, u.UnknownImage.Repository)
+		}
+		check(tagField, was.Tag, written.Tag, now.Tag, u.UnknownImage.Tag || isAdobes(u.Old))
 	},
 }
 

@@ -19,9 +19,17 @@ func TestImages(t *testing.T) {
 	}.Check(t, reviewer(t))
 }
 
-func TestAnEmptyImageOnAdobesForkMayBeTheOneThatRuns(t *testing.T) {
-	cases{"its default": {
-		Before: `spec: {image: {repository: example.com/adobe/zookeeper-operator/zookeeper, tag: "3.8"}}`,
-		Object: `spec: {image: {repository: "", tag: ""}}`,
-	}}.Check(t, reviewer(t))
+func TestAnImageThatAnUpdateLeavesOut(t *testing.T) {
+	const pinned, warns = "spec: {image: {repository: own/zk, tag: '1'}}", "warn image-reset spec.image."
+	cases{
+		"both parts":  {Before: pinned, Object: "spec: {}", Want: warns + "repository; " + warns + "tag"},
+		"the default": {Before: "spec: {image: {tag: 0.2.14}}", Object: "spec: {replicas: 5}"},
+		"beside another default that hides intent": {
+			Before: "spec: {image: {tag: '1'}, replicas: 3}", Object: "spec: {}", Want: warns + "tag",
+		},
+		"Adobe's repository is its default": {
+			Before: `spec: {image: {repository: example.com/adobe/zookeeper-operator/zookeeper, tag: "3.8"}}`,
+			Object: `spec: {image: {repository: "", tag: ""}}`, Want: warns + "tag",
+		},
+	}.Check(t, reviewer(t))
 }

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -40,6 +41,26 @@ var configNeedsRestart = &validation.Rule{
 	},
 }
 
+var restartFlagField = specField.Child("triggerRollingRestart")
+
+var restartFlagInManifest = &validation.Rule{
+	ID: "restart-flag-in-manifest", Severity: validation.Warn,
+	Consequence: "The operator resets triggerRollingRestart once it has acted on it. Each later apply or sync of the manifest " +
+		"sets it again, so under Flux or Argo CD the members restart for ever.",
+	Remedy: "Remove it, and change an entry of pod.annotations to restart the members. For a single restart, set it with kubectl patch, " +
+		"which gets no warning.",
+	Example: `spec: {triggerRollingRestart: true}`,
+	State: func(c *validation.Cluster, found *validation.Collector) {
+		if !c.Spec.TriggerRollingRestart {
+			return
+		}
+		if isApplied, _ := decoding.IsApplied(c.Raw, "spec", "triggerRollingRestart"); isApplied || c.IsManifest {
+			found.Add(restartFlagField, "the operator resets this, so each apply or sync of the manifest restarts every member again: "+
+				"remove it, and change an entry of spec.pod.annotations instead")
+		}
+	},
+}
+
 var ephemeralRestart = &validation.Rule{
 	ID: "ephemeral-restart", Severity: validation.Warn,
 	Consequence: "With ephemeral storage each restarted member starts empty, and may not get all the data back from the others. " +
@@ -67,7 +88,7 @@ var ephemeralRestart = &validation.Rule{
 
 func restartCause(u validation.Update) fieldpath.Path {
 	if u.Spec.TriggerRollingRestart {
-		return specField.Child("triggerRollingRestart")
+		return restartFlagField
 	}
 	return firstChange(u, "replicas", "config", "maxUnavailableReplicas", "domainName", "adminServerService", "clientService", "headlessService")
 }

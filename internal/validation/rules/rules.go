@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -16,9 +16,10 @@ func All() []*validation.Rule {
 	return []*validation.Rule{
 		undecodable, tooLarge, childRefused, imageReference, clusterDomain, heapInvalid, jvmOptionInvalid,
 		configRange, sessionTimeouts, configSyntax, configFatal,
-		storageTypeChanged, diskShrunk, storageClassChanged, clientPortChanged, logDirMoved,
+		storageTypeChanged, diskShrunk, storageClassChanged, clientPortChanged, logDirMoved, scaleDownLosesQuorum,
 
-		notJudged, scaleDownLosesQuorum, ephemeralRestart, scaleDownWithoutQuorum, scaleUpTooSoon, replicasBeforeFormed,
+		notJudged, scaleDownLeavesVoter, quorumSecurityInOneRoll, ephemeralRestart, restartFlagInManifest,
+		scaleDownWithoutQuorum, scaleUpTooSoon, replicasBeforeFormed,
 		replicasDropped, upgradeFailed, upgradeInProgress, addressChanged,
 		finalizerStranded, imageReset, budgetRisksQuorum, adminServerExposed, logDirNotKept,
 		jvmOptionDoubtful, scriptVariable, jmxInvalid, mountHidesFiles, mountInTheWay, fileNotMounted,
@@ -35,7 +36,7 @@ func All() []*validation.Rule {
 	}
 }
 
-func quote(text string) string { return plaintext.Quote(text) }
+func quote(text string) string { return redact.Quote(text) }
 
 // commandEnd makes a shell pass over the rule's ID, which follows a command at the end of a message.
 const commandEnd = " #"

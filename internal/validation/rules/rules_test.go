@@ -18,6 +18,9 @@ func reviewerOf(t *testing.T, rule *validation.Rule) *admission.Reviewer {
 	if rule == notJudged {
 		return reviewer(t, "undecodable=off")
 	}
+	if rule == restartFlagInManifest {
+		return reviewer(t).ForManifests()
+	}
 	return reviewer(t)
 }
 

@@ -1,40 +1,82 @@
 package rules
 
 import (
+	"k8s.io/utils/ptr"
+
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // zookeeperTeardown.sh waits up to 30 s for clients to leave, and only then starts the two JVMs that remove the member.
 const graceToLeave = 45
 
+const longerGrace = "first roll out spec.pod.terminationGracePeriodSeconds: 60, in an edit of its own"
+
+const (
+	killedBeforeLeaving = "A member that has clients waits 30 seconds before it leaves the membership, which is its whole default " +
+		"grace period. Killed first, it stays a voter. "
+	longerGraceRemedy = "Set pod.terminationGracePeriodSeconds to 60, wait until every member has restarted, and scale down in a later edit."
+)
+
 var scaleDownLosesQuorum = &validation.Rule{
-	ID: "scale-down-loses-quorum", Severity: validation.Warn,
-	Consequence: "A member that has clients waits 30 seconds before it leaves the membership, which is its whole default grace period. " +
-		"Killed first, it stays a voter. If half the old members or more go that way, even one at a time, the rest have no quorum for " +
-		"good. After a smaller step the ensemble serves on, and survives fewer losses.",
-	Remedy:  "Set pod.terminationGracePeriodSeconds to 60, wait until every member has restarted, and scale down in a later edit.",
-	Before:  `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
-	Example: `spec: {replicas: 1, persistence: {reclaimPolicy: Delete}}`,
+	ID: "scale-down-loses-quorum", Severity: validation.Deny,
+	Consequence: killedBeforeLeaving + "If half the old members or more go that way, the rest have no quorum for good.",
+	Remedy:      longerGraceRemedy + " This only warns while a member is down, since no restart can be rolled out then.",
+	Before:      `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
+	Example:     `spec: {replicas: 1, persistence: {reclaimPolicy: Delete}}`,
 	Change: func(u validation.Update, found *validation.Collector) {
-		was, now := u.Old.Spec.Replicas, u.Spec.Replicas
-		// The pods that leave have the old grace period.
-		if now <= was/2 && u.Old.Spec.Pod.TerminationGracePeriodSeconds < graceToLeave &&
-			!operator.HasNeverFormed(&u.Old.ZookeeperCluster) && !u.NoMemberRan() {
-			found.Add(replicasField, "members with clients may be killed before they leave, and then %d of %d voters have no quorum "+
-				"for good: first roll out spec.pod.terminationGracePeriodSeconds: 60, in an edit of its own", now, was)
+		if was, now, isHasty := hastyScaleDown(u); isHasty && now <= was/2 {
+			f := found.Add(replicasField, "members with clients may be killed before they leave, and then %d of %d voters have no quorum "+
+				"for good: %s", now, was, longerGrace)
+			f.MayBeRepair = operator.HasMembers(&u.Old.Status) && int(u.Old.Status.ReadyReplicas) < was
 		}
 	},
+}
+
+var scaleDownLeavesVoter = &validation.Rule{
+	ID: "scale-down-leaves-voter", Severity: validation.Warn,
+	Consequence: killedBeforeLeaving + "The ensemble serves on, but needs that voter's share of a quorum from the others. " +
+		"The next rolling restart, or the next scale-down, can then be an outage.",
+	Remedy:  longerGraceRemedy,
+	Before:  `spec: {replicas: 5, persistence: {reclaimPolicy: Delete}}`,
+	Example: `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
+	Change: func(u validation.Update, found *validation.Collector) {
+		if was, now, isHasty := hastyScaleDown(u); isHasty && now > was/2 {
+			found.Add(replicasField, "members with clients may be killed before they leave, and stay voters, so a later restart "+
+				"can be an outage: %s", longerGrace)
+		}
+	},
+}
+
+// hastyScaleDown reports whether an update removes members whose grace period is too short for them to leave the membership.
+func hastyScaleDown(u validation.Update) (was, now int, isHasty bool) {
+	was, now = int(u.Old.Spec.Replicas), int(u.Spec.Replicas)
+	if was == now || operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
+		return was, now, false
+	}
+	// The pods that leave keep the period that they started with, which a roll may not have replaced yet.
+	grace := u.Old.Spec.Pod.TerminationGracePeriodSeconds
+	if set, _ := u.LiveSet(); set != nil {
+		was, grace = int(*set.Spec.Replicas), ptr.Deref(set.Spec.Template.Spec.TerminationGracePeriodSeconds, grace)
+	}
+	for ordinal := max(now, 0); ordinal < min(was, state.MostMembers); ordinal++ {
+		if pod, _ := state.Pods.Get(u.State, state.MemberName(u.Name, ordinal)); pod != nil {
+			grace = min(grace, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, grace))
+		}
+	}
+	return was, now, now < was && grace < graceToLeave && !u.NoMemberRan()
 }
 
 var scaleDownWithoutQuorum = &validation.Rule{
 	ID: "scale-down-without-quorum", Severity: validation.Warn,
 	Consequence: "The operator holds a scale-down until a quorum is back. " +
 		"It then acts at once, before the other members have rejoined, and may lose the quorum again.",
-	Remedy:  "Get every member ready first.",
-	Before:  `{spec: {replicas: 5, storageType: ephemeral}, status: {replicas: 5, readyReplicas: 2, metaRootCreated: true}}`,
-	Example: `spec: {replicas: 3, storageType: ephemeral}`,
+	Remedy: "Get every member ready first.",
+	Before: `spec: {replicas: 5, storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}
+status: {replicas: 5, readyReplicas: 2, metaRootCreated: true}`,
+	Example: `spec: {replicas: 3, storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}`,
 	Change: func(u validation.Update, found *validation.Collector) {
 		ready, members := u.Old.Status.ReadyReplicas, u.Old.Spec.Replicas
 		if operator.HasMembers(&u.Old.Status) && u.Spec.Replicas < members && ready <= members/2 &&
@@ -81,8 +123,8 @@ var scaleDownRetainsDisks = &validation.Rule{
 	Consequence: "The removed members' disks stay, with the old membership on them. " +
 		"A later scale-up starts from those disks, and the members fail to rejoin.",
 	Remedy:  "Delete the removed members' claims before you scale up again.",
-	Before:  `spec: {replicas: 5}`,
-	Example: `spec: {replicas: 3}`,
+	Before:  `spec: {replicas: 5, pod: {terminationGracePeriodSeconds: 60}}`,
+	Example: `spec: {replicas: 3, pod: {terminationGracePeriodSeconds: 60}}`,
 	Change: func(u validation.Update, found *validation.Collector) {
 		if u.Spec.Replicas < u.Old.Spec.Replicas && !u.IsEphemeral() && !operator.DeletesClaims(&u.Spec) {
 			found.Add(replicasField, "the removed members' disks are retained, and a later scale-up fails on them: "+
@@ -95,8 +137,8 @@ var replicasDropped = &validation.Rule{
 	ID: "replicas-dropped", Severity: validation.Warn, AsSent: true,
 	Consequence: "Removing replicas resizes the ensemble to 3. Under reclaimPolicy Delete, the other members' disks are deleted.",
 	Remedy:      "Keep the field.",
-	Before:      `spec: {replicas: 5, storageType: ephemeral}`,
-	Example:     `spec: {storageType: ephemeral}`,
+	Before:      `spec: {replicas: 5, storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}`,
+	Example:     `spec: {storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}`,
 	Change: func(u validation.Update, found *validation.Collector) {
 		was := u.Old.Spec.Replicas
 		if u.Written.Replicas != 0 || was == defaulting.Replicas {

@@ -6,13 +6,20 @@ import (
 )
 
 func TestScaling(t *testing.T) {
-	const loses = "warn scale-down-loses-quorum spec.replicas"
+	const loses, leaves = "deny scale-down-loses-quorum spec.replicas", "warn scale-down-leaves-voter spec.replicas"
 	sized := func(members int, more string) string {
 		return fmt.Sprintf("replicas: %d, persistence: {reclaimPolicy: Delete}, %s", members, more)
 	}
 	const grace, five = "pod: {terminationGracePeriodSeconds: 60}", "replicas: 5, readyReplicas: 5, metaRootCreated: true"
 	cases{
-		"5 to 3":                 {Before: stored(sized(5, ""), five), Object: inSpec(sized(3, ""))},
+		"5 to 3":                     {Before: stored(sized(5, ""), five), Object: inSpec(sized(3, "")), Want: leaves},
+		"5 to 3, with time to leave": {Before: stored(sized(5, grace), five), Object: inSpec(sized(3, grace))},
+		"3 to 2":                     {Before: inSpec(sized(3, "")), Object: inSpec(sized(2, "")), Want: leaves + "; warn even-ensemble spec.replicas"},
+		"2 to 1":                     {Before: inSpec(sized(2, "")), Object: inSpec(sized(1, "")), Want: loses},
+		"taking back a scale-up that is stuck": {
+			Before: stored(sized(7, ""), "replicas: 4, readyReplicas: 4, metaRootCreated: true"), Object: inSpec(sized(3, "")),
+			Want: "warn scale-down-loses-quorum spec.replicas",
+		},
 		"7 to 3":                 {Before: inSpec(sized(7, "")), Object: inSpec(sized(3, "")), Want: loses},
 		"grace in the same edit": {Before: stored(sized(3, ""), healthy), Object: inSpec(sized(1, grace)), Want: loses},
 		"grace beforehand":       {Before: stored(sized(3, grace), healthy), Object: inSpec(sized(1, grace))},

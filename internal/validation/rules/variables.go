@@ -93,8 +93,7 @@ func checkJMXPort(c *validation.Cluster, at fieldpath.Path, text string, found *
 	if err != nil {
 		found.Add(at, "the JMX port is not a port number, so the JVM would exit: write one such as 9010").RestsOn(text)
 	} else if name, taken := listenerOn(c, int32(number)); taken {
-		found.Add(at, "JMX would take %d, which is ZooKeeper's port %q, so the member would fail: choose another, such as 9010",
-			number, name).RestsOn(text)
+		found.Add(at, "JMX would take ZooKeeper's port %q, so the member would fail: choose another, such as 9010", name).RestsOn(text)
 	}
 }
 

@@ -62,8 +62,8 @@ var liveBudgetRisksQuorum = &validation.Rule{
 	Consequence: "The existing disruption budget follows neither maxUnavailableReplicas nor the ensemble's size. " +
 		"It lets a node drain evict so many members that the rest have no quorum.",
 	Remedy: "Delete the PodDisruptionBudget. The operator creates it anew.",
-	Before: `spec: {replicas: 5, persistence: {reclaimPolicy: Delete}}`,
-	Example: example(`spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`, `apiVersion: policy/v1
+	Before: `spec: {replicas: 5, persistence: {reclaimPolicy: Delete}, pod: {terminationGracePeriodSeconds: 60}}`,
+	Example: example(`spec: {replicas: 3, persistence: {reclaimPolicy: Delete}, pod: {terminationGracePeriodSeconds: 60}}`, `apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: zk}
 spec: {maxUnavailable: 2, selector: {matchLabels: {app: zk}}}`),

@@ -20,7 +20,10 @@ var statefulSetUnlabelled = &validation.Rule{
 	Remedy:      "Give the cluster another name.",
 	Example:     example(`spec: {}`, `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk}}`),
 	Around: func(u validation.Update, found *validation.Collector) {
-		if set, _ := state.StatefulSets.Get(u.State, u.Name); u.Old == nil && set != nil && len(set.Labels) == 0 {
+		if u.Old != nil {
+			return
+		}
+		if set, _ := state.StatefulSets.Get(u.State, u.Name); set != nil && len(set.Labels) == 0 {
 			found.Add(nameField, "the StatefulSet %s exists and has no labels, which would crash the operator for every cluster: "+
 				"choose another name", quote(set.Name))
 		}

@@ -29,7 +29,7 @@ spec: {policyName: company, validationActions: [`+action+`]}`)
 const leastSize = `{expression: "object.spec.replicas >= 3", message: run at least three members}`
 
 var policyDenies = &validation.Rule{
-	ID: "policy-denies", Severity: validation.Deny, ProtectsOthers: true, BeyondSpec: true,
+	ID: "policy-denies", Severity: validation.Deny, ProtectsOthers: true, BeyondSpec: true, QuotesAnyField: true,
 	Consequence: "A ValidatingAdmissionPolicy refuses the ZookeeperCluster, so the API server would. Only commands apply this rule.",
 	Remedy:      "Do as the policy's message says, or ask its owner for an exception.",
 	Example:     policyExample(`spec: {replicas: 1}`, "zookeeper.pravega.io", "v1beta1", "zookeeperclusters", leastSize, "Deny"),
@@ -43,7 +43,7 @@ var policyDenies = &validation.Rule{
 }
 
 var policyWarns = &validation.Rule{
-	ID: "policy-warns", Severity: validation.Warn, BeyondSpec: true,
+	ID: "policy-warns", Severity: validation.Warn, BeyondSpec: true, QuotesAnyField: true,
 	Consequence: "A ValidatingAdmissionPolicy warns about the ZookeeperCluster, or cannot be compiled. Only commands apply this rule.",
 	Remedy:      "Do as the policy's message says.",
 	Example:     policyExample(`spec: {replicas: 1}`, "zookeeper.pravega.io", "v1beta1", "zookeeperclusters", leastSize, "Warn"),
@@ -57,7 +57,7 @@ var policyWarns = &validation.Rule{
 }
 
 var policyRefusesChild = &validation.Rule{
-	ID: "policy-refuses-child", Severity: validation.Warn,
+	ID: "policy-refuses-child", Severity: validation.Warn, QuotesAnyField: true,
 	Consequence: "A ValidatingAdmissionPolicy refuses something that the operator or the StatefulSet controller would create. " +
 		"That shows only in a log or an event. Only commands apply this rule.",
 	Remedy: "Do as the policy's message says. If a mutating webhook or policy mends the child first, ignore this.",

@@ -5,8 +5,10 @@ package surroundings
 import (
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -17,8 +19,10 @@ func Rules() []*validation.Rule {
 
 		podSecurity, limitRange, quotaExceeded, policyRefusesChild,
 		noVolume, noNode, referenceMissing, membersCutOff, wrongClusterDomain,
-		claimsRetained, claimsDiffer, liveBudgetRisksQuorum,
+		statefulSetAhead, claimsInherited, claimsRetained, claimsDiffer, liveBudgetRisksQuorum,
 		foreignPods, budgetTaken, secondBudget, accountOverwritten, accountShared, policyWarns, namespaceAnnotation,
+		// This comes last, since it tells what the others could not read.
+		checksIncomplete,
 	}
 }
 
@@ -40,7 +44,7 @@ var (
 // A spec can have thousands of containers, and one cause tends to hit them all.
 const mostPerRule = 5
 
-func quote(text string) string { return plaintext.Quote(text) }
+func quote(text string) string { return redact.Quote(text) }
 
 const stateHeading = "\n---\n# around it\n"
 
@@ -51,6 +55,11 @@ func example(cluster string, around ...string) string {
 
 // makesPods reports whether pods are to be judged: the edit creates some, and Kubernetes has no objection of its own.
 func makesPods(u validation.Update) bool { return u.CreatesPods() && !u.Problems().NoPods }
+
+// editsSpec is false for the operator's own writes, which only spell a spec differently.
+func editsSpec(u validation.Update) bool {
+	return u.Old == nil || !equality.Semantic.DeepEqual(&u.Old.Spec, &u.Spec)
+}
 
 // atStake says what it means that a new pod does not start.
 func atStake(u validation.Update) string {

@@ -63,6 +63,10 @@ func inDomain(source state.Source, domain string) state.Source {
 	return changed{source, func(s *state.Snapshot) { s.Domain = domain }}
 }
 
+func atAdmission(source state.Source) state.Source {
+	return changed{source, func(s *state.Snapshot) { s.AtAdmission = true }}
+}
+
 func failing(source state.Source, kinds ...*state.Kind) state.Source {
 	return changed{source, func(s *state.Snapshot) {
 		for _, kind := range kinds {
@@ -73,6 +77,9 @@ func failing(source state.Source, kinds ...*state.Kind) state.Source {
 
 func exampleOf(t *testing.T, rule *validation.Rule) (admissiontest.Case, state.Source) {
 	object, around, _ := strings.Cut(rule.Example, stateHeading)
+	if rule == checksIncomplete {
+		return admissiontest.Case{Object: object}, atAdmission(failing(state.NewStore(), state.StatefulSets.Kind))
+	}
 	var source state.Source = storeOf(t, strings.Split(around, "\n---\n")...)
 	if rule == wrongClusterDomain {
 		source = inDomain(source, "corp.example")
@@ -107,8 +114,8 @@ func TestEveryRuleFiresOnItsExampleAlone(t *testing.T) {
 
 func TestAnEditThatCreatesNothingIsQuiet(t *testing.T) {
 	for _, rule := range Rules() {
-		if rule == namespaceAnnotation {
-			// The annotation is meant for every edit.
+		if rule == namespaceAnnotation || rule == statefulSetAhead {
+			// These concern every edit.
 			continue
 		}
 		example, source := exampleOf(t, rule)

@@ -60,7 +60,8 @@ var claimsDiffer = &validation.Rule{
 	ID: "claims-differ", Severity: validation.Warn,
 	Consequence: "A member takes any existing claim of its name, with that claim's size, class and data. " +
 		"The operator never deletes the claims of an earlier cluster, even under reclaimPolicy Delete.",
-	Remedy: "To keep the data, write the size and class that the claims have. Otherwise delete them before you create the cluster.",
+	Remedy: "To keep the data, write the size and class that the claims have. Otherwise delete them before you create the cluster. " +
+		"Never delete the claim of a member that runs: to grow it, see disk-grown.",
 	Example: example(`spec: {persistence: {spec: {resources: {requests: {storage: 50Gi}}}}}`,
 		`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-zk-0}, spec: {resources: {requests: {storage: 20Gi}}}}`),
 	Around: func(u validation.Update, found *validation.Collector) {
@@ -89,9 +90,12 @@ func checkClass(u validation.Update, claims []*corev1.PersistentVolumeClaim, fou
 			continue
 		}
 		f := found.Add(classField, "the claim %s exists with another class, and its member keeps it", claim.Name)
-		if claim.Status.Phase == corev1.ClaimPending {
+		switch {
+		case claim.Status.Phase == corev1.ClaimPending:
 			f.Message += ": it is Pending, so delete it and its pod"
-		} else {
+		case mayBeInUse(u, claim):
+			f.Message += ": write its class"
+		default:
 			f.Message += ": write its class, or delete it if its data can go"
 		}
 		return
@@ -106,12 +110,26 @@ func checkSize(u validation.Update, claims []*corev1.PersistentVolumeClaim, foun
 	for _, claim := range claims {
 		size := claim.Spec.Resources.Requests.Storage()
 		wasGrown := size.Cmp(*wanted) > 0 && u.Old == nil && isOwnClaim(u, claim)
-		if !size.Equal(*wanted) && !wasGrown {
-			found.Add(sizeField, "the claim %s exists with %s, and its member gets that and not %s: write %[2]s, "+
-				"or delete the claim if its data can go", claim.Name, size, wanted)
-			return
+		if size.Equal(*wanted) || wasGrown {
+			continue
 		}
+		f := found.Add(sizeField, "the claim %s exists with %s, and its member gets that and not %s: write %[2]s", claim.Name, size, wanted)
+		switch {
+		case !mayBeInUse(u, claim):
+			f.Message += ", or delete the claim if its data can go"
+		case size.Cmp(*wanted) < 0:
+			f.Message += `, or grow it as "webhook rules disk-grown" says`
+		}
+		return
 	}
+}
+
+// mayBeInUse is false only for a claim that no member has: the cluster is new, and has neither a StatefulSet nor that pod.
+func mayBeInUse(u validation.Update, claim *corev1.PersistentVolumeClaim) bool {
+	set, _ := u.LiveSet()
+	hasPod, _ := state.Pods.Has(u.State, strings.TrimPrefix(claim.Name, "data-"))
+	isUnread := state.Pods.Failed(u.State) || state.StatefulSets.Failed(u.State)
+	return u.Old != nil || u.Metadata.IsStored || set != nil || hasPod || isUnread
 }
 
 func isOwnClaim(u validation.Update, claim *corev1.PersistentVolumeClaim) bool {
@@ -146,7 +164,8 @@ kind: PersistentVolumeClaim
 metadata: {name: data-zk-3, labels: {app: zk, uid: 3211a028}}
 status: {phase: Bound}`),
 	Around: func(u validation.Update, found *validation.Collector) {
-		if u.Old == nil || u.IsEphemeral() {
+		// Without the pods, a claim that a member still has cannot be told from one that was left.
+		if u.Old == nil || u.IsEphemeral() || state.Pods.Failed(u.State) {
 			return
 		}
 		var objects []string

@@ -25,7 +25,7 @@ import (
 )
 
 // webhookImage is what the chart names by default.
-const webhookImage = "zookeeper-webhook:0.3.0"
+const webhookImage = "zookeeper-webhook:0.4.0"
 
 // zookeeperConfig has the variables and volumes that Pravega's image inherits from the official one.
 var zookeeperConfig = v1.Config{

@@ -167,6 +167,8 @@ trials:
 # Rules about edits need a running ensemble first, so they are written in Go: the faults, then the safe ways.
 scenarios:
   scale-down-loses-quorum: [TestScaleDown, TestGraceRaisedWithTheScaleDownComesTooLate, TestGraceRolledOutFirstSavesTheQuorum]
+  scale-down-leaves-voter: [TestScaleDown, TestGraceRolledOutFirstLeavesNoVoter]
+  quorum-security-in-one-roll: [TestQuorumTLSInOneRoll, TestQuorumSecurityInStages]
   scale-up-too-soon: [TestScaleUpOntoARemovedMembersClaim, TestScaleUpOnceTheClaimsAreGone]
   replicas-before-formed: [TestReplicasChangedBeforeTheEnsembleHasFormed]
   client-port-changed: [TestClientPortEditedAlone, TestClientPortReconfiguredFirst]
@@ -193,5 +195,5 @@ notAboutMembers:
     data-source-dropped, storage-type-unknown, storage-block-ignored, data-volume-ignored, stale-session-timeouts, config-reread,
     config-replaced, probe-threshold-ignored, access-modes-replaced, budget-below-one, zero-replaced, port-protocol-ignored,
     label-overwritten, external-domain, labels-change-ignored, config-needs-jvm]
-  an edit does more than it seems to: [replicas-dropped, upgrade-in-progress, finalizer-stranded, image-reset]
+  an edit does more than it seems to: [replicas-dropped, upgrade-in-progress, finalizer-stranded, image-reset, restart-flag-in-manifest]
   advice: [not-judged, admin-server-exposed, even-ensemble, large-ensemble, child-warning, unknown-rule]

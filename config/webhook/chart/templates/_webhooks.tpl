@@ -94,3 +94,18 @@ object.metadata.annotations[?'meta.helm.sh/release-name'].orValue('') == '{{ .Re
 object.metadata.annotations[?'meta.helm.sh/release-namespace'].orValue('') == '{{ .Release.Namespace }}' &&
 authorizer.group('admissionregistration.k8s.io').resource('validatingwebhookconfigurations').check('create').allowed()
 {{- end }}
+
+{{- /*
+A refused write stops the operator's whole reconcile, and may make Flux uninstall a release, and so delete its disks.
+A tenant can make an account of either name, but cannot give it the right to update clusters in every namespace.
+*/ -}}
+{{- define "zookeeper-webhook.byAController" -}}
+oldObject != null && (
+(request.userInfo.username.matches('^system:serviceaccount:[^:]+:zookeeper-operator$') ||
+request.userInfo.username.matches('^system:serviceaccount:[^:]+:helm-controller$') &&
+oldObject.?spec.?persistence.?reclaimPolicy.orValue('Delete') == 'Delete') &&
+authorizer.group('zookeeper.pravega.io').resource('zookeeperclusters').check('update').allowed()
+{{- range .Values.operatorServiceAccounts }} ||
+request.userInfo.username == 'system:serviceaccount:{{ replace "/" ":" . }}'
+{{- end }})
+{{- end }}

@@ -36,6 +36,9 @@ webhooks:
     matchConditions:
       {{- include "zookeeper-webhook.notBeingDeleted" . | nindent 6 }}
       {{- include "zookeeper-webhook.specChanged" . | nindent 6 }}
+      - name: not-by-a-controller
+        expression: >-
+          !({{ include "zookeeper-webhook.byAController" . | indent 10 | trim }})
       {{- if $isNewDependency }}
       - name: not-created-by-this-release
         expression: >-
@@ -58,6 +61,19 @@ webhooks:
           (has(object.metadata.finalizers) && size(object.metadata.finalizers) > 0) ||
           (has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)
       {{- include "zookeeper-webhook.specChanged" . | nindent 6 }}
+  # The controllers' own updates are judged like any other, but go on while no replica answers.
+  - {{ include "zookeeper-webhook.entry" (merge (dict "name" "controllers.webhook.zookeeper.pravega.io") $validate) | indent 4 | trim }}
+    failurePolicy: Ignore
+    sideEffects: {{ $sideEffects }}
+    timeoutSeconds: {{ .Values.timeoutSeconds }}
+    rules:
+      {{- include "zookeeper-webhook.onClusters" "UPDATE" | nindent 6 }}
+    matchConditions:
+      {{- include "zookeeper-webhook.notBeingDeleted" . | nindent 6 }}
+      {{- include "zookeeper-webhook.specChanged" . | nindent 6 }}
+      - name: by-a-controller
+        expression: >-
+          {{- include "zookeeper-webhook.byAController" . | nindent 10 }}
   {{- if (.Values.solrClouds).enabled }}
   {{- $solr := dict "root" . "live" $validating "path" "/validate-solrcloud" "name" "solrclouds.webhook.zookeeper.pravega.io" }}
   # A SolrCloud's labels reach the members, so more than its spec matters.

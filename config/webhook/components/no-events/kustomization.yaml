@@ -21,6 +21,7 @@ patches:
     patch: |
       - {op: replace, path: /webhooks/0/sideEffects, value: None}
       - {op: replace, path: /webhooks/1/sideEffects, value: None}
+      - {op: replace, path: /webhooks/2/sideEffects, value: None}
   - target:
       group: rbac.authorization.k8s.io
       name: zookeeper-webhook-events

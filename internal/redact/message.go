@@ -1,0 +1,91 @@
+package redact
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// Message takes out of a message what may not be shown of a path's keys and of the scalar there.
+// It finds them by their text, so it also holds for the words of Kubernetes, a library or a policy.
+func Message(message string, path fieldpath.Path, scalar string) string {
+	for i, step := range path {
+		if strings.ContainsAny(step.Name, freeTextSeparators) {
+			message = replace(message, step.Name, Key(path[:i+1]))
+		}
+	}
+	shown := Value(path, scalar)
+	message = replace(message, scalar, shown)
+	if shown != Hidden || !strings.Contains(message, `"`) {
+		return message
+	}
+	return quoted.ReplaceAllStringFunc(message, func(quote string) string {
+		if text, err := strconv.Unquote(quote); err == nil && isItemOf(scalar, text) {
+			return `"` + Hidden + `"`
+		}
+		return quote
+	})
+}
+
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// isItemOf reports whether a text, which may be clipped, is a word, a line or an item of a list within a scalar.
+func isItemOf(scalar, text string) bool {
+	const separators = " \t\r\n,;"
+	text, isClipped := strings.CutSuffix(text, Hidden)
+	before, after, found := strings.Cut(scalar, text)
+	startsItem := before == "" || strings.ContainsAny(before[len(before)-1:], separators)
+	endsItem := after == "" || isClipped || strings.ContainsAny(after[:1], separators)
+	return found && startsItem && endsItem && len(text) >= minLength && Unknown(text) != text
+}
+
+func replace(message, text, shown string) string {
+	if text == shown || len(text) < minLength {
+		return message
+	}
+	// A message has no room for more, and the text can be a megabyte.
+	text = text[:min(len(text), max(len(message), recognisedBy))]
+	escaped := strconv.Quote(text)
+	for _, spelling := range []string{plaintext.Line(text), escaped[1 : len(escaped)-1]} {
+		message = replaceSpelling(message, spelling, plaintext.Line(shown))
+	}
+	return message
+}
+
+const (
+	// A message may have clipped a long text, which is therefore found by this many bytes of its start.
+	recognisedBy = 32
+	// A shorter text is no password, and may be one of the message's own words.
+	minLength = 4
+	// A shorter text counts only as a word of its own, since it may be part of any other by chance.
+	minInsideWord = 8
+)
+
+func replaceSpelling(message, text, shown string) string {
+	var result strings.Builder
+	for {
+		start := strings.Index(message, text[:min(len(text), recognisedBy)])
+		if start < 0 {
+			return result.String() + message
+		}
+		end := start
+		for end < len(message) && end-start < len(text) && message[end] == text[end-start] {
+			end++
+		}
+		if len(text) < minInsideWord && (isWordByte(message, start-1) || isWordByte(message, end)) {
+			result.WriteString(message[:end])
+			message = message[end:]
+			continue
+		}
+		result.WriteString(message[:start] + shown)
+		message = strings.TrimPrefix(message[end:], Hidden)
+	}
+}
+
+func isWordByte(text string, at int) bool {
+	return at >= 0 && at < len(text) && (unicode.IsLetter(rune(text[at])) || unicode.IsDigit(rune(text[at])))
+}

@@ -1,0 +1,125 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
+)
+
+// appliers are the ways in which tools apply a cluster's manifest again and again.
+func (c *cluster) appliers(t *testing.T) map[string]func(name, fragment string) outcome {
+	chart := t.TempDir()
+	check(t, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
+	check(t, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: zk, version: 1.0.0}"), 0o600))
+	kubectl := func(flags ...string) func(string, string) outcome {
+		return func(name, fragment string) outcome {
+			return c.kubectl(t, text(zk(name, fragment)), append([]string{"apply", "-f", "-"}, flags...)...)
+		}
+	}
+	return map[string]func(string, string) outcome{
+		"kubectl":     kubectl(),
+		"server-side": kubectl("--server-side", "--force-conflicts", "--field-manager=kustomize-controller"),
+		"helm-update": func(name, fragment string) outcome {
+			check(t, os.WriteFile(filepath.Join(chart, "templates", "zk.yaml"), []byte(text(zk(name, fragment))), 0o600))
+			return runCommand(t, c.Command("helm", "upgrade", "--install", "--server-side=false", name, chart), "")
+		},
+	}
+}
+
+func TestRevertingAnImagePinTakesEffect(t *testing.T) {
+	c := startCluster(t, "")
+	c.serve(t)
+	for name, apply := range c.appliers(t) {
+		apply(name, "spec: {replicas: 3, image: {pullPolicy: Always, repository: example/hotfix, tag: rc1}}").expect(t, 0)
+		apply(name, "spec: {replicas: 3, image: {pullPolicy: Always}}").expect(t, 0, "[image-reset]", "rc1", "example/hotfix")
+		for range 2 {
+			check(t, operators.Reconcile(t.Context(), c, client.ObjectKey{Namespace: "default", Name: name}))
+		}
+		c.kubectl(t, "", "get", "sts", name, "-o=jsonpath={..image}").expect(t, 0, "pravega/zookeeper:0.2.14")
+	}
+}
+
+func TestTheChangelogsCommandFindsAKeptPin(t *testing.T) {
+	c := startCluster(t, "")
+	// This fills the omitted tag with the old one, as release 0.3.0 did.
+	c.serve(t, "--default-image-tag=rc1")
+	for name, apply := range c.appliers(t) {
+		for _, suffix := range []string{"-pinned", "-reverted"} {
+			apply(name+suffix, "spec: {image: {pullPolicy: Always, tag: rc1}}").expect(t, 0)
+		}
+		apply(name+"-reverted", "spec: {image: {pullPolicy: Always}}").expect(t, 0)
+	}
+	changelog := string(must(os.ReadFile(filepath.Join(controlplane.Root(), "CHANGELOG.md"))))
+	command := regexp.MustCompile("(?s)kubectl get zk -A [^`]*").FindString(changelog)
+	rows := strings.Split(strings.TrimSpace(runCommand(t, c.newShell(t, t.TempDir()).command(command), "").expect(t, 0)), "\n")[1:]
+	for _, row := range rows {
+		if strings.Contains(row, "-reverted") != strings.HasSuffix(row, "<none>") {
+			t.Error(row)
+		}
+	}
+	if len(rows) != 6 {
+		t.Errorf("got %q", rows)
+	}
+}
+
+func TestOnlyAnAppliedRestartFlagIsWarnedOf(t *testing.T) {
+	c := startCluster(t, "")
+	c.serve(t)
+	for name, apply := range c.appliers(t) {
+		apply(name, "spec: {replicas: 3}").expect(t, 0)
+		if said := c.mergePatch(t, name, `"spec":{"triggerRollingRestart":true}`).expect(t, 0); strings.Contains(said, "Warning") {
+			t.Errorf("a patch after %s got %s", name, said)
+		}
+		check(t, operators.Reconcile(t.Context(), c, client.ObjectKey{Namespace: "default", Name: name}))
+		apply(name, "spec: {replicas: 3, triggerRollingRestart: true}").expect(t, 0, "[restart-flag-in-manifest]")
+	}
+}
+
+// This stands in for Flux's CRD, of which the webhook reads four fields.
+const helmReleaseCRD = `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: helmreleases.helm.toolkit.fluxcd.io}
+spec:
+  group: helm.toolkit.fluxcd.io
+  scope: Namespaced
+  names: {kind: HelmRelease, plural: helmreleases}
+  versions: [{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
+
+func TestNoDenialFailsAnUpgradeThatFluxWouldUninstall(t *testing.T) {
+	c := startCluster(t, "")
+	c.install(t, "").startReplicas(t, 1, "--shutdown-delay=0s")
+	eventually(t, "the webhook denies", func() error { return c.deniesBadSpec(t) })
+	helm := c.appliers(t)["helm-update"]
+	upgrade := func(size, config string) outcome {
+		return helm("zk", "metadata: {labels: {helm.toolkit.fluxcd.io/name: zk, helm.toolkit.fluxcd.io/namespace: default}}\n"+
+			"spec: {config: {"+config+"}, persistence: {reclaimPolicy: Delete, spec: {resources: {requests: {storage: "+size+"}}}}}")
+	}
+	setStrategy := func(strategy string) {
+		c.kubectl(t, "kind: HelmRelease\napiVersion: helm.toolkit.fluxcd.io/v2\nmetadata: {name: zk}\n"+
+			"spec: {upgrade: {remediation: {retries: 1, strategy: "+strategy+"}}}", "apply", "-f", "-").expect(t, 0)
+	}
+	upgrade("20Gi", "").expect(t, 0)
+	upgrade("10Gi", "").expect(t, 0, "Flux may uninstall", "[disk-shrunk]")
+	upgrade("10Gi", "initLimit: -1").expect(t, 1, "[config-range]")
+
+	c.kubectl(t, helmReleaseCRD, "apply", "-f", "-").expect(t, 0)
+	c.kubectl(t, "", "wait", "--for=condition=Established", "crd/helmreleases.helm.toolkit.fluxcd.io").expect(t, 0)
+	setStrategy("rollback")
+	promptly(t, "a denial is safe", func() error {
+		shrunk := c.kubectl(t, "", "patch", "zk", "zk", "--dry-run=server", "--type=merge",
+			"-p", `{"spec":{"persistence":{"spec":{"resources":{"requests":{"storage":"5Gi"}}}}}}`)
+		return unless(shrunk.status == 1 && strings.Contains(shrunk.output, "[disk-shrunk]"), "%s", shrunk.output)
+	})
+	setStrategy("uninstall")
+	promptly(t, "no denial is safe", func() error {
+		broken := upgrade("10Gi", "initLimit: -1")
+		return unless(broken.status == 0 && strings.Contains(broken.output, "[config-range]"), "%s", broken.output)
+	})
+}
