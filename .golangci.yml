@@ -38,6 +38,7 @@ linters:
             - "**/internal/decoding/*.go"
             - "**/internal/defaulting/*.go"
             - "**/internal/operator/*.go"
+            - "**/internal/redact/*.go"
             - "**/internal/solr/*.go"
             - "**/internal/state/*.go"
             - "**/internal/validation/*.go"

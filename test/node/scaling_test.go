@@ -162,7 +162,7 @@ func TestScaleUpOnceTheClaimsAreGone(t *testing.T) {
 
 func TestReplicasChangedBeforeTheEnsembleHasFormed(t *testing.T) {
 	t.Parallel()
-	e := create(t, quickProbes, replicas(2))
+	e := create(t, quickProbes, replicas(2), grace(60))
 	check(t, e.await("the first pod", func() bool { return len(e.pods()) > 0 }))
 	e.editDespite("replicas-before-formed", replicas(1))
 	e.mustFail("has not reached the StatefulSet")
