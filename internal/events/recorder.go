@@ -37,7 +37,7 @@ const (
 	maxEventsPerWrite = 8
 	maxMessageLength  = 1000
 	// One namespace can have half of these.
-	maxQueuedWrites = 1024
+	maxQueuedEvents = 1024
 )
 
 // Write is a create or an update that was no dry run.
@@ -52,8 +52,14 @@ type Write struct {
 type Recorder struct {
 	*sink
 	clusters metadata.Getter
-	queued   *fairshare.Budget
-	turns    *fairshare.Gate
+	room     *fairshare.Budget
+	queue    *fairshare.Queue[queuedEvent]
+}
+
+// queuedEvent holds its room until release is called.
+type queuedEvent struct {
+	*corev1.Event
+	release func()
 }
 
 // NewRecorder writes in the background until ctx ends.
@@ -62,10 +68,15 @@ func NewRecorder(ctx context.Context, client *kube.Client) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Recorder{
+	r := &Recorder{
 		sink: to, clusters: client.Metadata.Resource(kube.Clusters(api.V1beta1)),
-		queued: fairshare.NewBudget(maxQueuedWrites), turns: fairshare.NewGate(1, 1),
-	}, nil
+		room: fairshare.NewBudget(maxQueuedEvents), queue: fairshare.NewQueue[queuedEvent](),
+	}
+	go r.queue.Consume(ctx, func(event queuedEvent) {
+		defer event.release()
+		r.write(event.Event)
+	})
+	return r, nil
 }
 
 // Record never waits. What finds no room is dropped, and counted.
@@ -75,30 +86,36 @@ func (r *Recorder) Record(w Write) {
 		// The API server is yet to make up the name, or to refuse it.
 		return
 	}
+	cluster := corev1.ObjectReference{
+		APIVersion: api.V1beta1.APIVersion(), Kind: api.Kind, Namespace: w.Namespace, Name: w.Name, UID: w.UID,
+	}
 	notes := notesOn(w.Findings)
-	release, hasRoom := r.queued.Reserve(w.Namespace, 1)
+	if w.UID != "" || w.Findings.Denied() {
+		r.enqueue(cluster, notes)
+		return
+	}
+	release, hasRoom := r.room.Reserve(w.Namespace, len(notes))
 	if !hasRoom {
 		r.dropped.WithLabelValues(queueFull).Add(float64(len(notes)))
 		return
 	}
-	cluster := corev1.ObjectReference{
-		APIVersion: api.V1beta1.APIVersion(), Kind: api.Kind, Namespace: w.Namespace, Name: w.Name, UID: w.UID,
-	}
-	needsUID, now := w.UID == "" && !w.Findings.Denied(), metav1.Now()
 	go func() {
-		defer release()
-		if needsUID && !r.awaitUID(&cluster) {
-			return
-		}
-		for _, n := range notes {
-			leave, err := r.turns.Enter(r.running, cluster.Namespace)
-			if err != nil {
-				return
-			}
-			r.write(n.event(cluster, now))
-			leave()
+		mayExist := r.awaitUID(&cluster)
+		release()
+		if mayExist {
+			r.enqueue(cluster, notes)
 		}
 	}()
+}
+
+func (r *Recorder) enqueue(cluster corev1.ObjectReference, notes []note) {
+	for _, n := range notes {
+		if release, hasRoom := r.room.Reserve(cluster.Namespace, 1); hasRoom {
+			r.queue.Push(cluster.Namespace, queuedEvent{n.event(cluster), release})
+		} else {
+			r.dropped.WithLabelValues(queueFull).Inc()
+		}
+	}
 }
 
 // awaitUID looks up what "kubectl describe" finds Events by. It is false if the create came to nothing.
@@ -119,12 +136,13 @@ func (r *Recorder) awaitUID(cluster *corev1.ObjectReference) (mayExist bool) {
 
 type note struct{ reason, message string }
 
-func (n note) event(cluster corev1.ObjectReference, when metav1.Time) *corev1.Event {
+func (n note) event(cluster corev1.ObjectReference) *corev1.Event {
+	now := metav1.Now()
 	return &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: cluster.Namespace, Name: util.GenerateEventName(cluster.Name, time.Now().UnixNano())},
+		ObjectMeta:     metav1.ObjectMeta{Namespace: cluster.Namespace, Name: util.GenerateEventName(cluster.Name, now.UnixNano())},
 		InvolvedObject: cluster, Source: corev1.EventSource{Component: component}, ReportingController: component,
 		Type: corev1.EventTypeWarning, Reason: n.reason, Message: n.message,
-		FirstTimestamp: when, LastTimestamp: when, Count: 1,
+		FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
 }
 

@@ -74,10 +74,10 @@ func TestASilentAPIServerHoldsUpNoWriteAndPilesUpNoGoroutines(t *testing.T) {
 	for i := range 5000 {
 		recorder.Record(Write{Namespace: "default", Name: fmt.Sprint("zk-", i), Findings: findings})
 	}
-	if added := runtime.NumGoroutine() - before; added > maxQueuedWrites {
+	if added := runtime.NumGoroutine() - before; added > maxQueuedEvents {
 		t.Errorf("%d goroutines are waiting", added)
 	}
-	if dropped := testutil.ToFloat64(recorder.dropped.WithLabelValues(queueFull)); dropped != 5000-maxQueuedWrites/2 {
+	if dropped := testutil.ToFloat64(recorder.dropped.WithLabelValues(queueFull)); dropped != 5000-maxQueuedEvents/2 {
 		t.Errorf("%v Events are counted as dropped", dropped)
 	}
 }

@@ -78,3 +78,20 @@ func TestABudgetKeepsRoomForANewcomer(t *testing.T) {
 		t.Errorf("%d is free, and %v held", budget.free, budget.held)
 	}
 }
+
+func TestAQueueServesNamespacesInTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		queue := NewQueue[string]()
+		for _, item := range []string{"a1", "a2", "a3", "b1", "b2"} {
+			queue.Push(item[:1], item)
+		}
+		var got []string
+		go queue.Consume(t.Context(), func(item string) { got = append(got, item) })
+		synctest.Wait()
+		queue.Push("b", "b3")
+		synctest.Wait()
+		if want := []string{"a1", "b1", "a2", "b2", "a3", "b3"}; !slices.Equal(got, want) || len(queue.items) > 0 {
+			t.Errorf("got %v, and %v is left", got, queue.items)
+		}
+	})
+}

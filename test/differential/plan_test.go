@@ -33,11 +33,14 @@ var edits = flag.Int("edits", 100, "admitted edits whose plan is compared, half 
 // fleetSize is how many clusters are edited at once, and longestLife how many edits one of them gets.
 const fleetSize, longestLife = 12, 12
 
+// No ZooKeeper runs here, and the draws should shrink ensembles freely.
+const admitHalving = "--rule=scale-down-loses-quorum=warn"
+
 // Each round plans an edit of every cluster, applies it with kubectl, lets the real controllers act, and compares.
 func TestPlansNameWhatHappens(t *testing.T) {
 	plane := must(controlplane.Start(""))
 	t.Cleanup(func() { _ = plane.Stop() })
-	webhook := must(plane.StartLocalWebhook())
+	webhook := must(plane.StartLocalWebhook(admitHalving))
 	t.Cleanup(func() { webhook.Stop() })
 	err := errors.Join(operators.StartStatefulSetController(t.Context(), plane.Config),
 		operators.StartCleanupControllers(t.Context(), plane.Config), operators.ReportPodsReady(t.Context(), plane.Config))
@@ -103,7 +106,7 @@ func (f *fleet) applyRound() {
 		f.members = append(f.members, m)
 	}
 	folder := f.write(f.members, func(m *member) *unstructured.Unstructured { return m.next })
-	plans := f.plan(append([]string{folder}, f.applyFlags...)...)
+	plans := f.plan(append([]string{folder, admitHalving}, f.applyFlags...)...)
 	args := append([]string{"apply", "--filename", folder, "--output=name"}, f.applyFlags...)
 	if f.applyFlags != nil {
 		args = append(args, "--force-conflicts")

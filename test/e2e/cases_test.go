@@ -124,8 +124,11 @@ func checkServerVerdict(t *testing.T, tc fixtures.ValidationCase, err error, war
 	}
 }
 
+// A case is sent once, as an update, where "check" takes it for a manifest that is applied again and again.
+const notApplied = "--rule=restart-flag-in-manifest=off"
+
 func checkOfflineAgrees(t *testing.T, tc fixtures.ValidationCase, serverErr error, serverWarnings []string) {
-	args, status := []string{"check", "--kubernetes-version=1.34", "-o=json", "-"}, 0
+	args, status := []string{"check", "--kubernetes-version=1.34", "-o=json", notApplied, "-"}, 0
 	if tc.Old != nil {
 		old := filepath.Join(t.TempDir(), "old.json")
 		check(t, os.WriteFile(old, tc.Old, 0o600))

@@ -106,8 +106,9 @@ func TestOutageWithV1beta1Stored(t *testing.T) {
 	c.kubectl(t, "", "label", "zk", "plain", "a=b").expect(t, 0)
 	c.kubectl(t, "", "delete", "namespace", "doomed", "--timeout=90s").expect(t, 0)
 
-	c.mergePatch(t, "plain", `"spec":{"replicas":5}`).expect(t, 1, "failed calling webhook")
-	c.kubectl(t, text(zk("new", "{}")), "create", "-f", "-").expect(t, 1, "failed calling webhook")
+	// serve --local fails open. TestWhoGoesOnWhileNoReplicaAnswers has an install, which refuses these.
+	c.mergePatch(t, "plain", `"spec":{"replicas":5}`).expect(t, 0, "patched")
+	c.kubectl(t, text(zk("new", "{}")), "create", "-f", "-").expect(t, 0, "created")
 	c.kubectl(t, "", "get", v2alpha1Clusters, "plain").expect(t, 1, "conversion webhook")
 	c.webhook(t, "migrate", "--to=v2alpha1").expect(t, 2, "conversion does not work, so nothing was changed")
 

@@ -48,7 +48,7 @@ func TestSurroundingsInCheckAndAtAdmission(t *testing.T) {
 			}
 			fromFiles = slices.DeleteFunc(fromFiles, func(f fixtures.Said) bool { return strings.HasPrefix(f.Rule, "policy-") })
 			loader.loadGlobal(t, tc)
-			live := findingsOf(t, c.Command("webhook", "check", "--live", "-o=json", "-"), string(tc.Object))
+			live := findingsOf(t, c.Command("webhook", "check", "--live", "-o=json", notApplied, "-"), string(tc.Object))
 			if diff := cmp.Diff(sorted(fromFiles), sorted(live)); diff != "" {
 				t.Errorf("-state +live:\n%s", diff)
 			}
@@ -86,7 +86,7 @@ func checkWithState(t *testing.T, tc fixtures.SurroundedCase) []fixtures.Said {
 	dir := t.TempDir()
 	dump := must(json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": tc.State}))
 	check(t, os.WriteFile(filepath.Join(dir, "state.json"), dump, 0o600))
-	args := []string{"check", "--kubernetes-version=1.34", "-o=json", "--state", filepath.Join(dir, "state.json"), "-"}
+	args := []string{"check", "--kubernetes-version=1.34", "-o=json", notApplied, "--state", filepath.Join(dir, "state.json"), "-"}
 	if tc.Old != nil {
 		check(t, os.WriteFile(filepath.Join(dir, "old.json"), tc.Old, 0o600))
 		args = append(args, "--old", filepath.Join(dir, "old.json"))
