@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httputil"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -57,7 +58,7 @@ func TestTheCommandForARestoredStatefulSetFreesTheOperator(t *testing.T) {
 	if c.reconcile(t, "zk") == nil {
 		t.Fatal("the operator is not stuck")
 	}
-	command, _, _ := strings.Cut(warning[strings.Index(warning, "kubectl "):], "\n")
+	command := regexp.MustCompile(`kubectl .*`).FindString(warning)
 	runCommand(t, c.newShell(t, t.TempDir()).command(command), "").expect(t, 0)
 	check(t, c.reconcile(t, "zk"))
 }

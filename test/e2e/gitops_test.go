@@ -7,10 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
-	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
 )
 
 // appliers are the ways in which tools apply a cluster's manifest again and again.
@@ -40,7 +37,7 @@ func TestRevertingAnImagePinTakesEffect(t *testing.T) {
 		apply(name, "spec: {replicas: 3, image: {pullPolicy: Always, repository: example/hotfix, tag: rc1}}").expect(t, 0)
 		apply(name, "spec: {replicas: 3, image: {pullPolicy: Always}}").expect(t, 0, "[image-reset]", "rc1", "example/hotfix")
 		for range 2 {
-			check(t, operators.Reconcile(t.Context(), c, client.ObjectKey{Namespace: "default", Name: name}))
+			check(t, c.reconcile(t, name))
 		}
 		c.kubectl(t, "", "get", "sts", name, "-o=jsonpath={..image}").expect(t, 0, "pravega/zookeeper:0.2.14")
 	}
@@ -77,7 +74,7 @@ func TestOnlyAnAppliedRestartFlagIsWarnedOf(t *testing.T) {
 		if said := c.mergePatch(t, name, `"spec":{"triggerRollingRestart":true}`).expect(t, 0); strings.Contains(said, "Warning") {
 			t.Errorf("a patch after %s got %s", name, said)
 		}
-		check(t, operators.Reconcile(t.Context(), c, client.ObjectKey{Namespace: "default", Name: name}))
+		check(t, c.reconcile(t, name))
 		apply(name, "spec: {replicas: 3, triggerRollingRestart: true}").expect(t, 0, "[restart-flag-in-manifest]")
 	}
 }

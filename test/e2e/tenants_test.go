@@ -118,6 +118,7 @@ func TestNoTenantsObjectsExhaustTheMemory(t *testing.T) {
 
 	restarted := c.serve(t)
 	c.admit(t, zkIn("hoarder", "zk", "spec: {}"), false)
+	expectWithinMemoryLimit(t, restarted)
 	// An empty rule or term takes two bytes in an answer, and 48 once it is decoded. These just fit in an answer.
 	const items = 250_000
 	for i := range 3 {
