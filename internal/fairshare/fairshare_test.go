@@ -29,6 +29,7 @@ func TestANamespaceWaitsForOnlyOneTaskOfAFlood(t *testing.T) {
 			t.Errorf("%s entered, and then %s", first, second)
 		}
 		time.Sleep(time.Hour)
+		synctest.Wait()
 		if len(entered) != 99 || len(gate.queues) > 0 {
 			t.Errorf("%d more entered, and %d queues are left", len(entered), len(gate.queues))
 		}
