@@ -69,6 +69,10 @@ func cutAfter(text, separators string) string {
 
 // Name returns a text that is meant as a name or an image, less the secret in NAME=secret and in user:secret@host.
 func Name(text string) string {
+	if at := strings.IndexAny(text, "=:"); at >= 0 && (text[at] == '=' || strings.HasPrefix(text[at:], ": ")) {
+		// All the rest is the secret, even if it has an at sign.
+		return cutAfter(text, "=:")
+	}
 	if end := credentialsEnd(text); end > 0 {
 		text = Hidden + text[end:]
 	}

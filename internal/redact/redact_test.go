@@ -16,6 +16,9 @@ func TestValue(t *testing.T) {
 		{"spec.pod.env[0].valueFrom.secretKeyRef.name", "keys", "keys"},
 		{"spec.extraContainers[0].args[1]", "hunter2", "..."},
 		{"spec.volumes[0].name", "A=hunter2", "A=..."},
+		{"spec.volumes[0].name", "A=p@hunter2", "A=..."},
+		{"spec.volumes[0].name", "A: p@hunter2", "A:..."},
+		{"spec.image.repository", "me:a=b@host/zk", "...@host/zk"},
 		{"spec.image.repository", "me:a@b@host/zk@sha256", "...@host/zk@sha256"},
 		{"spec.image.tag", "1.0@sha256:abc", "1.0@sha256:abc"},
 	} {
