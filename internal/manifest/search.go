@@ -25,11 +25,6 @@ type Search struct {
 	TakesDumps bool
 }
 
-// Files is a Search that excludes nothing.
-func Files(paths []string, stdin io.Reader) iter.Seq2[*File, error] {
-	return Search{Stdin: stdin}.Files(paths)
-}
-
 // Files yields each file that paths name, and each YAML or JSON file in the
 // folders among them. A file that cannot be read comes with its error.
 func (s Search) Files(paths []string) iter.Seq2[*File, error] {

@@ -143,8 +143,7 @@ func checkReclaim(u validation.Update, claims []*corev1.PersistentVolumeClaim, f
 	}
 	set, _ := u.LiveSet()
 	for _, claim := range claims {
-		// A manifest has no UID, and may be that of the cluster that runs.
-		mayBeOwn := u.UID == "" && set != nil && len(set.OwnerReferences) > 0 && claim.Labels["uid"] == string(set.OwnerReferences[0].UID)
+		mayBeOwn := mayRunAlready(u) && claim.Labels["uid"] == string(set.OwnerReferences[0].UID)
 		if !isOwnClaim(u, claim) && !mayBeOwn {
 			found.Add(persistenceField.Child("reclaimPolicy"), "the claim %s is older than this cluster, so the operator will never "+
 				"delete it: do so yourself when the cluster is gone", claim.Name)
