@@ -6,7 +6,6 @@ require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/apache/solr-operator v0.9.1
 	github.com/bmatcuk/doublestar/v4 v4.10.7
-	github.com/buger/jsonparser v1.7.0
 	github.com/cert-manager/cert-manager v1.21.3
 	github.com/distribution/reference v0.6.0
 	github.com/evanphx/json-patch/v5 v5.9.11

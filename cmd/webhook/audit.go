@@ -63,7 +63,6 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if err := o.checkFilters(); err != nil {
 		return err
 	}
-	paceCollector()
 	client, err := o.kube.connect()
 	if err != nil {
 		return err

@@ -32,7 +32,6 @@ func (f *manifestFlags) register(cmd *cobra.Command) {
 
 // checker returns its surroundings too, which are nil unless a flag asks for them.
 func (f *manifestFlags) checker(cmd *cobra.Command, paths []string) (*check.Checker, check.Surroundings, error) {
-	paceCollector()
 	readers := 0
 	for _, inputs := range [][]string{paths, f.surroundings.state, {f.old}, {f.settings.schema.crd}} {
 		if slices.Contains(inputs, manifest.Stdin) {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -224,4 +225,14 @@ func (o *serveOptions) connect(ctx context.Context) (client *kube.Client, releas
 		return client, "", nil
 	}
 	return client, release, err
+}
+
+// limitMemory suits the collector to a small heap under a 256 MiB limit. Go's own variables override it.
+func limitMemory() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(144 << 20)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 }

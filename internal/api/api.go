@@ -25,13 +25,7 @@ const (
 )
 
 // APIVersion returns the version with its group.
-func (v Version) APIVersion() string {
-	// Constants need no allocation, and this runs for every converted object.
-	if v == V2alpha1 {
-		return Group + "/" + string(V2alpha1)
-	}
-	return Group + "/" + string(V1beta1)
-}
+func (v Version) APIVersion() string { return Group + "/" + string(v) }
 
 // ParseVersion accepts a version with or without its group.
 func ParseVersion(text string) (Version, error) {

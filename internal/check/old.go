@@ -71,20 +71,12 @@ func isJudged(o *manifest.Object) bool {
 	return isCluster || solr.Is(o.GetAPIVersion(), o.GetKind())
 }
 
-// Up to this much text stays parsed until it is checked. For more, a second parse costs less than the memory.
-const mostTextKept = 1 << 20
-
 func (c *Checker) addressesIn(files []*manifest.File) (map[subject][]address, error) {
-	text := 0
-	for _, file := range files {
-		text += len(file.Text())
-	}
+
 	distinct := func(yield func(*manifest.File, error) bool) {
 		seen := map[string]bool{}
 		for _, file := range files {
-			if text <= mostTextKept {
-				file.KeepDocuments()
-			}
+
 			if !seen[file.Path] && !yield(file, nil) {
 				return
 			}

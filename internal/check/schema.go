@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -19,25 +18,18 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	schemavalidation "k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
-	"k8s.io/apimachinery/pkg/api/operation"
-	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apiserver/pkg/features"
 	"k8s.io/apiserver/pkg/registry/rest"
-	"k8s.io/apiserver/pkg/util/feature"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
 // builtinCRD is generated from the operator's Go types by "make generate".
@@ -65,9 +57,7 @@ type versionSchema struct {
 	version    api.Version
 	props      *apiextensionsv1.JSONSchemaProps
 	structural *structuralschema.Structural
-	shape      *shape
-	// strategy is built for the first object that the shape doesn't admit.
-	strategy func() (strategy, error)
+	strategy   strategy
 }
 
 type strategy interface {
@@ -107,8 +97,8 @@ func compile(props *apiextensionsv1.JSONSchemaProps, version api.Version) (*vers
 	if err != nil {
 		return nil, fmt.Errorf("the CRD's schema is unusable: %w", err)
 	}
-	build := func() (strategy, error) { return newStrategy(&internal, structural, version) }
-	return &versionSchema{version, props, structural, newRootShape(structural), sync.OnceValues(build)}, nil
+	strategy, err := newStrategy(&internal, structural, version)
+	return &versionSchema{version, props, structural, strategy}, err
 }
 
 const namespaced = true
@@ -125,13 +115,7 @@ func newStrategy(props *apiextensions.JSONSchemaProps, structural *structuralsch
 
 // coerce returns a copy of an object that is pruned and has the schema's defaults, and the paths
 // that it pruned. Both hold even with an error, which says that the metadata is malformed.
-// The copy may share its spec and status with the object.
 func (s *versionSchema) coerce(sent *unstructured.Unstructured) (kept *unstructured.Unstructured, unknown []fieldpath.Path, err error) {
-	if isPlainMetadata(sent.Object["metadata"]) && s.shape.leavesAlone(sent.Object) {
-		kept = &unstructured.Unstructured{Object: maps.Clone(sent.Object)}
-		kept.Object["metadata"] = runtime.DeepCopyJSONValue(sent.Object["metadata"])
-		return kept, nil, nil
-	}
 	options := objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true}
 	metadata, hasMetadata, unknownMetadata, err := objectmeta.GetObjectMetaWithOptions(sent.Object, options)
 	if len(unknownMetadata) > 0 {
@@ -151,23 +135,6 @@ func (s *versionSchema) coerce(sent *unstructured.Unstructured) (kept *unstructu
 	return kept, unknown, objectmeta.SetObjectMeta(kept.Object, metadata)
 }
 
-// validate takes objects in v1beta1. encodedOld is nil on a create.
-func (s *versionSchema) validate(ctx context.Context, encoded, encodedOld []byte) (field.ErrorList, error) {
-	inVersion := encoded
-	if s.version != api.V1beta1 {
-		var err error
-		inVersion, err = conversion.Convert(encoded, s.version)
-		if err != nil {
-			return nil, err
-		}
-	}
-	var metadata metav1.ObjectMeta
-	if s.shape.admits(inVersion) && utiljson.Unmarshal(rawjson.Lookup(encoded, "metadata"), &metadata) == nil {
-		return validateMetadata(ctx, &metadata), nil
-	}
-	return s.validateAll(ctx, encoded, encodedOld)
-}
-
 // complete fills in what kubectl and the API server would.
 func complete(object metav1.Object) {
 	object.SetNamespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
@@ -177,18 +144,9 @@ func complete(object metav1.Object) {
 	object.SetGeneration(1)
 }
 
-// validateMetadata is the part of the strategy that needs no schema.
-func validateMetadata(ctx context.Context, metadata *metav1.ObjectMeta) field.ErrorList {
-	complete(metadata)
-	return metavalidation.ValidateObjectMetaDeclaratively(ctx, operation.Create, metadata, nil, namespaced,
-		metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"), feature.DefaultFeatureGate.Enabled(features.DeclarativeValidationBeta))
-}
-
-func (s *versionSchema) validateAll(ctx context.Context, encoded, encodedOld []byte) (field.ErrorList, error) {
-	strategy, err := s.strategy()
-	if err != nil {
-		return nil, err
-	}
+// validate takes objects in v1beta1. encodedOld is nil on a create.
+func (s *versionSchema) validate(ctx context.Context, encoded, encodedOld []byte) (field.ErrorList, error) {
+	strategy := s.strategy
 	object, err := manifest.DecodeAs(encoded, s.version)
 	if err != nil {
 		return nil, err

@@ -13,3 +13,10 @@ func TestTheEmbeddedCRDIsTheGeneratedOne(t *testing.T) {
 	generated := must(os.ReadFile("builtin-crd.yaml"))
 	fixtures.Golden(t, "builtin-crd.json", string(must(yaml.YAMLToJSON(generated)))+"\n")
 }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

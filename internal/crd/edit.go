@@ -29,7 +29,7 @@ type Change func(*conversion.CRD) error
 // Edit writes a change, if it makes a difference, and returns the CRD as that left it.
 //
 // The CRD is someone else's, and spec.versions is one field to server-side apply: if we stayed its owner, the operator's next
-// "helm upgrade" would conflict. So every edit ends by giving up our fields, also those that an earlier release kept.
+// "helm upgrade" would conflict. So every edit ends by giving up our fields.
 func Edit(ctx context.Context, client *kube.Client, name string, change Change) (result *conversion.CRD, written bool, err error) {
 	return edit(ctx, client, name, change, func(edited *conversion.CRD) (*conversion.CRD, error) {
 		return client.CRDs.Update(ctx, edited, asOurselves)

@@ -3,6 +3,8 @@ package defaulting
 import (
 	"strconv"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -90,4 +92,16 @@ func (s *section) each(name string, fill func(*section)) {
 
 func (s *section) below(path string, value jsontext.Value) *section {
 	return &section{Object: rawjson.Members(value), patch: s.patch, pointer: s.pointer + "/" + path}
+}
+
+// Apply returns the object with a patch from Default applied, using the same library as the API server.
+func Apply(object, patch []byte) ([]byte, error) {
+	if patch == nil {
+		return object, nil
+	}
+	var operations jsonpatch.Patch
+	if err := json.Unmarshal(patch, &operations, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return nil, err
+	}
+	return operations.ApplyWithOptions(object, &jsonpatch.ApplyOptions{EscapeHTML: false})
 }

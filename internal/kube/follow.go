@@ -6,14 +6,15 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 )
 
 // A replica follows at most five objects, so short pauses are no burden on an API server that is
@@ -84,45 +85,53 @@ func (f Follower) Run(ctx context.Context) {
 
 func (f Follower) keepWatching(ctx context.Context, object Object, changed chan<- struct{}) {
 	failures := FailureLog{Activity: f.Name + ": watching " + object.Resource.Resource + "/" + object.Name, Level: slog.LevelWarn}
-	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", object.Name).String()}
-	wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
-		events, err := f.Watcher.Resource(object.Resource).Namespace(object.Namespace).Watch(ctx, byName)
-		failures.Record(ctx, err)
-		if err != nil {
-			return
+	client := f.Watcher.Resource(object.Resource).Namespace(object.Namespace)
+	byName := fields.OneTermEqualSelector("metadata.name", object.Name).String()
+	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		options.FieldSelector = byName
+		return client.List(ctx, options)
+	}
+	watchFrom := func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+		options.FieldSelector = byName
+		return client.Watch(ctx, options)
+	}
+	notify := func([]any) {
+		select {
+		case changed <- struct{}{}:
+		default:
 		}
-		defer events.Stop()
-		// A new watch has no event for an object that was deleted since the last one ended.
-		notify(changed)
-		forward(ctx, events, changed)
+	}
+	store := cache.NewUndeltaStore(notify, cache.MetaNamespaceKeyFunc)
+	wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
+		// The callback has logged the error.
+		_ = ListAndWatch(ctx, list, watchFrom, store, func(err error) { failures.Record(ctx, err) })
 	}, rewatchPause, 0.5, false)
 }
 
-// forward returns when the watch ends.
-func forward(ctx context.Context, events watch.Interface, changed chan<- struct{}) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case event, open := <-events.ResultChan():
-			if !open {
-				return
-			}
-			if event.Type == watch.Error {
-				slog.Debug("a watch has ended", "error", apierrors.FromObject(event.Object).Error())
-				return
-			}
-			notify(changed)
-		}
+// ListAndWatch runs client-go's reflector until it would have to list again. It calls report with the
+// outcome of every attempt to watch, which the reflector would retry in silence, and with a failed list.
+func ListAndWatch(
+	ctx context.Context, list cache.ListWithContextFunc, watchFrom cache.WatchFuncWithContext,
+	store cache.ReflectorStore, report func(error),
+) error {
+	reportingWatch := func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+		events, err := watchFrom(ctx, options)
+		report(err)
+		return events, err
 	}
+	source := listThenWatch{&cache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: reportingWatch}}
+	options := cache.ReflectorOptions{Backoff: &wait.Backoff{Duration: rewatchPause, Jitter: 0.5}}
+	err := cache.NewReflectorWithOptions(source, nil, store, options).ListAndWatchWithContext(ctx)
+	if err != nil {
+		report(err)
+	}
+	return err
 }
 
-func notify(changed chan<- struct{}) {
-	select {
-	case changed <- struct{}{}:
-	default:
-	}
-}
+// listThenWatch turns off the reflector's streaming list, which would bypass the list function and its limits.
+type listThenWatch struct{ *cache.ListWatch }
+
+func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
 
 // FailureLog logs a failure that repeats once a minute, and its end.
 type FailureLog struct {

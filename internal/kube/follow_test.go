@@ -8,6 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	metadatafake "k8s.io/client-go/metadata/fake"
@@ -34,6 +36,12 @@ func follow(t *testing.T) *followed {
 		}
 		f.watch.Store(watch.NewRaceFreeFake())
 		return true, f.watch.Load(), nil
+	})
+	watcher.PrependReactor("list", "*", func(clienttesting.Action) (bool, runtime.Object, error) {
+		if f.noWatch.Load() {
+			return true, nil, errors.New("away")
+		}
+		return true, &metav1.List{}, nil
 	})
 	task := func(context.Context) (time.Duration, error) {
 		if f.failTask.Load() {
@@ -62,7 +70,7 @@ func (f *followed) expectDone(t *testing.T, what string, within time.Duration, c
 func TestFollowerRunsOnChangesOnly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := follow(t)
-		f.expectDone(t, "an event", 0, func() { f.watch.Load().Modify(nil) })
+		f.expectDone(t, "an event", 0, func() { f.watch.Load().Modify(&metav1.PartialObjectMetadata{}) })
 		f.expectDone(t, "a wake-up", 0, func() { f.wake <- struct{}{} })
 		before := f.done.Load()
 		time.Sleep(time.Hour)

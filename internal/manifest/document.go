@@ -30,13 +30,9 @@ type Document struct {
 	// list is set if the text is one item of a list that was too large to parse whole. It has the list's other fields.
 	list map[string]any
 
-	isParsed bool
-	parseErr error
 	// Both are nil in an empty document.
 	root  *node
 	value any
-	// isPlain is set if the value came from the nodes, which then repeat no key.
-	isPlain bool
 
 	// holdsSecret keeps the text out of every message.
 	holdsSecret bool
@@ -47,15 +43,8 @@ type Document struct {
 
 var secretKind = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret(?:List)?\b`)
 
-// Parse comes before all other methods but Path and Text. Its error is a *Problem. A second call costs nothing.
+// Parse must be called before any other method except Path and Text. Its error is a *Problem.
 func (d *Document) Parse() error {
-	if !d.isParsed {
-		d.isParsed, d.parseErr = true, d.parse()
-	}
-	return d.parseErr
-}
-
-func (d *Document) parse() error {
 	d.holdsSecret = secretKind.MatchString(d.text)
 	if len(d.text) > largestDocument {
 		return d.problem(1, "this document is larger than %d MiB: split it", largestDocument>>20)
@@ -80,9 +69,7 @@ func (d *Document) parseJSON() error {
 		return err
 	}
 	d.root = root
-	if d.readPlainly() {
-		return nil
-	}
+
 	return utiljson.Unmarshal([]byte(d.text), &d.value)
 }
 
@@ -96,9 +83,7 @@ func (d *Document) parseYAML() error {
 		return d.problem(root.Line, "this document's aliases expand to more than %d MiB", largestAliasGrowth>>20)
 	}
 	d.root = root
-	if d.readPlainly() {
-		return nil
-	}
+
 	encoded, err := yaml.YAMLToJSON([]byte(d.text))
 	if err != nil {
 		return err

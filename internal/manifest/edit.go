@@ -68,7 +68,7 @@ func (f *File) rewrite(edit func(*Document, error) (*Document, error)) (changed 
 		}
 	}
 	if len(splices) > 0 {
-		f.text, f.kept = applySplices(f.text, splices), nil
+		f.text = applySplices(f.text, splices)
 	}
 	return len(splices) > 0, nil
 }

@@ -39,8 +39,6 @@ type File struct {
 	text   string
 	// savedAs writes the text back as it came.
 	savedAs encoding.Encoding
-	// kept is nil unless KeepDocuments was called for this text.
-	kept []*Document
 }
 
 // Open reads one file, or stdin. Even with an error it returns a File that has the path.

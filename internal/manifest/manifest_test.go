@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 )
 
 const head = "apiVersion: zookeeper.pravega.io/v1beta1\nkind: ZookeeperCluster\nmetadata: {name: zk}\n"
@@ -163,6 +165,18 @@ func TestNearMiss(t *testing.T) {
 	} {
 		if field, _ := objectsOf(t, text)[0].NearMiss(); field.String() != want {
 			t.Errorf("%s: got %q, want %q", text, field, want)
+		}
+	}
+}
+
+func TestAClusterIsEncodedAsKubernetesWould(t *testing.T) {
+	const odd = head + `spec: {"\U0001F600": "<a&b>\u2028\b\f\x7f", "\uFFFD": [1.5, 1e21, 1e-7, -0.0, 9007199254740993, null], Z: {}, a: []}`
+	for _, text := range []string{odd, string(fixtures.Payload("object-typical"))} {
+		o := objectsOf(t, text)[0]
+		want, wantErr := o.MarshalJSON()
+		got, err := EncodeAs(&o.Unstructured, api.V1beta1)
+		if err != nil || wantErr != nil || !bytes.Equal(got, bytes.TrimSpace(want)) {
+			t.Errorf("got %s, %v\nwant %s, %v", got, err, want, wantErr)
 		}
 	}
 }

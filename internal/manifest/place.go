@@ -55,9 +55,7 @@ type Duplicate struct {
 
 // Duplicates lists the object's repeated keys, in the order of the file.
 func (o *Object) Duplicates() []Duplicate {
-	if o.document.isPlain {
-		return nil
-	}
+
 	return o.document.appendDuplicates(nil, o.node, nil)
 }
 

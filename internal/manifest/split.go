@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,14 +21,9 @@ func (f *File) Documents() iter.Seq2[*Document, error] {
 	}
 }
 
-// KeepDocuments makes the file hold on to its documents, so that none is parsed twice.
-func (f *File) KeepDocuments() { f.kept = slices.Collect(f.Split()) }
-
 // Split is Documents for a caller that parses them itself, which it may do on a goroutine for each.
 func (f *File) Split() iter.Seq[*Document] {
-	if f.kept != nil {
-		return slices.Values(f.kept)
-	}
+
 	return func(yield func(*Document) bool) {
 		counted, line := 0, 1
 		emit := func(start, end int, isJSON bool) bool {

@@ -50,7 +50,7 @@ func (m *Migration) Run(ctx context.Context) error {
 	return m.retire(ctx)
 }
 
-// A run that was killed, or one of an earlier release, may have stayed the owner of spec.versions. Any edit gives that up.
+// A run that was killed may have stayed the owner of spec.versions. Any edit gives that up.
 func (m *Migration) finishEarlierRun(ctx context.Context) error {
 	m.say("Every object of %s is stored as %s already.", m.CRDName, m.To)
 	if m.DryRun {

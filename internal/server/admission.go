@@ -103,7 +103,7 @@ func (r *admissionReview) name() string {
 }
 
 func (h *Hooks) admission(hook Hook, subject schema.GroupVersionKind, run phase) answerFunc {
-	return func(ctx context.Context, w http.ResponseWriter, body []byte) (result, *refusal) {
+	return func(from caller, w http.ResponseWriter, body []byte) (result, *refusal) {
 		review, err := parseAdmissionReview(body, subject)
 		if err != nil {
 			return failed, refuse(http.StatusBadRequest, "this is not a usable AdmissionReview: %s", plaintext.Clip(err.Error(), longestReason))
@@ -111,6 +111,8 @@ func (h *Hooks) admission(hook Hook, subject schema.GroupVersionKind, run phase)
 		response, outcome := admissionResponse{UID: review.uid, Allowed: true}, allowed
 		// A SolrCloud's labels reach the members too.
 		if !review.isExempt() && (subject == solrCloudKind || !review.object.SameSpec(review.old)) {
+			ctx, cancel := from.context()
+			defer cancel()
 			v, why := run(ctx, review)
 			if why != nil {
 				return failed, why

@@ -41,7 +41,7 @@ func TestWaitingEndsWithTheCaller(t *testing.T) {
 				t.Errorf("%s: after %s, %s", name, waited, answer.Body)
 			}
 			leave()
-			if _, err := h.workers.large.Enter(ended, "a"); err != nil {
+			if _, err := h.workers.large.Enter(ctx, "a"); err != nil {
 				t.Errorf("%s: the namespace's turn was not given back", name)
 			}
 		})

@@ -45,10 +45,12 @@ func newCapacity() *capacity {
 }
 
 // enter waits for room, for no longer than the caller does.
-func enter(ctx context.Context, room *semaphore.Weighted, weight int64, deadline time.Time) *refusal {
+func enter(from caller, room *semaphore.Weighted, weight int64, deadline time.Time) *refusal {
 	if room.TryAcquire(weight) {
 		return nil
 	}
+	ctx, done := from.context()
+	defer done()
 	waiting, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	if room.Acquire(waiting, weight) != nil {
@@ -86,7 +88,8 @@ func (b *body) release() {
 
 // read takes a body in. Its head comes first, so that a client must send
 // something before it gets room for all that it has announced.
-func (c *capacity) read(ctx context.Context, r *http.Request, control *http.ResponseController, limit int64) (b body, why *refusal) {
+func (c *capacity) read(from caller, control *http.ResponseController, limit int64) (b body, why *refusal) {
+	r := from.request
 	tooLarge := func() *refusal {
 		return refuse(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d MiB", limit/mebibyte)
 	}
@@ -103,7 +106,7 @@ func (c *capacity) read(ctx context.Context, r *http.Request, control *http.Resp
 		default:
 			size = r.ContentLength + 1
 		}
-		if why := b.moveTo(ctx, next, size, queueDeadline); why != nil {
+		if why := b.moveTo(from, next, size, queueDeadline); why != nil {
 			// net/http would wait for the rest of a small body before it answers.
 			_ = control.SetReadDeadline(time.Now())
 			return b, why
@@ -117,8 +120,8 @@ func (c *capacity) read(ctx context.Context, r *http.Request, control *http.Resp
 	return b, tooLarge()
 }
 
-func (b *body) moveTo(ctx context.Context, next lane, size int64, deadline time.Time) *refusal {
-	if why := enter(ctx, next.Weighted, size, deadline); why != nil {
+func (b *body) moveTo(from caller, next lane, size int64, deadline time.Time) *refusal {
+	if why := enter(from, next.Weighted, size, deadline); why != nil {
 		return why
 	}
 	if b.head == nil {

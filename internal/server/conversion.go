@@ -2,7 +2,6 @@ package server
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -78,7 +77,7 @@ func (r *conversionReview) convertedSize() int {
 var writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64*kibibyte) }}
 
 // convert writes the answer straight from the request's bytes, so it takes no memory of its own.
-func convert(_ context.Context, w http.ResponseWriter, body []byte) (result, *refusal) {
+func convert(_ caller, w http.ResponseWriter, body []byte) (result, *refusal) {
 	review, err := parseConversionReview(body)
 	if err != nil {
 		return failed, refuse(http.StatusBadRequest, "this is not a usable ConversionReview: %s", plaintext.Clip(err.Error(), longestReason))

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"mime"
@@ -41,7 +40,7 @@ type Hooks struct {
 	routes   map[Hook]*route
 }
 
-type answerFunc func(ctx context.Context, w http.ResponseWriter, body []byte) (result, *refusal)
+type answerFunc func(from caller, w http.ResponseWriter, body []byte) (result, *refusal)
 
 // route is how one hook answers, and how it refuses.
 type route struct {
@@ -92,10 +91,9 @@ func NewHooks(reviewer *admission.Reviewer) *Hooks {
 func (h *Hooks) Served(hook Hook) int64 { return h.routes[hook].served.Load() }
 
 func (h *Hooks) serve(hook Hook, route *route, w http.ResponseWriter, r *http.Request) result {
-	ctx := newCaller(r)
-	defer ctx.end()
+	from := caller{r, time.Now()}
 	control := http.NewResponseController(w)
-	body, why := h.capacity.read(ctx, r, control, route.largestBody)
+	body, why := h.capacity.read(from, control, route.largestBody)
 	defer body.release()
 	_ = control.SetWriteDeadline(time.Now().Add(longestWait + writeTimeout))
 	w.Header().Set("Content-Type", "application/json")
@@ -109,7 +107,7 @@ func (h *Hooks) serve(hook Hook, route *route, w http.ResponseWriter, r *http.Re
 	outcome := failed
 	if why == nil {
 		route.served.Add(1)
-		outcome, why = answerSafely(ctx, route, w, body.data)
+		outcome, why = answerSafely(from, route, w, body.data)
 	}
 	if why != nil {
 		slog.Warn("request refused", "hook", hook, "code", why.code, "reason", why.message)
@@ -126,7 +124,7 @@ func isJSON(contentType string) bool {
 	return contentType == "application/json"
 }
 
-func answerSafely(ctx context.Context, route *route, w http.ResponseWriter, body []byte) (outcome result, why *refusal) {
+func answerSafely(from caller, route *route, w http.ResponseWriter, body []byte) (outcome result, why *refusal) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			// The cause could quote the object, so only its type is logged.
@@ -134,7 +132,7 @@ func answerSafely(ctx context.Context, route *route, w http.ResponseWriter, body
 			why = refuse(http.StatusInternalServerError, "the webhook hit a bug on this request: its log has the stack")
 		}
 	}()
-	return route.answer(ctx, w, body)
+	return route.answer(from, w, body)
 }
 
 // httpStatus keeps the answer to a malformed review readable for the API server, which

@@ -22,10 +22,7 @@ func (w *workers) enter(ctx context.Context, review *admissionReview) (leave fun
 	if review.specSize() > ordinarySpec {
 		gate = w.large
 	}
-	// A context that has ended takes a free turn or none, which spares most requests a timer.
-	if leave, err := gate.Enter(ended, namespace); err == nil {
-		return leave, nil
-	}
+
 	waiting, cancel := context.WithTimeout(ctx, longestWait)
 	defer cancel()
 	leave, err := gate.Enter(waiting, namespace)

@@ -74,13 +74,40 @@ func SortByName(objects []metav1.Object) {
 
 // Find returns the object of that name, or nil.
 func (s Set) Find(name string) metav1.Object {
-	index, found := slices.BinarySearchFunc(s.Objects, name, func(object metav1.Object, name string) int {
+	if at, found := search(s.Objects, name); found {
+		return s.Objects[at]
+	}
+	return nil
+}
+
+func search(sorted []metav1.Object, name string) (at int, found bool) {
+	return slices.BinarySearchFunc(sorted, name, func(object metav1.Object, name string) int {
 		return strings.Compare(object.GetName(), name)
 	})
-	if !found {
-		return nil
+}
+
+// answer returns the part of the set that a query asks for.
+func (s Set) answer(kind *Kind, q Query) Set {
+	if slices.Contains(q.Whole, kind) {
+		return s
 	}
-	return s.Objects[index]
+	var part Set
+	for _, name := range q.Named[kind] {
+		switch object := s.Find(name); {
+		case object != nil:
+			part.Objects = append(part.Objects, object)
+		case s.Whole || slices.Contains(s.Absent, name):
+			part.Absent = append(part.Absent, name)
+		default:
+			part.Failed = s.Failed
+		}
+	}
+	SortByName(part.Objects)
+	if kind == Claims.Kind && q.LabelledClaims && (s.Whole || s.HasLabelled) {
+		isForeign := func(claim metav1.Object) bool { return claim.GetLabels()["app"] != q.Name }
+		return part.WithLabelled(slices.DeleteFunc(slices.Clone(s.Objects), isForeign))
+	}
+	return part
 }
 
 // in returns the kind's set, to a caller that wants all of it.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -24,39 +23,22 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
-// Index has the objects of one kind by namespace and name.
-type Index map[string]map[string]metav1.Object
+// Index has all objects of one kind, by namespace.
+type Index map[string][]metav1.Object
 
-// Put adds an object, or replaces its namesake.
+// Put adds an object, or replaces the one with the same namespace and name.
 func (x Index) Put(object metav1.Object) {
-	if x[object.GetNamespace()] == nil {
-		x[object.GetNamespace()] = map[string]metav1.Object{}
+	objects := x[object.GetNamespace()]
+	if at, exists := search(objects, object.GetName()); exists {
+		objects[at] = object
+	} else {
+		x[object.GetNamespace()] = slices.Insert(objects, at, object)
 	}
-	x[object.GetNamespace()][object.GetName()] = object
 }
 
 // Answer returns what a query asks of the kind that the index holds.
 func (x Index) Answer(kind *Kind, q Query) Set {
-	objects := x[kind.Scope(q.Namespace)]
-	if slices.Contains(q.Whole, kind) {
-		return WholeSet(slices.Collect(maps.Values(objects)))
-	}
-	var set Set
-	for _, name := range q.Named[kind] {
-		if object, ok := objects[name]; ok {
-			set.Objects = append(set.Objects, object)
-		} else {
-			set.Absent = append(set.Absent, name)
-		}
-	}
-	SortByName(set.Objects)
-	if kind == Claims.Kind && q.LabelledClaims {
-		labelled := slices.DeleteFunc(slices.Collect(maps.Values(objects)), func(claim metav1.Object) bool {
-			return claim.GetLabels()["app"] != q.Name
-		})
-		return set.WithLabelled(labelled)
-	}
-	return set
+	return Set{Objects: x[kind.Scope(q.Namespace)], Whole: true}.answer(kind, q)
 }
 
 // Scope returns the namespace in which the kind's objects are found, which is none for some.

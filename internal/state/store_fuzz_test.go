@@ -8,9 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
 // placesOfQuantities has a kind, the path of a quantity in it, and the members that put a value there.
@@ -77,7 +76,7 @@ func FuzzStore(f *testing.F) {
 				}
 			}
 		}
-		if _, err := rawjson.ParseObject(object); err != nil {
+		if value := jsontext.Value(object); value.Kind() != '{' || !value.IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
 			return
 		}
 		listed := NewStore()

@@ -182,3 +182,8 @@ func trimSecret(from *corev1.Secret) *corev1.Secret {
 	}
 	return kept
 }
+
+// IsTaken reports whether a volume is bound to one PVC for good. A claimRef without a UID only reserves it for a name.
+func IsTaken(volume *corev1.PersistentVolume) bool {
+	return volume.Status.Phase == corev1.VolumeBound && (volume.Spec.ClaimRef == nil || volume.Spec.ClaimRef.UID != "")
+}

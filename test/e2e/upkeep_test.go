@@ -85,10 +85,10 @@ func TestRecoveryAfterTheAPIServerWasAway(t *testing.T) {
 	)
 	gateway := c.startGateway(t, func(request *http.Request) bool {
 		isAway := away.Load()
-		watchesCRD := strings.HasSuffix(request.URL.Path, "/customresourcedefinitions") && request.URL.Query().Has("watch")
-		if watchesCRD && isAway {
+		followsCRD := strings.HasSuffix(request.URL.Path, "/customresourcedefinitions")
+		if followsCRD && isAway {
 			refused.Add(1)
-		} else if watchesCRD {
+		} else if followsCRD && request.URL.Query().Has("watch") {
 			watches.Add(1)
 		}
 		return !isAway

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,43 +12,44 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/utils/clock"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
 )
 
 const (
-	// Kubernetes supports this many nodes. The limit bounds the memory of every mirror.
-	mostMirrored = 5000
-
-	firstPause, longestPause = time.Second, 10 * time.Second
-	pauseWhenTooMany         = time.Hour
-	// A connection that died in silence leaves a mirror stale for no longer than this.
-	watchLifetime = 5 * time.Minute
+	// maxMirrored bounds the memory of every mirror. Kubernetes supports this many nodes.
+	maxMirrored      = 5000
+	pauseWhenTooMany = time.Hour
 )
 
 var (
-	errTooMany   = fmt.Errorf("there are more than %d", mostMirrored)
-	errNotListed = fmt.Errorf("the first list has not come yet: %w", context.DeadlineExceeded)
+	errTooMany    = fmt.Errorf("there are more than %d", maxMirrored)
+	errNotListed  = fmt.Errorf("the first list has not come yet: %w", context.DeadlineExceeded)
+	errWatchEnded = errors.New("the watch has ended")
 )
 
-// mirror is a trimmed copy of one kind without namespaces, which a watch keeps current. An informer would not do: it goes
-// on answering from its copy while its watch fails, and holds a whole untrimmed list while it starts.
+// mirror is a trimmed copy of one cluster-scoped kind, and the store of the reflector that keeps it current.
+// Unlike an informer's store, it has a size limit, and it stops answering while its watch is down.
 type mirror struct {
 	kind   *state.Kind
 	client *client
 	// tried is closed once the first list has come or failed.
 	tried     chan struct{}
 	markTried func()
+	// stop ends the reflector's current run.
+	stop context.CancelCauseFunc
 
-	mutex sync.Mutex
-	// objects has them by name. It is nil, and failure says why, unless the copy is current.
+	mutex   sync.Mutex
 	objects map[string]metav1.Object
+	// failure is nil while the objects are current.
 	failure error
-	// sorted is the last answer, until the next change.
+	// sorted caches the last answer until the next change.
 	sorted *state.Set
 }
 
@@ -60,7 +62,7 @@ func newMirror(kind *state.Kind, c *client) *mirror {
 func (m *mirror) answer() (state.Set, error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.objects == nil {
+	if m.failure != nil {
 		return state.Set{Failed: true}, m.failure
 	}
 	if m.sorted == nil {
@@ -70,114 +72,95 @@ func (m *mirror) answer() (state.Set, error) {
 }
 
 func (m *mirror) run(ctx context.Context) {
-	pause, logged := firstPause, ""
-	for {
-		began := time.Now()
-		err := m.follow(ctx)
-		m.replace(nil, err)
-		if ctx.Err() != nil {
-			return
-		}
-		if time.Since(began) > longestPause {
-			pause, logged = firstPause, ""
-		}
-		if reason := reasonOf(err); reason != logged && !apierrors.IsResourceExpired(err) {
-			logged = reason
-			slog.Warn("cannot watch for the cluster checks", "resource", m.kind.Resource.Resource, "error", err.Error())
-		}
+	failures := kube.FailureLog{Activity: "watching " + m.kind.Resource.Resource, Level: slog.LevelWarn}
+	backoff := wait.Backoff{Duration: time.Second, Factor: 2, Jitter: 0.2, Steps: 5, Cap: 10 * time.Second}
+	_ = backoff.DelayWithReset(clock.RealClock{}, time.Minute).Until(ctx, true, true, func(context.Context) (bool, error) {
+		attempt, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		m.stop = stop
+		err := kube.ListAndWatch(attempt, m.list, m.watch, m, func(err error) {
+			failures.Record(ctx, err)
+			m.change(func() { m.failure = err })
+		})
+		err = cmp.Or(context.Cause(attempt), err, errWatchEnded)
+		m.change(func() { m.objects, m.failure = nil, err })
 		if errors.Is(err, errTooMany) {
-			pause = pauseWhenTooMany
+			failures.Record(ctx, err)
+			select {
+			case <-ctx.Done():
+			case <-time.After(pauseWhenTooMany):
+			}
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait.Jitter(pause, 0.2)):
-		}
-		pause = min(2*pause, longestPause)
-	}
-}
-
-// follow lists and then watches, until either fails.
-func (m *mirror) follow(ctx context.Context) error {
-	listing, cancel := context.WithTimeout(ctx, longestList)
-	defer cancel()
-	objects := map[string]metav1.Object{}
-	version, err := m.client.eachObject(listing, m.kind.Resource, "", "", func(object metav1.Object) error {
-		if !matters(object) {
-			return nil
-		}
-		objects[object.GetName()] = m.kind.Trim(object)
-		return checkSize(len(objects))
+		return false, nil
 	})
-	if err != nil {
-		return err
-	}
-	m.replace(objects, nil)
-	for err == nil {
-		version, err = m.watch(ctx, version)
-	}
-	return err
 }
 
-func checkSize(size int) error {
-	if size > mostMirrored {
-		return errTooMany
-	}
-	return nil
+// list trims each page as it comes. The reflector's own pager would hold the whole list untrimmed.
+func (m *mirror) list(ctx context.Context, _ metav1.ListOptions) (_ runtime.Object, err error) {
+	ctx, cancel := context.WithTimeout(ctx, longestList)
+	defer cancel()
+	var list metav1.List
+	list.ResourceVersion, err = m.client.eachObject(ctx, m.kind.Resource, "", "", func(object metav1.Object) error {
+		if matters(object) {
+			list.Items = append(list.Items, runtime.RawExtension{Object: m.kind.Trim(object).(runtime.Object)})
+		}
+		if len(list.Items) > maxMirrored {
+			return errTooMany
+		}
+		return nil
+	})
+	return &list, err
 }
 
-// matters leaves out bound volumes, which are nearly all, and which no new claim can get.
+func (m *mirror) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	options.Watch = true
+	return withOptions(m.client.request(m.kind.Resource, ""), options).Watch(ctx)
+}
+
+// matters leaves out the volumes that a PVC has taken. They are nearly all, and no new PVC can get one.
 func matters(object metav1.Object) bool {
-	volume, ok := object.(*corev1.PersistentVolume)
-	return !ok || volume.Status.Phase != corev1.VolumeBound
+	volume, isVolume := object.(*corev1.PersistentVolume)
+	return !isVolume || !state.IsTaken(volume)
 }
 
-func (m *mirror) replace(objects map[string]metav1.Object, failure error) {
+func (m *mirror) change(apply func()) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.objects, m.failure, m.sorted = objects, failure, nil
+	apply()
+	m.sorted = nil
 	m.markTried()
 }
 
-// watch applies events until the API server ends the watch, and returns the version to go on from.
-func (m *mirror) watch(ctx context.Context, version string) (string, error) {
-	began := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, watchLifetime+longestPause)
-	defer cancel()
-	events, err := withOptions(m.client.request(m.kind.Resource, ""), metav1.ListOptions{
-		Watch: true, ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchLifetime.Seconds())),
-	}).Watch(ctx)
-	if err != nil {
-		return "", err
+// The remaining methods implement cache.ReflectorStore.
+
+func (m *mirror) Replace(items []any, _ string) error {
+	objects := make(map[string]metav1.Object, len(items))
+	for _, item := range items {
+		object := item.(metav1.Object)
+		objects[object.GetName()] = object
 	}
-	defer events.Stop()
-	for event := range events.ResultChan() {
-		object, isObject := event.Object.(metav1.Object)
-		if event.Type == watch.Error || !isObject {
-			return "", apierrors.FromObject(event.Object)
-		}
-		version = object.GetResourceVersion()
-		if event.Type == watch.Bookmark {
-			continue
-		}
-		if err := m.apply(object, event.Type != watch.Deleted && matters(object)); err != nil {
-			return "", err
-		}
-	}
-	if time.Since(began) < firstPause {
-		return "", errors.New("the watch ended at once")
-	}
-	return version, ctx.Err()
+	m.change(func() { m.objects, m.failure = objects, nil })
+	return nil
 }
 
-func (m *mirror) apply(object metav1.Object, keep bool) error {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.sorted = nil
-	if keep {
-		m.objects[object.GetName()] = m.kind.Trim(object)
-	} else {
-		delete(m.objects, object.GetName())
+func (m *mirror) Update(item any) error {
+	object := item.(metav1.Object)
+	if !matters(object) {
+		return m.Delete(item)
 	}
-	return checkSize(len(m.objects))
+	m.change(func() {
+		m.objects[object.GetName()] = m.kind.Trim(object)
+		if len(m.objects) > maxMirrored {
+			m.stop(errTooMany)
+		}
+	})
+	return nil
 }
+
+func (m *mirror) Delete(item any) error {
+	m.change(func() { delete(m.objects, item.(metav1.Object).GetName()) })
+	return nil
+}
+
+func (m *mirror) Add(item any) error { return m.Update(item) }
+func (*mirror) Resync() error        { return nil }

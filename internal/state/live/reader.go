@@ -41,10 +41,10 @@ type Reader struct {
 	unseen map[string]sets.Set[string]
 }
 
-// listing is one kind, listed when it is first needed. The archive is nil if that failed.
+// listing is one kind, listed when it is first needed. The index is nil if that failed.
 type listing struct {
-	once    sync.Once
-	archive *state.Archive
+	once  sync.Once
+	index state.Index
 }
 
 // NewReader suits a few clusters: it asks for what each needs, and lists nodes, classes and volumes once.
@@ -93,60 +93,47 @@ func (r *Reader) limit(ctx context.Context, limit time.Duration) (context.Contex
 }
 
 func (r *Reader) answer(ctx context.Context, kind *state.Kind, q state.Query) state.Set {
-	if kind == state.Namespaces.Kind && r.listsAll && r.namespace != "" {
-		// Who may see one namespace often may not list them.
-		return r.listed(kind, q, func() (*state.Archive, error) { return r.ownNamespace(ctx, q) })
+	if !r.listsAll && (kind.Namespaced || kind == state.Namespaces.Kind) {
+		ctx, cancel := r.limit(ctx, longestQuery)
+		defer cancel()
+		set, err := r.client.answer(ctx, kind, q)
+		r.note(kind.Resource.Resource, err)
+		return set
 	}
-	if r.listsAll || !kind.Namespaced && kind != state.Namespaces.Kind {
-		return r.listed(kind, q, func() (*state.Archive, error) { return r.list(ctx, kind) })
-	}
-	ctx, cancel := r.limit(ctx, longestQuery)
-	defer cancel()
-	set, err := r.client.answer(ctx, kind, q)
-	r.note(kind.Resource.Resource, err)
-	return set
-}
-
-func (r *Reader) listed(kind *state.Kind, q state.Query, list func() (*state.Archive, error)) state.Set {
 	l := r.lists[kind]
 	l.once.Do(func() {
-		archive, err := list()
+		index, err := r.list(ctx, kind, q)
 		r.note(kind.Resource.Resource, err)
 		if err == nil {
-			l.archive = archive
+			l.index = index
 		}
 	})
-	if l.archive == nil {
+	if l.index == nil {
 		return state.Set{Failed: true}
 	}
-	return l.archive.Answer(q)
+	return l.index.Answer(kind, q)
 }
 
-func (r *Reader) ownNamespace(ctx context.Context, q state.Query) (*state.Archive, error) {
-	ctx, cancel := r.limit(ctx, longestQuery)
-	defer cancel()
-	set, err := r.client.answer(ctx, state.Namespaces.Kind, q)
-	archive := state.NewArchive(state.Namespaces.Kind)
-	for _, object := range set.Objects {
-		if err := archive.Put(object); err != nil {
-			return nil, err
-		}
-	}
-	return archive, err
-}
-
-func (r *Reader) list(ctx context.Context, kind *state.Kind) (*state.Archive, error) {
+func (r *Reader) list(ctx context.Context, kind *state.Kind, q state.Query) (state.Index, error) {
 	ctx, cancel := r.limit(ctx, longestList)
 	defer cancel()
+	if kind == state.Namespaces.Kind && r.namespace != "" {
+		// A user who may see one namespace often may not list them.
+		set, err := r.client.answer(ctx, kind, q)
+		return state.Index{"": set.Objects}, err
+	}
 	selector := ""
 	if kind == state.Pods.Kind {
 		selector = memberLabel
 	}
-	archive := state.NewArchive(kind)
+	index := state.Index{}
 	_, err := r.client.eachObject(ctx, kind.Resource, kind.Scope(r.namespace), selector, func(object metav1.Object) error {
-		return archive.Put(kind.Trim(object))
+		if matters(object) {
+			index.Put(kind.Trim(object))
+		}
+		return nil
 	})
-	return archive, err
+	return index, err
 }
 
 // reasonOf sorts a failed read into forbidden, timeout or error.

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"testing"
@@ -32,22 +33,24 @@ func TestAMirrorFollowsChangesUpToItsLimit(t *testing.T) {
 	if set, err := m.answer(); err == nil || set.Whole {
 		t.Fatal("it answers before its first list")
 	}
-	m.replace(map[string]metav1.Object{}, nil)
+	ctx, stop := context.WithCancelCause(t.Context())
+	defer stop(nil)
+	m.stop = stop
 	node := func(i int) *corev1.Node { return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("n", i)}} }
-	for i := range 2 * mostMirrored {
-		if err := m.apply(node(i%mostMirrored), true); err != nil {
-			t.Fatal(err)
-		}
+	err := m.Replace(nil, "")
+	for i := range 2 * maxMirrored {
+		err = errors.Join(err, m.Add(node(i%maxMirrored)))
 	}
 	before, _ := m.answer()
-	if err := m.apply(node(0), false); err != nil {
-		t.Fatal(err)
-	}
+	err = errors.Join(err, m.Delete(node(0)))
 	after, _ := m.answer()
-	if before.Find("n0") == nil || after.Find("n0") != nil || len(after.Objects) != mostMirrored-1 {
-		t.Errorf("it had %d nodes, and then %d", len(before.Objects), len(after.Objects))
+	if err != nil || before.Find("n0") == nil || after.Find("n0") != nil || len(after.Objects) != maxMirrored-1 {
+		t.Errorf("it had %d nodes, and then %d: %v", len(before.Objects), len(after.Objects), err)
 	}
-	if last, over := m.apply(node(0), true), m.apply(node(mostMirrored), true); last != nil || !errors.Is(over, errTooMany) {
-		t.Errorf("at the limit it gives %v, and over it %v", last, over)
+	if err := m.Add(node(0)); err != nil || ctx.Err() != nil {
+		t.Errorf("at the limit it gives %v, and %v", err, context.Cause(ctx))
+	}
+	if err := m.Add(node(maxMirrored)); err != nil || !errors.Is(context.Cause(ctx), errTooMany) {
+		t.Errorf("over the limit it gives %v, and %v", err, context.Cause(ctx))
 	}
 }

@@ -23,7 +23,8 @@ func CountBindable(claims []*corev1.PersistentVolumeClaim, around *state.Snapsho
 			owner := v.Spec.ClaimRef
 			return v.Status.Phase == corev1.VolumeBound && owner != nil && owner.Namespace == claim.Namespace && owner.Name == claim.Name
 		}
-		if slices.ContainsFunc(volumes, isBound) {
+		// Files may have volumes and no PVCs. A volume that is bound to this name then shows that the PVC exists.
+		if _, known := state.Claims.Get(around, claim.Name); !known && slices.ContainsFunc(volumes, isBound) {
 			count++
 			continue
 		}

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -43,19 +42,11 @@ const noCredentials = "no node can pull %s, since only a digest may follow @: pu
 // An empty image, or the padding around one, is Kubernetes' to refuse.
 func referenceError(image string) error {
 	image = strings.TrimSpace(image)
-	if image == "" || isPlainReference(image) {
+	if image == "" {
 		return nil
 	}
 	_, err := reference.ParseNormalizedNamed(image)
 	return err
-}
-
-var plainReference = regexp.MustCompile(`^[a-z0-9]+(?:[./-][a-z0-9]+)*:\w[\w.-]*$`)
-
-// isPlainReference knows the usual name:tag for sound in a fraction of the parser's time.
-func isPlainReference(image string) bool {
-	const longestTag = 128
-	return len(image) <= longestTag && plainReference.MatchString(image)
 }
 
 // explainOwnImage tries the repository and the tag each by itself.
