@@ -19,31 +19,31 @@ linters:
       rules:
         unstable-apis:
           files:
-            - "!**/internal/operator/*.go"
-            - "!**/internal/state/*.go"
-            - "!**/internal/validation/children/*.go"
-            - "!**/internal/validation/plugins/*.go"
+            - "!**/internal/model/operator/*.go"
+            - "!**/internal/model/state/*.go"
+            - "!**/internal/model/kubernetes/children/*.go"
+            - "!**/internal/model/kubernetes/plugins/*.go"
             - "!**/test/**"
             - "!$test"
           deny:
             - pkg: k8s.io/kubernetes
               desc: it has no stable API, so only the packages that wrap it import it
             - pkg: github.com/pravega/zookeeper-operator/pkg
-              desc: it has no stable API, so only internal/operator imports it
+              desc: it has no stable API, so only internal/model/operator imports it
         pure:
           files:
             - "**/internal/admission/*.go"
             - "**/internal/api/*.go"
             - "**/internal/conversion/*.go"
-            - "**/internal/decoding/*.go"
+            - "**/internal/model/cluster/decoding/*.go"
             - "**/internal/defaulting/*.go"
-            - "**/internal/operator/*.go"
-            - "**/internal/redact/*.go"
-            - "**/internal/solr/*.go"
-            - "**/internal/state/*.go"
+            - "**/internal/model/operator/*.go"
+            - "**/internal/plaintext/redact/*.go"
+            - "**/internal/model/solr/*.go"
+            - "**/internal/model/state/*.go"
             - "**/internal/validation/*.go"
             - "**/internal/validation/**/*.go"
-            - "**/internal/zookeeper/*.go"
+            - "**/internal/model/zookeeper/*.go"
             - "!$test"
           deny:
             - {pkg: net/http, desc: a review is pure}
@@ -55,13 +55,13 @@ linters:
             - {pkg: sigs.k8s.io/controller-runtime, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/events, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/kube, desc: a review is pure}
-            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/state/live, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state/live, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/server, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/check, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/output, desc: a review is pure}
         one-way-in:
-          files: ["**/internal/check/*.go", "**/internal/server/*.go", "**/internal/validation/*.go", "**/internal/admission/*.go", "!$test"]
+          files: ["**/internal/cli/check/*.go", "**/internal/serve/*.go", "**/internal/validation/*.go", "**/internal/admission/*.go", "!$test"]
           deny:
             - pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules
               desc: rules arrive in the Registry that the command hands in

@@ -78,7 +78,7 @@ cost-search: ## Look for the request that costs most, for SEARCHTIME
 bench: build $(CONTROL_PLANE) bin/kubeconform ## Compare with a stock webhook and with kubeconform, and show how cost grows
 	go -C test build -o $(BIN)/ ./cmd/peer ./cmd/bench
 	bin/bench
-	go test -run='^$$' -bench=Growth -benchmem ./internal/server
+	go test -run='^$$' -bench=Growth -benchmem ./internal/serve
 	go -C test test -run='^$$' -bench='Check$$' -benchtime=9x ./scale
 	go -C test test -run='^$$' -bench='CheckGrowth|Audit' -benchtime=3x -timeout=30m ./scale
 	go -C test test -run='^$$' -bench=CreateInALargeCluster -benchtime=300x -timeout=20m ./scale
@@ -94,10 +94,10 @@ generate: bin/controller-gen ## Regenerate the built-in schema and the generated
 	go mod download github.com/pravega/zookeeper-operator
 	cd "$$(go list -m -f '{{.Dir}}' github.com/pravega/zookeeper-operator)" && \
 		GOFLAGS=-buildvcs=false $(BIN)/controller-gen crd:maxDescLen=0 paths=./api/... output:stdout > $(BIN)/builtin-crd.yaml
-	mv bin/builtin-crd.yaml internal/check/
-	UPDATE_GOLDEN=1 go test -count=1 ./internal/check -run=TestTheEmbeddedCRDIsTheGeneratedOne
+	mv bin/builtin-crd.yaml internal/cli/check/
+	UPDATE_GOLDEN=1 go test -count=1 ./internal/cli/check -run=TestTheEmbeddedCRDIsTheGeneratedOne
 	go run ./cmd/webhook rules -o markdown > bin/rules.md && mv bin/rules.md docs/
-	UPDATE_GOLDEN=1 go test -count=1 ./cmd/webhook -run=TestChartListsTheRules
+	UPDATE_GOLDEN=1 go test -count=1 ./internal/cli -run=TestChartListsTheRules
 	go -C test run ./cmd/chartreadme > bin/chart.md && mv bin/chart.md config/webhook/chart/README.md
 
 image: ## Build IMAGE for ARCH (amd64, arm64 or amd64,arm64) into dist/, or push it with PUSH=1

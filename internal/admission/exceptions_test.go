@@ -12,7 +12,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/surroundings"

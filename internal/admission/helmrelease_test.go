@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )

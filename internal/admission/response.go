@@ -11,7 +11,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 

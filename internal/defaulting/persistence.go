@@ -5,7 +5,7 @@ import (
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 

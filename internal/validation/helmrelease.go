@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 )
 
 // denialRisksUninstall reports whether Flux may answer a rule's denial by uninstalling the Helm release, and so deleting the cluster.

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/plugins"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/plugins"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
 // around holds what a cluster derives from its State, worked out on first use.

@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
 // redacted returns a finding's message without the text that may be a password. Every finding passes through it.

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 )
 
 const doubt = "and may be one in which"

@@ -22,8 +22,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
 )

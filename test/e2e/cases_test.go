@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
 )

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	surroundings "github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	surroundings "github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 

@@ -14,8 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 )
 
 const deleteClaims = "spec: {persistence: {reclaimPolicy: Delete}}"

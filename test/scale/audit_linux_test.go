@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 

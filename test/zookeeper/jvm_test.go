@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
 
 func TestNoOptionOfTheRealJVMIsTakenForASlip(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
 )
 
 // The cases were observed on this release.

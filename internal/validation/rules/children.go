@@ -11,8 +11,8 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
 )
 
 const childRefusedID = "child-refused"

@@ -7,9 +7,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/plugins"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/plugins"
 )
 
 // baseline is the storage that an edit is compared with: what really runs where that is known, and else the old spec.

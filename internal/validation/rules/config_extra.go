@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
 
 func entryField(entry zookeeper.Entry) fieldpath.Path { return additionalConfig.Key(entry.Key) }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
 
 // The settings that name a file to read, in zoo.cfg or after "-Dzookeeper.".

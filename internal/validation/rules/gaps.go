@@ -3,10 +3,10 @@ package rules
 import (
 	"cmp"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 

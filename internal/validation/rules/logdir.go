@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
 
 const logDirKey = "dataLogDir"

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
 
 const scriptsDir = "/usr/local/bin"

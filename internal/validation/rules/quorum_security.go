@@ -3,9 +3,9 @@ package rules
 import (
 	"cmp"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
 
 const sslQuorum, portUnification = "sslQuorum", "portUnification"

@@ -3,8 +3,8 @@ package rules
 import (
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/zookeeper"
 )
 
 var limitsField = podField.Child("resources", "limits")

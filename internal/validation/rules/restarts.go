@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 

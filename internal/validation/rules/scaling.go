@@ -4,8 +4,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/operator"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 

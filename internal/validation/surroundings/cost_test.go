@@ -6,7 +6,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
 func largeState(t testing.TB) *state.Store {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 

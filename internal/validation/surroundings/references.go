@@ -1,7 +1,7 @@
 package surroundings
 
 import (
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/redact"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 

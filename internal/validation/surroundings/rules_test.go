@@ -14,9 +14,9 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/server"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
@@ -30,11 +30,11 @@ type meter struct {
 func newMeter() *meter {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	reviewer := admission.NewReviewer(validation.NewRegistry(rules.All()), validation.Policy{}, defaulting.OperatorImage)
-	m := &meter{hooks: server.NewHooks(reviewer)}
+	m := &meter{hooks: serve.NewHooks(reviewer)}
 	review := fixtures.LargestValid().Review("")
 	samples := make([]time.Duration, 21)
 	for i := range samples {
-		samples[i] = m.cpu(server.Validate, review)
+		samples[i] = m.cpu(serve.Validate, review)
 	}
 	m.yardstick = median(samples)
 	return m
@@ -45,7 +45,7 @@ func median[T cmp.Ordered](samples []T) T {
 	return samples[len(samples)/2]
 }
 
-func (m *meter) cpu(hook server.Hook, review []byte) time.Duration {
+func (m *meter) cpu(hook serve.Hook, review []byte) time.Duration {
 	request, answer := httptest.NewRequest(http.MethodPost, "/"+string(hook), bytes.NewReader(review)), httptest.NewRecorder()
 	request.Header.Set("Content-Type", "application/json")
 	before := cpuSoFar()
@@ -78,13 +78,13 @@ func update(request fixtures.Request) []byte {
 
 // ratio is quick, and noisy.
 func (m *meter) ratio(request fixtures.Request) float64 {
-	return float64(m.cpu(server.Validate, update(request))) / float64(m.yardstick)
+	return float64(m.cpu(serve.Validate, update(request))) / float64(m.yardstick)
 }
 
 func (m *meter) confirmedRatio(request fixtures.Request) float64 {
 	var worst time.Duration
 	for _, review := range [][]byte{request.Review(""), update(request)} {
-		for _, hook := range []server.Hook{server.Mutate, server.Validate} {
+		for _, hook := range []serve.Hook{serve.Mutate, serve.Validate} {
 			worst = max(worst, median([]time.Duration{m.cpu(hook, review), m.cpu(hook, review), m.cpu(hook, review)}))
 		}
 	}

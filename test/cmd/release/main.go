@@ -65,7 +65,7 @@ func contents(name, version, system, architecture string) ([]file, error) {
 	}
 	fmt.Printf("Compiling for %s/%s. The first time takes about 5 minutes on two cores.\n", system, architecture)
 	path := filepath.Join(dir, binary.name)
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w -X main.release="+version, "-o", path, "./cmd/webhook")
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w -X "+releaseVariable+"="+version, "-o", path, "./cmd/webhook")
 	build.Dir, build.Stderr = controlplane.Root(), os.Stderr
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+architecture)
 	if err := build.Run(); err != nil {
@@ -78,3 +78,5 @@ func contents(name, version, system, architecture string) ([]file, error) {
 	licence, err := os.ReadFile(filepath.Join(controlplane.Root(), "LICENSE"))
 	return []file{binary, {name: "LICENSE", mode: 0o644, data: licence}}, err
 }
+
+const releaseVariable = "github.com/zookeeper-webhook/zookeeper-webhook/internal/cli.release"

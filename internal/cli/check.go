@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
+)
+
+type checkOptions struct {
+	manifestFlags
+	reportFlags
+	fix bool
+}
+
+func newCheckCommand() *cobra.Command {
+	var o checkOptions
+	cmd := &cobra.Command{
+		Use:   "check PATH...",
+		Short: "Give the cluster's verdict on manifests, before they are applied",
+		Long: `Do to manifests what an API server with the webhook would: prune them, apply the
+defaults, and judge them by the schema and the rules. A PATH is a file, a folder, or -.
+With --state or --live, also judge them by the objects around them.`,
+		Example: `  webhook check manifests/
+  webhook check --exclude templates .
+  helm template my-chart | webhook check -
+  kustomize build overlays/prod | webhook check -
+  webhook check --fix zookeeper.yaml
+  kubectl get zk orders -o yaml | webhook check --old - zookeeper.yaml
+  webhook check --state dump.yaml zookeeper.yaml
+  webhook check --live -n kafka zookeeper.yaml`,
+		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.run,
+	}
+	o.manifestFlags.register(cmd)
+	o.reportFlags.register(cmd)
+	cmd.Flags().BoolVar(&o.fix, "fix", false, "move misplaced fields whose place is certain, in the files themselves")
+	return cmd
+}
+
+func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
+	if o.fix && slices.Contains(paths, manifest.Stdin) {
+		return errors.New("standard input can be read only once, and --fix cannot rewrite it: name a file")
+	}
+	if o.fix {
+		o.prepare = func(checker *check.Checker, file *manifest.File) error { return fixFile(cmd, checker, file) }
+	}
+	checker, around, err := o.checker(cmd, paths)
+	if err != nil {
+		return err
+	}
+	report := o.start(cmd.OutOrStdout())
+	if err := o.checkAll(cmd, checker, paths, report); err != nil {
+		return err
+	}
+	if err := report.Finish(); err != nil {
+		return err
+	}
+	if err := o.finish(cmd, report, around, 0); err != nil {
+		return err
+	}
+	return o.outcome(report)
+}
+
+func fixFile(cmd *cobra.Command, checker *check.Checker, file *manifest.File) error {
+	moves, err := checker.Fix(file)
+	if err != nil || len(moves) == 0 {
+		return err
+	}
+	if err := file.Save(); err != nil {
+		return fmt.Errorf("cannot write the fixes, so the file is unchanged: %w", err)
+	}
+	for _, move := range moves {
+		say(cmd, "%s: moved %s to %s", file.Path, redact.Path(move.From), redact.Path(move.To))
+	}
+	return nil
+}

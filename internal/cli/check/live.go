@@ -1,0 +1,104 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubevalidation "k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// This applies unless --request-timeout is longer.
+const longestGet = 10 * time.Second
+
+// Live is Surroundings that an API server shows to the user.
+type Live struct {
+	*live.Reader
+	client *kube.Client
+	unseen []string
+}
+
+// NewLive makes no request yet.
+func NewLive(client *kube.Client) (*Live, error) {
+	reader, err := live.NewReader(client)
+	if err != nil {
+		return nil, err
+	}
+	return &Live{Reader: reader, client: client}, nil
+}
+
+// Namespace is that of -n, or the kubeconfig's.
+func (l *Live) Namespace() string { return l.client.Namespace }
+
+func (l *Live) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, max(longestGet, l.client.Config.Timeout))
+}
+
+// CRD returns the installed CRD, or the built-in one if that cannot be read.
+func (l *Live) CRD(ctx context.Context) (*conversion.CRD, error) {
+	ctx, cancel := l.limit(ctx)
+	defer cancel()
+	installed, err := l.client.CRD(ctx, api.CRDName)
+	if err != nil {
+		l.note("the CRD, so that of operator v0.2.15 stood in", err)
+		return BuiltinCRD()
+	}
+	return installed, nil
+}
+
+// Stored implements Surroundings.
+func (l *Live) Stored(ctx context.Context, namespace, name string) ([]byte, error) {
+	stored, err := l.get(ctx, kube.Clusters(api.V1beta1), namespace, name)
+	if err != nil {
+		l.note(fmt.Sprintf("whether %s/%s exists, so it was checked as new", namespace, name), err)
+	}
+	if stored == nil {
+		return nil, err
+	}
+	return stored.MarshalJSON()
+}
+
+var solrClouds = schema.GroupVersionResource{Group: solr.Group, Version: solr.Version, Resource: solr.Resource}
+
+// solrCloud returns nil for one that does not exist, or cannot be read.
+func (l *Live) solrCloud(ctx context.Context, namespace, name string) *unstructured.Unstructured {
+	stored, err := l.get(ctx, solrClouds, namespace, name)
+	if err != nil {
+		l.note(fmt.Sprintf("the SolrCloud %s/%s, so its manifest was taken to replace it", namespace, name), err)
+	}
+	return stored
+}
+
+// get returns nil for an object that does not exist.
+func (l *Live) get(ctx context.Context, resource schema.GroupVersionResource, namespace, name string) (*unstructured.Unstructured, error) {
+	if len(kubevalidation.IsDNS1123Label(namespace)) > 0 || len(kubevalidation.IsDNS1123Subdomain(name)) > 0 {
+		return nil, nil
+	}
+	ctx, cancel := l.limit(ctx)
+	defer cancel()
+	stored, err := l.client.Objects.Resource(resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	return stored, kube.IgnoreNotFound(err)
+}
+
+func (l *Live) note(what string, err error) {
+	reason := plaintext.Clip(err.Error(), longestValue)
+	if apierrors.IsForbidden(err) {
+		reason = "forbidden"
+	}
+	l.unseen = append(l.unseen, what+": "+reason)
+}
+
+// Unseen implements Surroundings.
+func (l *Live) Unseen() []string { return slices.Concat(l.unseen, l.Reader.Unseen()) }

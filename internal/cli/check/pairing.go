@@ -1,0 +1,169 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// address is what tells an object of a repository from every other.
+type address struct {
+	// file is the path as it was given, and relative what follows the PATH or --old argument.
+	file, relative string
+	namespace      string
+	subject
+}
+
+// subject is what several objects of a repository can have in common.
+type subject struct{ kind, name string }
+
+func addressOf(file *manifest.File, o *manifest.Object, namespace string) address {
+	return address{file.Path, file.Relative, namespace, subject{o.GetKind(), o.GetName()}}
+}
+
+// A manifest often leaves its namespace to kubectl, while a dump names it.
+func (a address) mayBe(b address) bool {
+	return a.namespace == b.namespace || a.namespace == "" || b.namespace == ""
+}
+
+// likeness is a reason to take two objects with one name for the same. It counts only if it holds for no third.
+type likeness struct {
+	// Two objects are alike if their keys are equal, and holds is true too. The key spares comparing each with each.
+	key   func(address) string
+	holds func(a, b address) bool
+	// byPath marks those that show the two trees to be laid out alike.
+	byPath bool
+}
+
+// likenesses has the strongest first.
+var likenesses = []likeness{
+	{func(a address) string { return a.namespace + "\x00" + a.relative }, always, true},
+	{func(a address) string { return a.namespace }, func(a, _ address) bool { return a.namespace != "" }, false},
+	{func(a address) string { return a.relative }, always, true},
+	// One side names a subfolder, or single files.
+	{noKey, func(a, b address) bool { return endsIn(a.file, b.relative) }, true},
+	{noKey, func(a, b address) bool { return endsIn(b.file, a.relative) }, true},
+	// The file was renamed.
+	{func(a address) string { return path.Dir(a.relative) }, always, false},
+	{noKey, always, false},
+}
+
+func noKey(address) string { return "" }
+
+func always(_, _ address) bool { return true }
+
+func (like likeness) group(all []address) map[string][]int {
+	groups := map[string][]int{}
+	for i, a := range all {
+		groups[like.key(a)] = append(groups[like.key(a)], i)
+	}
+	return groups
+}
+
+func endsIn(file, relative string) bool {
+	return strings.HasSuffix("/"+filepath.ToSlash(filepath.Clean(file)), "/"+relative)
+}
+
+// namesakes are the objects of one kind and name, before and after an edit.
+type namesakes struct {
+	old, now []address
+	// heirOf and oldOf have the pairs, by index.
+	heirOf, oldOf map[int]int
+	isAligned     bool
+}
+
+// pair returns, for each of now that continues one of old, that one's index.
+func pair(old, now []address) (map[int]int, error) {
+	n := namesakes{old: old, now: now, heirOf: map[int]int{}, oldOf: map[int]int{}}
+	for _, like := range likenesses {
+		n.pairBy(like)
+	}
+	for i := range now {
+		if err := n.doubt(i); err != nil {
+			return nil, err
+		}
+	}
+	return n.oldOf, nil
+}
+
+func (n *namesakes) pairBy(like likeness) {
+	olds, nows := like.group(n.old), like.group(n.now)
+	for i, a := range n.now {
+		if _, isPaired := n.oldOf[i]; isPaired {
+			continue
+		}
+		at, isSure := only(olds[like.key(a)], func(old int) bool { return a.mayBe(n.old[old]) && like.holds(a, n.old[old]) })
+		if !isSure {
+			continue
+		}
+		old := n.old[at]
+		_, hasNoRival := only(nows[like.key(a)], func(now int) bool { return old.mayBe(n.now[now]) && like.holds(n.now[now], old) })
+		if _, isTaken := n.heirOf[at]; !isTaken && hasNoRival {
+			n.oldOf[i], n.heirOf[at] = at, i
+			n.isAligned = n.isAligned || like.byPath
+		}
+	}
+}
+
+// only returns the index that passes the test, if exactly one does.
+func only(indexes []int, test func(int) bool) (index int, ok bool) {
+	first := slices.IndexFunc(indexes, test)
+	if first < 0 {
+		return 0, false
+	}
+	return indexes[first], !slices.ContainsFunc(indexes[first+1:], test)
+}
+
+func matching(all []address, wanted address, holds func(address) bool) (indexes []int) {
+	for i, a := range all {
+		if a.mayBe(wanted) && holds(a) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// doubt fails if an object without a pair may yet continue an old one. In trees that are laid out alike, one at a new path is new.
+func (n *namesakes) doubt(i int) error {
+	if _, isPaired := n.oldOf[i]; isPaired {
+		return nil
+	}
+	a := n.now[i]
+	isPossible := func(now, old address) bool { return !n.isAligned || now.relative == old.relative }
+	candidates := matching(n.old, a, func(old address) bool { return isPossible(a, old) })
+	candidates = slices.DeleteFunc(candidates, func(at int) bool { _, isTaken := n.heirOf[at]; return isTaken })
+	if len(candidates) == 0 {
+		return nil
+	}
+	const remedy = "lay both sides out alike, name the namespaces, or take one folder at a time"
+	what := a.kind + " " + plaintext.Quote(a.name)
+	if len(candidates) > 1 {
+		return fmt.Errorf("the %s in %s could continue %s: %s", what, a.file, places(n.old, candidates), remedy)
+	}
+	old := n.old[candidates[0]]
+	rivals := matching(n.now, old, func(now address) bool { return isPossible(now, old) })
+	return fmt.Errorf("the %s in %s could be continued by %s: %s", what, old.file, places(n.now, rivals), remedy)
+}
+
+func places(all []address, indexes []int) string {
+	const mostNamed = 5
+	var names []string
+	for _, i := range indexes[:min(len(indexes), mostNamed)] {
+		name := "the one in " + all[i].file
+		if all[i].namespace != "" {
+			name += " (namespace " + plaintext.Quote(all[i].namespace) + ")"
+		}
+		names = append(names, name)
+	}
+	return strings.Join(names, " or ")
+}
+
+func sortedSubjects[T any](bySubject map[subject]T) []subject {
+	return slices.SortedFunc(maps.Keys(bySubject), func(a, b subject) int { return strings.Compare(a.name+"/"+a.kind, b.name+"/"+b.kind) })
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/overlays"
+)
+
+type dataFormat string
+
+const (
+	yamlFormat dataFormat = "yaml"
+	jsonFormat dataFormat = "json"
+)
+
+func (f dataFormat) marshal(value any) ([]byte, error) {
+	if f == yamlFormat {
+		return yaml.Marshal(value)
+	}
+	encoded, err := json.MarshalIndent(value, "", "  ")
+	return append(encoded, '\n'), err
+}
+
+type defaultOptions struct {
+	checkerFlags
+	format dataFormat
+	search manifest.Search
+}
+
+func newDefaultCommand() *cobra.Command {
+	o := defaultOptions{format: yamlFormat}
+	cmd := &cobra.Command{
+		Use:   "default PATH...",
+		Short: "Print manifests with the defaults that the webhook would add",
+		Long: `Print manifests with the defaults that the webhook would add. Other kinds and kustomize
+patches pass through, no field is dropped, and findings go to standard error.`,
+		Example: `  webhook default zookeeper.yaml
+  webhook default --default-image-tag 0.2.15 -o json zookeeper.yaml`,
+		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.run,
+	}
+	o.register(cmd, "warn")
+	addChoice(cmd, &o.format, "output", "o", "output format", yamlFormat, jsonFormat)
+	addExclude(cmd, &o.search.Exclude)
+	return cmd
+}
+
+func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
+	checker, err := o.checker(cmd, "", nil)
+	if err != nil {
+		return err
+	}
+	var reporting reportFlags
+	report := reporting.start(cmd.ErrOrStderr())
+	out := &documentWriter{Writer: bufio.NewWriter(cmd.OutOrStdout()), separate: o.format == yamlFormat}
+	index := overlays.Around(paths)
+	o.search.Stdin = cmd.InOrStdin()
+	for file, readErr := range o.search.Files(paths) {
+		if readErr != nil {
+			report.AddUnreadable(check.Unreadable(file.Path, readErr))
+			continue
+		}
+		if err := o.printFile(cmd.Context(), checker, file, countPatches(index, file, report), out, report); err != nil {
+			return file.Describe(err)
+		}
+	}
+	if report.Denied+report.Warnings+report.Unreadable > 0 {
+		if err := report.Finish(); err != nil {
+			return err
+		}
+	}
+	sayNotes(cmd, report)
+	if err := out.Flush(); err != nil {
+		return err
+	}
+	if report.Clusters+report.Unreadable == 0 {
+		return errNoClusters
+	}
+	return reporting.outcome(report)
+}
+
+func (o *defaultOptions) printFile(
+	ctx context.Context, checker *check.Checker, file *manifest.File, isPatch bool, out *documentWriter, report *output.Report,
+) error {
+	for document, parseErr := range file.Documents() {
+		if parseErr != nil {
+			report.AddUnreadable(check.Unreadable(file.Path, parseErr))
+			continue
+		}
+		if document.IsEmpty() {
+			continue
+		}
+		clusters := 0
+		// In a patch, a default would override the value of the base.
+		if !isPatch {
+			var err error
+			if clusters, err = checkAndDefault(ctx, checker, document, report); err != nil {
+				return err
+			}
+		}
+		text, err := o.render(document, clusters > 0)
+		if err != nil {
+			return err
+		}
+		out.write(text)
+	}
+	return nil
+}
+
+func checkAndDefault(ctx context.Context, checker *check.Checker, d *manifest.Document, report *output.Report) (clusters int, err error) {
+	if err := checker.CheckDocument(ctx, d, report); err != nil {
+		return 0, err
+	}
+	return checker.ApplyDefaults(d)
+}
+
+func (o *defaultOptions) render(document *manifest.Document, changed bool) (string, error) {
+	if !changed && o.format == yamlFormat && !document.IsJSON() {
+		return document.Text(), nil
+	}
+	encoded, err := o.format.marshal(document.Value())
+	return string(encoded), err
+}
+
+// documentWriter joins texts into one stream. Its errors show on Flush.
+type documentWriter struct {
+	*bufio.Writer
+	separate bool
+	last     string
+}
+
+func (w *documentWriter) write(text string) {
+	if w.last != "" && !strings.HasSuffix(w.last, "\n") {
+		_, _ = w.WriteString("\n")
+	}
+	if w.last != "" && w.separate {
+		_, _ = w.WriteString("---\n")
+	}
+	_, _ = w.WriteString(text)
+	w.last = text
+}

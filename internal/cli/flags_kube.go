@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+)
+
+// kubeFlags are kubectl's: which API server to talk to, and as whom.
+type kubeFlags struct {
+	kubeconfig string
+	overrides  clientcmd.ConfigOverrides
+}
+
+func (f *kubeFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.kubeconfig, clientcmd.RecommendedConfigPathFlag, "",
+		"kubeconfig `file` (default $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	// Not every command has a namespace, and each that does says what it means there.
+	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
+	clientcmd.BindOverrideFlags(&f.overrides, cmd.Flags(), names)
+}
+
+func (f *kubeFlags) registerNamespace(cmd *cobra.Command, usage string) {
+	namespace := clientcmd.RecommendedContextOverrideFlags("").Namespace
+	namespace.Description = usage
+	clientcmd.BindContextFlags(&f.overrides.Context, cmd.Flags(), clientcmd.ContextOverrideFlags{Namespace: namespace})
+}
+
+// namespace is empty unless the flag was given.
+func (f *kubeFlags) namespace() string { return f.overrides.Context.Namespace }
+
+// namesAPIServer is false if only ~/.kube/config or a pod's service account would lead to one.
+func (f *kubeFlags) namesAPIServer() bool {
+	return f.kubeconfig != "" || os.Getenv(clientcmd.RecommendedConfigPathEnvVar) != "" ||
+		f.overrides.CurrentContext != "" || f.overrides.Context.Cluster != "" || f.overrides.ClusterInfo.Server != ""
+}
+
+var errNoAPIServer = errors.New("no cluster is configured: pass --kubeconfig, or set KUBECONFIG")
+
+func (f *kubeFlags) connect() (*kube.Client, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.kubeconfig
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errNoAPIServer
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := f.applyInPodToo(config); err != nil {
+		return nil, err
+	}
+	namespace, _, err := loader.Namespace()
+	if err != nil {
+		return nil, err
+	}
+	return kube.NewClient(config, namespace)
+}
+
+// applyInPodToo sets what clientcmd silently drops when it falls back on a pod's service account.
+func (f *kubeFlags) applyInPodToo(config *rest.Config) error {
+	user := f.overrides.AuthInfo
+	if user.Impersonate != "" && config.Impersonate.UserName == "" {
+		config.Impersonate = rest.ImpersonationConfig{UserName: user.Impersonate, UID: user.ImpersonateUID, Groups: user.ImpersonateGroups}
+	}
+	timeout, err := clientcmd.ParseTimeout(f.overrides.Timeout)
+	if err != nil {
+		return fmt.Errorf("--request-timeout: %w", err)
+	}
+	config.Timeout = timeout
+	return nil
+}

@@ -1,0 +1,140 @@
+package output
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// Markdown is a format for plans only.
+const Markdown Format = "markdown"
+
+// Action is what applying a manifest does to its cluster as an object.
+type Action string
+
+// The actions, as reports spell them.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+	None   Action = "none"
+)
+
+// Plan is what would happen to one cluster. Kind and Name are those of the manifest, which may be a SolrCloud.
+type Plan struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Kind      string `json:"kind"`
+	File      string `json:"file"`
+	Action    Action `json:"action"`
+	// Denied is set if the effects would follow only once the denials are lifted.
+	Denied  bool     `json:"denied"`
+	Effects []Effect `json:"effects"`
+	Notes   []string `json:"notes,omitempty"`
+	// Diff is a unified diff of the children.
+	Diff string `json:"diff,omitzero"`
+}
+
+// Effect is an operator.Effect in the terms of the user's manifest.
+type Effect struct {
+	Type    operator.EffectType `json:"type"`
+	Field   string              `json:"field"`
+	Line    int                 `json:"line,omitzero"`
+	Message string              `json:"message"`
+	Objects []string            `json:"objects"`
+}
+
+// Repeats reports whether two effects say the same.
+func (e Effect) Repeats(other Effect) bool {
+	return e.Type == other.Type && e.Field == other.Field && slices.Equal(e.Objects, other.Objects)
+}
+
+func (p Plan) subject() string {
+	return strings.TrimSpace(p.Kind + " " + strings.TrimPrefix(p.Namespace+"/"+p.Name, "/"))
+}
+
+func (p Plan) verdict() string {
+	if p.Denied {
+		return string(p.Action) + ", which is denied"
+	}
+	return string(p.Action)
+}
+
+// isWorthShowing is false where the summary's count says it all.
+func (p Plan) isWorthShowing() bool { return p.Action != None || len(p.Notes) > 0 }
+
+// Plans is the whole answer of the plan command.
+type Plans struct {
+	Plans    []Plan
+	Findings []Finding
+	// Checked is the summary of the findings.
+	Checked string
+}
+
+func (all Plans) summary() string {
+	counts := map[Action]int{}
+	for _, plan := range all.Plans {
+		counts[plan.Action]++
+	}
+	return fmt.Sprintf("Plan: %d to create, %d to update, %d to delete, %d unchanged",
+		counts[Create], counts[Update], counts[Delete], counts[None])
+}
+
+// Print writes text, JSON or Markdown. colour applies to text.
+func (all Plans) Print(to io.Writer, format Format, colour bool) error {
+	out := bufio.NewWriter(to)
+	switch format {
+	case JSON:
+		all.printJSON(out)
+	case Markdown:
+		all.printMarkdown(out)
+	default:
+		all.printText(textPrinter{out, colour})
+	}
+	return out.Flush()
+}
+
+func (all Plans) printJSON(out *bufio.Writer) {
+	plans := list{out: out, opening: `{"plans":[`}
+	for _, plan := range all.Plans {
+		plans.add(plan)
+	}
+	plans.close("],\n")
+	findings := list{out: out, opening: `"findings":[`}
+	for _, finding := range all.Findings {
+		findings.add(finding)
+	}
+	findings.close("]}\n")
+}
+
+var effectStyles = map[operator.EffectType]string{operator.DeleteDisks: red, operator.RemoveMembers: red, operator.Restart: yellow}
+
+func (all Plans) printText(p textPrinter) {
+	const widestType = len(operator.RemoveMembers)
+	for _, plan := range all.Plans {
+		if !plan.isWorthShowing() {
+			continue
+		}
+		_, _ = fmt.Fprintf(p.out, "%s: %s: %s\n", plaintext.Line(plan.File), p.paint(bold, plaintext.Line(plan.subject())), plan.verdict())
+		for _, e := range plan.Effects {
+			style, isGrave := effectStyles[e.Type]
+			if !isGrave {
+				style = bold
+			}
+			_, _ = fmt.Fprintf(p.out, "  %s  %s\n", p.paint(style, fmt.Sprintf("%-*s", widestType, e.Type)), plaintext.Line(e.Field+": "+e.Message))
+		}
+		for _, note := range plan.Notes {
+			_, _ = fmt.Fprintf(p.out, "  %-*s  %s\n", widestType, "note", plaintext.Line(note))
+		}
+		_, _ = fmt.Fprintln(p.out, plan.Diff)
+	}
+	for _, finding := range all.Findings {
+		p.print(finding)
+	}
+	p.finish(all.summary() + "\n" + all.Checked)
+}

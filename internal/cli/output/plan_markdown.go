@@ -1,0 +1,151 @@
+package output
+
+import (
+	"bufio"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// GitHub refuses a comment of more than 65,536 characters.
+const longestComment = 60_000
+
+// printMarkdown puts the gravest first, and leaves out what does not fit in a comment: diffs, then routine plans, then findings.
+func (all Plans) printMarkdown(out *bufio.Writer) {
+	var grave, routine, diffs, findings []string
+	for _, plan := range slices.SortedStableFunc(slices.Values(all.Plans), func(a, b Plan) int { return a.rank() - b.rank() }) {
+		switch {
+		case plan.rank() < slices.Index(operator.EffectTypes(), operator.AddMembers):
+			grave = append(grave, plan.markdown())
+		case plan.isWorthShowing():
+			routine = append(routine, plan.markdown())
+		}
+		if plan.Diff != "" {
+			diffs = append(diffs, plan.markdownDiff())
+		}
+	}
+	for _, severity := range []validation.Severity{validation.Deny, validation.Warn} {
+		for _, f := range all.Findings {
+			if f.Severity == severity {
+				findings = append(findings, f.markdown())
+			}
+		}
+	}
+	if len(findings) > 0 {
+		findings[0] = "\n### Findings\n\n| Severity | Where | Field | Finding | Rule |\n|---|---|---|---|---|\n" + findings[0]
+	}
+	head := fmt.Sprintf("## ZooKeeper\n\n**%s.** %s.\n%s", all.summary(), markdownText(all.Checked), all.markdownLosses())
+	sections := slices.Concat([]string{head}, grave, findings, routine, diffs)
+	size := 0
+	for i, section := range sections {
+		size += len(section)
+		if size > longestComment {
+			_, _ = fmt.Fprintf(out, "\n%s did not fit: `-o text` has all.\n", count(len(sections)-i, "more part"))
+			return
+		}
+		_, _ = out.WriteString(section)
+	}
+}
+
+// rank is the place of the plan's gravest effect among the types. A deletion ranks first, since it may lose ephemeral data.
+func (p Plan) rank() int {
+	if p.Action == Delete {
+		return 0
+	}
+	types := operator.EffectTypes()
+	rank := len(types)
+	for _, e := range p.Effects {
+		rank = min(rank, slices.Index(types, e.Type))
+	}
+	return rank
+}
+
+// markdownLosses counts the clusters that lose disks, in case not even their plans all fit.
+func (all Plans) markdownLosses() string {
+	losers := 0
+	for _, plan := range all.Plans {
+		if slices.ContainsFunc(plan.Effects, func(e Effect) bool { return e.Type == operator.DeleteDisks }) {
+			losers++
+		}
+	}
+	if losers == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\n**This deletes disks of %s.**\n", count(losers, "cluster"))
+}
+
+func (p Plan) markdown() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n### %s: %s\n\nIn %s.\n", markdownCode(p.subject()), p.verdict(), markdownCode(p.File))
+	if len(p.Effects) > 0 {
+		text.WriteString("\n| Effect | Field | What happens |\n|---|---|---|\n")
+	}
+	for _, e := range p.Effects {
+		name := string(e.Type)
+		if _, isGrave := effectStyles[e.Type]; isGrave {
+			name = "**" + name + "**"
+		}
+		text.WriteString(markdownRow(name, markdownCode(e.Field), markdownText(e.Message)))
+	}
+	for _, note := range p.Notes {
+		text.WriteString("\nNote: " + markdownText(note) + ".\n")
+	}
+	return text.String()
+}
+
+func (p Plan) markdownDiff() string {
+	fence := "``" + fenceFor(p.Diff)
+	return fmt.Sprintf("\n<details><summary>\n\nThe children of %s\n\n</summary>\n\n%sdiff\n%s%[2]s\n\n</details>\n",
+		markdownCode(p.subject()), fence, p.Diff)
+}
+
+func (f Finding) markdown() string {
+	place := f.File
+	if f.Line > 0 {
+		place = fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
+	return markdownRow(string(f.Severity), markdownCode(place), markdownCode(f.Field), markdownText(f.Message), markdownCode(f.Rule))
+}
+
+// A bar ends a cell even within code.
+func markdownRow(cells ...string) string {
+	for i := range cells {
+		cells[i] = strings.ReplaceAll(cells[i], "|", `\|`)
+	}
+	return "| " + strings.Join(cells, " | ") + " |\n"
+}
+
+// An empty comment keeps GitHub from making a mention or a link of what is around it.
+var markdownEscapes = strings.NewReplacer(
+	`\`, "&#92;", "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`, "$", `\$`, "&", "&amp;", "<", "&lt;", ">", "&gt;",
+	"@", "@<!-- -->", "#", "#<!-- -->", "://", ":<!-- -->//", "www.", "www<!-- -->.",
+)
+
+func markdownText(text string) string { return markdownEscapes.Replace(plaintext.Line(text)) }
+
+func markdownCode(text string) string {
+	if text == "" {
+		return ""
+	}
+	fence := fenceFor(text)
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + plaintext.Line(text) + fence
+}
+
+var backticks = regexp.MustCompile("`+")
+
+// fenceFor returns more backticks than text has in a row.
+func fenceFor(text string) string {
+	longest := 0
+	for _, run := range backticks.FindAllString(text, -1) {
+		longest = max(longest, len(run))
+	}
+	return strings.Repeat("`", longest+1)
+}

@@ -1,0 +1,192 @@
+// Package output prints for people and for machines: reports of findings, as they come, and the rule reference.
+package output
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// Finding is a fault at its place. One from a live cluster has no file, line or column.
+type Finding struct {
+	File      string              `json:"file"`
+	Line      int                 `json:"line"`
+	Column    int                 `json:"column"`
+	Namespace string              `json:"namespace"`
+	Name      string              `json:"name"`
+	Rule      string              `json:"rule"`
+	Severity  validation.Severity `json:"severity"`
+	Field     string              `json:"field"`
+	Message   string              `json:"message"`
+	// LiftedBy is what made a warning of a denial.
+	LiftedBy validation.Lifter `json:"liftedBy,omitzero"`
+	// Owner is what writes a live cluster, such as a SolrCloud or a Helm release.
+	Owner string `json:"owner,omitzero"`
+	// InTrouble is set if a live cluster suffers from the fault now.
+	InTrouble bool    `json:"inTrouble,omitzero"`
+	Excerpt   Excerpt `json:"-"`
+}
+
+// Excerpt is what may be shown of a finding's line, before its column and from there on.
+type Excerpt struct{ Before, At string }
+
+// NewFinding returns a finding about the named cluster, with no place yet.
+func NewFinding(namespace, name string, f validation.Finding) Finding {
+	return Finding{
+		Namespace: namespace, Name: name,
+		Rule: f.Rule.ID, Severity: f.Severity, LiftedBy: f.LiftedBy, Field: redact.Path(f.Field), Message: f.Message,
+	}
+}
+
+func (f Finding) fieldAndMessage() string {
+	text := strings.TrimPrefix(f.Field+": "+f.Message, ": ")
+	if f.Owner != "" {
+		text += " (owner: " + f.Owner + ")"
+	}
+	return text
+}
+
+func (f Finding) object() string { return strings.TrimPrefix(f.Namespace+"/"+f.Name, "/") }
+
+// withoutPlace is for formats that give the file apart from the text. They have no room for a live cluster's name.
+func (f Finding) withoutPlace() string {
+	if f.File != "" {
+		return f.fieldAndMessage()
+	}
+	return f.object() + ": " + f.fieldAndMessage()
+}
+
+// Format is a way to print findings.
+type Format string
+
+// The formats of -o.
+const (
+	Text   Format = "text"
+	JSON   Format = "json"
+	SARIF  Format = "sarif"
+	GitHub Format = "github"
+)
+
+// A printer's errors stay in its writer.
+type printer interface {
+	print(Finding)
+	finish(summary string)
+}
+
+// Report counts what was checked, and prints each finding.
+type Report struct {
+	Clusters, Denied, Warnings int
+	// Skipped counts objects of other kinds, and WithoutOld the clusters that --old lacks.
+	Skipped, WithoutOld, Unreadable int
+	// Hidden counts the findings that a filter left out.
+	Hidden int
+
+	// These count clusters. sparedByWarnOnly has none that is denied.
+	sparedByWarnOnly, inTrouble int
+
+	out       *bufio.Writer
+	printer   printer
+	unchecked unchecked
+	// sarif is nil for other formats.
+	sarif *sarifPrinter
+	// held has the findings of a part.
+	held []Finding
+}
+
+// NewReport starts a report. rules are described in SARIF, and colour applies to text.
+func NewReport(to io.Writer, format Format, rules []*validation.Rule, colour bool) *Report {
+	r := &Report{out: bufio.NewWriter(to)}
+	switch format {
+	case JSON:
+		r.printer = &jsonPrinter{list: list{out: r.out, opening: `{"findings":[`}}
+	case SARIF:
+		r.sarif = newSARIFPrinter(list{out: r.out}, rules)
+		r.printer = r.sarif
+	case GitHub:
+		r.printer = githubPrinter{r.out}
+	default:
+		r.printer = textPrinter{r.out, colour}
+	}
+	return r
+}
+
+// NewCollector starts a report that prints nothing, and hands each finding to collect.
+func NewCollector(collect func(Finding)) *Report {
+	return &Report{out: bufio.NewWriter(io.Discard), printer: collector(collect)}
+}
+
+type collector func(Finding)
+
+func (c collector) print(f Finding) { c(f) }
+
+func (collector) finish(string) {}
+
+// AddObject counts one cluster, with its findings.
+func (r *Report) AddObject(findings []Finding) {
+	denied := false
+	for _, f := range findings {
+		r.printer.print(f)
+		if f.Severity == validation.Deny {
+			denied = true
+		} else {
+			r.Warnings++
+		}
+	}
+	r.Clusters++
+	if denied {
+		r.Denied++
+	} else if slices.ContainsFunc(findings, func(f Finding) bool { return f.LiftedBy == validation.LiftedByWarnOnly }) {
+		r.sparedByWarnOnly++
+	}
+	if slices.ContainsFunc(findings, func(f Finding) bool { return f.InTrouble }) {
+		r.inTrouble++
+	}
+}
+
+// AddUnreadable counts a file or document that could not be checked.
+func (r *Report) AddUnreadable(f Finding) {
+	r.Unreadable++
+	r.printer.print(f)
+}
+
+// Finish ends the output with its summary.
+func (r *Report) Finish() error {
+	r.printer.finish(r.Summary())
+	return r.out.Flush()
+}
+
+// Summary says what was checked so far, and what was not.
+func (r *Report) Summary() string {
+	summary := fmt.Sprintf("%s checked: %d denied, %s", count(r.Clusters, "cluster"), r.Denied, count(r.Warnings, "warning"))
+	if r.sparedByWarnOnly > 0 {
+		summary += fmt.Sprintf("; %d would be denied without --warn-only", r.sparedByWarnOnly)
+	}
+	if r.inTrouble > 0 {
+		summary += fmt.Sprintf("; %d in trouble now", r.inTrouble)
+	}
+	if r.Hidden > 0 {
+		summary += "; " + count(r.Hidden, "other finding") + " filtered out"
+	}
+	if r.Unreadable > 0 {
+		summary += "; " + count(r.Unreadable, "document") + " unreadable"
+	}
+	if r.Skipped > 0 {
+		summary += "; " + count(r.Skipped, "other object") + " skipped"
+	}
+	if r.WithoutOld > 0 {
+		summary += "; " + count(r.WithoutOld, "cluster") + " not in --old, and so checked as new"
+	}
+	return summary + r.unchecked.summary()
+}
+
+func count(number int, noun string) string {
+	if number == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", number, noun)
+}

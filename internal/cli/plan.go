@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+type planOptions struct {
+	manifestFlags
+	format           output.Format
+	failOn           []string
+	diff, serverSide bool
+	manager          string
+}
+
+func newPlanCommand() *cobra.Command {
+	o := planOptions{format: output.Text}
+	cmd := &cobra.Command{
+		Use:   "plan PATH...",
+		Short: "Say what applying manifests would restart, create and delete",
+		Long: `Say what applying manifests would do: which members restart, join or leave, which claims
+are deleted, what waits for a restart and what is ignored. The findings of "webhook check"
+follow. It compares with the live clusters, and only reads. With --old or --state it is
+offline, and a cluster that is in --old and not in PATH is a deletion.`,
+		Example: `  webhook plan zookeeper.yaml
+  webhook plan --diff -n kafka zookeeper.yaml
+  webhook plan --server-side --field-manager kustomize-controller manifests/
+  webhook plan --old base/ head/ -o markdown --fail-on delete-disks`,
+		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.run,
+	}
+	o.register(cmd)
+	flags := cmd.Flags()
+	flags.Lookup("live").Usage = "read from the API server even with --old, for the surroundings and for clusters that --old lacks"
+	addChoice(cmd, &o.format, "output", "o", "output format", output.Text, output.JSON, output.Markdown)
+	flags.StringSliceVar(&o.failOn, "fail-on", nil, "`what` exits with 1, besides a denial (repeatable): "+strings.Join(gates()[1:], ", "))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(gates(), cobra.ShellCompDirectiveNoFileComp)))
+	flags.BoolVar(&o.diff, "diff", false, "show the operator's objects before and after")
+	flags.BoolVar(&o.serverSide, "server-side", false, "merge as a forced server-side apply would, as Flux and Helm 4 do")
+	flags.StringVar(&o.manager, "field-manager", "kubectl", "with --server-side, the `name` of the manager that applies")
+	return cmd
+}
+
+// gates lists what --fail-on takes.
+func gates() []string {
+	all := []string{string(validation.Deny), string(validation.Warn)}
+	for _, effect := range operator.EffectTypes() {
+		all = append(all, string(effect))
+	}
+	return all
+}
+
+func (o *planOptions) planner(cmd *cobra.Command) (*check.Planner, error) {
+	for _, gate := range o.failOn {
+		if !slices.Contains(gates(), gate) {
+			return nil, fmt.Errorf("--fail-on %q: use one of %s", gate, strings.Join(gates(), ", "))
+		}
+	}
+	planner := &check.Planner{Diff: o.diff}
+	switch {
+	case o.serverSide && o.manager == "":
+		return nil, errors.New("--field-manager needs a name")
+	case o.serverSide:
+		planner.Apply.Manager = o.manager
+	case cmd.Flags().Changed("field-manager"):
+		return nil, errors.New("--field-manager needs --server-side")
+	}
+	return planner, nil
+}
+
+func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
+	planner, err := o.planner(cmd)
+	if err != nil {
+		return err
+	}
+	if o.old == "" && len(o.surroundings.state) == 0 {
+		o.surroundings.live = true
+	}
+	checker, around, err := o.checker(cmd, paths)
+	if errors.Is(err, errNoAPIServer) {
+		return fmt.Errorf("%w; to plan without a cluster, pass --old", err)
+	}
+	if err != nil {
+		return err
+	}
+	checker.PlanWith(planner)
+	var plans output.Plans
+	report := output.NewCollector(func(f output.Finding) { plans.Findings = append(plans.Findings, f) })
+	if err := o.checkAll(cmd, checker, paths, report); err != nil {
+		return err
+	}
+	if report.Unreadable > 0 && o.old != "" {
+		say(cmd, "note: no deletion is planned, since a cluster may be in what could not be read")
+	} else if err := checker.PlanDeletions(cmd.Context()); err != nil {
+		return err
+	}
+	// The plans say which clusters are new.
+	report.WithoutOld = 0
+	plans.Plans, plans.Checked = planner.Plans, report.Summary()
+	if err := plans.Print(cmd.OutOrStdout(), o.format, wantsColour(cmd.OutOrStdout())); err != nil {
+		return err
+	}
+	if err := o.finish(cmd, report, around, len(plans.Plans)); err != nil {
+		return err
+	}
+	return o.outcome(cmd, report, plans.Plans)
+}
+
+func (o *planOptions) outcome(cmd *cobra.Command, report *output.Report, plans []output.Plan) error {
+	bySeverity := reportFlags{failOn: validation.Deny}
+	if slices.Contains(o.failOn, string(validation.Warn)) {
+		bySeverity.failOn = validation.Warn
+	}
+	if err := bySeverity.outcome(report); err != nil {
+		return err
+	}
+	for _, plan := range plans {
+		for _, effect := range plan.Effects {
+			if slices.Contains(o.failOn, string(effect.Type)) {
+				say(cmd, "--fail-on %s: %s has that effect", effect.Type, plan.File)
+				return errDenied
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,238 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/certs"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/incluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/local"
+)
+
+type serveOptions struct {
+	kube    kubeFlags
+	verdict verdictFlags
+	service serviceFlags
+	logs    logFlags
+	server  serve.Options
+	ca      certs.Options
+
+	certDir, url                string
+	local, manageCRD, injectCRD bool
+	clusterChecks, events       bool
+}
+
+func newServeCommand() *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve /mutate, /validate and /convert over HTTPS",
+		Long: `Serve /mutate, /validate and /convert over HTTPS. The certificate comes from a CA that
+the replicas keep in a Secret, from --cert-dir, or, with --local, is made for this run.`,
+		Example: `  webhook serve --local --manage-crd
+  webhook serve --local --host 0.0.0.0 --url https://host.docker.internal:9443
+  webhook serve --cert-dir /etc/webhook/tls --warn-only`,
+		Args: cobra.NoArgs,
+		// This takes the place of the root's, which discards the logs.
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { routeLogs(o.logs.handler(cmd.ErrOrStderr())) },
+		RunE:             o.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.server.Host, "host", "", "`address` to listen on (default all in a pod, else loopback)")
+	flags.IntVar(&o.server.Port, "port", defaultPort, "HTTPS port")
+	flags.StringVar(&o.server.HealthAddress, "health-probe-bind-address", "",
+		"`address` of /healthz and /readyz, or 0 for none (default port 8081 on --host; none with --local)")
+	flags.StringVar(&o.server.MetricsAddress, "metrics-bind-address", "",
+		"`address` of /metrics, or 0 for none (default port 8080 on --host; none with --local)")
+	flags.DurationVar(&o.server.ShutdownDelay, "shutdown-delay", 5*time.Second,
+		"how long to go on answering after SIGTERM (none with --local)")
+	flags.StringVar(&o.certDir, "cert-dir", "", "`folder` with tls.crt and tls.key, which are reloaded when they change")
+	flags.BoolVar(&o.local, "local", false,
+		"run outside the cluster: register with the kubeconfig's cluster, and unregister on exit")
+	flags.StringVar(&o.url, "url", "", "with --local, the https `URL` by which the API server reaches this process")
+	flags.BoolVar(&o.manageCRD, "manage-crd", false, "add v2alpha1 and its conversion to the installed CRD, and keep them there")
+	flags.BoolVar(&o.injectCRD, "inject-crd", false,
+		`keep the CA, self-managed or from --cert-dir, in a CRD that "webhook crd" made (--manage-crd implies it)`)
+	flags.BoolVar(&o.clusterChecks, "cluster-checks", false,
+		"also judge by a cluster's namespace, quotas, storage and nodes, with read rights only (default true with --local)")
+	flags.BoolVar(&o.events, "events", false,
+		"write the findings on a real write as Events; the registration must say sideEffects: NoneOnDryRun (default true with --local)")
+	flags.StringVar(&o.ca.Secret, "ca-secret", defaultName+"-ca", "`name` of the Secret that holds the self-managed CA")
+	flags.StringVar(&o.ca.WebhookConfiguration, "webhook-configuration", defaultName,
+		"`name` of both webhook configurations that get the self-managed CA")
+	flags.DurationVar(&o.ca.Lifetimes.CA, "ca-lifetime", certs.DefaultLifetimes.CA, "lifetime of a self-managed CA")
+	flags.DurationVar(&o.ca.Lifetimes.Leaf, "cert-lifetime", certs.DefaultLifetimes.Leaf,
+		"lifetime of a self-managed serving certificate")
+	o.kube.register(cmd)
+	o.kube.registerNamespace(cmd, "namespace of the Service and the Secret (default the pod's, or the kubeconfig's)")
+	o.service.register(cmd, 0, "port of the webhook's Service (default --port)")
+	o.verdict.register(cmd)
+	o.logs.register(cmd)
+	return cmd
+}
+
+func inPod() bool { return os.Getenv("KUBERNETES_SERVICE_HOST") != "" }
+
+var (
+	selfManagedFlags = []string{"ca-secret", "webhook-configuration", "ca-lifetime", "cert-lifetime"}
+	inClusterFlags   = append([]string{"cert-dir", "service", "service-port", "inject-ca-from", "inject-crd"}, selfManagedFlags...)
+)
+
+func (o *serveOptions) checkFlags(cmd *cobra.Command) error {
+	var problems []error
+	refuse := func(when bool, why string, names ...string) {
+		for _, name := range names {
+			if when && cmd.Flags().Changed(name) {
+				problems = append(problems, fmt.Errorf("--%s %s", name, why))
+			}
+		}
+	}
+	refuse(o.local, "contradicts --local, which makes its own certificate and registers by URL: drop one of them", inClusterFlags...)
+	refuse(!o.local && o.certDir != "", "is for the self-managed CA, which --cert-dir replaces: drop one of them", selfManagedFlags...)
+	refuse(!o.local && o.certDir == "", "is for a certificate from cert-manager: add --cert-dir, or drop it", "inject-ca-from")
+	refuse(!o.local && o.service.injectCAFrom != "", "contradicts --inject-ca-from, which has cert-manager inject: drop one of them",
+		"inject-crd")
+	refuse(!o.local, "needs --local", "url")
+	refuse(o.server.Port < 1 || o.server.Port > 65535, "must be from 1 to 65535", "port")
+	refuse(o.server.ShutdownDelay < 0, "cannot be negative", "shutdown-delay")
+	if err := o.ca.Lifetimes.Check(); err != nil {
+		problems = append(problems, fmt.Errorf("--cert-lifetime and --ca-lifetime: %w", err))
+	}
+	return errors.Join(problems...)
+}
+
+func (o *serveOptions) fillDefaults(cmd *cobra.Command) {
+	if !cmd.Flags().Changed("host") && (o.local || !inPod()) {
+		o.server.Host = "127.0.0.1"
+	}
+	if o.server.HealthAddress == "" && !o.local {
+		o.server.HealthAddress = net.JoinHostPort(o.server.Host, "8081")
+	}
+	if o.server.MetricsAddress == "" && !o.local {
+		o.server.MetricsAddress = net.JoinHostPort(o.server.Host, "8080")
+	}
+	if o.local && !cmd.Flags().Changed("shutdown-delay") {
+		// It has unregistered by then, and the API server needs a moment to notice.
+		o.server.ShutdownDelay = 200 * time.Millisecond
+	}
+	if o.local && !cmd.Flags().Changed("cluster-checks") {
+		o.clusterChecks = true
+	}
+	if o.local && !cmd.Flags().Changed("events") {
+		o.events = true
+	}
+	if o.service.port == 0 {
+		o.service.port = int32(o.server.Port)
+	}
+}
+
+func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
+	reviewer, verdictErr := o.verdict.reviewer()
+	flagsErr := o.checkFlags(cmd)
+	if err := errors.Join(verdictErr, flagsErr); err != nil {
+		return err
+	}
+	if err := check.RefuseFileRules(reviewer.Policy()); err != nil {
+		return fmt.Errorf("--rule: %w", err)
+	}
+	o.fillDefaults(cmd)
+	limitMemory()
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	client, release, err := o.connect(ctx)
+	if err != nil {
+		return err
+	}
+	discoversRelease := client != nil && o.verdict.kubernetes == ""
+	note, err := o.verdict.emulate(release)
+	if err != nil {
+		return err
+	}
+	if note != "" {
+		slog.Warn(note)
+	}
+	// Requests that come while the server drains are judged and recorded in full too.
+	untilExit, exit := context.WithCancel(context.WithoutCancel(ctx))
+	defer exit()
+	if discoversRelease {
+		go followRelease(untilExit, client, release)
+	}
+	if watcher := o.stateWatcher(client); watcher != nil {
+		go watcher.Run(untilExit)
+		reviewer = reviewer.WithState(watcher)
+	}
+	installed, err := o.followCRD(ctx, client)
+	if err != nil {
+		return err
+	}
+	hooks := serve.NewHooks(reviewer)
+	hooks.PruneSolrsClusters(serve.Pruning{Schema: installed.structural, Rule: check.UnknownField()})
+	o.recordEvents(untilExit, client, hooks)
+	slog.Info("starting", "version", ownVersion(), "kubernetes", o.verdict.kubernetes, "warnOnly", o.verdict.warnOnly,
+		"clusterChecks", reviewer.State() != nil, "events", hooks.HasSideEffects())
+	if o.local {
+		return local.Serve(ctx, client, hooks, local.Options{Server: o.server, URL: o.url, ManageCRD: o.manageCRD})
+	}
+
+	options := incluster.Options{Server: o.server, CertDir: o.certDir, CA: o.ca, ManageCRD: o.manageCRD, InjectCRD: o.injectCRD}
+	if o.needsAPIServer() {
+		options.Install, err = o.service.install(client.Namespace)
+		if err != nil {
+			return err
+		}
+	}
+	if o.certDir == "" && !inPod() {
+		slog.Warn("this waits for an install from config/webhook to call it: outside a cluster you probably want --local")
+	}
+	return incluster.Serve(ctx, client, hooks, options)
+}
+
+func (o *serveOptions) needsAPIServer() bool { return o.certDir == "" || o.manageCRD || o.injectCRD }
+
+// connect also discovers the Kubernetes release, unless a flag names it. With --cert-dir alone, an API
+// server is only asked for that, and only if one was named or the process runs in a pod. The client may then be nil.
+func (o *serveOptions) connect(ctx context.Context) (client *kube.Client, release string, err error) {
+	discover := o.verdict.kubernetes == ""
+	canAsk := inPod() || o.kube.namesAPIServer()
+	if !o.needsAPIServer() && (!discover || !canAsk) {
+		return nil, "", nil
+	}
+	client, err = o.kube.connect()
+	if err == nil && discover {
+		release, err = client.Release(ctx)
+	}
+	switch {
+	case errors.Is(err, errNoAPIServer) && o.certDir == "" && !o.local:
+		return nil, "", fmt.Errorf("%w; to serve without a cluster, pass --cert-dir", err)
+	case err != nil && !o.needsAPIServer():
+		slog.Warn("cannot discover the Kubernetes release, so judging by the newest for now", "error", err.Error())
+		return client, "", nil
+	}
+	return client, release, err
+}
+
+// limitMemory suits the collector to a small heap under a 256 MiB limit. Go's own variables override it.
+func limitMemory() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(144 << 20)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+}

@@ -1,0 +1,154 @@
+package children
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
+)
+
+// An origin takes a problem at a child's path, and returns the places in the manifest that
+// caused it. It may reword the problem. None means that it only follows from another one.
+type origin func(*Problem) []fieldpath.Path
+
+var (
+	nameField           = fieldpath.Parse("metadata.name")
+	namespaceField      = fieldpath.Parse("metadata.namespace")
+	labelsField         = fieldpath.Parse("spec.labels")
+	podLabelsField      = fieldpath.Parse("spec.pod.labels")
+	affinityField       = fieldpath.Parse("spec.pod.affinity")
+	portsField          = fieldpath.Parse("spec.ports")
+	volumesField        = fieldpath.Parse("spec.volumes")
+	mountsField         = fieldpath.Parse("spec.volumeMounts")
+	containersField     = fieldpath.Parse("spec.containers")
+	initContainersField = fieldpath.Parse("spec.initContainers")
+	// unknownField keeps an error that no table foresees from being lost.
+	unknownField = fieldpath.Parse("spec")
+)
+
+func only(path fieldpath.Path) []fieldpath.Path { return []fieldpath.Path{path} }
+
+// move maps a child's path, and all below it, to the manifest's.
+type move struct{ from, to fieldpath.Path }
+
+// parseMoves takes pairs of paths. Every child's name and namespace follow them.
+func parseMoves(pairs [][2]string) (moves []move) {
+	for _, pair := range pairs {
+		moves = append(moves, move{fieldpath.Parse(pair[0]), fieldpath.Parse(pair[1])})
+	}
+	return append(moves, move{nameField, nameField}, move{namespaceField, namespaceField})
+}
+
+func applyMoves(moves []move, path, otherwise fieldpath.Path) []fieldpath.Path {
+	for _, m := range moves {
+		rest, ok := path.Cut(m.from)
+		switch {
+		case ok && m.to.Equal(nameField):
+			return only(nameField)
+		case ok:
+			return only(m.to.Join(rest))
+		}
+	}
+	return only(otherwise)
+}
+
+func fixedOrigin(otherwise string, pairs [][2]string) origin {
+	moves, fallback := parseMoves(pairs), fieldpath.Parse(otherwise)
+	return func(p *Problem) []fieldpath.Path { return applyMoves(moves, p.Field, fallback) }
+}
+
+var (
+	statefulSetOrigin = fixedOrigin("spec", [][2]string{
+		{"metadata.labels", "spec.labels"},
+		{"spec.template.labels", "spec.pod.labels"},
+		{"spec.template.metadata.labels", "spec.pod.labels"},
+		{"spec.replicas", "spec.replicas"},
+		{"spec.serviceName", "metadata.name"},
+		{"spec.selector", "metadata.name"},
+		{"spec.volumeClaimTemplates[0].spec", "spec.persistence.spec"},
+	})
+	plainClaimOrigin = fixedOrigin("spec.persistence", [][2]string{
+		{"metadata.annotations", "spec.persistence.annotations"},
+		{"spec", "spec.persistence.spec"},
+	})
+	configMapOrigin      = fixedOrigin("spec.config.additionalConfig", nil)
+	serviceAccountOrigin = fixedOrigin("spec", [][2]string{{"metadata.name", "spec.pod.serviceAccountName"}})
+	budgetOrigin         = fixedOrigin("spec.maxUnavailableReplicas", [][2]string{{"spec.selector", "metadata.name"}})
+)
+
+var (
+	dataSource    = fieldpath.Parse("spec.dataSource")
+	dataSourceRef = fieldpath.Parse("spec.dataSourceRef")
+)
+
+// A claim mirrors dataSource into dataSourceRef and back, so an error may name the one that nobody wrote.
+func claimOrigin(written *corev1.PersistentVolumeClaimSpec) origin {
+	return func(p *Problem) []fieldpath.Path {
+		if rest, ok := p.Field.Cut(dataSource); ok && written.DataSource == nil {
+			p.Field = dataSourceRef.Join(rest)
+		} else if rest, ok := p.Field.Cut(dataSourceRef); ok && written.DataSourceRef == nil {
+			p.Field = dataSource.Join(rest)
+		}
+		return plainClaimOrigin(p)
+	}
+}
+
+type serviceOrigin struct {
+	cluster *v1beta1.ZookeeperCluster
+	service *corev1.Service
+	// section is the field of the spec that holds this Service's annotations.
+	section string
+}
+
+func (o serviceOrigin) of(p *Problem) []fieldpath.Path {
+	if index, _, ok := p.Field.CutItem(portsField); ok {
+		return only(o.port(p, index))
+	}
+	annotations := "spec." + o.section + ".annotations"
+	return fixedOrigin(annotations, [][2]string{
+		{"metadata.annotations", annotations},
+		{"metadata.labels", "metadata.name"},
+		{"spec.selector", "metadata.name"},
+	})(p)
+}
+
+// port blames the entry that the user wrote, also where the clash shows on a default.
+func (o serviceOrigin) port(p *Problem, index int) fieldpath.Path {
+	ports, entries := o.service.Spec.Ports, o.cluster.Spec.Ports
+	blamed := o.entry(ports[index])
+	if p.Type == field.ErrorTypeDuplicate {
+		first := slices.IndexFunc(ports, func(port corev1.ServicePort) bool { return port.Port == ports[index].Port })
+		other := o.entry(ports[first])
+		if isDefaultPort(entries[blamed]) {
+			blamed, other = other, blamed
+		}
+		p.Value = strconv.Itoa(int(ports[index].Port))
+		p.Detail = fmt.Sprintf("the port %s has this number too", redact.Quote(entries[other].Name))
+		if isDefaultPort(entries[other]) {
+			p.Detail += ", by default"
+		}
+		p.Detail += ": give each of the five named ports its own"
+	}
+	return portsField.Index(blamed).Child("containerPort")
+}
+
+// Of several entries with one name, the operator takes the last.
+func (o serviceOrigin) entry(port corev1.ServicePort) int {
+	for i, entry := range slices.Backward(o.cluster.Spec.Ports) {
+		if "tcp-"+entry.Name == port.Name {
+			return i
+		}
+	}
+	return 0
+}
+
+func isDefaultPort(port corev1.ContainerPort) bool {
+	return slices.Contains(defaulting.NamedPorts[:], defaulting.Port{Name: port.Name, Number: port.ContainerPort})
+}

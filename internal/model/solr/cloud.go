@@ -1,0 +1,103 @@
+// Package solr works out the ZookeeperCluster that the Solr operator makes for a SolrCloud, with that operator's
+// own code, and says what is wrong with the cluster in the SolrCloud's terms. It is pure.
+package solr
+
+import (
+	"slices"
+
+	solrv1beta1 "github.com/apache/solr-operator/api/v1beta1"
+	"github.com/apache/solr-operator/controllers/util"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+)
+
+// The Solr operator's resource.
+const (
+	Group      = "solr.apache.org"
+	Version    = "v1beta1"
+	APIVersion = Group + "/" + Version
+	Kind       = "SolrCloud"
+	Resource   = "solrclouds"
+)
+
+// Is reports whether an object of this type is a SolrCloud.
+func Is(apiVersion, kind string) bool { return apiVersion == APIVersion && kind == Kind }
+
+// Cloud is as much of a SolrCloud as its ZooKeeper depends on.
+type Cloud struct {
+	metadata rawjson.Object
+	// provided is the block as it was written, or nil.
+	provided jsontext.Value
+	// typed has the defaults of Solr's schema and operator.
+	typed solrv1beta1.SolrCloud
+	// gaps and labelGaps are what typed lacks of the provided block, and of the SolrCloud's own labels.
+	gaps, labelGaps []decoding.Gap
+}
+
+var (
+	decodeProvided = decoding.Section[solrv1beta1.ZookeeperSpec]("provided")
+	decodeLabels   = decoding.Section[map[string]string]("labels")
+)
+
+// Read takes a SolrCloud apart at a bounded cost. It returns nil for nil, and for one that connects to a ZooKeeper of its
+// user's. With no zookeeperRef at all, Solr provides one.
+func Read(object *rawjson.Resource) *Cloud {
+	if object == nil {
+		return nil
+	}
+	spec := rawjson.Members(object.Spec)
+	reference := spec.Get("zookeeperRef")
+	if !isObjectOrAbsent(object.Spec) || !isObjectOrAbsent(reference) || rawjson.Lookup(reference, "connectionInfo") != nil {
+		return nil
+	}
+	c := &Cloud{metadata: object.Metadata, provided: rawjson.Lookup(reference, "provided")}
+	c.typed.Name = object.Name()
+	if c.typed.Name == "" {
+		c.typed.Name = decoding.StandInName(rawjson.String(c.metadata.Get("generateName")))
+	}
+	c.typed.Namespace = rawjson.String(c.metadata.Get("namespace"))
+	c.typed.Labels, c.labelGaps = decodeLabels(c.metadata.Get("labels"))
+	c.typed.Spec.SolrAddressability.KubeDomain = rawjson.String(spec.Get("solrAddressability", "kubeDomain"))
+	if spec.Get("dataStorage", "persistent").Kind() == '{' {
+		c.typed.Spec.StorageOptions.PersistentStorage = &solrv1beta1.SolrPersistentDataStorageOptions{}
+	}
+	provided, gaps := decodeProvided(c.provided)
+	applySchemaDefaults(&provided)
+	provided.WithDefaults()
+	c.typed.Spec.ZookeeperRef = &solrv1beta1.ZookeeperRef{ProvidedZookeeper: &provided}
+	c.gaps = slices.DeleteFunc(gaps, func(gap decoding.Gap) bool { return isSolrsOwn(gap.Field[1:]) })
+	return c
+}
+
+func isObjectOrAbsent(value jsontext.Value) bool { return value == nil || value.Kind() == '{' }
+
+// ClusterName returns the name of the ZookeeperCluster, which is in the SolrCloud's namespace.
+func (c *Cloud) ClusterName() string { return c.typed.ProvidedZookeeperName() }
+
+// ClusterOf returns the name of the ZookeeperCluster of a SolrCloud of that name.
+func ClusterOf(name string) string {
+	var cloud solrv1beta1.SolrCloud
+	cloud.Name = name
+	return cloud.ProvidedZookeeperName()
+}
+
+// MakesSameCluster reports whether Solr asks the same of its ZooKeeper as for old, which may be nil.
+// That holds when its operator writes its defaults into a SolrCloud, or respells its values.
+func (c *Cloud) MakesSameCluster(old *Cloud) bool {
+	sameGap := func(a, b decoding.Gap) bool { return a.Content == b.Content && a.Field.Equal(b.Field) }
+	return old != nil && slices.EqualFunc(c.gaps, old.gaps, sameGap) && slices.EqualFunc(c.labelGaps, old.labelGaps, sameGap) &&
+		equality.Semantic.DeepEqual(c.generate().Spec, old.generate().Spec)
+}
+
+func (c *Cloud) zookeeper() *solrv1beta1.ZookeeperSpec {
+	return c.typed.Spec.ZookeeperRef.ProvidedZookeeper
+}
+
+func (c *Cloud) generate() *v1beta1.ZookeeperCluster {
+	// The generator writes its defaults into the maps that it is given.
+	return util.GenerateZookeeperCluster(&c.typed, c.zookeeper().DeepCopy())
+}

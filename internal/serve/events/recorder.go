@@ -1,0 +1,176 @@
+// Package events writes the findings on a write as Events, for those whose tools show no warning.
+package events
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/tools/record/util"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/fairshare"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// The reasons of our Events, which "kubectl get events --field-selector" can pick.
+const (
+	reasonDenied        = "Denied"
+	reasonWouldBeDenied = "WouldBeDenied"
+	reasonExempted      = "Exempted"
+	reasonWarned        = "Warned"
+)
+
+const (
+	component = "zookeeper-webhook"
+	// From ten Events of one reason on, the correlator folds them into one.
+	maxEventsPerWrite = 8
+	maxMessageLength  = 1000
+	// One namespace can have half of these.
+	maxQueuedEvents = 1024
+)
+
+// Write is a create or an update that was no dry run.
+type Write struct {
+	Namespace, Name string
+	// UID is empty for a create that was denied, or that has not passed the mutating phase.
+	UID      types.UID
+	Findings validation.Findings
+}
+
+// Recorder queues Events by namespace, and writes them in turns. It is a prometheus.Collector of the Events that were lost.
+type Recorder struct {
+	*sink
+	clusters metadata.Getter
+	room     *fairshare.Budget
+	queue    *fairshare.Queue[queuedEvent]
+}
+
+// queuedEvent holds its room until release is called.
+type queuedEvent struct {
+	*corev1.Event
+	release func()
+}
+
+// NewRecorder writes in the background until ctx ends.
+func NewRecorder(ctx context.Context, client *kube.Client) (*Recorder, error) {
+	to, err := newSink(ctx, client.Config)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recorder{
+		sink: to, clusters: client.Metadata.Resource(kube.Clusters(api.V1beta1)),
+		room: fairshare.NewBudget(maxQueuedEvents), queue: fairshare.NewQueue[queuedEvent](),
+	}
+	go r.queue.Consume(ctx, func(event queuedEvent) {
+		defer event.release()
+		r.write(event.Event)
+	})
+	return r, nil
+}
+
+// Record never waits. What finds no room is dropped, and counted.
+func (r *Recorder) Record(w Write) {
+	const mayBePrefix = true
+	if len(apivalidation.NameIsDNSSubdomain(w.Name, mayBePrefix)) > 0 {
+		// The API server is yet to make up the name, or to refuse it.
+		return
+	}
+	cluster := corev1.ObjectReference{
+		APIVersion: api.V1beta1.APIVersion(), Kind: api.Kind, Namespace: w.Namespace, Name: w.Name, UID: w.UID,
+	}
+	notes := notesOn(w.Findings)
+	if w.UID != "" || w.Findings.Denied() {
+		r.enqueue(cluster, notes)
+		return
+	}
+	release, hasRoom := r.room.Reserve(w.Namespace, len(notes))
+	if !hasRoom {
+		r.dropped.WithLabelValues(queueFull).Add(float64(len(notes)))
+		return
+	}
+	go func() {
+		mayExist := r.awaitUID(&cluster)
+		release()
+		if mayExist {
+			r.enqueue(cluster, notes)
+		}
+	}()
+}
+
+func (r *Recorder) enqueue(cluster corev1.ObjectReference, notes []note) {
+	for _, n := range notes {
+		if release, hasRoom := r.room.Reserve(cluster.Namespace, 1); hasRoom {
+			r.queue.Push(cluster.Namespace, queuedEvent{n.event(cluster), release})
+		} else {
+			r.dropped.WithLabelValues(queueFull).Inc()
+		}
+	}
+}
+
+// awaitUID looks up what "kubectl describe" finds Events by. It is false if the create came to nothing.
+func (r *Recorder) awaitUID(cluster *corev1.ObjectReference) (mayExist bool) {
+	// These pauses add up to the longest that a write can take.
+	tries := wait.Backoff{Duration: 150 * time.Millisecond, Factor: 3, Steps: 7}
+	ctx, cancel := context.WithTimeout(r.running, time.Minute)
+	defer cancel()
+	err := wait.ExponentialBackoffWithContext(ctx, tries, func(ctx context.Context) (bool, error) {
+		stored, err := r.clusters.Namespace(cluster.Namespace).Get(ctx, cluster.Name, metav1.GetOptions{})
+		if err == nil {
+			cluster.UID = stored.UID
+		}
+		return !apierrors.IsNotFound(err), nil
+	})
+	return err == nil
+}
+
+type note struct{ reason, message string }
+
+func (n note) event(cluster corev1.ObjectReference) *corev1.Event {
+	now := metav1.Now()
+	return &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: cluster.Namespace, Name: util.GenerateEventName(cluster.Name, now.UnixNano())},
+		InvolvedObject: cluster, Source: corev1.EventSource{Component: component}, ReportingController: component,
+		Type: corev1.EventTypeWarning, Reason: n.reason, Message: n.message,
+		FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	}
+}
+
+// notesOn gives the first finding of each rule, most serious first. Of a write that was denied, only the denials matter.
+func notesOn(findings validation.Findings) (notes []note) {
+	if findings.Denied() {
+		findings = slices.DeleteFunc(slices.Clone(findings), func(f validation.Finding) bool { return f.Severity != validation.Deny })
+	}
+	firsts := findings.OnePerRule()
+	for _, f := range firsts[:min(len(firsts), maxEventsPerWrite)] {
+		notes = append(notes, note{reasonFor(f), admission.Line(f, maxMessageLength)})
+	}
+	if rest := firsts[len(notes):]; len(rest) > 0 {
+		message := fmt.Sprintf(`spec: %d more rules have findings: "webhook check" lists them all [more-findings]`, len(rest))
+		notes = append(notes, note{reasonFor(rest[0]), message})
+	}
+	return notes
+}
+
+func reasonFor(f validation.Finding) string {
+	switch {
+	case f.Severity == validation.Deny:
+		return reasonDenied
+	case f.LiftedBy == validation.LiftedByWarnOnly:
+		return reasonWouldBeDenied
+	case f.LiftedBy != "":
+		return reasonExempted
+	default:
+		return reasonWarned
+	}
+}

@@ -1,0 +1,145 @@
+package serve
+
+import (
+	"fmt"
+	"log/slog"
+	"mime"
+	"net/http"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+)
+
+// Hook is one of the routes, without its slash.
+type Hook string
+
+// The hooks that the API server calls.
+const (
+	Mutate   Hook = "mutate"
+	Validate Hook = "validate"
+	Convert  Hook = "convert"
+)
+
+// Hooks is the HTTP handler for all of them.
+type Hooks struct {
+	*http.ServeMux
+	reviewer *admission.Reviewer
+	capacity *capacity
+	workers  *workers
+	metrics  *metrics
+	lifted   *liftedDenials
+	// events is nil unless findings become Events.
+	events Recorder
+	// pruning is nil unless the schema of clusters is known.
+	pruning  *Pruning
+	draining atomic.Bool
+	routes   map[Hook]*route
+}
+
+type answerFunc func(from caller, w http.ResponseWriter, body []byte) (result, *refusal)
+
+// route is how one hook answers, and how it refuses.
+type route struct {
+	largestBody int64
+	answer      answerFunc
+	// refuse gets as much of the body as was read, to echo its UID.
+	refuse func(w http.ResponseWriter, body []byte, why *refusal)
+	served atomic.Int64
+}
+
+// refusal is a request that got no verdict.
+type refusal struct {
+	code    int
+	message string
+}
+
+func refuse(code int, format string, args ...any) *refusal {
+	return &refusal{code, fmt.Sprintf(format, args...)}
+}
+
+// NewHooks returns handlers that answer with a reviewer's verdicts.
+func NewHooks(reviewer *admission.Reviewer) *Hooks {
+	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: reviewer, capacity: newCapacity(), workers: newWorkers(), metrics: newMetrics()}
+	h.lifted = newLiftedDenials()
+	h.metrics.registry.MustRegister(h.lifted.total)
+	if collector, ok := reviewer.State().(prometheus.Collector); ok {
+		h.metrics.registry.MustRegister(collector)
+	}
+	h.routes = map[Hook]*route{
+		Mutate:   {largestBody: largestAdmission, answer: h.admission(Mutate, clusterKind, h.mutate), refuse: refuseAdmission},
+		Validate: {largestBody: largestAdmission, answer: h.admission(Validate, clusterKind, h.validate), refuse: refuseAdmission},
+		Convert:  {largestBody: largestConversion, answer: convert, refuse: refuseConversion},
+
+		ValidateSolr: {largestBody: largestAdmission, answer: h.admission(ValidateSolr, solrCloudKind, h.validateSolr), refuse: refuseAdmission},
+	}
+	for hook, route := range h.routes {
+		observe := h.metrics.observer(hook)
+		h.HandleFunc("POST /"+string(hook), func(w http.ResponseWriter, r *http.Request) {
+			began := time.Now()
+			outcome := h.serve(hook, route, w, r)
+			observe(outcome, time.Since(began))
+		})
+	}
+	return h
+}
+
+// Served counts the requests that a hook has answered.
+func (h *Hooks) Served(hook Hook) int64 { return h.routes[hook].served.Load() }
+
+func (h *Hooks) serve(hook Hook, route *route, w http.ResponseWriter, r *http.Request) result {
+	from := caller{r, time.Now()}
+	control := http.NewResponseController(w)
+	body, why := h.capacity.read(from, control, route.largestBody)
+	defer body.release()
+	_ = control.SetWriteDeadline(time.Now().Add(longestWait + writeTimeout))
+	w.Header().Set("Content-Type", "application/json")
+	if why != nil || h.draining.Load() {
+		// A client that reconnects now reaches a replica that will stay.
+		w.Header().Set("Connection", "close")
+	}
+	if contentType := r.Header.Get("Content-Type"); why == nil && !isJSON(contentType) {
+		why = refuse(http.StatusUnsupportedMediaType, "the content type is %.80q: send application/json", contentType)
+	}
+	outcome := failed
+	if why == nil {
+		route.served.Add(1)
+		outcome, why = answerSafely(from, route, w, body.data)
+	}
+	if why != nil {
+		slog.Warn("request refused", "hook", hook, "code", why.code, "reason", why.message)
+		route.refuse(w, body.data, why)
+		return failed
+	}
+	return outcome
+}
+
+func isJSON(contentType string) bool {
+	if contentType != "application/json" {
+		contentType, _, _ = mime.ParseMediaType(contentType)
+	}
+	return contentType == "application/json"
+}
+
+func answerSafely(from caller, route *route, w http.ResponseWriter, body []byte) (outcome result, why *refusal) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			// The cause could quote the object, so only its type is logged.
+			slog.Error("panic in a request", "type", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
+			why = refuse(http.StatusInternalServerError, "the webhook hit a bug on this request: its log has the stack")
+		}
+	}()
+	return route.answer(from, w, body)
+}
+
+// httpStatus keeps the answer to a malformed review readable for the API server, which
+// shows it to the user. Our own failures are failed calls, so that failurePolicy decides.
+func (r *refusal) httpStatus(uid string) int {
+	if r.code == http.StatusBadRequest && uid != "" {
+		return http.StatusOK
+	}
+	return r.code
+}

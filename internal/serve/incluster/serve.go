@@ -1,0 +1,95 @@
+// Package incluster runs the webhook behind a Service, as config/webhook installs it: with its certificate, and upkeep of the CRD.
+package incluster
+
+import (
+	"context"
+	"log/slog"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/certs"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve"
+)
+
+const rbacRemedy = "grant it to this service account, as the RBAC in config/webhook does"
+
+// Options are the settings of "serve" without --local.
+type Options struct {
+	Server  serve.Options
+	Install crd.Install
+	// CertDir holds the certificate. If it is empty, the CA is self-managed.
+	CertDir string
+	CA      certs.Options
+	// ManageCRD adds v2alpha1 to the CRD. InjectCRD only keeps the caBundle of one that has it.
+	ManageCRD, InjectCRD bool
+}
+
+// Serve serves the hooks until ctx ends. With CertDir, and nothing to do on the CRD, it needs neither client nor Install.
+func Serve(ctx context.Context, client *kube.Client, hooks *serve.Hooks, options Options) error {
+	source, err := options.certificates(ctx, client)
+	if err != nil {
+		return err
+	}
+	options.Server.Certificates = source.Source
+	keeper := options.keeper(client, source)
+	if keeper == nil {
+		return serve.New(hooks, options.Server).Run(ctx)
+	}
+	if err := options.checkCRD(ctx, client); err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return keeper.Run(ctx) })
+	group.Go(func() error { return serve.New(hooks, options.Server).Run(ctx) })
+	err = group.Wait()
+	if options.ManageCRD && !keeper.StoodBack() {
+		slog.Info("stopped: unless v2alpha1 was retired, the CRD still converts through this Service", "remedy", crd.BeforeUninstall)
+	}
+	return err
+}
+
+// keeper returns nil if the CRD needs none. The self-managed CA does its own injecting.
+func (o Options) keeper(client *kube.Client, source certificates) *crd.Keeper {
+	install := o.Install
+	install.Bundle = source.bundle
+	var change crd.Change
+	switch {
+	case o.ManageCRD:
+		change = install.Manage
+	case o.InjectCRD && o.CertDir != "":
+		change = install.Inject
+	default:
+		return nil
+	}
+	return &crd.Keeper{
+		Client: client,
+		Change: func(_ context.Context, definition *conversion.CRD) error { return change(definition) },
+		Wake:   source.bundleChanged,
+	}
+}
+
+// checkCRD refuses, before anything is written, missing rights and a CRD that cannot get a second version.
+func (o Options) checkCRD(ctx context.Context, client *kube.Client) error {
+	if err := client.Require(ctx, rbacRemedy, crd.KeeperPermission()); err != nil {
+		return err
+	}
+	if !o.ManageCRD {
+		return nil
+	}
+	definition, err := client.CRD(ctx, api.CRDName)
+	if apierrors.IsNotFound(err) {
+		slog.Warn("the operator's CRD is not installed yet: v2alpha1 will be added once it is")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	_, err = conversion.WithV2alpha1(definition, crd.Route{})
+	return err
+}

@@ -1,0 +1,85 @@
+package local
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
+)
+
+func (r *registration) leave(ctx context.Context) error {
+	replaced, err := r.isReplaced(ctx)
+	if err != nil {
+		return stillRegistered(err)
+	}
+	if replaced {
+		slog.Info(`leaving the registration to the "serve --local" that replaced this one`)
+		return nil
+	}
+	if err := r.deleteConfigurations(ctx); err != nil {
+		return stillRegistered(err)
+	}
+
+	const wayBack = `start "serve --local --manage-crd" again, and run "webhook migrate --to v1beta1 --retire"`
+	whyLeft, err := r.restoreCRD(ctx)
+	switch {
+	case err != nil:
+		return fmt.Errorf("v2alpha1 may still be in the CRD (%w): %s", err, wayBack)
+	case whyLeft != "":
+		slog.Warn("unregistered, but v2alpha1 and its conversion are left behind in the CRD", "because", whyLeft, "remedy", wayBack)
+	default:
+		slog.Info("unregistered: nothing is left behind")
+	}
+	return nil
+}
+
+func stillRegistered(err error) error {
+	return fmt.Errorf(`the webhook may still be registered (%w): run "kubectl delete %s %s"`,
+		err, "mutatingwebhookconfiguration,validatingwebhookconfiguration", configurationName)
+}
+
+// deleteConfigurations tries both, whatever becomes of the first.
+func (r *registration) deleteConfigurations(ctx context.Context) error {
+	validatingErr := r.client.Admission.ValidatingWebhookConfigurations().Delete(ctx, configurationName, metav1.DeleteOptions{})
+	mutatingErr := r.client.Admission.MutatingWebhookConfigurations().Delete(ctx, configurationName, metav1.DeleteOptions{})
+	return errors.Join(kube.IgnoreNotFound(validatingErr), kube.IgnoreNotFound(mutatingErr))
+}
+
+// restoreCRD takes this run's v2alpha1 out again, or says why it must stay.
+func (r *registration) restoreCRD(ctx context.Context) (whyLeft string, err error) {
+	if !r.manageCRD {
+		return "", nil
+	}
+	_, _, err = crd.Edit(ctx, r.client, api.CRDName, func(definition *conversion.CRD) error {
+		if !bytes.Equal(conversion.WebhookOf(definition).CABundle, r.caBundle) {
+			return nil
+		}
+		var err error
+		whyLeft, err = r.whyV2alpha1IsNeeded(ctx, definition)
+		if err == nil && whyLeft == "" {
+			crd.RemoveV2alpha1(definition)
+		}
+		return err
+	})
+	return whyLeft, kube.IgnoreNotFound(err)
+}
+
+func (r *registration) whyV2alpha1IsNeeded(ctx context.Context, definition *conversion.CRD) (string, error) {
+	if slices.Contains(definition.Status.StoredVersions, string(api.V2alpha1)) {
+		return "objects are stored as v2alpha1, and nobody can read them until the webhook is back", nil
+	}
+	managed, err := crd.CountV2alpha1Managed(ctx, r.client)
+	if managed == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("%d objects were written as v2alpha1, and server-side apply fails on them until the webhook is back", managed), nil
+}

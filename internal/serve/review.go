@@ -1,0 +1,172 @@
+package serve
+
+import (
+	"errors"
+	"fmt"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+)
+
+// envelope is what admission and conversion reviews share.
+type envelope struct{ apiVersion, kind, uid string }
+
+// read scans a review once, and hands member the request's other fields.
+func (e *envelope) read(body []byte, kind string, member func(s *rawjson.Scanner, name []byte) error) error {
+	hasRequest := false
+	err := rawjson.Scan(body, func(s *rawjson.Scanner) error {
+		return s.Object(func(name rawjson.Name) (err error) {
+			switch string(name.Text) {
+			case "apiVersion":
+				e.apiVersion, err = s.String()
+			case "kind":
+				e.kind, err = s.String()
+			case "request":
+				hasRequest = true
+				err = s.Object(func(name rawjson.Name) (err error) {
+					if string(name.Text) != "uid" {
+						return member(s, name.Text)
+					}
+					e.uid, err = s.String()
+					return err
+				})
+			default:
+				err = s.Skip()
+			}
+			return err
+		})
+	})
+	switch {
+	case len(body) == 0:
+		return errors.New("the body is empty")
+	case err != nil:
+		return err
+	case e.kind != kind:
+		return fmt.Errorf("its kind is %.80q", e.kind)
+	case !hasRequest:
+		return errors.New("it has no request")
+	case e.uid == "":
+		return errors.New("request.uid is missing")
+	}
+	return nil
+}
+
+// uidOf finds the UID of a review that was refused, even one that is cut short.
+func uidOf(body []byte) (uid string) {
+	_ = rawjson.Scan(body, func(s *rawjson.Scanner) error {
+		return s.Object(func(name rawjson.Name) error {
+			if string(name.Text) != "request" || s.Peek() != '{' {
+				return s.Skip()
+			}
+			return s.Object(func(name rawjson.Name) error {
+				value, err := s.Value()
+				if string(name.Text) == "uid" {
+					uid = rawjson.String(value)
+				}
+				return err
+			})
+		})
+	})
+	return uid
+}
+
+// admissionReview is the part of an AdmissionReview that the hooks need.
+type admissionReview struct {
+	envelope
+	// subject is the kind that the route is for.
+	subject           schema.GroupVersionKind
+	operation         admissionv1.Operation
+	subResource, user string
+	// objectKind is the kind of object, and sentVersion the version that the client wrote.
+	objectKind, sentVersion string
+	object, old             *rawjson.Resource
+	dryRun                  bool
+}
+
+const admissionAPIVersion = "admission.k8s.io/v1"
+
+var clusterKind = schema.GroupVersionKind{Group: api.Group, Version: string(api.V1beta1), Kind: api.Kind}
+
+func parseAdmissionReview(body []byte, subject schema.GroupVersionKind) (*admissionReview, error) {
+	r, apiVersion := admissionReview{subject: subject}, subject.GroupVersion().String()
+	if err := r.read(body, "AdmissionReview", r.readMember); err != nil {
+		return nil, err
+	}
+	switch {
+	case r.apiVersion != admissionAPIVersion:
+		return nil, fmt.Errorf("its apiVersion is %.80q: want %s", r.apiVersion, admissionAPIVersion)
+	case r.isExempt():
+		return &r, nil
+	case r.operation != admissionv1.Create && r.operation != admissionv1.Update:
+		return nil, fmt.Errorf("request.operation is %.80q", r.operation)
+	case r.object == nil:
+		return nil, errors.New("request.object is missing")
+	case r.operation == admissionv1.Update && r.old == nil:
+		return nil, errors.New("request.oldObject is missing from an update")
+	case r.objectKind != "" && r.objectKind != subject.Kind:
+		return nil, fmt.Errorf("this webhook is for %s, not for %.80q", subject.Kind, r.objectKind)
+	case r.object.APIVersion != apiVersion:
+		return nil, fmt.Errorf("the object is in %.80q: register the webhook for %s, with matchPolicy Equivalent",
+			r.object.APIVersion, apiVersion)
+	case r.operation == admissionv1.Create:
+		r.old = nil
+	}
+	return &r, nil
+}
+
+// isExempt covers what a broader registration than ours might send.
+func (r *admissionReview) isExempt() bool {
+	return r.operation == admissionv1.Delete || r.operation == admissionv1.Connect || r.subResource != ""
+}
+
+func (r *admissionReview) readMember(s *rawjson.Scanner, name []byte) (err error) {
+	switch string(name) {
+	case "operation":
+		var operation string
+		operation, err = s.String()
+		r.operation = admissionv1.Operation(operation)
+	case "dryRun":
+		r.dryRun = s.Peek() == 't'
+		err = s.Skip()
+	case "subResource":
+		r.subResource, err = s.String()
+	case "kind":
+		r.objectKind, err = readStringAt(s, "kind")
+	case "requestKind":
+		r.sentVersion, err = readStringAt(s, "version")
+	case "userInfo":
+		r.user, err = readStringAt(s, "username")
+	case "object":
+		r.object, err = s.ReadResource()
+	case "oldObject":
+		r.old, err = s.ReadResource()
+	default:
+		err = s.Skip()
+	}
+	return err
+}
+
+// readStringAt consumes an object, and returns one of its members.
+func readStringAt(s *rawjson.Scanner, wanted string) (text string, err error) {
+	if s.Peek() == 'n' {
+		return "", s.Skip()
+	}
+	err = s.Object(func(name rawjson.Name) (err error) {
+		if string(name.Text) != wanted {
+			return s.Skip()
+		}
+		text, err = s.String()
+		return err
+	})
+	return text, err
+}
+
+func (r *admissionReview) version() api.Version {
+	if r.sentVersion == string(api.V2alpha1) {
+		return api.V2alpha1
+	}
+	return api.V1beta1
+}

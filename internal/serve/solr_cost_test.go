@@ -1,0 +1,49 @@
+//go:build !race
+
+package serve
+
+import (
+	"net/http"
+	"runtime"
+	"strings"
+	"testing"
+
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+)
+
+func TestNoSolrCloudAllocatesFarMoreThanTheLargestValidOne(t *testing.T) {
+	crd, err := check.BuiltinCRD()
+	if err != nil {
+		t.Fatal(err)
+	}
+	schema, err := check.NewSchema(crd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := newHooks(t)
+	h.PruneSolrsClusters(Pruning{func() (*structuralschema.Structural, error) { return schema.Structural(), nil }, check.UnknownField()})
+	allocated := func(request fixtures.Request) float64 {
+		provided := strings.Replace(request.Spec, `"pod":`, `"zookeeperPodPolicy":`, 1)
+		review := solrReview("", `{"apiVersion":"solr.apache.org/v1beta1","metadata":{`+request.Metadata+
+			`"name":"search"},"spec":{"zookeeperRef":{"provided":{`+provided+`}}}}`)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		answer := post(h, ValidateSolr, strings.NewReader(review))
+		runtime.ReadMemStats(&after)
+		if answer.Code != http.StatusOK || strings.Contains(answer.Body.String(), "not a usable") {
+			t.Fatalf("HTTP %d: %.300s", answer.Code, answer.Body)
+		}
+		return float64(after.TotalAlloc - before.TotalAlloc)
+	}
+	yardstick := allocated(fixtures.LargestValid())
+	requests := fixtures.Costly()
+	requests["inherited labels"] = fixtures.Request{Metadata: `"labels":{` + fixtures.Repeated(150_000, `"k%d":"="`) + `},`}
+	for name, request := range requests {
+		if ratio := allocated(request) / yardstick; ratio > 5 {
+			t.Errorf("%s allocates %.1f times as much", name, ratio)
+		}
+	}
+}
