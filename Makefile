@@ -94,10 +94,10 @@ generate: bin/controller-gen ## Regenerate the built-in schema and the generated
 	go mod download github.com/pravega/zookeeper-operator
 	cd "$$(go list -m -f '{{.Dir}}' github.com/pravega/zookeeper-operator)" && \
 		GOFLAGS=-buildvcs=false $(BIN)/controller-gen crd:maxDescLen=0 paths=./api/... output:stdout > $(BIN)/builtin-crd.yaml
-	mv bin/builtin-crd.yaml internal/cli/check/
-	UPDATE_GOLDEN=1 go test -count=1 ./internal/cli/check -run=TestTheEmbeddedCRDIsTheGeneratedOne
+	mv bin/builtin-crd.yaml internal/schema/
+	UPDATE_GOLDEN=1 go test -count=1 ./internal/schema -run=TestTheEmbeddedCRDIsTheGeneratedOne
 	go run ./cmd/webhook rules -o markdown > bin/rules.md && mv bin/rules.md docs/
-	UPDATE_GOLDEN=1 go test -count=1 ./internal/cli -run=TestChartListsTheRules
+	UPDATE_GOLDEN=1 go test -count=1 ./internal/validation/rules -run=TestTheChartListsTheRules
 	go -C test run ./cmd/chartreadme > bin/chart.md && mv bin/chart.md config/webhook/chart/README.md
 
 image: ## Build IMAGE for ARCH (amd64, arm64 or amd64,arm64) into dist/, or push it with PUSH=1

@@ -4,18 +4,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/surroundings"
 )
 
 type entries = map[string]string
@@ -37,8 +35,8 @@ func reviewerIn(t *testing.T, annotations, labels entries, flags ...string) *adm
 	if err := store.Add(namespace, ""); err != nil {
 		t.Fatal(err)
 	}
-	files := []*validation.Rule{{ID: "unknown-field", Severity: validation.Deny, AboutFiles: true}}
-	return admissiontest.Reviewer(t, slices.Concat(rules.All(), surroundings.Rules(), files), flags...).WithState(store)
+
+	return admissiontest.WithState(admissiontest.Reviewer(t, rules.All(), flags...), store)
 }
 
 // fates gives each finding's rule, with its lifter or else its severity.
@@ -49,8 +47,8 @@ func fates(t *testing.T, findings validation.Findings) string {
 		fate := string(f.Severity)
 		if f.LiftedBy != "" {
 			fate = "lifted by " + string(f.LiftedBy)
-			if f.Severity != validation.Warn || !strings.Contains(admission.Warning(f), ": "+f.LiftedBy.Notice()) {
-				t.Errorf("%s, it is a %s that reads %q", fate, f.Severity, admission.Warning(f))
+			if f.Severity != validation.Warn || !strings.Contains(response.Warning(f), ": "+validation.Finding{LiftedBy: f.LiftedBy}.Message()) {
+				t.Errorf("%s, it is a %s that reads %q", fate, f.Severity, response.Warning(f))
 			}
 		}
 		all = append(all, f.Rule.ID+" "+fate)
@@ -144,7 +142,7 @@ func TestASettingWithoutEffectIsNamed(t *testing.T) {
 		findings := admissiontest.Case{Object: "spec: {kubernetesClusterDomain: a b}"}.Review(t, reviewerIn(t, annotations, c.labels))
 		if got := fates(t, findings); got != "cluster-domain lifted by namespace; namespace-annotation warn" {
 			t.Errorf("%s: got %q", c.want, got)
-		} else if warning := admission.Warning(findings[1]); !strings.Contains(warning, c.want) {
+		} else if warning := response.Warning(findings[1]); !strings.Contains(warning, c.want) {
 			t.Errorf("%q lacks %q", warning, c.want)
 		}
 	}
@@ -155,28 +153,6 @@ func TestManySlipsHideNoSetting(t *testing.T) {
 	findings := admissiontest.Case{Object: "spec: {replicas: 4}"}.Review(t, reviewerIn(t, annotations, nil))
 	if got, want := fates(t, findings), "even-ensemble deny; namespace-annotation warn"; got != want {
 		t.Errorf("got %.300q, want %q", got, want)
-	}
-}
-
-func TestALiftedWarningKeepsItsNoticeCommandAndRule(t *testing.T) {
-	const command = ": kubectl delete pdb -n kafka orders #"
-	rule := &validation.Rule{ID: "scale-down-without-quorum"}
-	for _, by := range []validation.Lifter{validation.LiftedByWarnOnly, validation.LiftedByNamespace, validation.LiftedByAnnotation} {
-		for _, comment := range []string{"", " (the allow annotation cannot lift this rule)"} {
-			for pathLength := 1; pathLength < 300; pathLength += 7 {
-				for words := 0; words < 300; words += 7 {
-					warning := admission.Warning(validation.Finding{
-						Rule: rule, LiftedBy: by, Field: fieldpath.Parse("spec.labels").Key(strings.Repeat("k", pathLength)),
-						Message: by.Notice() + strings.Repeat("w", words) + command + comment,
-					})
-					commandIsCut := strings.Contains(warning, "kubectl") && !strings.Contains(warning, command)
-					isMarked := strings.Contains(warning, by.Notice()) && strings.HasSuffix(warning, " ["+rule.ID+"]")
-					if len(warning) > 256 || commandIsCut || !isMarked {
-						t.Fatalf("got %q", warning)
-					}
-				}
-			}
-		}
 	}
 }
 

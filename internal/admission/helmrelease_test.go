@@ -50,7 +50,7 @@ func TestNoDenialMakesFluxUninstall(t *testing.T) {
 					t.Fatal("the HelmRelease is malformed")
 				}
 			}
-			reviewer := admissiontest.Reviewer(t, rules.All(), c.settings...).WithState(store)
+			reviewer := admissiontest.WithState(admissiontest.Reviewer(t, rules.All(), c.settings...), store)
 			findings := admissiontest.Case{Before: c.old, Object: c.now}.Review(t, reviewer)
 			isLifted := slices.ContainsFunc(findings, func(f validation.Finding) bool { return f.LiftedBy == validation.LiftedByHelmRelease })
 			if isLifted != c.isLifted || findings.Denied() == c.isLifted {

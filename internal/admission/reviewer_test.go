@@ -6,8 +6,10 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -38,7 +40,7 @@ func TestOnlyTheStoredDeletionTimestampCounts(t *testing.T) {
 		},
 	}.Check(t, reviewer(t))
 
-	defaulted, _, err := reviewer(t).Review(t.Context(), fixtures.Cluster(terminating("")), nil)
+	defaulted, err := reviewer(t).Default(fixtures.Cluster(terminating("")))
 	if err != nil || !bytes.Contains(defaulted, []byte(`"replicas":3`)) || bytes.Contains(defaulted, []byte("deletionTimestamp")) {
 		t.Errorf("a create must get its defaults, and lose its deletionTimestamp: %s, %v", defaulted, err)
 	}
@@ -56,9 +58,10 @@ func TestTheOperatorsRestartHidesNothing(t *testing.T) {
 
 func TestWorkStopsOnceTheCallerHasGone(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	first := &validation.Rule{ID: "first", State: func(*validation.Cluster, *validation.Collector) { cancel() }}
-	second := &validation.Rule{ID: "second", State: func(*validation.Cluster, *validation.Collector) { t.Error("a later rule ran") }}
-	_, _, err := admissiontest.Reviewer(t, []*validation.Rule{first, second}).Review(ctx, fixtures.Cluster("spec: {}"), nil)
+	first := &validation.Rule{ID: "first", Object: func(*cluster.Cluster, *validation.Collector) { cancel() }}
+	second := &validation.Rule{ID: "second", Object: func(*cluster.Cluster, *validation.Collector) { t.Error("a later rule ran") }}
+	request := &admission.Request{Object: admissiontest.Resource(t, fixtures.Cluster("spec: {}"))}
+	_, err := admissiontest.Reviewer(t, []*validation.Rule{first, second}).Review(ctx, request)
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, and a part of the rules is no verdict", err)
 	}

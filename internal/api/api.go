@@ -3,7 +3,10 @@ package api
 
 import (
 	"fmt"
+	"iter"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // The resource that this webhook serves.
@@ -57,3 +60,13 @@ const (
 	// ModeAnnotation turns --warn-only on or off for a namespace.
 	ModeAnnotation = AnnotationPrefix + "mode"
 )
+
+// AnnotationEntries yields the entries of one of these annotations, which commas or white space separate.
+func AnnotationEntries(value string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r <= ' ' })
+}
+
+// Kind returns the group, version and kind of a cluster in this version.
+func (v Version) Kind() schema.GroupVersionKind {
+	return schema.GroupVersionKind{Group: Group, Version: string(v), Kind: Kind}
+}

@@ -11,12 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/audit"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -29,6 +29,8 @@ type auditOptions struct {
 	// These choose the findings to report. Empty means all.
 	severity  validation.Severity
 	onlyRules []string
+	// stoppers names the clusters that keep the operator from listing any.
+	stoppers []string
 }
 
 func newAuditCommand() *cobra.Command {
@@ -75,13 +77,14 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	auditor, err := o.auditor(cmd, client, around)
+	reviewer, err := o.reviewer(cmd, client)
 	if err != nil {
 		return err
 	}
+	reviewer.State = around
 	report := o.start(cmd.OutOrStdout())
 	report.Rank()
-	listErr := o.auditAll(cmd, client, namespace, auditor, report)
+	listErr := o.auditAll(cmd, client, namespace, reviewer, report)
 	if listErr != nil && report.Clusters == 0 {
 		return listErr
 	}
@@ -90,8 +93,8 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	}
 	sayNotes(cmd, report)
 	sayUnseen(cmd, around.Unseen())
-	if len(auditor.Stoppers) > 0 {
-		stoppers := strings.Join(auditor.Stoppers, ", ")
+	if len(o.stoppers) > 0 {
+		stoppers := strings.Join(o.stoppers, ", ")
 		say(cmd, "The operator cannot decode %s, and reconciles no cluster until that is mended or deleted.", stoppers)
 	}
 	switch {
@@ -117,7 +120,7 @@ func (o *auditOptions) checkFilters() error {
 	return nil
 }
 
-func (o *auditOptions) auditor(cmd *cobra.Command, client *kube.Client, around state.Source) (auditor *audit.Auditor, err error) {
+func (o *auditOptions) reviewer(cmd *cobra.Command, client *kube.Client) (_ *admission.Reviewer, err error) {
 	release := o.verdict.kubernetes
 	if release == "" {
 		if release, err = client.Release(cmd.Context()); err != nil {
@@ -128,33 +131,39 @@ func (o *auditOptions) auditor(cmd *cobra.Command, client *kube.Client, around s
 	if err != nil {
 		return nil, err
 	}
-	if err := check.RefuseFileRules(reviewer.Policy()); err != nil {
-		return nil, fmt.Errorf("--rule: %w", err)
-	}
-	if err := o.verdict.image.useInstalledCRD(cmd, client); err != nil {
+	if err := refuseFileRules(reviewer.Policy); err != nil {
 		return nil, err
 	}
-	return audit.NewAuditor(reviewer.WithState(around), o.verdict.rules, o.verdict.warnOnly, time.Now())
+	// A CRD that cannot be read is taken for Pravega's.
+	if o.verdict.image.choice.Matters() {
+		if installed, err := client.CRD(cmd.Context(), api.CRDName); err == nil {
+			return reviewer, o.verdict.image.useCRD(cmd, installed)
+		}
+	}
+	return reviewer, nil
 }
 
 func (o *auditOptions) auditAll(
-	cmd *cobra.Command, client *kube.Client, namespace string, auditor *audit.Auditor, to *output.Report,
+	cmd *cobra.Command, client *kube.Client, namespace string, reviewer *admission.Reviewer, to *output.Report,
 ) error {
-	progress := output.Progress{To: io.Discard}
+	progress, began := output.Progress{To: io.Discard}, time.Now()
 	if isTerminal(cmd.ErrOrStderr()) {
 		progress.To = cmd.ErrOrStderr()
 	}
 	defer progress.Clear()
 	progress.Show("Listing the clusters, and what is around them")
 	return client.EachCluster(cmd.Context(), namespace, o.selector, func(encoded []byte, remaining int) error {
-		findings, err := auditor.Audit(cmd.Context(), encoded)
+		findings, stopsOperator, err := audit.Cluster(cmd.Context(), reviewer, encoded, began)
 		if err != nil {
 			return err
+		}
+		if stopsOperator {
+			o.stoppers = append(o.stoppers, findings[0].Namespace+"/"+findings[0].Name)
 		}
 		found := len(findings)
 		findings = slices.DeleteFunc(findings, o.hides)
 		to.Hidden += found - len(findings)
-		to.AddObject(findings)
+		to.Add(output.Result{Findings: findings})
 		if to.Clusters%progressStep == 1 {
 			progress.Show(progressText(to.Clusters, remaining))
 		}

@@ -46,24 +46,42 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 	if o.fix && slices.Contains(paths, manifest.Stdin) {
 		return errors.New("standard input can be read only once, and --fix cannot rewrite it: name a file")
 	}
-	if o.fix {
-		o.prepare = func(checker *check.Checker, file *manifest.File) error { return fixFile(cmd, checker, file) }
-	}
-	checker, around, err := o.checker(cmd, paths)
+	checker, err := o.checker(cmd, paths)
 	if err != nil {
 		return err
 	}
 	report := o.start(cmd.OutOrStdout())
-	if err := o.checkAll(cmd, checker, paths, report); err != nil {
+	files, err := o.files(cmd, checker, paths, report)
+	if err != nil {
+		return err
+	}
+	if o.fix {
+		files = fixed(cmd, checker, files)
+	}
+	if err := checker.Each(cmd.Context(), files, checker.Check, report.Add); err != nil {
 		return err
 	}
 	if err := report.Finish(); err != nil {
 		return err
 	}
-	if err := o.finish(cmd, report, around, 0); err != nil {
+	if err := o.finish(cmd, report, checker.State, 0); err != nil {
 		return err
 	}
 	return o.outcome(report)
+}
+
+// fixed repairs each file before it is checked.
+func fixed(cmd *cobra.Command, checker *check.Checker, files manifest.Files) manifest.Files {
+	return func(yield func(*manifest.File, error) bool) {
+		for file, err := range files {
+			if err == nil {
+				err = fixFile(cmd, checker, file)
+			}
+			if !yield(file, err) {
+				return
+			}
+		}
+	}
 }
 
 func fixFile(cmd *cobra.Command, checker *check.Checker, file *manifest.File) error {

@@ -119,7 +119,7 @@ func TestCheckSettings(t *testing.T) {
 	webhook(t, "", "check", "--fail-on=warn", "../../examples").expect(t, 0, "3 clusters")
 
 	const sibling = "              domainName:"
-	builtin := contentOf(t, "../../internal/cli/check/builtin-crd.yaml")
+	builtin := contentOf(t, "../../internal/schema/builtin-crd.yaml")
 	fork := strings.Replace(builtin, sibling, "              fork: {type: boolean}\n"+sibling, 1)
 	webhook(t, unknown, "check", "--crd", writeFile(t, t.TempDir(), "crd.yaml", fork), "-").expect(t, 0, "0 warnings")
 

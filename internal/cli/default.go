@@ -54,7 +54,7 @@ patches pass through, no field is dropped, and findings go to standard error.`,
 }
 
 func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
-	checker, err := o.checker(cmd, "", nil)
+	checker, err := o.checker(cmd, nil, "", nil)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 	o.search.Stdin = cmd.InOrStdin()
 	for file, readErr := range o.search.Files(paths) {
 		if readErr != nil {
-			report.AddUnreadable(check.Unreadable(file.Path, readErr))
+			report.Add(check.Unreadable(file, readErr))
 			continue
 		}
 		if err := o.printFile(cmd.Context(), checker, file, countPatches(index, file, report), out, report); err != nil {
@@ -92,7 +92,7 @@ func (o *defaultOptions) printFile(
 ) error {
 	for document, parseErr := range file.Documents() {
 		if parseErr != nil {
-			report.AddUnreadable(check.Unreadable(file.Path, parseErr))
+			report.Add(check.Unreadable(file, parseErr))
 			continue
 		}
 		if document.IsEmpty() {
@@ -101,8 +101,11 @@ func (o *defaultOptions) printFile(
 		clusters := 0
 		// In a patch, a default would override the value of the base.
 		if !isPatch {
+			for _, result := range checker.Results(ctx, document, nil, checker.Check) {
+				report.Add(result)
+			}
 			var err error
-			if clusters, err = checkAndDefault(ctx, checker, document, report); err != nil {
+			if clusters, err = checker.ApplyDefaults(document); err != nil {
 				return err
 			}
 		}
@@ -113,13 +116,6 @@ func (o *defaultOptions) printFile(
 		out.write(text)
 	}
 	return nil
-}
-
-func checkAndDefault(ctx context.Context, checker *check.Checker, d *manifest.Document, report *output.Report) (clusters int, err error) {
-	if err := checker.CheckDocument(ctx, d, report); err != nil {
-		return 0, err
-	}
-	return checker.ApplyDefaults(d)
 }
 
 func (o *defaultOptions) render(document *manifest.Document, changed bool) (string, error) {

@@ -8,13 +8,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
 const repositoryFlag, tagFlag = "default-image-repository", "default-image-tag"
@@ -50,7 +48,7 @@ func (f *imageFlags) settle() error {
 
 // see chooses the image by a CRD. The note is empty unless that changes the choice.
 func (f *imageFlags) see(definition *conversion.CRD) (note string, err error) {
-	pravega, err := check.BuiltinCRD()
+	pravega, err := schema.BuiltinCRD()
 	if err != nil {
 		return "", err
 	}
@@ -72,15 +70,4 @@ func (f *imageFlags) useCRD(cmd *cobra.Command, definition *conversion.CRD) erro
 		say(cmd, "note: %s", note)
 	}
 	return err
-}
-
-// useInstalledCRD is for a command that needs the CRD for nothing else. One that cannot be read is not at hand.
-func (f *imageFlags) useInstalledCRD(cmd *cobra.Command, client *kube.Client) error {
-	if !f.choice.Matters() {
-		return nil
-	}
-	if installed, err := client.CRD(cmd.Context(), api.CRDName); err == nil {
-		return f.useCRD(cmd, installed)
-	}
-	return nil
 }

@@ -8,13 +8,13 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
 // writeCRD writes Pravega's CRD, with more fields in its spec.
 func writeCRD(t *testing.T, added ...string) string {
-	definition, err := check.BuiltinCRD()
+	definition, err := schema.BuiltinCRD()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"iter"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -46,13 +45,11 @@ func (g *globs) Set(glob string) error {
 }
 
 // files yields the manifests under paths, and no kustomize patch. One that cannot be read comes with its error.
-// What is passed over, and worth a mention, goes to the report, which may be nil.
-func (f *inputFlags) files(cmd *cobra.Command, paths []string, report *output.Report) iter.Seq2[*manifest.File, error] {
+// What is passed over, and worth a mention, goes to the report.
+func (f *inputFlags) files(cmd *cobra.Command, paths []string, report *output.Report) manifest.Files {
 	search := f.search
 	search.Stdin = cmd.InOrStdin()
-	if report == nil {
-		report = output.NewCollector(func(output.Finding) {})
-	}
+
 	return func(yield func(*manifest.File, error) bool) {
 		index := overlays.Around(paths)
 		for file, err := range search.Files(paths) {

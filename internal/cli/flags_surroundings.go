@@ -47,47 +47,42 @@ func (f *surroundingsFlags) refuseIdle(hasOld bool) error {
 	return nil
 }
 
-// surround returns a checker and its surroundings, which are nil unless a flag asks for them.
-func (f *surroundingsFlags) surround(cmd *cobra.Command, settings *checkerFlags) (*check.Checker, check.Surroundings, error) {
-	if f.live {
-		return f.surroundLive(cmd, settings)
+// checker returns one with the state that the flags ask for, if any.
+func (f *surroundingsFlags) checker(cmd *cobra.Command, settings *checkerFlags) (*check.Checker, error) {
+	var (
+		source    check.State
+		release   string
+		installed crdReader
+	)
+	namespace := f.kube.namespace()
+	switch {
+	case f.live:
+		client, err := f.kube.connect()
+		if err != nil {
+			return nil, err
+		}
+		// This is needed even with --kubernetes-version, since no later read fails if the API server is out of reach.
+		if release, err = client.Release(cmd.Context()); err != nil {
+			return nil, err
+		}
+		live, err := check.NewLive(client)
+		if err != nil {
+			return nil, err
+		}
+		source, namespace = live, client.Namespace
+		installed = func() (*conversion.CRD, error) { return live.CRD(cmd.Context()) }
+	case len(f.state) > 0:
+		files, err := check.ReadStateFiles(f.state, cmd.InOrStdin(), namespace)
+		if err != nil {
+			return nil, fmt.Errorf("--state: %w", err)
+		}
+		source, namespace = files, files.Namespace()
 	}
-	checker, err := settings.checker(cmd, "", nil)
-	if err != nil {
-		return nil, nil, err
+	checker, err := settings.checker(cmd, source, release, installed)
+	if err == nil {
+		checker.Namespace = namespace
 	}
-	if len(f.state) == 0 {
-		checker.UseNamespace(f.kube.namespace())
-		return checker, nil, nil
-	}
-	files, err := check.ReadStateFiles(f.state, cmd.InOrStdin(), f.kube.namespace())
-	if err != nil {
-		return nil, nil, fmt.Errorf("--state: %w", err)
-	}
-	checker.Surround(files)
-	return checker, files, nil
-}
-
-func (f *surroundingsFlags) surroundLive(cmd *cobra.Command, settings *checkerFlags) (*check.Checker, check.Surroundings, error) {
-	client, err := f.kube.connect()
-	if err != nil {
-		return nil, nil, err
-	}
-	// Even with --kubernetes-version, since no later read fails the command if the API server is out of reach.
-	release, err := client.Release(cmd.Context())
-	if err != nil {
-		return nil, nil, err
-	}
-	live, err := check.NewLive(client)
-	if err != nil {
-		return nil, nil, err
-	}
-	checker, err := settings.checker(cmd, release, func() (*conversion.CRD, error) { return live.CRD(cmd.Context()) })
-	if err != nil {
-		return nil, nil, err
-	}
-	checker.Surround(live)
-	return checker, live, nil
+	return checker, err
 }
 
 func sayUnseen(cmd *cobra.Command, notes []string) {

@@ -3,21 +3,16 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/audit"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/surroundings"
 )
 
-// registry has the rules about clusters, about their surroundings, about how they run, and about the files that hold them.
-var registry = validation.NewRegistry(slices.Concat(rules.All(), surroundings.Rules(), audit.Rules(), check.Rules()))
+var registry = validation.NewRegistry(rules.All())
 
 // verdictFlags are shared by every command that judges an object.
 type verdictFlags struct {
@@ -50,7 +45,17 @@ func (f *verdictFlags) reviewer() (*admission.Reviewer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--rule: %w", err)
 	}
-	return admission.NewReviewer(registry, policy, f.image.choice), nil
+	return &admission.Reviewer{Policy: policy, Image: f.image.choice}, nil
+}
+
+// refuseFileRules is for a command that reads no manifests. It fails if --rule sets a rule about files.
+func refuseFileRules(policy validation.Policy) error {
+	for _, rule := range registry.Rules() {
+		if rule.AboutFiles && policy.Override(rule) != "" {
+			return fmt.Errorf(`--rule: %s is about files, so only "check" and "default" apply it: leave it out here`, rule.ID)
+		}
+	}
+	return nil
 }
 
 // emulate settles whose rules apply: the flag's, else those of the release that was

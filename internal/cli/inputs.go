@@ -10,6 +10,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -78,8 +79,9 @@ func (f *checkerFlags) register(cmd *cobra.Command, validate fieldValidation) {
 	addChoice(cmd, &f.validate, "validate", "", "what unknown and duplicate fields get", "strict", "warn", "ignore")
 }
 
-// checker falls back on the discovered release and the installed CRD, where the flags name none. Offline they are empty and nil.
-func (f *checkerFlags) checker(cmd *cobra.Command, discovered string, installed crdReader) (*check.Checker, error) {
+// checker falls back on the discovered release and the installed CRD, where the flags name none.
+// Offline, discovered is empty and installed is nil. state may be nil.
+func (f *checkerFlags) checker(cmd *cobra.Command, state check.State, discovered string, installed crdReader) (*check.Checker, error) {
 	reviewer, err := f.verdict.forCommand(cmd, discovered)
 	if err != nil {
 		return nil, err
@@ -88,11 +90,11 @@ func (f *checkerFlags) checker(cmd *cobra.Command, discovered string, installed 
 	if err != nil {
 		return nil, err
 	}
-	schema, err := check.NewSchema(definition)
+	compiled, err := schema.New(definition)
 	if err != nil {
 		return nil, err
 	}
-	checker, err := check.NewChecker(schema, reviewer, fieldSeverities[f.validate])
+	checker, err := check.NewChecker(*reviewer, compiled, state, fieldSeverities[f.validate])
 	if err != nil {
 		return nil, fmt.Errorf("--rule: %w", err)
 	}
@@ -103,7 +105,7 @@ func (f *checkerFlags) checker(cmd *cobra.Command, discovered string, installed 
 func (f *checkerFlags) useCRD(cmd *cobra.Command, installed crdReader) (*conversion.CRD, error) {
 	if f.schema.crd == "" && installed == nil {
 		// This is no fork's, and to find that out would take a second parse.
-		return check.BuiltinCRD()
+		return schema.BuiltinCRD()
 	}
 	definition, err := f.schema.definition(cmd, installed)
 	if err != nil {

@@ -51,3 +51,6 @@ func sayNotes(cmd *cobra.Command, r *output.Report) {
 		say(cmd, "note: %s", note)
 	}
 }
+
+// silentReport counts, and prints nothing.
+func silentReport() *output.Report { return output.NewReport(io.Discard, output.Text, nil, false) }

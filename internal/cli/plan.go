@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/plan"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -58,60 +58,78 @@ func gates() []string {
 	return all
 }
 
-func (o *planOptions) planner(cmd *cobra.Command) (*check.Planner, error) {
+func (o *planOptions) checkFlags(cmd *cobra.Command) error {
 	for _, gate := range o.failOn {
 		if !slices.Contains(gates(), gate) {
-			return nil, fmt.Errorf("--fail-on %q: use one of %s", gate, strings.Join(gates(), ", "))
+			return fmt.Errorf("--fail-on %q: use one of %s", gate, strings.Join(gates(), ", "))
 		}
 	}
-	planner := &check.Planner{Diff: o.diff}
+
 	switch {
 	case o.serverSide && o.manager == "":
-		return nil, errors.New("--field-manager needs a name")
-	case o.serverSide:
-		planner.Apply.Manager = o.manager
-	case cmd.Flags().Changed("field-manager"):
-		return nil, errors.New("--field-manager needs --server-side")
+		return errors.New("--field-manager needs a name")
+	case !o.serverSide && cmd.Flags().Changed("field-manager"):
+		return errors.New("--field-manager needs --server-side")
 	}
-	return planner, nil
+	return nil
 }
 
 func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
-	planner, err := o.planner(cmd)
-	if err != nil {
+	if err := o.checkFlags(cmd); err != nil {
 		return err
 	}
 	if o.old == "" && len(o.surroundings.state) == 0 {
 		o.surroundings.live = true
 	}
-	checker, around, err := o.checker(cmd, paths)
+	checker, err := o.checker(cmd, paths)
 	if errors.Is(err, errNoAPIServer) {
 		return fmt.Errorf("%w; to plan without a cluster, pass --old", err)
 	}
 	if err != nil {
 		return err
 	}
-	checker.PlanWith(planner)
-	var plans output.Plans
-	report := output.NewCollector(func(f output.Finding) { plans.Findings = append(plans.Findings, f) })
-	if err := o.checkAll(cmd, checker, paths, report); err != nil {
+	planner := plan.NewPlanner(checker)
+	planner.Diff = o.diff
+	if o.serverSide {
+		planner.Manager = o.manager
+	}
+	report := silentReport()
+	plans, err := o.planAll(cmd, planner, paths, report)
+	if err != nil {
 		return err
 	}
-	if report.Unreadable > 0 && o.old != "" {
-		say(cmd, "note: no deletion is planned, since a cluster may be in what could not be read")
-	} else if err := checker.PlanDeletions(cmd.Context()); err != nil {
-		return err
-	}
-	// The plans say which clusters are new.
-	report.WithoutOld = 0
-	plans.Plans, plans.Checked = planner.Plans, report.Summary()
 	if err := plans.Print(cmd.OutOrStdout(), o.format, wantsColour(cmd.OutOrStdout())); err != nil {
 		return err
 	}
-	if err := o.finish(cmd, report, around, len(plans.Plans)); err != nil {
+	if err := o.finish(cmd, report, checker.State, len(plans.Plans)); err != nil {
 		return err
 	}
 	return o.outcome(cmd, report, plans.Plans)
+}
+
+func (o *planOptions) planAll(cmd *cobra.Command, planner *plan.Planner, paths []string, report *output.Report) (all output.Plans, _ error) {
+	files, err := o.files(cmd, planner.Checker, paths, report)
+	if err != nil {
+		return all, err
+	}
+	err = planner.Each(cmd.Context(), files, planner.Plan, func(result output.Result) {
+		report.Add(result)
+		all.Findings = append(all.Findings, result.Findings...)
+		if result.Plan != nil {
+			all.Plans = append(all.Plans, *result.Plan)
+		}
+	})
+	all.Checked = report.Summary()
+	if err != nil || o.old == "" {
+		return all, err
+	}
+	if report.Unreadable > 0 {
+		say(cmd, "note: no deletion is planned, since a cluster may be in what could not be read")
+		return all, nil
+	}
+	deletions, err := planner.Deletions(cmd.Context())
+	all.Plans = append(all.Plans, deletions...)
+	return all, err
 }
 
 func (o *planOptions) outcome(cmd *cobra.Command, report *output.Report, plans []output.Plan) error {
@@ -122,10 +140,10 @@ func (o *planOptions) outcome(cmd *cobra.Command, report *output.Report, plans [
 	if err := bySeverity.outcome(report); err != nil {
 		return err
 	}
-	for _, plan := range plans {
-		for _, effect := range plan.Effects {
+	for _, planned := range plans {
+		for _, effect := range planned.Effects {
 			if slices.Contains(o.failOn, string(effect.Type)) {
-				say(cmd, "--fail-on %s: %s has that effect", effect.Type, plan.File)
+				say(cmd, "--fail-on %s: %s has that effect", effect.Type, planned.File)
 				return errDenied
 			}
 		}

@@ -92,7 +92,8 @@ func TestPlanOfAnUpdate(t *testing.T) {
 		"a dump keeps what others wrote": {
 			asStored + "  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{\"spec\":{\"replicas\":5}}'}\n" +
 				"spec: {replicas: 5, pod: {annotations: {restartTime: then}}}", "spec: {}", "update; remove-members spec.replicas", ""},
-		"a wrong type": {"spec: {}", "spec: {replicas: many}", "update", "effects are unknown"},
+		"a wrong type": {"spec: {}", "spec: {replicas: many}", "update", "the API server refuses it by the CRD's schema"},
+		"an overflow":  {"spec: {}", "spec: {replicas: 3000000000}", "update", "the operator could not read the spec"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			plan := planOf(t, ordersWith(c.old), ordersWith(c.now), "-o", "json").plans(t)[0]

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,11 +34,13 @@ func (p programName) typed() string {
 	return string(p)
 }
 
-// invocation tells a command from the noun by what stands before it.
-var invocation = regexp.MustCompile(`(?m)(^ +|["(]|[|&] |run: )` + string(writtenName) + ` ([a-z-])`)
-
 func (p programName) inText(text string) string {
-	return invocation.ReplaceAllString(text, "${1}"+strings.ReplaceAll(p.typed(), "$", "$$")+" ${2}")
+	var pairs []string
+	// What stands before the word tells the command from the noun.
+	for _, before := range []string{"  ", `"`, "(", "| ", "& ", "run: "} {
+		pairs = append(pairs, before+string(writtenName)+" ", before+p.typed()+" ")
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
 // name puts it in the usage, the help and the completion scripts.

@@ -85,6 +85,7 @@ func TestBadCommandLines(t *testing.T) {
 		"serve --url=https://127.0.0.1":             "needs --local",
 		"serve --cert-dir=x --ca-secret=y":          "which --cert-dir replaces",
 		"serve --inject-crd --inject-ca-from=a/b":   "contradicts --inject-ca-from",
+		"serve --cert-dir=x --rule=schema=warn":     "--rule: schema is about files",
 		"serve --ca-lifetime=1h":                    "five times as long",
 		"serve --cert-dir=absent --log-level=error": "tls.crt",
 	} {

@@ -2,12 +2,8 @@ package cli
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
-
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/audit"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // The printed example is what a user would copy, so it must fail as it is printed.
@@ -26,7 +22,7 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 			// Only a webhook can apply these. Their own package tests their examples.
 			continue
 		}
-		if slices.ContainsFunc(audit.Rules(), func(r *validation.Rule) bool { return r.ID == rule.ID }) {
+		if rule.ID == "no-quorum" || rule.ID == "spec-not-applied" {
 			// No check applies these. Their own package tests their examples.
 			continue
 		}

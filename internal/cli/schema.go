@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
 type schemaOptions struct {
@@ -35,18 +35,18 @@ that kubeconform expects. Without DIR, print one of them.`,
 }
 
 func (o *schemaOptions) run(cmd *cobra.Command, args []string) error {
-	definition, err := o.definition(cmd, check.BuiltinCRD)
+	definition, err := o.definition(cmd, schema.BuiltinCRD)
 	if err != nil {
 		return err
 	}
-	schema, err := check.NewSchema(definition)
+	compiled, err := schema.New(definition)
 	if err != nil {
 		return err
 	}
 	if len(args) > 0 {
-		return writeSchemas(cmd, schema, args[0])
+		return writeSchemas(cmd, compiled, args[0])
 	}
-	encoded, err := schema.JSONSchema(o.version, !o.loose)
+	encoded, err := compiled.JSONSchema(o.version, !o.loose)
 	if err != nil {
 		return err
 	}
@@ -64,11 +64,11 @@ var schemaFiles = []struct {
 	{api.Group + "/zookeepercluster_%s.json", true},
 }
 
-func writeSchemas(cmd *cobra.Command, schema *check.Schema, dir string) error {
+func writeSchemas(cmd *cobra.Command, compiled *schema.Schema, dir string) error {
 	for _, file := range schemaFiles {
 		for _, version := range []api.Version{api.V1beta1, api.V2alpha1} {
 			path := filepath.Join(dir, fmt.Sprintf(file.pattern, version))
-			encoded, err := schema.JSONSchema(version, file.strict)
+			encoded, err := compiled.JSONSchema(version, file.strict)
 			if err != nil {
 				return err
 			}

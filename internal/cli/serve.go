@@ -15,9 +15,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/certs"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/events"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/incluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/local"
 )
@@ -145,8 +148,8 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	if err := errors.Join(verdictErr, flagsErr); err != nil {
 		return err
 	}
-	if err := check.RefuseFileRules(reviewer.Policy()); err != nil {
-		return fmt.Errorf("--rule: %w", err)
+	if err := refuseFileRules(reviewer.Policy); err != nil {
+		return err
 	}
 	o.fillDefaults(cmd)
 	limitMemory()
@@ -155,37 +158,23 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	client, release, err := o.connect(ctx)
+	client, err := o.connect()
 	if err != nil {
 		return err
-	}
-	discoversRelease := client != nil && o.verdict.kubernetes == ""
-	note, err := o.verdict.emulate(release)
-	if err != nil {
-		return err
-	}
-	if note != "" {
-		slog.Warn(note)
 	}
 	// Requests that come while the server drains are judged and recorded in full too.
 	untilExit, exit := context.WithCancel(context.WithoutCancel(ctx))
 	defer exit()
-	if discoversRelease {
-		go followRelease(untilExit, client, release)
+	if err := o.followRelease(ctx, client); err != nil {
+		return err
 	}
-	if watcher := o.stateWatcher(client); watcher != nil {
-		go watcher.Run(untilExit)
-		reviewer = reviewer.WithState(watcher)
-	}
-	installed, err := o.followCRD(ctx, client)
+	hooks, err := o.hooks(untilExit, client, reviewer)
 	if err != nil {
 		return err
 	}
-	hooks := serve.NewHooks(reviewer)
-	hooks.PruneSolrsClusters(serve.Pruning{Schema: installed.structural, Rule: check.UnknownField()})
-	o.recordEvents(untilExit, client, hooks)
 	slog.Info("starting", "version", ownVersion(), "kubernetes", o.verdict.kubernetes, "warnOnly", o.verdict.warnOnly,
-		"clusterChecks", reviewer.State() != nil, "events", hooks.HasSideEffects())
+		"clusterChecks", reviewer.State != nil, "events", hooks.HasSideEffects())
+
 	if o.local {
 		return local.Serve(ctx, client, hooks, local.Options{Server: o.server, URL: o.url, ManageCRD: o.manageCRD})
 	}
@@ -205,26 +194,57 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 
 func (o *serveOptions) needsAPIServer() bool { return o.certDir == "" || o.manageCRD || o.injectCRD }
 
-// connect also discovers the Kubernetes release, unless a flag names it. With --cert-dir alone, an API
-// server is only asked for that, and only if one was named or the process runs in a pod. The client may then be nil.
-func (o *serveOptions) connect(ctx context.Context) (client *kube.Client, release string, err error) {
-	discover := o.verdict.kubernetes == ""
-	canAsk := inPod() || o.kube.namesAPIServer()
-	if !o.needsAPIServer() && (!discover || !canAsk) {
-		return nil, "", nil
+// connect returns nil if the server needs no API server, and has none or has no use for one.
+func (o *serveOptions) connect() (*kube.Client, error) {
+	if !o.needsAPIServer() && !inPod() && !o.kube.namesAPIServer() && !o.clusterChecks && !o.events {
+		return nil, nil
 	}
-	client, err = o.kube.connect()
-	if err == nil && discover {
-		release, err = client.Release(ctx)
-	}
+	client, err := o.kube.connect()
 	switch {
 	case errors.Is(err, errNoAPIServer) && o.certDir == "" && !o.local:
-		return nil, "", fmt.Errorf("%w; to serve without a cluster, pass --cert-dir", err)
+		return nil, fmt.Errorf("%w; to serve without a cluster, pass --cert-dir", err)
 	case err != nil && !o.needsAPIServer():
-		slog.Warn("cannot discover the Kubernetes release, so judging by the newest for now", "error", err.Error())
-		return client, "", nil
+		slog.Warn("there is no API server, so there are no cluster checks and no Events, and the CRD is taken for Pravega's",
+			"error", err.Error())
+		return nil, nil
 	}
-	return client, release, err
+	return client, err
+}
+
+// hooks gives the reviewer what the API server can add, and keeps that current until ctx ends. client may be nil.
+func (o *serveOptions) hooks(ctx context.Context, client *kube.Client, reviewer *admission.Reviewer) (*serve.Hooks, error) {
+	installed := newInstalledCRD(&o.verdict.image)
+	reviewer.Schema = installed.schema
+	if client == nil {
+		return serve.NewHooks(reviewer), nil
+	}
+	if o.clusterChecks {
+		watcher, err := live.NewWatcher(client.Config, o.clusterDomain())
+		if err != nil {
+			return nil, err
+		}
+		go watcher.Run(ctx)
+		reviewer.State = watcher
+	}
+	hooks := serve.NewHooks(reviewer)
+	if o.events {
+		recorder, err := events.NewRecorder(ctx, client)
+		if err != nil {
+			return nil, err
+		}
+		hooks.RecordEvents(recorder)
+	}
+	return hooks, crd.Observer{Client: client, See: installed.see}.Start(ctx)
+}
+
+// clusterDomain returns the DNS domain of Services, or "" if that is unknown.
+func (o *serveOptions) clusterDomain() string {
+	// With --local, the pod may belong to another Kubernetes cluster than the one that it serves.
+	if !inPod() || o.local {
+		return ""
+	}
+	resolvConf, _ := os.ReadFile("/etc/resolv.conf")
+	return live.DomainOf(string(resolvConf))
 }
 
 // limitMemory suits the collector to a small heap under a 256 MiB limit. Go's own variables override it.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
 
@@ -73,4 +74,12 @@ func SwapPath(path fieldpath.Path) fieldpath.Path {
 		at = at.below[step.Name]
 	}
 	return path
+}
+
+// PathsIn returns the function that spells a v1beta1 path in the given version.
+func PathsIn(version api.Version) func(fieldpath.Path) fieldpath.Path {
+	if version == api.V2alpha1 {
+		return SwapPath
+	}
+	return func(path fieldpath.Path) fieldpath.Path { return path }
 }

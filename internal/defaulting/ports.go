@@ -4,20 +4,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// Port is one of the ports that the operator knows by name.
-type Port struct {
-	Name   string
-	Number int32
-}
-
-// NamedPorts are the operator's ports with their default numbers, in its order.
-var NamedPorts = [...]Port{{"client", 2181}, {"quorum", 2888}, {"leader-election", 3888}, {"metrics", 7000}, {"admin-server", 8080}}
-
-var portValues = func() (values [len(NamedPorts)]string) {
-	for i, port := range NamedPorts {
+var portValues = func() (values [len(operator.NamedPorts)]string) {
+	for i, port := range operator.NamedPorts {
 		values[i] = `{"name":"` + port.Name + `","containerPort":` + strconv.Itoa(int(port.Number)) + `,"protocol":"TCP"}`
 	}
 	return values
@@ -41,7 +33,7 @@ func appendMissingPorts(spec *section) {
 		fillProtocol(port)
 		named[rawjson.String(port.Get("name"))] = true
 	})
-	for i, port := range NamedPorts {
+	for i, port := range operator.NamedPorts {
 		if !named[port.Name] {
 			spec.patch.append("add", spec.pointer, "ports/-", portValues[i])
 		}

@@ -5,6 +5,8 @@ import "github.com/go-json-experiment/json/jsontext"
 // Resource is a Kubernetes object, split as far as every reader needs it, so
 // that bulky managedFields are scanned only once.
 type Resource struct {
+	// JSON is the whole object.
+	JSON       jsontext.Value
 	APIVersion string
 	Metadata   Object
 	// Spec and Status are nil when absent or null.
@@ -17,6 +19,7 @@ func (s *Scanner) ReadResource() (*Resource, error) {
 		return nil, s.Skip()
 	}
 	var r Resource
+	start := s.NextOffset()
 	optional := func(into *jsontext.Value) (err error) {
 		if *into, err = s.Value(); into.Kind() == 'n' {
 			*into = nil
@@ -38,11 +41,15 @@ func (s *Scanner) ReadResource() (*Resource, error) {
 		}
 		return err
 	})
+	r.JSON = s.data[start:max(start, s.Offset())]
 	return &r, err
 }
 
-// ParseResource splits one Kubernetes object. Null yields nil.
+// ParseResource splits one Kubernetes object. Null, and a nil slice, yield nil.
 func ParseResource(data []byte) (r *Resource, err error) {
+	if data == nil {
+		return nil, nil
+	}
 	err = Scan(data, func(s *Scanner) error {
 		r, err = s.ReadResource()
 		return err
@@ -52,6 +59,9 @@ func ParseResource(data []byte) (r *Resource, err error) {
 
 // Name is empty until the API server has expanded generateName.
 func (r *Resource) Name() string { return String(r.Metadata.Get("name")) }
+
+// Namespace is empty in a manifest that leaves it to kubectl.
+func (r *Resource) Namespace() string { return String(r.Metadata.Get("namespace")) }
 
 // BeingDeleted reports whether only finalizers keep the object, which may be nil. Ask the
 // stored object: a client can put a deletionTimestamp on the one that it sends.

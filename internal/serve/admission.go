@@ -3,6 +3,7 @@ package serve
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"net/http"
 	"strconv"
 
@@ -13,85 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
 )
 
-// verdict is what one phase makes of an object.
-type verdict struct {
-	patch    []byte
-	findings validation.Findings
-	// preview has the warnings that tell a dry run what the update would do.
-	preview []string
-	// around is what was known of the surroundings, or nil.
-	around *state.Snapshot
-}
-
-// phase is one of the Reviewer's two.
-type phase func(context.Context, *admissionReview) (verdict, *refusal)
-
-func (h *Hooks) mutate(ctx context.Context, review *admissionReview) (v verdict, why *refusal) {
-	hidesIntent := false
-	why = h.inTurn(ctx, review, func() error {
-		result := h.reviewer.Defaults(review.object, review.old)
-		v.patch, hidesIntent = result.Patch, result.HidesIntent
-		return nil
-	})
-	if why != nil || !hidesIntent {
-		return v, why
-	}
-	v.around = h.reviewer.ReadNamespace(ctx, review.object)
-	why = h.inTurn(ctx, review, func() (err error) {
-		v.findings, err = h.reviewer.ValidateAsSent(ctx, v.around, review.object, review.old)
-		return err
-	})
-	return v, why
-}
-
-func (h *Hooks) validate(ctx context.Context, review *admissionReview) (v verdict, why *refusal) {
-	v.around, why = h.readState(ctx, review)
-	if why != nil {
-		return v, why
-	}
-	why = h.inTurn(ctx, review, func() (err error) {
-		v.findings, err = h.reviewer.ValidateIn(ctx, v.around, review.object, review.old)
-		if err == nil && review.dryRun && !v.findings.Denied() {
-			v.preview = h.reviewer.Preview(v.around, review.object, review.old, review.version())
-		}
-		return err
-	})
-	return v, why
-}
-
-// readState holds a worker only to work out what to read, so that a slow API server keeps no other request waiting.
-func (h *Hooks) readState(ctx context.Context, review *admissionReview) (*state.Snapshot, *refusal) {
-	source := h.reviewer.State()
-	if source == nil {
-		return nil, nil
-	}
-	var query state.Query
-	why := h.inTurn(ctx, review, func() error {
-		query = h.reviewer.Needs(review.object, review.old)
-		return nil
-	})
-	if why != nil || query.IsEmpty() {
-		return nil, why
-	}
-	return source.Read(ctx, query), nil
-}
-
-func (r *admissionReview) specSize() int {
-	if r.old == nil {
-		return len(r.object.Spec)
-	}
-	return max(len(r.object.Spec), len(r.old.Spec))
-}
-
-func (r *admissionReview) namespace() string {
-	return rawjson.String(r.object.Metadata.Get("namespace"))
-}
+// phase is Mutate or Validate of a Reviewer.
+type phase func(*admission.Reviewer, context.Context, *admission.Request) (admission.Verdict, error)
 
 func (r *admissionReview) generateName() string {
 	return rawjson.String(r.object.Metadata.Get("generateName"))
@@ -102,61 +31,73 @@ func (r *admissionReview) name() string {
 	return plaintext.Clip(cmp.Or(r.object.Name(), r.generateName()), longestReason)
 }
 
-func (h *Hooks) admission(hook Hook, subject schema.GroupVersionKind, run phase) answerFunc {
-	return func(from caller, w http.ResponseWriter, body []byte) (result, *refusal) {
+func (h *Hooks) admissionRoute(hook Hook, subject schema.GroupVersionKind, run phase) *route {
+	admit := func(from caller, w http.ResponseWriter, body []byte) (result, *refusal) {
 		review, err := parseAdmissionReview(body, subject)
 		if err != nil {
 			return failed, refuse(http.StatusBadRequest, "this is not a usable AdmissionReview: %s", plaintext.Clip(err.Error(), longestReason))
 		}
-		response, outcome := admissionResponse{UID: review.uid, Allowed: true}, allowed
-		// A SolrCloud's labels reach the members too.
-		if !review.isExempt() && (subject == solrCloudKind || !review.object.SameSpec(review.old)) {
-			ctx, cancel := from.context()
-			defer cancel()
-			v, why := run(ctx, review)
+		answer, outcome := admissionResponse{UID: review.uid, Allowed: true}, allowed
+		if !review.isExempt() {
+			verdict, why := h.judge(from, review, run)
 			if why != nil {
 				return failed, why
 			}
-			outcome = h.fill(&response, hook, review, v)
+			outcome = h.fill(&answer, hook, review, verdict)
 		}
-		response.write(w, http.StatusOK)
+		answer.write(w, http.StatusOK)
 		return outcome, nil
 	}
+	return &route{largestBody: largestAdmission, answer: admit, refuse: refuseAdmission}
 }
 
-// inTurn does work, which fails only if ctx ends, once a worker is free.
-func (h *Hooks) inTurn(ctx context.Context, review *admissionReview, work func() error) *refusal {
-	leave, why := h.workers.enter(ctx, review)
+// judge runs a phase, once it is the request's turn.
+func (h *Hooks) judge(from caller, review *admissionReview, run phase) (admission.Verdict, *refusal) {
+	ctx, cancel := from.context()
+	defer cancel()
+	turn, why := h.workers.enter(ctx, review)
 	if why != nil {
-		return why
+		return admission.Verdict{}, why
 	}
-	defer leave()
-	if err := work(); err != nil {
-		return callerGone()
+	defer turn.end()
+	reviewer := h.reviewer
+	if reviewer.State != nil {
+		reviewer.State = pausingSource{reviewer.State, turn}
 	}
-	return nil
+	verdict, err := run(&reviewer, ctx, &admission.Request{
+		Object: review.object, Old: review.old, Version: review.version(),
+		WantsEffects: review.dryRun && review.old != nil && !review.old.BeingDeleted(),
+	})
+	switch {
+	case ctx.Err() != nil:
+		return verdict, callerGone()
+	case err != nil:
+		// The error could quote the object.
+		slog.Debug("cannot review an object", "error", err.Error())
+		return verdict, refuse(http.StatusInternalServerError, "the webhook cannot review this %s", review.subject.Kind)
+	}
+	return verdict, nil
 }
 
-func (h *Hooks) fill(response *admissionResponse, hook Hook, review *admissionReview, v verdict) result {
-	response.Warnings = v.preview
-	if len(v.findings) > 0 {
-		findings := v.findings.In(review.version())
-		response.Warnings = admission.Warnings(findings, v.preview...)
-		response.Status = admission.DenialOf(review.subject.GroupKind(), findings, review.object.Name(), review.old != nil)
-		response.AuditAnnotations = auditAnnotations(findings)
+func (h *Hooks) fill(answer *admissionResponse, hook Hook, review *admissionReview, verdict admission.Verdict) result {
+	findings := verdict.Findings
+	if findings.Denied() {
+		answer.Allowed, answer.Warnings = false, response.Warnings(findings)
+		answer.Status = response.Denial(review.subject.GroupKind(), findings, review.object.Name(), review.old != nil)
+	} else {
+		answer.Warnings = response.Warnings(findings, response.Preview(verdict.Effects)...)
+	}
+	if len(findings) > 0 {
+		answer.AuditAnnotations = auditAnnotations(findings)
 		h.metrics.count(findings)
-		logFindings(hook, review, response)
+		logFindings(hook, review, answer)
 		h.publish(hook, review, findings)
 	}
-	if response.Status != nil {
-		if state.Namespaces.Failed(v.around) {
-			response.Status.Message += "\nThe webhook could not read the namespace, so no exception in its annotations counted."
-		}
-		response.Allowed = false
+	if !answer.Allowed {
 		return denied
 	}
-	if v.patch != nil {
-		response.Patch, response.PatchType = v.patch, admissionv1.PatchTypeJSONPatch
+	if verdict.Patch != nil {
+		answer.Patch, answer.PatchType = verdict.Patch, admissionv1.PatchTypeJSONPatch
 	}
 	return allowed
 }
@@ -191,6 +132,6 @@ func (r *admissionResponse) write(w http.ResponseWriter, status int) {
 
 func refuseAdmission(w http.ResponseWriter, body []byte, why *refusal) {
 	status := &metav1.Status{Status: metav1.StatusFailure, Code: int32(why.code), Message: why.message}
-	response := admissionResponse{UID: uidOf(body), Status: status}
-	response.write(w, why.httpStatus(response.UID))
+	answer := admissionResponse{UID: uidOf(body), Status: status}
+	answer.write(w, why.httpStatus(answer.UID))
 }

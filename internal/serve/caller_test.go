@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 )
 
@@ -33,7 +34,7 @@ func TestWaitingEndsWithTheCaller(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			h, answer, began := newHooks(t), httptest.NewRecorder(), time.Now()
-			leave, _ := h.workers.large.Enter(t.Context(), "other")
+			leave, _ := h.workers.large.judging.Enter(t.Context(), "other")
 			ctx, cancel := context.WithCancelCause(t.Context())
 			time.AfterFunc(time.Second, func() { cancel(c.cause) })
 			h.ServeHTTP(answer, largeCreateIn("a").WithContext(ctx))
@@ -41,7 +42,7 @@ func TestWaitingEndsWithTheCaller(t *testing.T) {
 				t.Errorf("%s: after %s, %s", name, waited, answer.Body)
 			}
 			leave()
-			if _, err := h.workers.large.Enter(ctx, "a"); err != nil {
+			if _, err := h.workers.large.judging.Enter(ctx, "a"); err != nil {
 				t.Errorf("%s: the namespace's turn was not given back", name)
 			}
 		})
@@ -51,12 +52,11 @@ func TestWaitingEndsWithTheCaller(t *testing.T) {
 func TestNamespacesTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newHooks(t)
-		h.routes[Validate].answer = h.admission(Validate, clusterKind, func(ctx context.Context, review *admissionReview) (verdict, *refusal) {
-			return verdict{}, h.inTurn(ctx, review, func() error {
-				time.Sleep(time.Second)
-				return nil
-			})
-		})
+		slow := func(*admission.Reviewer, context.Context, *admission.Request) (admission.Verdict, error) {
+			time.Sleep(time.Second)
+			return admission.Verdict{}, nil
+		}
+		h.routes[Validate].answer = h.admissionRoute(Validate, clusterKind, slow).answer
 		var flood sync.WaitGroup
 		for range 20 {
 			flood.Go(func() { h.ServeHTTP(httptest.NewRecorder(), largeCreateIn("busy")) })

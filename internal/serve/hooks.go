@@ -22,20 +22,21 @@ const (
 	Mutate   Hook = "mutate"
 	Validate Hook = "validate"
 	Convert  Hook = "convert"
+	// ValidateSolr judges a SolrCloud by the cluster that the Solr operator would make for it.
+	ValidateSolr Hook = "validate-solrcloud"
 )
 
 // Hooks is the HTTP handler for all of them.
 type Hooks struct {
 	*http.ServeMux
-	reviewer *admission.Reviewer
+	reviewer admission.Reviewer
 	capacity *capacity
 	workers  *workers
 	metrics  *metrics
 	lifted   *liftedDenials
 	// events is nil unless findings become Events.
 	events Recorder
-	// pruning is nil unless the schema of clusters is known.
-	pruning  *Pruning
+
 	draining atomic.Bool
 	routes   map[Hook]*route
 }
@@ -63,18 +64,17 @@ func refuse(code int, format string, args ...any) *refusal {
 
 // NewHooks returns handlers that answer with a reviewer's verdicts.
 func NewHooks(reviewer *admission.Reviewer) *Hooks {
-	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: reviewer, capacity: newCapacity(), workers: newWorkers(), metrics: newMetrics()}
+	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: *reviewer, capacity: newCapacity(), workers: newWorkers(), metrics: newMetrics()}
 	h.lifted = newLiftedDenials()
 	h.metrics.registry.MustRegister(h.lifted.total)
-	if collector, ok := reviewer.State().(prometheus.Collector); ok {
+	if collector, ok := reviewer.State.(prometheus.Collector); ok {
 		h.metrics.registry.MustRegister(collector)
 	}
 	h.routes = map[Hook]*route{
-		Mutate:   {largestBody: largestAdmission, answer: h.admission(Mutate, clusterKind, h.mutate), refuse: refuseAdmission},
-		Validate: {largestBody: largestAdmission, answer: h.admission(Validate, clusterKind, h.validate), refuse: refuseAdmission},
-		Convert:  {largestBody: largestConversion, answer: convert, refuse: refuseConversion},
-
-		ValidateSolr: {largestBody: largestAdmission, answer: h.admission(ValidateSolr, solrCloudKind, h.validateSolr), refuse: refuseAdmission},
+		Mutate:       h.admissionRoute(Mutate, clusterKind, (*admission.Reviewer).Mutate),
+		Validate:     h.admissionRoute(Validate, clusterKind, (*admission.Reviewer).Validate),
+		ValidateSolr: h.admissionRoute(ValidateSolr, solrCloudKind, (*admission.Reviewer).Validate),
+		Convert:      {largestBody: largestConversion, answer: convert, refuse: refuseConversion},
 	}
 	for hook, route := range h.routes {
 		observe := h.metrics.observer(hook)

@@ -18,6 +18,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
@@ -170,9 +171,10 @@ func TestBodiesAtEveryLanesEdge(t *testing.T) {
 func TestAPanicFailsOnlyItsRequest(t *testing.T) {
 	h := newHooks(t)
 	working := h.routes[Validate].answer
-	h.routes[Validate].answer = h.admission(Validate, clusterKind, func(context.Context, *admissionReview) (verdict, *refusal) {
+	panics := func(*admission.Reviewer, context.Context, *admission.Request) (admission.Verdict, error) {
 		panic("secret")
-	})
+	}
+	h.routes[Validate].answer = h.admissionRoute(Validate, clusterKind, panics).answer
 	response, status := admit(t, h, Validate, string(fixtures.Payload("admission-large-create")))
 	if status != http.StatusInternalServerError || response.UID == "" || strings.Contains(response.Result.Message, "secret") {
 		t.Errorf("HTTP %d: %+v", status, response)

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	kubevalidation "k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -56,10 +56,10 @@ func (l *liftedDenials) report(review *admissionReview, findings validation.Find
 		if f.LiftedBy == "" || l.isRepeat(review, f.Rule) {
 			continue
 		}
-		l.count(liftedSeries{review.namespace(), f.Rule.ID, f.LiftedBy})
+		l.count(liftedSeries{review.object.Namespace(), f.Rule.ID, f.LiftedBy})
 		slog.Info("would be denied", "uid", review.uid, "user", review.user, "operation", review.operation, "kind", review.objectKind,
-			"namespace", review.namespace(), "name", review.name(),
-			"rule", f.Rule.ID, "field", admission.FieldText(f, longestReason), "liftedBy", f.LiftedBy)
+			"namespace", review.object.Namespace(), "name", review.name(),
+			"rule", f.Rule.ID, "field", response.FieldText(f.Field, longestReason), "liftedBy", f.LiftedBy)
 	}
 }
 
@@ -77,7 +77,7 @@ func (l *liftedDenials) count(s liftedSeries) {
 // has a request UID of its own, so an update is known by the generation that it replaces, and a create by its name.
 func (l *liftedDenials) isRepeat(review *admissionReview, rule *validation.Rule) bool {
 	type write struct{ namespace, name, uid, generation, rule string }
-	key := write{namespace: review.namespace(), name: review.object.Name(), rule: rule.ID}
+	key := write{namespace: review.object.Namespace(), name: review.object.Name(), rule: rule.ID}
 	if review.old != nil {
 		key.uid, key.generation = rawjson.String(review.old.Metadata.Get("uid")), string(review.old.Metadata.Get("generation"))
 	}

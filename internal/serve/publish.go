@@ -6,7 +6,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/events"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -32,7 +37,7 @@ const (
 func auditAnnotations(findings validation.Findings) map[string]string {
 	lists := map[validation.Severity][]string{}
 	for _, f := range findings[:min(len(findings), mostAudited)] {
-		lists[f.Severity] = append(lists[f.Severity], f.Rule.ID+" at "+admission.FieldText(f, longestReason))
+		lists[f.Severity] = append(lists[f.Severity], f.Rule.ID+" at "+response.FieldText(f.Field, longestReason))
 	}
 	annotations := map[string]string{}
 	for severity, list := range lists {
@@ -44,14 +49,46 @@ func auditAnnotations(findings validation.Findings) map[string]string {
 	return annotations
 }
 
-func logFindings(hook Hook, review *admissionReview, response *admissionResponse) {
+func logFindings(hook Hook, review *admissionReview, answer *admissionResponse) {
 	level, message := slog.LevelDebug, "allowed with warnings"
-	if response.Status != nil {
+	if answer.Status != nil {
 		level, message = slog.LevelInfo, "denied"
 	}
 	if slog.Default().Enabled(context.Background(), level) {
 		slog.Log(context.Background(), level, message,
 			"hook", hook, "uid", review.uid, "user", review.user, "operation", review.operation,
-			"namespace", review.namespace(), "name", review.name(), "findings", response.AuditAnnotations)
+			"namespace", review.object.Namespace(), "name", review.name(), "findings", answer.AuditAnnotations)
 	}
+}
+
+// Recorder turns findings into Events. Record must not wait.
+type Recorder interface {
+	prometheus.Collector
+	Record(events.Write)
+}
+
+// RecordEvents gives the hooks a side effect, which their registration must declare. Call it before the first request.
+func (h *Hooks) RecordEvents(recorder Recorder) {
+	h.events = recorder
+	h.metrics.registry.MustRegister(recorder)
+}
+
+// HasSideEffects reports whether a request that is no dry run may change anything.
+func (h *Hooks) HasSideEffects() bool { return h.events != nil }
+
+func (r *admissionReview) asWrite(hook Hook, findings validation.Findings) events.Write {
+	w := events.Write{Namespace: r.object.Namespace(), Name: r.object.Name(), Findings: findings}
+	switch {
+	case r.old != nil:
+		w.UID = types.UID(rawjson.String(r.old.Metadata.Get("uid")))
+	case findings.Denied():
+		// Each try has another UID, and perhaps another name. Without them, its Events count as repeats.
+		if prefix := r.generateName(); prefix != "" && (w.Name == "" || strings.HasPrefix(w.Name, prefix)) {
+			w.Name = prefix
+		}
+	case hook == Validate:
+		// Until the mutating phase is over, a UID is the client's, and will be replaced.
+		w.UID = types.UID(rawjson.String(r.object.Metadata.Get("uid")))
+	}
+	return w
 }

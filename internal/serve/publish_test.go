@@ -146,7 +146,7 @@ func TestTheMutatingPhaseReadsTheNamespaceOnlyToJudge(t *testing.T) {
 	if err := store.Add([]byte(namespace), ""); err != nil {
 		t.Fatal(err)
 	}
-	h := NewHooks(newHooks(t).reviewer.WithState(sourceFunc(func(q state.Query) *state.Snapshot {
+	h := NewHooks(admissiontest.WithState(&newHooks(t).reviewer, sourceFunc(func(q state.Query) *state.Snapshot {
 		reads++
 		return store.Read(t.Context(), q)
 	})))
@@ -160,11 +160,12 @@ func TestTheMutatingPhaseReadsTheNamespaceOnlyToJudge(t *testing.T) {
 
 func TestADenialSaysThatTheNamespaceWasNotRead(t *testing.T) {
 	for _, failed := range []bool{true, false} {
-		h := NewHooks(newHooks(t).reviewer.WithState(sourceFunc(func(state.Query) *state.Snapshot {
-			return &state.Snapshot{Sets: map[*state.Kind]state.Set{state.Namespaces.Kind: {Failed: failed}}}
+		h := NewHooks(admissiontest.WithState(&newHooks(t).reviewer, sourceFunc(func(state.Query) *state.Snapshot {
+			return &state.Snapshot{Sets: map[*state.Kind]state.Set{state.Namespaces.Kind: {Failed: failed}}, AtAdmission: true}
 		})))
 		response, _ := admit(t, h, Validate, admissionOf(creating("spec: {config: {initLimit: -1}}")))
-		if response.Allowed || strings.Contains(response.Result.Message, "could not read the namespace") != failed {
+		// Of a denied create, kubectl prints only the causes.
+		if response.Allowed || strings.Contains(response.Result.Details.Causes[0].Message, "could not read the namespace") != failed {
 			t.Errorf("got %+v", response.Result)
 		}
 	}

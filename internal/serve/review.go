@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
@@ -88,7 +89,10 @@ type admissionReview struct {
 
 const admissionAPIVersion = "admission.k8s.io/v1"
 
-var clusterKind = schema.GroupVersionKind{Group: api.Group, Version: string(api.V1beta1), Kind: api.Kind}
+var (
+	clusterKind   = api.V1beta1.Kind()
+	solrCloudKind = schema.GroupVersionKind{Group: solr.Group, Version: solr.Version, Kind: solr.Kind}
+)
 
 func parseAdmissionReview(body []byte, subject schema.GroupVersionKind) (*admissionReview, error) {
 	r, apiVersion := admissionReview{subject: subject}, subject.GroupVersion().String()

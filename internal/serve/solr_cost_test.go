@@ -6,25 +6,24 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
-	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
 func TestNoSolrCloudAllocatesFarMoreThanTheLargestValidOne(t *testing.T) {
-	crd, err := check.BuiltinCRD()
+	crd, err := schema.BuiltinCRD()
 	if err != nil {
 		t.Fatal(err)
 	}
-	schema, err := check.NewSchema(crd)
-	if err != nil {
-		t.Fatal(err)
-	}
+
 	h := newHooks(t)
-	h.PruneSolrsClusters(Pruning{func() (*structuralschema.Structural, error) { return schema.Structural(), nil }, check.UnknownField()})
+	h.reviewer.Schema = sync.OnceValues(func() (*schema.Schema, error) { return schema.New(crd) })
+	if _, err := h.reviewer.Schema(); err != nil {
+		t.Fatal(err)
+	}
 	allocated := func(request fixtures.Request) float64 {
 		provided := strings.Replace(request.Spec, `"pod":`, `"zookeeperPodPolicy":`, 1)
 		review := solrReview("", `{"apiVersion":"solr.apache.org/v1beta1","metadata":{`+request.Metadata+

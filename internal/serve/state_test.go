@@ -5,6 +5,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
@@ -21,7 +22,7 @@ func TestAReadHoldsNoWorker(t *testing.T) {
 	const requests = 20
 	source := gatheringSource{&sync.WaitGroup{}}
 	source.waiting.Add(requests)
-	h := NewHooks(newHooks(t).reviewer.WithState(source))
+	h := NewHooks(admissiontest.WithState(&newHooks(t).reviewer, source))
 	var answered sync.WaitGroup
 	for range requests {
 		answered.Go(func() {

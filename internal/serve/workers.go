@@ -4,30 +4,86 @@ import (
 	"context"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/fairshare"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// A larger spec can take a hundred times its size in memory to judge.
-const ordinarySpec = 16 * kibibyte
+const (
+	// A larger spec can take a hundred times its size in memory to judge.
+	ordinarySpec = 16 * kibibyte
+	// A spec is decoded before the state is read, and stays decoded meanwhile. This bounds the bytes of all such specs.
+	maxDecoded = 384 * kibibyte
+)
 
-// workers bounds how many specs are judged at once. Namespaces take turns.
-type workers struct{ ordinary, large *fairshare.Gate }
+// workers bounds how many specs are decoded, and how many of them are being judged. Namespaces take turns.
+type workers struct{ ordinary, large pool }
+
+type pool struct{ decoded, judging *fairshare.Gate }
 
 func newWorkers() *workers {
-	return &workers{ordinary: fairshare.NewGate(4, 4), large: fairshare.NewGate(1, 1)}
+	return &workers{
+		ordinary: pool{fairshare.NewGate(maxDecoded, maxDecoded/4), fairshare.NewGate(4, 4)},
+		large:    pool{fairshare.NewGate(4, 3), fairshare.NewGate(1, 1)},
+	}
 }
 
-// enter waits until a review may be judged. Unless it refuses, leave must be called.
-func (w *workers) enter(ctx context.Context, review *admissionReview) (leave func(), why *refusal) {
-	gate, namespace := w.ordinary, review.namespace()
-	if review.specSize() > ordinarySpec {
-		gate = w.large
-	}
+// turn is one request's place in a pool.
+type turn struct {
+	pool
+	namespace                string
+	leavePool, releaseWorker func()
+}
 
+// enter waits until a review may be judged. Unless it refuses, the turn must be ended.
+func (w *workers) enter(ctx context.Context, review *admissionReview) (_ *turn, why *refusal) {
+	size, oldSize := specSize(review.object), specSize(review.old)
+	t, weight := &turn{pool: w.ordinary, namespace: review.object.Namespace()}, max(size+oldSize, kibibyte)
+	if max(size, oldSize) > ordinarySpec {
+		t.pool, weight = w.large, 1
+	}
 	waiting, cancel := context.WithTimeout(ctx, longestWait)
 	defer cancel()
-	leave, err := gate.Enter(waiting, namespace)
-	if err != nil {
+	var err error
+	if t.leavePool, err = t.decoded.EnterWith(waiting, t.namespace, int64(weight)); err != nil {
 		return nil, noRoom(ctx)
 	}
-	return leave, nil
+	if t.releaseWorker, err = t.judging.Enter(waiting, t.namespace); err != nil {
+		t.leavePool()
+		return nil, noRoom(ctx)
+	}
+	return t, nil
+}
+
+// specSize counts the labels of a SolrCloud too, since they end up in its cluster's spec.
+func specSize(object *rawjson.Resource) int {
+	switch {
+	case object == nil:
+		return 0
+	case object.APIVersion == solr.APIVersion:
+		return len(object.Spec) + len(object.Metadata.Get("labels"))
+	}
+	return len(object.Spec)
+}
+
+func (t *turn) end() {
+	if t.releaseWorker != nil {
+		t.releaseWorker()
+	}
+	t.leavePool()
+}
+
+// pausingSource gives up the request's worker while it reads, so that a slow API server keeps no other request waiting.
+type pausingSource struct {
+	state.Source
+	turn *turn
+}
+
+func (s pausingSource) Read(ctx context.Context, query state.Query) *state.Snapshot {
+	s.turn.releaseWorker()
+	s.turn.releaseWorker = nil
+	snapshot := s.Source.Read(ctx, query)
+	// This fails only if ctx has ended, and then no rule runs.
+	s.turn.releaseWorker, _ = s.turn.judging.Enter(ctx, s.turn.namespace)
+	return snapshot
 }

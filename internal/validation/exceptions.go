@@ -35,7 +35,7 @@ type exceptions struct {
 }
 
 // exceptionsOf allocates nothing for a namespace without annotations, or for nil. The state keeps no annotations but ours.
-func (p Policy) exceptionsOf(namespace *corev1.Namespace, registry *Registry) (e exceptions) {
+func (p Policy) exceptionsOf(namespace *corev1.Namespace) (e exceptions) {
 	if namespace == nil {
 		return e
 	}
@@ -48,7 +48,7 @@ func (p Policy) exceptionsOf(namespace *corev1.Namespace, registry *Registry) (e
 	for _, key := range slices.Sorted(maps.Keys(namespace.Annotations)) {
 		switch value := namespace.Annotations[key]; key {
 		case api.RulesAnnotation:
-			e.readRules(value, p, registry)
+			e.readRules(value, p)
 		case api.ModeAnnotation:
 			e.readMode(value)
 		default:
@@ -77,20 +77,20 @@ func (e *exceptions) readMode(text string) {
 
 var spacedEquals = regexp.MustCompile(`\s*=\s*`)
 
-func (e *exceptions) readRules(text string, p Policy, registry *Registry) {
+func (e *exceptions) readRules(text string, p Policy) {
 	e.severities = map[*Rule]Severity{}
-	for setting := range entriesOf(spacedEquals.ReplaceAllLiteralString(text, "=")) {
-		if id, _, _ := strings.Cut(setting, "="); e.slips >= mostFaults && !registry.Has(id) {
+	for setting := range api.AnnotationEntries(spacedEquals.ReplaceAllLiteralString(text, "=")) {
+		if id, _, _ := strings.Cut(setting, "="); e.slips >= mostFaults && !p.Registry.Has(id) {
 			continue
 		}
-		if err := e.set(setting, p, registry); err != nil {
+		if err := e.set(setting, p); err != nil {
 			e.addFault("an entry of the annotation %s is ignored: %v", api.RulesAnnotation, err)
 		}
 	}
 }
 
-func (e *exceptions) set(setting string, p Policy, registry *Registry) error {
-	rule, severity, err := parseSetting(registry, setting)
+func (e *exceptions) set(setting string, p Policy) error {
+	rule, severity, err := parseSetting(p.Registry, setting)
 	switch {
 	case err != nil:
 		return err
@@ -101,6 +101,3 @@ func (e *exceptions) set(setting string, p Policy, registry *Registry) error {
 	}
 	return setOnce(e.severities, rule, severity)
 }
-
-// NamespaceFaults says why each of the namespace's settings that has no effect has none.
-func (c *Cluster) NamespaceFaults() []string { return c.exceptions.faults }

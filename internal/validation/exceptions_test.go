@@ -8,9 +8,9 @@ import (
 )
 
 func TestANamespaceWithoutExceptionsCostsNoAllocation(t *testing.T) {
-	registry := NewRegistry(nil)
+
 	for _, namespace := range []*corev1.Namespace{nil, {ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"team": "search"}}}} {
-		if allocations := testing.AllocsPerRun(10, func() { Policy{}.exceptionsOf(namespace, registry) }); allocations > 0 {
+		if allocations := testing.AllocsPerRun(10, func() { Policy{}.exceptionsOf(namespace) }); allocations > 0 {
 			t.Errorf("%v allocations for %v", allocations, namespace)
 		}
 	}

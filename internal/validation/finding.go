@@ -1,17 +1,15 @@
 package validation
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
 // Finding is one fault at one field of the user's manifest.
@@ -20,10 +18,18 @@ type Finding struct {
 	Severity Severity
 	Field    fieldpath.Path
 	Type     field.ErrorType
-	// Message is one line: what is wrong, what would happen, and what to write.
-	Message string
-	// LiftedBy is set on a warning that would have been a denial. Message then starts with its Notice.
+	// Problem says what is wrong and what would happen. Remedy says what to do, and may be empty.
+	Problem, Remedy phrase.Phrase
+	// ShortProblem, if set, replaces Problem where there is no room for that.
+	ShortProblem phrase.Phrase
+	// Command is a shell command that carries out the remedy, or empty.
+	Command string
+	// Notes qualify the verdict, such as by saying why an exception did not count.
+	Notes []phrase.Phrase
+	// LiftedBy is set on a warning that would have been a denial.
 	LiftedBy Lifter
+	// InTrouble is set if an audited cluster suffers from the fault now.
+	InTrouble bool
 	// StopsOperator is set if the value keeps the operator from listing any cluster.
 	StopsOperator bool
 	// MayBeRepair turns a denial of a change into a warning, since the edit may be the way out of it.
@@ -34,6 +40,24 @@ type Finding struct {
 	hiddenBy     []fieldpath.Path
 	betweenItems bool
 	causes       []fieldpath.Path
+}
+
+// Fix sets the remedy.
+func (f *Finding) Fix(format string, args ...any) *Finding {
+	f.Remedy = phrase.Of(format, args...)
+	return f
+}
+
+// FixInSolrCloud follows Fix, and sets another remedy for where a SolrCloud cannot follow that one.
+func (f *Finding) FixInSolrCloud(format string, args ...any) *Finding {
+	f.Remedy = f.Remedy.OrInSolrCloud(format, args...)
+	return f
+}
+
+// Run sets the command.
+func (f *Finding) Run(command string) *Finding {
+	f.Command = command
+	return f
 }
 
 // RestsOn names the values that make the fault, where that is not just the one at Field.
@@ -62,6 +86,50 @@ func (f *Finding) BetweenItems() *Finding {
 	return f
 }
 
+// WithPhrases returns the finding with each of its phrases changed.
+func (f Finding) WithPhrases(change func(phrase.Phrase) phrase.Phrase) Finding {
+	f.Problem, f.ShortProblem, f.Remedy = change(f.Problem), change(f.ShortProblem), change(f.Remedy)
+	f.Notes = slices.Clone(f.Notes)
+	for i, note := range f.Notes {
+		f.Notes[i] = change(note)
+	}
+	return f
+}
+
+// WithPaths returns the finding with its field, and every other path that it names, translated.
+func (f Finding) WithPaths(translate func(fieldpath.Path) fieldpath.Path) Finding {
+	f.Field = translate(f.Field)
+	return f.WithPhrases(func(p phrase.Phrase) phrase.Phrase { return p.WithPaths(translate) })
+}
+
+// Redact hides what may not be shown of a path's keys, and of the scalars at or below it.
+func (f *Finding) Redact(path fieldpath.Path, scalars ...fieldpath.Leaf) {
+	hide := func(text string) string {
+		text = plaintext.Line(text)
+		for _, scalar := range scalars {
+			text = redact.Message(text, path.Join(scalar.Path), scalar.Text)
+		}
+		return text
+	}
+	*f = f.WithPhrases(func(p phrase.Phrase) phrase.Phrase { return p.WithTexts(hide) })
+}
+
+// Message prints the finding as one line, without its field and its rule.
+func (f Finding) Message() string {
+	message := f.LiftedBy.notice() + f.Problem.String()
+	if !f.Remedy.IsZero() {
+		message += ": " + f.Remedy.String()
+	}
+	if f.Command != "" {
+		// The comment sign lets the command be copied together with what follows it.
+		message += ": " + plaintext.Line(f.Command) + " #"
+	}
+	for _, note := range f.Notes {
+		message += " (" + note.String() + ")"
+	}
+	return message
+}
+
 // Findings is the verdict on one object.
 type Findings []Finding
 
@@ -83,45 +151,4 @@ func (all Findings) OnePerRule() (firsts Findings) {
 		}
 	}
 	return firsts
-}
-
-// A path within a message, or a quoted text of the user's that must stay as it is.
-var pathOrQuoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\bspec(?:\.\w+)+`)
-
-// In returns the findings with their paths as the given version spells them.
-func (all Findings) In(version api.Version) Findings {
-	if version == api.V1beta1 {
-		return all
-	}
-	translated := slices.Clone(all)
-	for i := range translated {
-		f := &translated[i]
-		f.Field = conversion.SwapPath(f.Field)
-		if strings.Contains(f.Message, "spec.") {
-			f.Message = pathOrQuoted.ReplaceAllStringFunc(f.Message, swapUnlessQuoted)
-		}
-	}
-	return translated
-}
-
-func swapUnlessQuoted(text string) string {
-	if text[0] == '"' {
-		return text
-	}
-	return conversion.SwapPath(fieldpath.Parse(text)).String()
-}
-
-// Collector takes the findings of the rule that is running.
-type Collector struct {
-	// Registry is for the rule that checks the names of rules.
-	Registry *Registry
-	rule     *Rule
-	findings Findings
-}
-
-// Add reports a fault. The result is valid until the next call.
-func (c *Collector) Add(path fieldpath.Path, format string, args ...any) *Finding {
-	message := plaintext.Line(fmt.Sprintf(format, args...))
-	c.findings = append(c.findings, Finding{Rule: c.rule, Field: path, Type: field.ErrorTypeInvalid, Message: message})
-	return &c.findings[len(c.findings)-1]
 }

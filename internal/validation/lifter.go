@@ -11,8 +11,8 @@ const (
 	LiftedByHelmRelease Lifter = "helm-release"
 )
 
-// Notice returns the words that start the message of a lifted finding. It is empty for any other.
-func (l Lifter) Notice() string {
+// notice returns the words that start the message of a lifted finding. It is empty for any other.
+func (l Lifter) notice() string {
 	switch l {
 	case LiftedByWarnOnly:
 		return "would be denied: "
@@ -26,8 +26,6 @@ func (l Lifter) Notice() string {
 		return ""
 	}
 }
-
-func (f *Finding) lift(by Lifter) { f.LiftedBy, f.Message = by, by.Notice()+f.Message }
 
 // urgency is lowest for denials, and then for what will be denied once --warn-only is gone.
 func (f *Finding) urgency() int {

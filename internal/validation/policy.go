@@ -5,18 +5,22 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 )
 
-// Policy is the administrator's choice of severities. The zero value is the default.
+// Policy is the rules, with the administrator's choice of severities.
 type Policy struct {
+	Registry  *Registry
 	overrides map[*Rule]Severity
 	warnOnly  bool
 }
 
 // ParsePolicy reads settings of the form ID=deny|warn|off. warnOnly turns every denial into a warning.
 func ParsePolicy(registry *Registry, settings []string, warnOnly bool) (Policy, error) {
-	policy := Policy{overrides: map[*Rule]Severity{}, warnOnly: warnOnly}
+	policy := Policy{Registry: registry, overrides: map[*Rule]Severity{}, warnOnly: warnOnly}
 	for _, setting := range settings {
 		rule, severity, err := parseSetting(registry, setting)
 		if err != nil {
@@ -58,39 +62,63 @@ func (p Policy) enforcedSeverity(rule *Rule) Severity {
 	return cmp.Or(p.overrides[rule], rule.Severity)
 }
 
-// settle gives a finding its final severity. old is nil on a create. --warn-only is asked last,
-// so that it is named for exactly the findings that will be denied once it is gone.
-func (p Policy) settle(f *Finding, now, old *Cluster) {
-	own, mode := now.exceptions.severities[f.Rule], now.exceptions.mode
+// severityOf returns a rule's severity in the cluster's namespace.
+func (e *evaluation) severityOf(rule *Rule) Severity {
+	return cmp.Or(e.exceptions.severities[rule], e.enforcedSeverity(rule))
+}
+
+// settle gives a finding its final severity. --warn-only comes last, so that it is
+// named for exactly the findings that will be denied once the flag is gone.
+func (e *evaluation) settle(f *Finding) {
+	own, mode := e.exceptions.severities[f.Rule], e.exceptions.mode
 	f.Severity = Warn
-	if own != Deny && p.enforcedSeverity(f.Rule) != Deny {
+	if own != Deny && e.enforcedSeverity(f.Rule) != Deny {
 		return
 	}
-	enforced := f.Rule.ProtectsOthers || own == Deny || p.overrides[f.Rule] == Deny
-	allowed := now.allows(f.Rule)
+	enforced := f.Rule.ProtectsOthers || own == Deny || e.overrides[f.Rule] == Deny
+	allowed := e.allowed.Has(f.Rule.ID)
 	namespaceWarns := own == Warn || own == "" && mode == warnOnlyMode
+	isChange := f.Rule.Change != nil && e.Old != nil
 	switch {
-	case !enforced && f.Rule.Change != nil && old != nil && (f.MayBeRepair || old.Metadata.HasController || Update{now, old}.NoMemberRan()):
-		// A denial would stop the whole reconcile of a controller such as Solr's, or a repair.
-		return
+	case !enforced && isChange && (f.MayBeRepair || e.Old.Metadata.HasController || e.NoMemberRan()):
+	// A denial would block a repair, or stop the whole reconcile of a controller such as Solr's.
 	case !enforced && allowed:
-		f.lift(LiftedByAnnotation)
-		return
+		f.LiftedBy = LiftedByAnnotation
 	case namespaceWarns && !f.Rule.ProtectsOthers:
-		f.lift(LiftedByNamespace)
-		return
-	case !enforced && Update{now, old}.denialRisksUninstall(f.Rule):
-		f.lift(LiftedByHelmRelease)
-		return
-	case p.warnOnly && own != Deny && mode != enforceMode:
-		f.lift(LiftedByWarnOnly)
+		f.LiftedBy = LiftedByNamespace
+	case !enforced && e.denialRisksUninstall(f.Rule):
+		f.LiftedBy = LiftedByHelmRelease
+	case e.warnOnly && own != Deny && mode != enforceMode:
+		f.LiftedBy = LiftedByWarnOnly
+		e.noteIgnoredException(f, allowed, namespaceWarns)
 	default:
 		f.Severity = Deny
+		e.noteIgnoredException(f, allowed, namespaceWarns)
 	}
+}
+
+func (e *evaluation) noteIgnoredException(f *Finding, allowed, namespaceWarns bool) {
 	switch {
 	case allowed:
-		f.Message += " (the allow annotation cannot lift this rule)"
+		f.Notes = append(f.Notes, phrase.Of("the allow annotation cannot lift this rule"))
 	case namespaceWarns:
-		f.Message += " (the namespace cannot lift this rule)"
+		f.Notes = append(f.Notes, phrase.Of("the namespace cannot lift this rule"))
 	}
+	if f.Severity == Deny && state.Namespaces.Failed(e.State) && e.State.AtAdmission {
+		f.Notes = append(f.Notes, phrase.Of("the webhook could not read the namespace, so no exception in its annotations counted"))
+	}
+}
+
+// denialRisksUninstall reports whether Flux may answer a denial by uninstalling the Helm release, which deletes the cluster.
+// If the HelmRelease cannot be read, it says yes only where the data would go too and admitting the edit does no harm.
+func (e *evaluation) denialRisksUninstall(rule *Rule) bool {
+	if e.Old == nil || e.HelmRelease().Name == "" {
+		return false
+	}
+	if e.State == nil || e.State.HelmRelease == nil {
+		return rule.HarmsNoMember && (e.Old.IsEphemeral() || operator.DeletesClaims(&e.Old.Spec))
+	}
+	// An install takes over a cluster that it finds, by an update that adds Flux's labels.
+	release, isInstall := e.State.HelmRelease, e.Old.Metadata.HelmRelease != e.HelmRelease()
+	return release.UninstallsAfterFailedUpgrade || isInstall && release.UninstallsAfterFailedInstall
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 )
 
 // findingKey is what a finding is known by: its rule, its place and the values that it rests on.
@@ -20,9 +21,9 @@ type findingKey struct {
 	basis   string
 }
 
-// withoutOld is the ratchet. It drops the findings whose faulty values the old object had too,
+// dropOld is the ratchet. It drops the findings whose faulty values the old object had too,
 // so that a fault from before the webhook blocks neither the operator nor a partial repair.
-func withoutOld(findings Findings, now *Cluster, known Findings, old *Cluster) Findings {
+func dropOld(findings Findings, now *cluster.Cluster, known Findings, old *cluster.Cluster) Findings {
 	before, after := side{0, reflect.ValueOf(&old.ZookeeperCluster)}, side{1, reflect.ValueOf(&now.ZookeeperCluster)}
 	findings = slices.DeleteFunc(findings, func(f Finding) bool { return hasOldCauses(f, before, after) })
 	if len(known) == 0 {

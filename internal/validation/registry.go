@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
@@ -56,21 +57,19 @@ func (r *Registry) Lookup(id string) (*Rule, error) {
 
 // Sort puts denials first and lifted denials next, and orders findings of one kind by rule and then by place.
 func (r *Registry) Sort(findings Findings) {
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		switch {
-		case a.urgency() != b.urgency():
-			return a.urgency() - b.urgency()
-		case a.Rule != b.Rule:
-			return r.ranks[a.Rule.ID] - r.ranks[b.Rule.ID]
-		}
-		return CompareFields(a, b)
-	})
-}
-
-// CompareFields orders findings by their place.
-func CompareFields(a, b Finding) int {
-	if order := fieldpath.Compare(a.Field, b.Field); order != 0 {
-		return order
+	type entry struct {
+		Finding
+		// message breaks ties, since Kubernetes reports some faults of one field in random order.
+		message string
 	}
-	return cmp.Compare(a.Message, b.Message)
+	entries := make([]entry, len(findings))
+	for i, f := range findings {
+		entries[i] = entry{f, f.Message()}
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return cmp.Or(a.urgency()-b.urgency(), r.ranks[a.Rule.ID]-r.ranks[b.Rule.ID], fieldpath.Compare(a.Field, b.Field), strings.Compare(a.message, b.message))
+	})
+	for i, e := range entries {
+		findings[i] = e.Finding
+	}
 }

@@ -2,6 +2,10 @@
 // a finding are, the administrator's policy, and the ratchet. Paths are those of v1beta1.
 package validation
 
+import (
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+)
+
 // Severity is what a finding does to a request.
 type Severity string
 
@@ -24,13 +28,15 @@ type Rule struct {
 	// Example is the YAML of an object that fails. Before is the object that it updates, if any.
 	Example, Before string
 
-	// State looks at one object. It must report each faulty value whatever else is wrong, or say what hides it.
-	State func(*Cluster, *Collector)
-	// Change looks at an update.
-	Change func(Update, *Collector)
-	// Around looks at a create or an update in its surroundings, and runs only where there is a State. Old is nil on a create.
-	// Its findings pass no ratchet: the rule itself says nothing unless the edit creates what would fail.
-	Around func(Update, *Collector)
+	// Object checks one object. It must report each faulty value whatever else is wrong, or say what hides it.
+	Object func(*cluster.Cluster, *Collector)
+	// Change checks an update.
+	Change func(cluster.Update, *Collector)
+	// State checks a create or an update against the objects around it, where any are known. Old is nil on a create.
+	// The ratchet does not apply, so the rule itself must stay silent unless the edit creates what would fail.
+	State func(cluster.Update, *Collector)
+	// Audit checks whether a stored cluster is in trouble now. Only an audit calls it.
+	Audit func(*cluster.Cluster, *Collector)
 
 	// AsSent marks a rule whose evidence is gone once the defaults are applied.
 	AsSent bool
@@ -46,6 +52,8 @@ type Rule struct {
 	QuotesAnyField bool
 	// HarmsNoMember marks a rule about an edit that leaves the ensemble serving, and its data whole, if it is admitted.
 	HarmsNoMember bool
+	// HarmlessCommand marks a rule whose command may stay in a warning that has no room left to explain it.
+	HarmlessCommand bool
 	// Fallback marks a rule that says nothing about a field of which another rule speaks.
 	Fallback bool
 }

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	crdschema "github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps
@@ -26,7 +26,7 @@ type specSchema struct {
 
 // releasedSpec has the fields of Kubernetes 1.24, with which operator v0.2.15 was built.
 func releasedSpec() specSchema {
-	return specSchema{schema: must(conversion.OwnSchema(must(check.BuiltinCRD()))).Properties["spec"]}
+	return specSchema{schema: must(conversion.OwnSchema(must(crdschema.BuiltinCRD()))).Properties["spec"]}
 }
 
 // todaysSpec is what a fork gets by rebuilding the operator: here its Go types embed today's Kubernetes.

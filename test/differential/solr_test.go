@@ -30,10 +30,11 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	decoded "github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
+	crdschema "github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
@@ -92,7 +93,7 @@ func TestEveryFieldOfAClusterIsOneOfASolrCloud(t *testing.T) {
 			walk(*s.AdditionalProperties.Schema, at.Key("key"))
 		}
 	}
-	walk(*must(conversion.OwnSchema(must(check.BuiltinCRD()))), nil)
+	walk(*must(conversion.OwnSchema(must(crdschema.BuiltinCRD()))), nil)
 }
 
 // solrSystem is a real API server with Solr's reconciler, and no webhook.
@@ -100,7 +101,7 @@ type solrSystem struct {
 	client.Client
 	reconciler solrcontrollers.SolrCloudReconciler
 	schema     schema
-	clusters   *check.Schema
+	clusters   *crdschema.Schema
 	reviewer   *admission.Reviewer
 	counts     map[string]int
 }
@@ -125,7 +126,7 @@ func startSolr(t *testing.T) *solrSystem {
 	stopping := interceptor.NewClient(direct, interceptor.Funcs{Get: stopAtService})
 	return &solrSystem{
 		Client: direct, reconciler: solrcontrollers.SolrCloudReconciler{Client: stopping, Scheme: direct.Scheme()},
-		schema: solrSchema(t), clusters: must(check.NewSchema(must(check.BuiltinCRD()))),
+		schema: solrSchema(t), clusters: must(crdschema.New(must(crdschema.BuiltinCRD()))),
 		reviewer: admissiontest.Reviewer(t, rules.All()), counts: map[string]int{},
 	}
 }
@@ -228,7 +229,7 @@ var (
 // judge returns our findings, and holds their paths to the SolrCloud's schema.
 func (s *solrSystem) judge(t *testing.T, cluster *solr.Cluster, manifest []byte) validation.Findings {
 	var paths []fieldpath.Path
-	for _, dropped := range must(cluster.Prune(s.clusters.Structural())) {
+	for _, dropped := range must(cluster.Prune(must(s.clusters.Of(api.V1beta1)).Structural)) {
 		s.counts["dropped fields"]++
 		paths = append(paths, cluster.Field(dropped))
 	}
@@ -236,13 +237,13 @@ func (s *solrSystem) judge(t *testing.T, cluster *solr.Cluster, manifest []byte)
 	for _, f := range findings {
 		s.counts["findings"]++
 		paths = append(paths, f.Field)
-		for _, text := range quotedOrPath.FindAllString(f.Message, -1) {
+		for _, text := range quotedOrPath.FindAllString(f.Message(), -1) {
 			if text[0] != '"' {
 				paths = append(paths, fieldpath.Parse(strings.TrimSpace(text)))
 			}
 		}
-		if clusterWords.MatchString(f.Message) {
-			t.Errorf("no SolrCloud can follow this: %s\n%s", f.Message, manifest)
+		if clusterWords.MatchString(f.Message()) {
+			t.Errorf("no SolrCloud can follow this: %s\n%s", f.Message(), manifest)
 		}
 	}
 	for _, path := range paths {
@@ -268,7 +269,7 @@ func (s *solrSystem) compare(t *testing.T, cluster *solr.Cluster, key client.Obj
 		t.Errorf("Solr made another cluster (-ours +Solr's):\n%s%s\n%s",
 			cmp.Diff(sent.Spec, actual.Spec), cmp.Diff(sent.Labels, actual.Labels), manifest)
 	}
-	judged := validation.NewCluster(admissiontest.Resource(t, must(s.reviewer.Default(cluster.JSON)))).Spec
+	judged := decoded.New(admissiontest.Resource(t, must(s.reviewer.Default(cluster.JSON)))).Spec
 	if judged.Persistence != nil {
 		// What Solr ignores is left in for the rules to warn about.
 		judged.Ephemeral = nil

@@ -49,7 +49,7 @@ func (e *ensemble) objection(rule, fragment string) string {
 	e.t.Helper()
 	for _, finding := range e.findingsOfEdit(fragment) {
 		if finding.Rule.ID == rule {
-			return finding.Message + " [" + rule + "]"
+			return finding.Message() + " [" + rule + "]"
 		}
 	}
 	e.t.Errorf("%s has nothing against %s, with the status %+v", rule, fragment, e.cluster().Status)

@@ -10,6 +10,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -23,15 +24,20 @@ func Reviewer(t testing.TB, rules []*validation.Rule, settings ...string) *admis
 	if err != nil {
 		t.Fatal(err)
 	}
-	return admission.NewReviewer(registry, policy, defaulting.OperatorImage)
+	return &admission.Reviewer{Policy: policy, Image: defaulting.OperatorImage}
+}
+
+// WithState returns a copy of a reviewer that knows a state.
+func WithState(reviewer *admission.Reviewer, source state.Source) *admission.Reviewer {
+	copied := *reviewer
+	copied.State = source
+	return &copied
 }
 
 // Resource splits an object's JSON. Nil yields nil.
 func Resource(t testing.TB, object []byte) *rawjson.Resource {
 	t.Helper()
-	if object == nil {
-		return nil
-	}
+
 	parsed, err := rawjson.ParseResource(object)
 	if err != nil {
 		t.Fatal(err)
@@ -42,15 +48,25 @@ func Resource(t testing.TB, object []byte) *rawjson.Resource {
 // Review takes an object's JSON through both phases. old is nil on a create.
 func Review(t testing.TB, reviewer *admission.Reviewer, object, old []byte) validation.Findings {
 	t.Helper()
-	_, findings, err := reviewer.Review(t.Context(), object, Resource(t, old))
+	return Verdict(t, reviewer, &admission.Request{Object: Resource(t, object), Old: Resource(t, old)}).Findings
+}
+
+// Verdict takes a request through both phases.
+func Verdict(t testing.TB, reviewer *admission.Reviewer, request *admission.Request) admission.Verdict {
+	t.Helper()
+	verdict, err := reviewer.Review(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return findings
+	return verdict
 }
 
 // Case is a YAML fragment, as an update of Before if that is not empty. Want is the Brief of its findings.
-type Case struct{ Before, Object, Want string }
+type Case struct {
+	Before, Object, Want string
+	// IsManifest reviews it as a file, as "webhook check" does.
+	IsManifest bool
+}
 
 // Review returns the case's findings.
 func (c Case) Review(t testing.TB, reviewer *admission.Reviewer) validation.Findings {
@@ -59,7 +75,8 @@ func (c Case) Review(t testing.TB, reviewer *admission.Reviewer) validation.Find
 	if c.Before != "" {
 		old = fixtures.Cluster(c.Before)
 	}
-	return Review(t, reviewer, fixtures.Cluster(c.Object), old)
+	request := &admission.Request{Object: Resource(t, fixtures.Cluster(c.Object)), Old: Resource(t, old), IsManifest: c.IsManifest}
+	return Verdict(t, reviewer, request).Findings
 }
 
 // Cases holds cases by name.

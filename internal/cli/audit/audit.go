@@ -2,94 +2,89 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// Auditor judges stored clusters. It is not for concurrent use.
-type Auditor struct {
-	// Stoppers names the clusters that keep the operator from listing any.
-	Stoppers []string
-
-	reviewer *admission.Reviewer
-	trouble  *validation.Evaluator
-	// current is the cluster that trouble is judging.
-	current stored
-}
-
-// NewAuditor takes a reviewer that has a state, and the settings from which its policy was parsed. Ages count up to now.
-func NewAuditor(reviewer *admission.Reviewer, settings []string, warnOnly bool, now time.Time) (*Auditor, error) {
-	a := &Auditor{reviewer: reviewer, current: stored{now: now}}
-	// Flags and annotations know a rule by its ID, so a copy gets its severity.
-	rules := reviewer.Registry().Rules()
-	for i, rule := range rules {
-		if look, isTrouble := troubles[rule.ID]; isTrouble {
-			rules[i] = &validation.Rule{ID: rule.ID, Severity: rule.Severity}
-			rules[i].State = func(_ *validation.Cluster, found *validation.Collector) { look(&a.current, found) }
-		}
+// Cluster returns the findings on one cluster, given as the JSON of v1beta1. Ages count up to now.
+// stopsOperator is set if the cluster keeps the operator from listing any.
+func Cluster(
+	ctx context.Context, reviewer *admission.Reviewer, encoded []byte, now time.Time,
+) (findings []output.Finding, stopsOperator bool, _ error) {
+	var stored metav1.PartialObjectMetadata
+	object, parseErr := rawjson.ParseResource(encoded)
+	if err := cmp.Or(parseErr, json.Unmarshal(encoded, &stored)); err != nil {
+		return nil, false, fmt.Errorf("cannot read a stored cluster: %w", err)
 	}
-	registry := validation.NewRegistry(rules)
-	policy, err := validation.ParsePolicy(registry, settings, warnOnly)
-	if err != nil {
-		return nil, err
-	}
-	a.trouble = validation.NewEvaluator(registry, policy, func(rule *validation.Rule) bool { return troubles[rule.ID] != nil })
-	return a, nil
-}
-
-// Audit returns the findings on one cluster, given as the JSON of v1beta1.
-func (a *Auditor) Audit(ctx context.Context, encoded []byte) ([]output.Finding, error) {
-	_, asCreate, err := a.reviewer.Review(ctx, encoded, nil)
-	if err != nil {
-		return nil, err
-	}
-	if err := a.load(ctx, encoded); err != nil {
-		return nil, err
-	}
-	c := &a.current
-	inTrouble, err := a.trouble.Evaluate(ctx, c.Cluster, nil)
-	if err != nil {
-		return nil, err
-	}
-	var findings []output.Finding
-	for i, f := range slices.Concat(asCreate, inTrouble) {
-		if f.StopsOperator && len(f.Field) > 1 && f.Field.HasPrefix(statusField) {
-			f.Message += "; no edit of the manifest reaches the status, so run: " + c.clearStatus(f.Field[1].Name)
-		}
-		named := output.NewFinding(c.meta.Namespace, c.meta.Name, f)
-		named.Owner, named.InTrouble = ownerOf(&c.meta), f.StopsOperator || i >= len(asCreate)
+	verdict, err := reviewer.Review(ctx, &admission.Request{Object: object, Audit: &cluster.Audit{Time: now, ObjectMeta: stored.ObjectMeta}})
+	for _, f := range verdict.Findings {
+		named := output.NewFinding(stored.Namespace, stored.Name, f)
+		named.Owner, named.InTrouble = ownerOf(&stored.ObjectMeta), f.InTrouble || f.StopsOperator
 		findings = append(findings, named)
 	}
-	if asCreate.StopsOperator() {
-		a.Stoppers = append(a.Stoppers, c.meta.Namespace+"/"+c.meta.Name)
-	}
-	return findings, nil
+	return findings, verdict.Findings.StopsOperator(), err
 }
 
-func (a *Auditor) load(ctx context.Context, encoded []byte) error {
-	object, err := rawjson.ParseResource(encoded)
-	if err != nil {
-		return err
+// ownerOf names what writes a cluster, and so where a fault has to be mended. It is empty if nothing tells.
+// The nearest comes first: Solr copies its own labels to its cluster, and Flux installs charts with Helm.
+func ownerOf(meta *metav1.ObjectMeta) string {
+	const longest = 200
+	return plaintext.Clip(cmp.Or(
+		byReference(metav1.GetControllerOfNoCopy(meta)),
+		byFlux(meta, "helm.toolkit.fluxcd.io", "HelmRelease"),
+		byFlux(meta, "kustomize.toolkit.fluxcd.io", "Kustomization"),
+		named("Argo CD Application", "", argoApplication(meta)),
+		named("Helm release", meta.Annotations["meta.helm.sh/release-namespace"], meta.Annotations["meta.helm.sh/release-name"]),
+		byAnyReference(meta),
+		meta.Labels["app.kubernetes.io/managed-by"],
+	), longest)
+}
+
+func named(kind, namespace, name string) string {
+	if name == "" {
+		return ""
 	}
-	var partial metav1.PartialObjectMetadata
-	if err := json.Unmarshal(encoded, &partial); err != nil {
-		return fmt.Errorf("cannot read the metadata of %s: %w", object.Name(), err)
+	return kind + " " + strings.TrimPrefix(namespace+"/"+name, "/")
+}
+
+func byReference(owner *metav1.OwnerReference) string {
+	if owner == nil {
+		return ""
 	}
-	c := &a.current
-	c.Cluster, c.meta = validation.NewCluster(object), partial.ObjectMeta
-	if query := state.QueryFor(&c.ZookeeperCluster, false); !query.IsEmpty() {
-		c.State = a.reviewer.State().Read(ctx, query)
+	return named(owner.Kind, "", owner.Name)
+}
+
+func byAnyReference(meta *metav1.ObjectMeta) string {
+	if len(meta.OwnerReferences) == 0 {
+		return ""
 	}
-	return nil
+	return byReference(&meta.OwnerReferences[0])
+}
+
+func byFlux(meta *metav1.ObjectMeta, group, kind string) string {
+	return named("Flux "+kind, meta.Labels[group+"/namespace"], meta.Labels[group+"/name"])
+}
+
+func argoApplication(meta *metav1.ObjectMeta) string {
+	tracked, _, _ := strings.Cut(meta.Annotations["argocd.argoproj.io/tracking-id"], ":")
+	name := cmp.Or(tracked, meta.Labels["argocd.argoproj.io/instance"])
+	// Before version 3, Argo CD tracks by a label that charts set too.
+	isArgo := func(write metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(write.Manager, "argocd-") }
+	if name == "" && slices.ContainsFunc(meta.ManagedFields, isArgo) {
+		return meta.Labels["app.kubernetes.io/instance"]
+	}
+	return name
 }

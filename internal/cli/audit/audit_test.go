@@ -3,7 +3,6 @@ package audit
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,8 +13,8 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
@@ -39,9 +38,8 @@ func troubleOf(t *testing.T, fragment string, around ...string) string {
 		check(t, err)
 		check(t, store.Add(encoded, "default"))
 	}
-	auditor, err := NewAuditor(admissiontest.Reviewer(t, slices.Concat(rules.All(), Rules())).WithState(store), nil, false, noon)
-	check(t, err)
-	findings, err := auditor.Audit(t.Context(), fixtures.Cluster(fragment))
+	reviewer := admissiontest.WithState(admissiontest.Reviewer(t, rules.All()), store)
+	findings, _, err := Cluster(t.Context(), reviewer, fixtures.Cluster(fragment), noon)
 	check(t, err)
 	var lines []string
 	for _, f := range findings {
@@ -72,7 +70,7 @@ func (all troubleCases) run(t *testing.T) {
 
 // setOf returns the StatefulSet that the operator made for a spec at version 5, long ago.
 func setOf(t *testing.T, spec string, status appsv1.StatefulSetStatus) []string {
-	set := validation.NewCluster(admissiontest.Resource(t, fixtures.Cluster("spec: {"+spec+"}"))).StoredSet()
+	set := cluster.New(admissiontest.Resource(t, fixtures.Cluster("spec: {"+spec+"}"))).StoredSet()
 	set.Labels["owner-rv"], set.Status, set.CreationTimestamp = "5", status, metav1.NewTime(noon.Add(-time.Hour))
 	encoded, err := json.Marshal(set)
 	check(t, err)
@@ -80,7 +78,10 @@ func setOf(t *testing.T, spec string, status appsv1.StatefulSetStatus) []string 
 }
 
 func TestExamplesFail(t *testing.T) {
-	for _, rule := range Rules() {
+	for _, rule := range rules.All() {
+		if rule.Audit == nil || rule.Change != nil {
+			continue
+		}
 		parts := strings.Split(rule.Example, "---\n")
 		if got := troubleOf(t, parts[0], parts[1:]...); !strings.HasPrefix(got, rule.ID) {
 			t.Errorf("%s: %q", rule.ID, got)

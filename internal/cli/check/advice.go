@@ -12,11 +12,13 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
 // advice is what to do about an unknown field.
 type advice struct {
-	message string
+	remedy phrase.Phrase
 	// move is set if there is only one place where the field can belong, and that is free.
 	move *manifest.Move
 }
@@ -45,23 +47,23 @@ var zooCfgKeys = []string{
 
 var metadataFields = []string{"name", "namespace", "generateName", "labels", "annotations", "finalizers", "ownerReferences"}
 
-func (s *versionSchema) advise(o *manifest.Object, field fieldpath.Path) advice {
+func advise(s *schema.Version, o *manifest.Object, field fieldpath.Path) advice {
 	if _, found := o.Locate(field); !found {
-		return advice{message: "remove it"}
+		return advice{remedy: phrase.Of("remove it")}
 	}
 	parent, name := field.Parent(), field.Last().Name
-	siblings := s.fieldsAt(parent)
-	if to := s.knownPlace(field, siblings); to != nil {
+	siblings := fieldsAt(s, parent)
+	if to := knownPlace(s, field, siblings); to != nil {
 		return adviseMove(o, manifest.Move{From: field, To: to})
 	}
 	nearest, near := plaintext.Nearest(name, siblings)
-	places := s.placesOf(name, parent)
+	places := placesOf(s, name, parent)
 	inConfig := parent.Equal(configField)
 	switch {
 	case inConfig && (slices.Contains(zooCfgKeys, name) || strings.Contains(name, ".")):
 		return adviseMove(o, manifest.Move{From: field, To: additionalConfigField.Child(name), AsString: true})
 	case name == "readOnly" && parent.Last().Name == "ephemeral" && parent.Parent().Last().Bracketed:
-		return advice{message: "operator v0.2.14 removed it, so set readOnly on the mount instead"}
+		return advice{remedy: phrase.Of("operator v0.2.14 removed it, so set readOnly on the mount instead")}
 	case len(places) == 1 && isSureMove(parent, places[0].Parent()):
 		return adviseMove(o, manifest.Move{From: field, To: places[0]})
 	case len(places) > 0:
@@ -69,25 +71,24 @@ func (s *versionSchema) advise(o *manifest.Object, field fieldpath.Path) advice 
 	case near:
 		return suggest(parent.Child(nearest))
 	case inConfig:
-		return advice{message: "settings of zoo.cfg go in spec.config.additionalConfig, as strings"}
+		return advice{remedy: phrase.Of("settings of zoo.cfg go in %s, as strings", additionalConfigField)}
 	}
-	return advice{message: "remove it, or pass your fork's CRD with --crd"}
+	return advice{remedy: phrase.Of("remove it, or pass your fork's CRD with --crd")}
 }
 
 func suggest(places ...fieldpath.Path) advice {
-	texts := make([]string, len(places))
-	for i, place := range places {
-		texts[i] = place.String()
+	alternatives := phrase.Of("%s", places[0])
+	for _, place := range places[1:] {
+		alternatives = phrase.Of("%s or %s", alternatives, place)
 	}
-	return advice{message: "did you mean " + strings.Join(texts, " or ") + "?"}
+	return advice{remedy: phrase.Of("did you mean %s?", alternatives)}
 }
 
 func adviseMove(o *manifest.Object, move manifest.Move) advice {
-	message := "it belongs at " + move.To.String()
 	if _, taken := o.Locate(move.To); taken {
-		return advice{message: message + ", which is set too, so keep one of them there"}
+		return advice{remedy: phrase.Of("it belongs at %s, which is set too, so keep one of them there", move.To)}
 	}
-	return advice{message, &move}
+	return advice{phrase.Of("it belongs at %s", move.To), &move}
 }
 
 // A field that skips a level or sits one too deep has one meaning. One from
@@ -97,12 +98,12 @@ func isSureMove(from, to fieldpath.Path) bool {
 }
 
 // knownPlace covers the known slips, the other version's names, and letter case.
-func (s *versionSchema) knownPlace(field fieldpath.Path, siblings []string) fieldpath.Path {
+func knownPlace(s *schema.Version, field fieldpath.Path, siblings []string) fieldpath.Path {
 	for _, slip := range slips {
 		if !slip.from.Equal(field) {
 			continue
 		}
-		if s.version == api.V2alpha1 {
+		if s.Name == api.V2alpha1 {
 			return conversion.SwapPath(slip.to)
 		}
 		return slip.to
@@ -118,8 +119,8 @@ func (s *versionSchema) knownPlace(field fieldpath.Path, siblings []string) fiel
 	return nil
 }
 
-func (s *versionSchema) at(path fieldpath.Path) *structuralschema.Structural {
-	at := s.structural
+func schemaAt(s *schema.Version, path fieldpath.Path) *structuralschema.Structural {
+	at := s.Structural
 	for _, step := range path {
 		if at.Items != nil {
 			at = at.Items
@@ -130,11 +131,11 @@ func (s *versionSchema) at(path fieldpath.Path) *structuralschema.Structural {
 	return at
 }
 
-func (s *versionSchema) fieldsAt(path fieldpath.Path) []string {
+func fieldsAt(s *schema.Version, path fieldpath.Path) []string {
 	if path.Equal(metadataField) {
 		return metadataFields
 	}
-	return slices.Sorted(maps.Keys(s.at(path).Properties))
+	return slices.Sorted(maps.Keys(schemaAt(s, path).Properties))
 }
 
 // Below this many steps, every field is one of Kubernetes' own.
@@ -142,9 +143,9 @@ const deepestParent = 3
 
 // placesOf looks for a field of that name among the operator's own: at or below
 // the parent if there is any, and otherwise anywhere in the spec.
-func (s *versionSchema) placesOf(name string, parent fieldpath.Path) []fieldpath.Path {
+func placesOf(s *schema.Version, name string, parent fieldpath.Path) []fieldpath.Path {
 	if len(parent) == 0 {
-		places := appendPlaces(nil, s.at(specField), specField, name)
+		places := appendPlaces(nil, schemaAt(s, specField), specField, name)
 		if slices.Contains(metadataFields, name) {
 			places = append(places, metadataField.Child(name))
 		}
@@ -154,19 +155,44 @@ func (s *versionSchema) placesOf(name string, parent fieldpath.Path) []fieldpath
 	if inList || len(parent) > deepestParent || !parent.HasPrefix(specField) {
 		return nil
 	}
-	if below := appendPlaces(nil, s.at(parent), parent, name); len(below) > 0 {
+	if below := appendPlaces(nil, schemaAt(s, parent), parent, name); len(below) > 0 {
 		return below
 	}
-	return appendPlaces(nil, s.at(specField), specField, name)
+	return appendPlaces(nil, schemaAt(s, specField), specField, name)
 }
 
-func appendPlaces(places []fieldpath.Path, schema *structuralschema.Structural, at fieldpath.Path, name string) []fieldpath.Path {
-	for _, field := range slices.Sorted(maps.Keys(schema.Properties)) {
+func appendPlaces(places []fieldpath.Path, node *structuralschema.Structural, at fieldpath.Path, name string) []fieldpath.Path {
+	for _, field := range slices.Sorted(maps.Keys(node.Properties)) {
 		if field == name {
 			places = append(places, at.Child(field))
 		} else if len(at) < deepestParent {
-			places = appendPlaces(places, new(schema.Properties[field]), at.Child(field), name)
+			places = appendPlaces(places, new(node.Properties[field]), at.Child(field), name)
 		}
 	}
 	return places
+}
+
+// Fix moves the unknown fields that can belong in only one place, and overwrites no value. It
+// changes the file in memory, and returns the moves. What it cannot move stays for the check to report.
+func (c *Checker) Fix(file *manifest.File) ([]manifest.Move, error) {
+	return file.MoveFields(c.sureMoves)
+}
+
+func (c *Checker) sureMoves(o *manifest.Object) (moves []manifest.Move) {
+	name, isCluster := o.Version()
+	if !isCluster {
+		return nil
+	}
+	// An unusable schema and malformed metadata are the check's to report.
+	version, err := c.Schema.Of(name)
+	if err != nil {
+		return nil
+	}
+	_, unknown, _ := version.Prune(&o.Unstructured)
+	for _, field := range unknown {
+		if move := advise(version, o, field).move; move != nil {
+			moves = append(moves, *move)
+		}
+	}
+	return moves
 }

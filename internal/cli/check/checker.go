@@ -1,205 +1,162 @@
-// Package check gives manifests the verdict of an API server that has the webhook on. It adds what
-// only a file can show: the CRD's schema, advice on unknown fields, fixes, and the rules about files.
+// Package check gives manifests the verdict of an API server that has the webhook. It finds what each manifest
+// updates, puts the findings at their lines, and adds what only a file can show, such as unknown and duplicate fields.
 package check
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"runtime"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
-// Checker checks files. Its callers take turns, and CheckAll has goroutines of its own.
+// Checker checks manifests. Goroutines may share it.
 type Checker struct {
-	schema     *Schema
-	reviewer   *admission.Reviewer
-	severities severities
-	// old is nil unless the manifests are updates.
+	Reviewer *admission.Reviewer
+	Schema   *schema.Schema
+	// State is the Reviewer's, or nil.
+	State State
+	// Namespace is where an object goes that names none. It may be empty.
+	Namespace string
+
+	severities map[*validation.Rule]validation.Severity
+	// old is nil without --old.
 	old *oldClusters
-	// namespace is where an object goes that names none, or empty.
-	namespace string
-	// planner is nil unless plans are wanted.
-	planner *Planner
-	// around is nil unless the surroundings count.
-	around Surroundings
 }
 
-// NewChecker gives unknown and duplicate fields the severity fields, unless the reviewer's policy
-// sets another. It fails if that policy lowers a rule that must deny.
-func NewChecker(schema *Schema, reviewer *admission.Reviewer, fields validation.Severity) (*Checker, error) {
-	chosen, err := chooseSeverities(reviewer.Policy(), fields)
-	if err != nil {
-		return nil, err
+// NewChecker gives unknown and duplicate fields the severity fields, unless the reviewer's policy sets another.
+// It fails if that policy lowers a rule that must deny. state may be nil.
+func NewChecker(reviewer admission.Reviewer, crd *schema.Schema, state State, fields validation.Severity) (*Checker, error) {
+	// These rules foretell what kubectl and the API server do, so the webhook's --warn-only does not reach them.
+	severities := map[*validation.Rule]validation.Severity{
+		rules.Unreadable: validation.Deny, rules.SchemaViolation: validation.Deny, rules.WrongKind: validation.Deny,
+		rules.UnknownField: fields, rules.DuplicateField: fields,
 	}
-	return &Checker{schema: schema, reviewer: reviewer.ForManifests(), severities: chosen}, nil
+	for rule, severity := range severities {
+		severities[rule] = cmp.Or(reviewer.Policy.Override(rule), severity)
+	}
+	switch {
+	case severities[rules.Unreadable] != validation.Deny:
+		return nil, errors.New("unreadable cannot be lowered, since what was not read was not checked: " +
+			"leave such files out, or pass --ignore-unrelated")
+	case severities[rules.SchemaViolation] != validation.Deny:
+		return nil, errors.New("schema cannot be lowered, since the API server refuses such an object " +
+			"before any webhook validates it: if your CRD allows more, pass it with --crd")
+	}
+	reviewer.State, reviewer.Schema = state, func() (*schema.Schema, error) { return crd, nil }
+	return &Checker{Reviewer: &reviewer, Schema: crd, State: state, severities: severities}, nil
 }
 
-// CheckDocument reports on every object of a document. It fails only if ctx ends.
-func (c *Checker) CheckDocument(ctx context.Context, d *manifest.Document, to *output.Report) error {
+// Judge gives the result for a ZookeeperCluster or a SolrCloud. Check is one, and package plan has another.
+type Judge func(context.Context, *Write) (output.Result, error)
+
+// Each judges the objects in files on every core, and collects the results in their order. It fails only if ctx ends.
+func (c *Checker) Each(ctx context.Context, files manifest.Files, judge Judge, collect func(output.Result)) error {
+	workers := runtime.GOMAXPROCS(0)
+	if _, isLive := c.State.(*Live); isLive {
+		// An API server gets the requests for one cluster at a time.
+		workers = 1
+	}
+	return manifest.EachDocument(files, workers, func(d *manifest.Document, parseErr error) ([]output.Result, error) {
+		return c.Results(ctx, d, parseErr, judge), ctx.Err()
+	}, func(result output.Result) {
+		if ctx.Err() == nil {
+			collect(result)
+		}
+	})
+}
+
+// Results judges the objects of one document. parseErr is the document's, or nil.
+func (c *Checker) Results(ctx context.Context, d *manifest.Document, parseErr error, judge Judge) (results []output.Result) {
+	if parseErr != nil {
+		return []output.Result{Unreadable(d.File(), parseErr)}
+	}
 	for _, o := range d.Objects() {
-		err := c.checkObject(ctx, d.Path(), o, to)
-		if ctx.Err() != nil {
-			return ctx.Err()
+		if !isJudged(o) {
+			results = append(results, c.otherKind(o))
+			continue
+		}
+		w, err := c.newWrite(o)
+		var result output.Result
+		if err == nil {
+			result, err = judge(ctx, w)
 		}
 		if err != nil {
-			to.AddUnreadable(Unreadable(d.Path(), o.Problem(err)))
+			result = Unreadable(o.File(), o.Problem(err))
+		}
+		results = append(results, result)
+	}
+	return results
+}
+
+func isJudged(o *manifest.Object) bool {
+	_, isCluster := o.Version()
+	return isCluster || o.IsSolrCloud()
+}
+
+// Check is the Judge that takes a manifest to replace the stored cluster.
+func (c *Checker) Check(ctx context.Context, w *Write) (output.Result, error) {
+	if w.UsesOtherZooKeeper() {
+		return output.Result{Outcome: output.Skipped}, nil
+	}
+	// A check can do without a stored cluster that cannot be read, and the state's notes say so.
+	_ = c.FindStored(ctx, w)
+	w.keepDefaultedImage()
+	result, _, err := c.Review(ctx, w, admission.Request{})
+	result.LacksOld = c.old != nil && w.Old == nil
+	return result, err
+}
+
+// Review completes a request with the write, puts it through admission, and places all findings at their lines.
+func (c *Checker) Review(ctx context.Context, w *Write, request admission.Request) (_ output.Result, verdict admission.Verdict, err error) {
+	if w.Sent != nil {
+		if verdict, err = c.admit(ctx, w, request); err != nil {
+			return output.Result{}, verdict, err
 		}
 	}
-	return nil
-}
-
-func (c *Checker) checkObject(ctx context.Context, file string, o *manifest.Object, to *output.Report) error {
-	if solr.Is(o.GetAPIVersion(), o.GetKind()) {
-		return c.checkSolrCloud(ctx, file, o, to)
+	if w.Manifest.IsSolrCloud() {
+		verdict = withOwnViolations(w.Manifest, verdict)
 	}
-	version, isCluster := o.Version()
-	if !isCluster {
-		c.checkOtherKind(o, to)
-		return nil
-	}
-	schema, err := c.schema.of(version)
-	if err != nil {
-		return err
-	}
-	namespace := c.namespaceOf(o)
-	at, err := c.targetOf(ctx, c.old.continuedBy(file, o, namespace), namespace, o.GetName())
-	if err != nil {
-		return err
-	}
-	w, err := c.verdict(ctx, o, schema, at)
-	if err != nil {
-		return err
-	}
-	w.terms = versionTerms(version)
-	return c.conclude(ctx, o, at, w, to)
-}
-
-// write is what an API server makes of one manifest.
-type write struct {
-	findings validation.Findings
-	// object has its defaults, and is nil if the schema refuses it. old is nil on a create. Both are in v1beta1.
-	object, old []byte
-	terms       terms
-	notes       []string
-	// Only at and below this path are duplicate keys any of our business.
-	duplicatesUnder fieldpath.Path
-}
-
-func (c *Checker) conclude(ctx context.Context, o *manifest.Object, at target, w write, to *output.Report) error {
-	placed := placeAll(o, w.findings)
-	if severity := c.severities.duplicateField; severity != validation.Off {
-		placed = append(placed, duplicateFindings(o, w.duplicatesUnder, severity)...)
-	}
+	findings := slices.Concat(w.findings, schemaFindings(w.Manifest, verdict.Violations), verdict.Findings)
+	findings = slices.DeleteFunc(findings, func(f validation.Finding) bool { return c.severities[f.Rule] == validation.Off })
+	placed := append(placeAll(w.Manifest, findings), c.duplicateFindings(w.Manifest)...)
 	slices.SortStableFunc(placed, func(a, b output.Finding) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
-	if c.planner != nil {
-		isDenied := slices.ContainsFunc(placed, func(f output.Finding) bool { return f.Severity == validation.Deny })
-		if err := c.plan(ctx, o, at, w, isDenied); err != nil {
-			return err
-		}
-	}
-	if c.old != nil && at.old == nil {
-		to.WithoutOld++
-	}
-	to.AddObject(placed)
-	return nil
+	return output.Result{Findings: placed}, verdict, nil
 }
 
-// verdict follows the API server's order: prune, mutate, check the schema, validate.
-func (c *Checker) verdict(ctx context.Context, o *manifest.Object, schema *versionSchema, at target) (write, error) {
-	sent, unknown, metadataErr := schema.coerce(&o.Unstructured)
-	var findings validation.Findings
-	if severity := c.severities.unknownField; severity != validation.Off {
-		for _, field := range unknown {
-			findings = append(findings, unknownFinding(field, severity, schema.advise(o, field).message))
-		}
+func (c *Checker) admit(ctx context.Context, w *Write, request admission.Request) (admission.Verdict, error) {
+	var err error
+	if request.Object, err = resourceOf(w.Sent); err != nil {
+		return admission.Verdict{}, err
 	}
-	if metadataErr != nil {
-		return write{findings: append(findings, metadataFindings(o, metadataErr)...)}, nil
-	}
-	var notes []string
-	if c.planner != nil && at.old != nil {
-		var err error
-		sent, notes, err = c.planner.merge(o, c.schema, schema, &at)
-		if err != nil {
-			return write{}, err
-		}
-	} else if at.old != nil {
-		keepDefaultedImage(sent, at.old)
-	}
-	delete(sent.Object, "status")
-	if at.namespace != "" {
-		sent.SetNamespace(at.namespace)
-	}
-	w, violations, err := c.admit(ctx, sent, at.old, schema)
-	w.findings, w.notes = slices.Concat(findings, schemaFindings(o, violations), w.findings), notes
-	return w, err
-}
-
-func unknownFinding(field fieldpath.Path, severity validation.Severity, advice string) validation.Finding {
-	message := "unknown field, which would be refused or dropped: " + advice
-	return validation.Finding{Rule: unknownField, Severity: severity, Field: field, Message: message}
-}
-
-// admit takes a pruned object through the webhook and the schema. With violations, it never reaches the webhook's second phase.
-func (c *Checker) admit(ctx context.Context, sent *unstructured.Unstructured, old []byte, schema *versionSchema) (write, field.ErrorList, error) {
-	encoded, err := manifest.EncodeAs(sent, api.V1beta1)
-	if err != nil {
-		return write{}, nil, err
-	}
-	before, err := parseOptional(old)
-	if err != nil {
-		return write{}, nil, err
-	}
-	defaulted, reviewed, err := c.reviewer.Review(ctx, encoded, before)
-	if err != nil {
-		return write{}, nil, err
-	}
-	violations, err := schema.validate(ctx, defaulted, old)
-	reachesWebhook := len(violations) == 0 || isOnlyOverflow(violations) && reviewed.StopsOperator()
-	if err != nil || !reachesWebhook {
-		return write{}, violations, err
-	}
-	return write{findings: reviewed.In(schema.version), object: defaulted, old: old}, nil, nil
-}
-
-func parseOptional(encoded []byte) (*rawjson.Resource, error) {
-	if encoded == nil {
-		return nil, nil
-	}
-	return rawjson.ParseResource(encoded)
+	request.Old, request.Version, request.IsManifest = w.Old, w.Version, true
+	return c.Reviewer.Review(ctx, &request)
 }
 
 // ApplyDefaults gives the document's clusters the webhook's defaults. No field is pruned.
 func (c *Checker) ApplyDefaults(d *manifest.Document) (clusters int, err error) {
 	for o, version := range d.Clusters() {
 		clusters++
-		if err := c.applyDefaults(o, version); err != nil {
+		encoded, err := conversion.EncodeAs(&o.Unstructured, api.V1beta1)
+		if err == nil {
+			encoded, err = c.Reviewer.Default(encoded)
+		}
+		if err == nil {
+			err = o.Replace(encoded, version)
+		}
+		if err != nil {
 			return clusters, fmt.Errorf("cannot apply the defaults: %w", err)
 		}
 	}
 	return clusters, nil
-}
-
-func (c *Checker) applyDefaults(o *manifest.Object, version api.Version) error {
-	encoded, err := manifest.EncodeAs(&o.Unstructured, api.V1beta1)
-	if err != nil {
-		return err
-	}
-	defaulted, err := c.reviewer.Default(encoded)
-	if err != nil {
-		return err
-	}
-	return o.Replace(defaulted, version)
 }

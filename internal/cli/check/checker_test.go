@@ -15,27 +15,28 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
 const head = "apiVersion: zookeeper.pravega.io/v1beta1\nkind: ZookeeperCluster\nmetadata:\n  name: zk\n"
 
-var builtinSchema = sync.OnceValues(func() (*Schema, error) {
-	crd, err := BuiltinCRD()
+var builtinSchema = sync.OnceValues(func() (*schema.Schema, error) {
+	crd, err := schema.BuiltinCRD()
 	if err != nil {
 		return nil, err
 	}
-	return NewSchema(crd)
+	return schema.New(crd)
 })
 
 func tryChecker(t *testing.T, fields validation.Severity, settings ...string) (*Checker, error) {
 	t.Helper()
-	schema, err := builtinSchema()
+	crd, err := builtinSchema()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return NewChecker(schema, admissiontest.Reviewer(t, slices.Concat(rules.All(), Rules()), settings...), fields)
+	return NewChecker(*admissiontest.Reviewer(t, rules.All(), settings...), crd, nil, fields)
 }
 
 func newChecker(t *testing.T, fields validation.Severity, settings ...string) *Checker {
@@ -57,7 +58,7 @@ func read(t *testing.T, text string) *manifest.File {
 }
 
 func checkFile(ctx context.Context, checker *Checker, file *manifest.File, to *output.Report) error {
-	return checker.CheckAll(to, func(batch *Batch) error { return batch.Check(ctx, file) })
+	return checker.Each(ctx, func(yield func(*manifest.File, error) bool) { yield(file, nil) }, checker.Check, to.Add)
 }
 
 func findingsOf(t *testing.T, checker *Checker, text string) []output.Finding {

@@ -1,25 +1,81 @@
 package check
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
-// Unreadable is the finding for a file, or a document in it, that could not be checked.
-func Unreadable(path string, cause error) output.Finding {
-	finding := output.Finding{File: path, Rule: unreadable.ID, Severity: validation.Deny, Message: cause.Error()}
+// Unreadable is the result for a file, or a document in it, that could not be checked.
+func Unreadable(file *manifest.File, cause error) output.Result {
+	finding := output.Finding{File: file.Path, Rule: rules.Unreadable.ID, Severity: validation.Deny, Message: cause.Error()}
 	if problem, ok := errors.AsType[*manifest.Problem](cause); ok {
 		finding.Line, finding.Column, finding.Excerpt.At = problem.Line, 1, problem.Excerpt
 	}
-	return finding
+	return output.Result{Outcome: output.Unreadable, Findings: []output.Finding{finding}}
+}
+
+// otherKind skips an object, unless it was meant as a ZookeeperCluster.
+func (c *Checker) otherKind(o *manifest.Object) output.Result {
+	f, isNearMiss := o.NearMiss()
+	f.Rule, f.Severity = rules.WrongKind, c.severities[rules.WrongKind]
+	if !isNearMiss || f.Severity == validation.Off {
+		return output.Result{Outcome: output.Skipped, Mention: mentionOf(o)}
+	}
+	return output.Result{Findings: placeAll(o, validation.Findings{f})}
+}
+
+// NoteMentions names what could hide a cluster in a file that is not checked. A fault in such a file is no error.
+func NoteMentions(file *manifest.File, to *output.Report) {
+	if !manifest.MentionsZooKeeper(file.Relative) && !manifest.MentionsZooKeeper(file.Text()) {
+		return
+	}
+	for document, err := range file.Documents() {
+		if err != nil {
+			// It may be a Helm template, and nothing shows what that holds.
+			to.AddMention(output.Mention{File: file.Path})
+			return
+		}
+		for _, o := range document.Objects() {
+			to.AddMention(mentionOf(o))
+		}
+	}
+}
+
+func mentionOf(o *manifest.Object) output.Mention {
+	if !o.MayHideCluster() {
+		return output.Mention{}
+	}
+	return output.Mention{File: o.File().Path, Kind: o.GetKind(), Name: o.GetName()}
+}
+
+func (c *Checker) unknownFinding(field fieldpath.Path, remedy phrase.Phrase) validation.Finding {
+	return validation.Finding{
+		Rule: rules.UnknownField, Severity: c.severities[rules.UnknownField], Field: field,
+		Problem: phrase.Of("unknown field, which would be refused or dropped"), Remedy: remedy,
+	}
+}
+
+func (c *Checker) duplicateFindings(o *manifest.Object) (found []output.Finding) {
+	f := validation.Finding{Rule: rules.DuplicateField, Severity: c.severities[rules.DuplicateField]}
+	for _, duplicate := range o.Duplicates() {
+		// The rest of a SolrCloud is none of our business.
+		if f.Severity == validation.Off || o.IsSolrCloud() && !duplicate.Field.HasPrefix(solr.Provided) {
+			continue
+		}
+		f.Field, f.Remedy = duplicate.Field, phrase.Of("merge the two")
+		f.Problem = phrase.Of("this key is also on line %d, and only the last one counts", duplicate.FirstLine)
+		found = append(found, findingAt(duplicate.Place, o, f))
+	}
+	return found
 }
 
 // placeAll puts each finding at its key or, if the file lacks that, at the nearest parent.
@@ -28,39 +84,25 @@ func placeAll(o *manifest.Object, findings validation.Findings) []output.Finding
 	for i, f := range findings {
 		at, _ := o.Locate(f.Field)
 		if f.Severity == validation.Deny && strings.Contains(at.Scalar, "{{") {
-			f.Message += "; if this is a Helm template, " + manifest.TemplateAdvice
+			f.Notes = append(f.Notes, phrase.Of("if this is a Helm template, "+manifest.TemplateAdvice))
 		}
 		placed[i] = findingAt(at, o, f)
 	}
 	return placed
 }
 
-func displayName(o *manifest.Object) string { return cmp.Or(o.GetName(), o.GetGenerateName()) }
-
 func findingAt(at manifest.Place, o *manifest.Object, f validation.Finding) output.Finding {
 	excerpt := at.Excerpt
 	if f.Rule.AboutFiles {
 		// The engine has done this for every other rule.
-		f.Message = redact.Message(f.Message, f.Field, at.Scalar)
+		f.Redact(f.Field, fieldpath.Leaf{Text: at.Scalar})
 	}
-	if f.Rule == unknownField || f.Rule == duplicateField {
-		// Such a field may be anything, so its path does not tell whether it holds a password.
+	if f.Rule == rules.UnknownField || f.Rule == rules.DuplicateField {
+		// Such a field may be anything, so its path does not show whether it holds a password.
 		excerpt.Value = redact.Unknown(excerpt.Value)
 	}
-	finding := output.NewFinding(o.GetNamespace(), displayName(o), f)
-	finding.File, finding.Excerpt = at.File, output.Excerpt{Before: excerpt.Before, At: strings.TrimSpace(excerpt.Key + " " + excerpt.Value)}
-	finding.Line, finding.Column = at.Line, at.Column
+	finding := output.NewFinding(o.GetNamespace(), o.DisplayName(), f)
+	finding.File, finding.Line, finding.Column = o.File().Path, at.Line, at.Column
+	finding.Excerpt = output.Excerpt{Before: excerpt.Before, At: strings.TrimSpace(excerpt.Key + " " + excerpt.Value)}
 	return finding
-}
-
-func duplicateFindings(o *manifest.Object, under fieldpath.Path, severity validation.Severity) (found []output.Finding) {
-	for _, duplicate := range o.Duplicates() {
-		if !duplicate.Field.HasPrefix(under) {
-			continue
-		}
-		message := fmt.Sprintf("this key is also on line %d, and only the last one counts: merge the two", duplicate.FirstLine)
-		finding := validation.Finding{Rule: duplicateField, Severity: severity, Field: duplicate.Field, Message: message}
-		found = append(found, findingAt(duplicate.Place, o, finding))
-	}
-	return found
 }

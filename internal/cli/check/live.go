@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	kubevalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
@@ -18,12 +18,14 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
 // This applies unless --request-timeout is longer.
 const longestGet = 10 * time.Second
 
-// Live is Surroundings that an API server shows to the user.
+// Live is State that an API server shows to the user.
 type Live struct {
 	*live.Reader
 	client *kube.Client
@@ -39,9 +41,6 @@ func NewLive(client *kube.Client) (*Live, error) {
 	return &Live{Reader: reader, client: client}, nil
 }
 
-// Namespace is that of -n, or the kubeconfig's.
-func (l *Live) Namespace() string { return l.client.Namespace }
-
 func (l *Live) limit(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, max(longestGet, l.client.Config.Timeout))
 }
@@ -53,13 +52,13 @@ func (l *Live) CRD(ctx context.Context) (*conversion.CRD, error) {
 	installed, err := l.client.CRD(ctx, api.CRDName)
 	if err != nil {
 		l.note("the CRD, so that of operator v0.2.15 stood in", err)
-		return BuiltinCRD()
+		return schema.BuiltinCRD()
 	}
 	return installed, nil
 }
 
-// Stored implements Surroundings.
-func (l *Live) Stored(ctx context.Context, namespace, name string) ([]byte, error) {
+// Stored implements State.
+func (l *Live) Stored(ctx context.Context, namespace, name string) (*rawjson.Resource, error) {
 	stored, err := l.get(ctx, kube.Clusters(api.V1beta1), namespace, name)
 	if err != nil {
 		l.note(fmt.Sprintf("whether %s/%s exists, so it was checked as new", namespace, name), err)
@@ -67,14 +66,12 @@ func (l *Live) Stored(ctx context.Context, namespace, name string) ([]byte, erro
 	if stored == nil {
 		return nil, err
 	}
-	return stored.MarshalJSON()
+	return resourceOf(stored)
 }
 
-var solrClouds = schema.GroupVersionResource{Group: solr.Group, Version: solr.Version, Resource: solr.Resource}
-
-// solrCloud returns nil for one that does not exist, or cannot be read.
-func (l *Live) solrCloud(ctx context.Context, namespace, name string) *unstructured.Unstructured {
-	stored, err := l.get(ctx, solrClouds, namespace, name)
+// SolrCloud returns nil for one that does not exist, or cannot be read.
+func (l *Live) SolrCloud(ctx context.Context, namespace, name string) *unstructured.Unstructured {
+	stored, err := l.get(ctx, solr.GroupVersionResource, namespace, name)
 	if err != nil {
 		l.note(fmt.Sprintf("the SolrCloud %s/%s, so its manifest was taken to replace it", namespace, name), err)
 	}
@@ -82,7 +79,7 @@ func (l *Live) solrCloud(ctx context.Context, namespace, name string) *unstructu
 }
 
 // get returns nil for an object that does not exist.
-func (l *Live) get(ctx context.Context, resource schema.GroupVersionResource, namespace, name string) (*unstructured.Unstructured, error) {
+func (l *Live) get(ctx context.Context, resource kubeschema.GroupVersionResource, namespace, name string) (*unstructured.Unstructured, error) {
 	if len(kubevalidation.IsDNS1123Label(namespace)) > 0 || len(kubevalidation.IsDNS1123Subdomain(name)) > 0 {
 		return nil, nil
 	}
@@ -100,5 +97,5 @@ func (l *Live) note(what string, err error) {
 	l.unseen = append(l.unseen, what+": "+reason)
 }
 
-// Unseen implements Surroundings.
+// Unseen implements State.
 func (l *Live) Unseen() []string { return slices.Concat(l.unseen, l.Reader.Unseen()) }

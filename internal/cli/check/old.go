@@ -1,196 +1,199 @@
 package check
 
 import (
-	"cmp"
-	"iter"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// oldCluster is a cluster as it is stored before an update.
-type oldCluster struct {
-	address
-	// One of these is set, in v1beta1: applied for a manifest, and encoded for what came from an API server or a SolrCloud.
-	encoded, applied []byte
-	terms            terms
-	// isKept is set if a manifest continues it.
+// OldCluster is a cluster that --old holds.
+type OldCluster struct {
+	Address
+	// PathOf spells a path of the stored cluster as the old manifest has it.
+	PathOf func(fieldpath.Path) fieldpath.Path
+	// One of these is set, in v1beta1. stored is for what came from an API server or from a SolrCloud.
+	manifest, stored []byte
+	// isKept is set once a manifest updates it.
 	isKept atomic.Bool
 }
 
-// oldClusters is what --old holds.
+// oldClusters is all that --old holds. Nil holds nothing.
 type oldClusters struct {
-	all       []*oldCluster
-	bySubject map[subject][]*oldCluster
-	// continued has them by the manifest that continues each.
-	continued map[manifestKey]*oldCluster
+	all       []*OldCluster
+	bySubject map[Subject][]*OldCluster
+	// paired has them by the manifest that updates each.
+	paired map[Address]*OldCluster
 }
 
-type manifestKey struct {
-	file, namespace string
-	subject
-}
-
-func (a address) key() manifestKey { return manifestKey{a.file, a.namespace, a.subject} }
-
-// UseOld makes each of the manifests that continues a cluster in old an update of it. It comes after Surround.
+// UseOld makes each of the manifests that continues a cluster in old an update of it.
 // It fails if it cannot tell which continues which.
-func (c *Checker) UseOld(old iter.Seq2[*manifest.File, error], manifests []*manifest.File) error {
-	c.old = &oldClusters{bySubject: map[subject][]*oldCluster{}, continued: map[manifestKey]*oldCluster{}}
-	if err := eachDocument(old, c.readOld, c.old.add); err != nil {
-		return err
-	}
-	heirs, err := c.addressesIn(manifests)
+func (c *Checker) UseOld(old, manifests manifest.Files) error {
+	c.old = &oldClusters{bySubject: map[Subject][]*OldCluster{}, paired: map[Address]*OldCluster{}}
+	err := manifest.EachDocument(old, runtime.GOMAXPROCS(0), c.readOld, func(old *OldCluster) {
+		c.old.all, c.old.bySubject[old.Subject] = append(c.old.all, old), append(c.old.bySubject[old.Subject], old)
+	})
 	if err != nil {
 		return err
 	}
-	for _, s := range sortedSubjects(heirs) {
-		olds := c.old.bySubject[s]
-		addresses := make([]address, len(olds))
-		for i, old := range olds {
-			addresses[i] = old.address
+	// A file may be named twice, and then counts once.
+	updates, seen := map[Subject][]Address{}, map[string]*manifest.File{}
+	distinct := func(yield func(*manifest.File, error) bool) {
+		for file, err := range manifests {
+			if seen[file.Path] == nil && !yield(file, err) {
+				return
+			}
+			seen[file.Path] = file
 		}
-		pairs, err := pair(addresses, heirs[s])
+	}
+	_ = manifest.EachDocument(distinct, runtime.GOMAXPROCS(0), c.readAddresses, func(a Address) {
+		updates[a.Subject] = append(updates[a.Subject], a)
+	})
+	for _, subject := range sortedSubjects(updates) {
+		olds := c.old.bySubject[subject]
+		addresses := make([]Address, len(olds))
+		for i, old := range olds {
+			addresses[i] = old.Address
+		}
+		pairs, err := pair(addresses, updates[subject])
 		if err != nil {
 			return err
 		}
-		for heir, at := range pairs {
+		for update, at := range pairs {
 			olds[at].isKept.Store(true)
-			c.old.continued[heirs[s][heir].key()] = olds[at]
+			c.old.paired[updates[subject][update].key()] = olds[at]
 		}
 	}
 	return nil
 }
 
-func isJudged(o *manifest.Object) bool {
-	_, isCluster := o.Version()
-	return isCluster || solr.Is(o.GetAPIVersion(), o.GetKind())
-}
-
-func (c *Checker) addressesIn(files []*manifest.File) (map[subject][]address, error) {
-
-	distinct := func(yield func(*manifest.File, error) bool) {
-		seen := map[string]bool{}
-		for _, file := range files {
-
-			if !seen[file.Path] && !yield(file, nil) {
-				return
-			}
-			seen[file.Path] = true
-		}
-	}
-	addresses := map[subject][]address{}
-	err := eachDocument(distinct, c.readAddresses, func(a address) { addresses[a.subject] = append(addresses[a.subject], a) })
-	return addresses, err
-}
-
-// readAddresses passes over what cannot be read, which the check of that file reports.
-func (c *Checker) readAddresses(file *manifest.File, d *manifest.Document) (addresses []address, _ error) {
-	if d.Parse() != nil {
-		return nil, nil
-	}
+// readAddresses passes over what cannot be read, since the check of that file reports it.
+func (c *Checker) readAddresses(d *manifest.Document, parseErr error) (addresses []Address, _ error) {
 	for _, o := range d.Objects() {
-		if isJudged(o) && o.GetName() != "" {
-			addresses = append(addresses, addressOf(file, o, c.namespaceOf(o)))
+		if parseErr == nil && isJudged(o) && o.GetName() != "" {
+			addresses = append(addresses, addressOf(o, c.namespaceOf(o)))
 		}
 	}
 	return addresses, nil
 }
 
-func (c *Checker) readOld(file *manifest.File, d *manifest.Document) (olds []*oldCluster, err error) {
-	if err := d.Parse(); err != nil {
-		return nil, err
+func (c *Checker) readOld(d *manifest.Document, parseErr error) (olds []*OldCluster, _ error) {
+	if parseErr != nil {
+		return nil, d.File().Describe(parseErr)
 	}
 	for _, o := range d.Objects() {
 		if !isJudged(o) || o.GetName() == "" {
 			continue
 		}
-		old := &oldCluster{address: addressOf(file, o, c.namespaceOf(o))}
-		if err := c.store(old, o); err != nil {
-			return nil, o.Problem(err)
+		old, store := &OldCluster{Address: addressOf(o, c.namespaceOf(o))}, c.storeCluster
+		if o.IsSolrCloud() {
+			store = c.storeSolrCloud
 		}
-		if old.encoded != nil || old.applied != nil {
+		if err := store(old, o); err != nil {
+			return nil, d.File().Describe(o.Problem(err))
+		}
+		if old.manifest != nil || old.stored != nil {
 			olds = append(olds, old)
 		}
 	}
 	return olds, nil
 }
 
-func (all *oldClusters) add(old *oldCluster) {
-	all.all = append(all.all, old)
-	all.bySubject[old.subject] = append(all.bySubject[old.subject], old)
-}
-
-// store fills in what an API server would have been given for an object, or holds.
-func (c *Checker) store(old *oldCluster, o *manifest.Object) error {
-	version, isCluster := o.Version()
-	if !isCluster {
-		return c.storeForSolr(old, o)
-	}
-	old.terms = versionTerms(version)
-	schema, err := c.schema.of(version)
+// storeCluster fills in what an API server holds for an object, or would have been given.
+func (c *Checker) storeCluster(old *OldCluster, o *manifest.Object) error {
+	name, _ := o.Version()
+	version, err := c.Schema.Of(name)
 	if err != nil {
 		return err
 	}
-	stored, _, err := schema.coerce(&o.Unstructured)
+	pruned, _, err := version.Prune(&o.Unstructured)
 	if err != nil {
 		return err
 	}
-	stored.SetNamespace(old.namespace)
-	encoded, err := manifest.EncodeAs(stored, api.V1beta1)
-	if stored.GetResourceVersion() != "" {
-		old.encoded = encoded
+	pruned.SetNamespace(old.Namespace)
+	old.PathOf = conversion.PathsIn(name)
+	if pruned.GetResourceVersion() != "" {
+		old.stored, err = conversion.EncodeAs(pruned, api.V1beta1)
 	} else {
-		old.applied = encoded
+		old.manifest, err = conversion.EncodeAs(pruned, api.V1beta1)
 	}
 	return err
 }
 
-// stored gives a manifest the defaults that it would have met. Keeping them for every cluster would take twice the memory.
-func (old *oldCluster) stored(reviewer *admission.Reviewer) ([]byte, error) {
-	if old.applied == nil {
-		return old.encoded, nil
+// storeSolrCloud fills in the cluster that a SolrCloud made, if it made one.
+func (c *Checker) storeSolrCloud(old *OldCluster, o *manifest.Object) error {
+	placed := o.DeepCopy()
+	placed.SetNamespace(old.Namespace)
+	object, err := resourceOf(placed)
+	cloud := solr.Read(object)
+	if cloud == nil {
+		return err
 	}
-	return reviewer.Default(old.applied)
+	derived, err := cloud.Cluster(nil)
+	if err != nil {
+		return err
+	}
+	old.PathOf = derived.Field
+	old.stored, err = c.Reviewer.Default(derived.JSON)
+	return err
 }
 
-// continuedBy returns nil if the object is new.
-func (all *oldClusters) continuedBy(file string, o *manifest.Object, namespace string) *oldCluster {
+// StoredIn returns the cluster as it is stored in a namespace, which its own manifest may have left to kubectl.
+// A manifest gets its defaults only here, since keeping them for every cluster would take twice the memory.
+func (old *OldCluster) StoredIn(namespace string, reviewer *admission.Reviewer) (_ *rawjson.Resource, err error) {
+	encoded := old.stored
+	if encoded == nil {
+		if encoded, err = reviewer.Default(old.manifest); err != nil {
+			return nil, err
+		}
+	}
+	if namespace == old.Namespace {
+		return rawjson.ParseResource(encoded)
+	}
+	stored, err := conversion.DecodeAs(encoded, api.V1beta1)
+	if err != nil {
+		return nil, err
+	}
+	stored.SetNamespace(namespace)
+	return resourceOf(stored)
+}
+
+// updatedBy returns nil if the object is new.
+func (all *oldClusters) updatedBy(o *manifest.Object, namespace string) *OldCluster {
 	if all == nil {
 		return nil
 	}
-	return all.continued[manifestKey{file, namespace, subject{o.GetKind(), o.GetName()}}]
+	address := addressOf(o, namespace)
+	if dumped := all.clusterOf(address); dumped != nil {
+		dumped.isKept.Store(true)
+		return dumped
+	}
+	return all.paired[address.key()]
 }
 
-// dumped returns the cluster of that name if there is just one. A dump can hold the one that a SolrCloud made.
-func (all *oldClusters) dumped(namespace, name string) *oldCluster {
-	if all == nil {
-		return nil
-	}
-	wanted := address{namespace: namespace}
-	found := slices.DeleteFunc(slices.Clone(all.bySubject[subject{api.Kind, name}]), func(old *oldCluster) bool { return !old.mayBe(wanted) })
-	if len(found) != 1 {
+// clusterOf returns the cluster that a SolrCloud made, if --old is a dump with exactly one of that name.
+func (all *oldClusters) clusterOf(cloud Address) *OldCluster {
+	found := slices.Clone(all.bySubject[Subject{api.Kind, solr.ClusterOf(cloud.Name)}])
+	found = slices.DeleteFunc(found, func(old *OldCluster) bool { return !old.mayBe(cloud) })
+	if cloud.Kind != solr.Kind || len(found) != 1 {
 		return nil
 	}
 	return found[0]
 }
 
-// in returns the stored cluster in a namespace, which its own manifest may have left to kubectl.
-func (old *oldCluster) in(namespace string, reviewer *admission.Reviewer) (target, error) {
-	encoded, err := old.stored(reviewer)
-	at := target{namespace: cmp.Or(namespace, old.namespace), old: encoded, applied: old.applied}
-	if err != nil || at.namespace == old.namespace {
-		return at, err
+// Deleted returns the clusters of --old that no manifest has updated. Call it after Each.
+func (c *Checker) Deleted() []*OldCluster {
+	if c.old == nil {
+		return nil
 	}
-	stored, err := manifest.DecodeAs(encoded, api.V1beta1)
-	if err != nil {
-		return at, err
-	}
-	stored.SetNamespace(at.namespace)
-	at.old, err = stored.MarshalJSON()
-	return at, err
+	// Where a dump has both a SolrCloud and its cluster, the cluster stands for both.
+	isKept := func(old *OldCluster) bool { return old.isKept.Load() || c.old.clusterOf(old.Address) != nil }
+	return slices.DeleteFunc(slices.Clone(c.old.all), isKept)
 }

@@ -12,53 +12,58 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
-// address is what tells an object of a repository from every other.
-type address struct {
-	// file is the path as it was given, and relative what follows the PATH or --old argument.
-	file, relative string
-	namespace      string
-	subject
+// Address tells an object of a repository from every other.
+type Address struct {
+	// File is the path as it was given, and relative is the part below the PATH or --old argument.
+	File, relative string
+	Namespace      string
+	Subject
 }
 
-// subject is what several objects of a repository can have in common.
-type subject struct{ kind, name string }
+// Subject is what several objects of a repository can have in common.
+type Subject struct{ Kind, Name string }
 
-func addressOf(file *manifest.File, o *manifest.Object, namespace string) address {
-	return address{file.Path, file.Relative, namespace, subject{o.GetKind(), o.GetName()}}
+func addressOf(o *manifest.Object, namespace string) Address {
+	return Address{o.File().Path, o.File().Relative, namespace, Subject{o.GetKind(), o.GetName()}}
+}
+
+// key is the same for a file that was named in two ways.
+func (a Address) key() Address {
+	return Address{File: a.File, Namespace: a.Namespace, Subject: a.Subject}
 }
 
 // A manifest often leaves its namespace to kubectl, while a dump names it.
-func (a address) mayBe(b address) bool {
-	return a.namespace == b.namespace || a.namespace == "" || b.namespace == ""
+func (a Address) mayBe(b Address) bool {
+	return a.Namespace == b.Namespace || a.Namespace == "" || b.Namespace == ""
 }
 
 // likeness is a reason to take two objects with one name for the same. It counts only if it holds for no third.
 type likeness struct {
 	// Two objects are alike if their keys are equal, and holds is true too. The key spares comparing each with each.
-	key   func(address) string
-	holds func(a, b address) bool
+	key   func(Address) string
+	holds func(a, b Address) bool
 	// byPath marks those that show the two trees to be laid out alike.
 	byPath bool
 }
 
 // likenesses has the strongest first.
 var likenesses = []likeness{
-	{func(a address) string { return a.namespace + "\x00" + a.relative }, always, true},
-	{func(a address) string { return a.namespace }, func(a, _ address) bool { return a.namespace != "" }, false},
-	{func(a address) string { return a.relative }, always, true},
+	{func(a Address) string { return a.Namespace + "\x00" + a.relative }, always, true},
+	{func(a Address) string { return a.Namespace }, func(a, _ Address) bool { return a.Namespace != "" }, false},
+	{func(a Address) string { return a.relative }, always, true},
 	// One side names a subfolder, or single files.
-	{noKey, func(a, b address) bool { return endsIn(a.file, b.relative) }, true},
-	{noKey, func(a, b address) bool { return endsIn(b.file, a.relative) }, true},
+	{noKey, func(a, b Address) bool { return endsIn(a.File, b.relative) }, true},
+	{noKey, func(a, b Address) bool { return endsIn(b.File, a.relative) }, true},
 	// The file was renamed.
-	{func(a address) string { return path.Dir(a.relative) }, always, false},
+	{func(a Address) string { return path.Dir(a.relative) }, always, false},
 	{noKey, always, false},
 }
 
-func noKey(address) string { return "" }
+func noKey(Address) string { return "" }
 
-func always(_, _ address) bool { return true }
+func always(_, _ Address) bool { return true }
 
-func (like likeness) group(all []address) map[string][]int {
+func (like likeness) group(all []Address) map[string][]int {
 	groups := map[string][]int{}
 	for i, a := range all {
 		groups[like.key(a)] = append(groups[like.key(a)], i)
@@ -72,14 +77,14 @@ func endsIn(file, relative string) bool {
 
 // namesakes are the objects of one kind and name, before and after an edit.
 type namesakes struct {
-	old, now []address
+	old, now []Address
 	// heirOf and oldOf have the pairs, by index.
 	heirOf, oldOf map[int]int
 	isAligned     bool
 }
 
 // pair returns, for each of now that continues one of old, that one's index.
-func pair(old, now []address) (map[int]int, error) {
+func pair(old, now []Address) (map[int]int, error) {
 	n := namesakes{old: old, now: now, heirOf: map[int]int{}, oldOf: map[int]int{}}
 	for _, like := range likenesses {
 		n.pairBy(like)
@@ -120,7 +125,7 @@ func only(indexes []int, test func(int) bool) (index int, ok bool) {
 	return indexes[first], !slices.ContainsFunc(indexes[first+1:], test)
 }
 
-func matching(all []address, wanted address, holds func(address) bool) (indexes []int) {
+func matching(all []Address, wanted Address, holds func(Address) bool) (indexes []int) {
 	for i, a := range all {
 		if a.mayBe(wanted) && holds(a) {
 			indexes = append(indexes, i)
@@ -135,35 +140,35 @@ func (n *namesakes) doubt(i int) error {
 		return nil
 	}
 	a := n.now[i]
-	isPossible := func(now, old address) bool { return !n.isAligned || now.relative == old.relative }
-	candidates := matching(n.old, a, func(old address) bool { return isPossible(a, old) })
+	isPossible := func(now, old Address) bool { return !n.isAligned || now.relative == old.relative }
+	candidates := matching(n.old, a, func(old Address) bool { return isPossible(a, old) })
 	candidates = slices.DeleteFunc(candidates, func(at int) bool { _, isTaken := n.heirOf[at]; return isTaken })
 	if len(candidates) == 0 {
 		return nil
 	}
 	const remedy = "lay both sides out alike, name the namespaces, or take one folder at a time"
-	what := a.kind + " " + plaintext.Quote(a.name)
+	what := a.Kind + " " + plaintext.Quote(a.Name)
 	if len(candidates) > 1 {
-		return fmt.Errorf("the %s in %s could continue %s: %s", what, a.file, places(n.old, candidates), remedy)
+		return fmt.Errorf("the %s in %s could continue %s: %s", what, a.File, places(n.old, candidates), remedy)
 	}
 	old := n.old[candidates[0]]
-	rivals := matching(n.now, old, func(now address) bool { return isPossible(now, old) })
-	return fmt.Errorf("the %s in %s could be continued by %s: %s", what, old.file, places(n.now, rivals), remedy)
+	rivals := matching(n.now, old, func(now Address) bool { return isPossible(now, old) })
+	return fmt.Errorf("the %s in %s could be continued by %s: %s", what, old.File, places(n.now, rivals), remedy)
 }
 
-func places(all []address, indexes []int) string {
+func places(all []Address, indexes []int) string {
 	const mostNamed = 5
 	var names []string
 	for _, i := range indexes[:min(len(indexes), mostNamed)] {
-		name := "the one in " + all[i].file
-		if all[i].namespace != "" {
-			name += " (namespace " + plaintext.Quote(all[i].namespace) + ")"
+		name := "the one in " + all[i].File
+		if all[i].Namespace != "" {
+			name += " (namespace " + plaintext.Quote(all[i].Namespace) + ")"
 		}
 		names = append(names, name)
 	}
 	return strings.Join(names, " or ")
 }
 
-func sortedSubjects[T any](bySubject map[subject]T) []subject {
-	return slices.SortedFunc(maps.Keys(bySubject), func(a, b subject) int { return strings.Compare(a.name+"/"+a.kind, b.name+"/"+b.kind) })
+func sortedSubjects[T any](bySubject map[Subject]T) []Subject {
+	return slices.SortedFunc(maps.Keys(bySubject), func(a, b Subject) int { return strings.Compare(a.Name+"/"+a.Kind, b.Name+"/"+b.Kind) })
 }

@@ -16,9 +16,10 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// StateFiles is Surroundings that come from a dump or from manifests.
+// StateFiles is State that come from a dump or from manifests.
 type StateFiles struct {
 	store *state.Store
 	// namespace is the user's choice, or empty.
@@ -116,7 +117,9 @@ func (s *StateFiles) Namespace() string {
 }
 
 // Stored knows no cluster. If the manifests under check are among the files, each would pass as an update that changes nothing.
-func (*StateFiles) Stored(context.Context, string, string) ([]byte, error) { return nil, nil }
+func (*StateFiles) Stored(context.Context, string, string) (*rawjson.Resource, error) {
+	return nil, nil
+}
 
 // Read implements state.Source. A dump of other namespaces doesn't show that this one is empty.
 func (s *StateFiles) Read(ctx context.Context, q state.Query) *state.Snapshot {
@@ -131,7 +134,7 @@ func (s *StateFiles) Read(ctx context.Context, q state.Query) *state.Snapshot {
 	return snapshot
 }
 
-// Unseen implements Surroundings.
+// Unseen implements State.
 func (s *StateFiles) Unseen() []string {
 	notes := s.store.Unseen()
 	s.missedMutex.Lock()

@@ -9,54 +9,59 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
 const longestValue = 300
 
-func violation(path fieldpath.Path, message string) validation.Finding {
-	return validation.Finding{Rule: schemaViolation, Severity: validation.Deny, Field: path, Message: message}
+func violation(path fieldpath.Path, format string, args ...any) *validation.Finding {
+	return &validation.Finding{Rule: rules.SchemaViolation, Severity: validation.Deny, Field: path, Problem: phrase.Of(format, args...)}
 }
 
-// schemaFindings reports each field once. A value that fits no alternative gets an error for each.
-func schemaFindings(o *manifest.Object, violations field.ErrorList) (findings validation.Findings) {
-	if len(violations) == 0 {
-		return nil
-	}
-	index := indexPaths(o.Object)
-	reported := map[string]bool{}
-	for _, e := range violations {
-		if match := overflow.FindStringSubmatch(e.Detail); match != nil {
-			e = field.Invalid(field.NewPath(match[2]), field.OmitValueType{}, "the number does not fit an "+match[1])
+func schemaFindings(o *manifest.Object, violations []schema.Violation) (findings validation.Findings) {
+	for _, v := range violations {
+		// Several fields of a cluster can come from one field of a SolrCloud.
+		if !slices.ContainsFunc(findings, func(f validation.Finding) bool { return o.IsSolrCloud() && f.Field.Equal(v.Path) }) {
+			findings = append(findings, *describeViolation(o, v.Path, v.Error))
 		}
-		isSummary := e.Field == "<nil>" && len(violations) > 1
-		if isSummary || reported[e.Field] {
-			continue
-		}
-		reported[e.Field] = true
-		path := index.path(e.Field)
-		findings = append(findings, violation(path, describeViolation(o, path, e)))
 	}
 	return findings
 }
 
-// The validator gives this error no field.
-var overflow = regexp.MustCompile(`^Checked value must be of type integer with format (\w+) in (.+)$`)
-
-// Older API servers let an integer overflow through to the webhook, which says what it would do.
-func isOnlyOverflow(violations field.ErrorList) bool {
-	return !slices.ContainsFunc(violations, func(e *field.Error) bool { return !overflow.MatchString(e.Detail) })
+// withOwnViolations adds what the API server refuses in a SolrCloud, and what the cluster made from it does not show.
+func withOwnViolations(o *manifest.Object, verdict admission.Verdict) admission.Verdict {
+	var own []schema.Violation
+	if o.GetName() == "" && o.GetGenerateName() == "" {
+		required := field.Required(nil, "name or generateName is required, as a string")
+		own = append(own, schema.Violation{Error: required, Path: metadataField.Child("name")})
+	}
+	path := solr.Provided.Child("maxUnavailableReplicas")
+	if value, found, _ := unstructured.NestedInt64(o.Object, strings.Split(path.String(), ".")...); found && value < 1 {
+		own = append(own, schema.Violation{Error: field.Invalid(nil, value, "should be greater than or equal to 1"), Path: path})
+	}
+	if own == nil {
+		return verdict
+	}
+	isFromWebhook := func(f validation.Finding) bool { return !f.Rule.AboutFiles }
+	return admission.Verdict{Violations: append(own, verdict.Violations...), Findings: slices.DeleteFunc(verdict.Findings, isFromWebhook)}
 }
 
+// The library has the two types only in the text of its error.
 var wrongType = regexp.MustCompile(`must be of type ([\w,]+): "(\w+)"`)
 
-func describeViolation(o *manifest.Object, path fieldpath.Path, e *field.Error) string {
+func describeViolation(o *manifest.Object, path fieldpath.Path, e *field.Error) *validation.Finding {
 	types := wrongType.FindStringSubmatch(e.Detail)
 	place, found := o.Locate(path)
 	switch {
@@ -64,7 +69,7 @@ func describeViolation(o *manifest.Object, path fieldpath.Path, e *field.Error) 
 		return describeWrongType(types[1], types[2], path, place)
 	case strings.Contains(e.Detail, "[KMGTPE]i"):
 		value := plaintext.Clip(fmt.Sprintf("%q", e.BadValue), longestValue)
-		return value + " is not a quantity: write one such as 500m, 512Mi or 20Gi"
+		return violation(path, "%s is not a quantity", value).Fix("write one such as 500m, 512Mi or 20Gi")
 	}
 	if _, isScalar := fieldpath.ScalarText(reflect.ValueOf(e.BadValue)); !isScalar {
 		// Kubernetes would print all that lies below the field.
@@ -73,8 +78,8 @@ func describeViolation(o *manifest.Object, path fieldpath.Path, e *field.Error) 
 		// In metadata, the value may be a key of the mapping at the path.
 		e = &field.Error{Type: e.Type, Field: e.Field, BadValue: redact.Key(path.Key(key)), Detail: e.Detail}
 	}
-	body := strings.Replace(e.ErrorBody(), e.Field+" in body ", "", 1)
-	return plaintext.Clip(strings.ToLower(body[:1])+body[1:], 2*longestValue)
+	body := e.ErrorBody()
+	return violation(path, "%s", plaintext.Clip(strings.ToLower(body[:1])+body[1:], 2*longestValue))
 }
 
 var typeNames = map[string]string{
@@ -82,24 +87,25 @@ var typeNames = map[string]string{
 	"object": "a mapping", "array": "a list", "null": "null",
 }
 
-func describeWrongType(wanted, got string, path fieldpath.Path, value manifest.Place) string {
+func describeWrongType(wanted, got string, path fieldpath.Path, value manifest.Place) *validation.Finding {
 	gotName := typeNames[got]
 	shown := plaintext.Clip(value.Scalar, longestValue)
 	switch {
 	case got == "null" && wanted == "object" && !value.IsBare:
-		return "a server-side apply turns this into null when its last entry goes, and is then refused: leave the key out"
+		return violation(path, "a server-side apply turns this into null when its last entry goes, and is then refused").
+			Fix("leave the key out")
 	case strings.Contains(wanted, "string") && value.IsBare && got != "null" && redact.Value(path, shown) != shown:
-		return fmt.Sprintf("YAML reads this as %s, and a string is needed: quote it", gotName)
+		return violation(path, "YAML reads this as %s, and a string is needed", gotName).Fix("quote it")
 	case strings.Contains(wanted, "string") && value.IsBare && got != "null":
-		return fmt.Sprintf("YAML reads %s as %s, and a string is needed: quote it, as in %q", shown, gotName, shown)
+		return violation(path, "YAML reads %s as %s, and a string is needed", shown, gotName).Fix("quote it, as in %q", shown)
 	case got == "string" && !value.IsBare && (wanted == "integer" || wanted == "boolean"):
-		return fmt.Sprintf("this is a string, and %s is needed: write it without quotes", typeNames[wanted])
+		return violation(path, "this is a string, and %s is needed", typeNames[wanted]).Fix("write it without quotes")
 	}
 	var alternatives []string
 	for name := range strings.SplitSeq(wanted, ",") {
 		alternatives = append(alternatives, cmp.Or(typeNames[name], name))
 	}
-	return fmt.Sprintf("this is %s, and %s is needed", gotName, strings.Join(alternatives, " or "))
+	return violation(path, "this is %s, and %s is needed", gotName, strings.Join(alternatives, " or "))
 }
 
 // metadataFindings finds the usual cause, since the decoder's error names no key.
@@ -107,7 +113,7 @@ func metadataFindings(o *manifest.Object, cause error) (findings validation.Find
 	needString := func(path fieldpath.Path, value any) {
 		place, found := o.Locate(path)
 		if got := jsonType(value); found && got != "string" && got != "null" {
-			findings = append(findings, violation(path, describeWrongType("string", got, path, place)))
+			findings = append(findings, *describeWrongType("string", got, path, place))
 		}
 	}
 	metadata, _ := o.Object["metadata"].(map[string]any)
@@ -121,7 +127,7 @@ func metadataFindings(o *manifest.Object, cause error) (findings validation.Find
 		}
 	}
 	if findings == nil {
-		return validation.Findings{violation(metadataField, plaintext.Clip(cause.Error(), longestValue))}
+		return validation.Findings{*violation(metadataField, "%s", plaintext.Clip(cause.Error(), longestValue))}
 	}
 	return findings
 }

@@ -17,8 +17,8 @@ func (f *File) Convert(to api.Version) (clusters int, changed bool, err error) {
 			return nil, parseErr
 		}
 		for _, o := range d.Objects() {
-			if _, message := o.NearMiss(); message != "" {
-				return nil, o.Problem(errors.New(message))
+			if f, isNearMiss := o.NearMiss(); isNearMiss {
+				return nil, o.Problem(errors.New(f.Message()))
 			}
 		}
 		var splices []splice

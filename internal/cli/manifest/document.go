@@ -43,7 +43,7 @@ type Document struct {
 
 var secretKind = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret(?:List)?\b`)
 
-// Parse must be called before any other method except Path and Text. Its error is a *Problem.
+// Parse must be called before any other method except File and Text. Its error is a *Problem.
 func (d *Document) Parse() error {
 	d.holdsSecret = secretKind.MatchString(d.text)
 	if len(d.text) > largestDocument {
@@ -140,8 +140,8 @@ func (d *Document) problem(line int, format string, args ...any) *Problem {
 	return &Problem{Line: d.firstLine + line - 1, Excerpt: d.unparsedExcerpt(line), Message: fmt.Sprintf(format, args...)}
 }
 
-// Path returns that of the document's file.
-func (d *Document) Path() string { return d.file.Path }
+// File returns the file that the document is in.
+func (d *Document) File() *File { return d.file }
 
 // Text returns the document as it stands in the file.
 func (d *Document) Text() string { return d.text }

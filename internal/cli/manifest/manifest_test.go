@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 )
@@ -163,8 +164,8 @@ func TestNearMiss(t *testing.T) {
 		"{apiVersion: zookeeper.stackable.tech/v1alpha1, kind: ZookeeperCluster}": "",
 		"{apiVersion: bookkeeper.pravega.io/v1alpha1, kind: BookkeeperCluster}":   "",
 	} {
-		if field, _ := objectsOf(t, text)[0].NearMiss(); field.String() != want {
-			t.Errorf("%s: got %q, want %q", text, field, want)
+		if f, _ := objectsOf(t, text)[0].NearMiss(); f.Field.String() != want {
+			t.Errorf("%s: got %q, want %q", text, f.Field, want)
 		}
 	}
 }
@@ -174,7 +175,7 @@ func TestAClusterIsEncodedAsKubernetesWould(t *testing.T) {
 	for _, text := range []string{odd, string(fixtures.Payload("object-typical"))} {
 		o := objectsOf(t, text)[0]
 		want, wantErr := o.MarshalJSON()
-		got, err := EncodeAs(&o.Unstructured, api.V1beta1)
+		got, err := conversion.EncodeAs(&o.Unstructured, api.V1beta1)
 		if err != nil || wantErr != nil || !bytes.Equal(got, bytes.TrimSpace(want)) {
 			t.Errorf("got %s, %v\nwant %s, %v", got, err, want, wantErr)
 		}

@@ -1,16 +1,16 @@
 package manifest
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 )
 
 // Object is one Kubernetes object in a document.
@@ -82,42 +82,27 @@ func (d *Document) Clusters() iter.Seq2[*Object, api.Version] {
 	}
 }
 
+// File returns the file that the object is in.
+func (o *Object) File() *File { return o.document.file }
+
+// DisplayName returns the object's name, or else the prefix from which that will be generated.
+func (o *Object) DisplayName() string { return cmp.Or(o.GetName(), o.GetGenerateName()) }
+
+// IsSolrCloud reports whether the object is one.
+func (o *Object) IsSolrCloud() bool {
+	return o.GetAPIVersion() == solr.APIVersion && o.GetKind() == solr.Kind
+}
+
 // Problem puts an error at the object's first line.
 func (o *Object) Problem(err error) *Problem { return o.document.problem(o.node.Line, "%v", err) }
 
 // Replace puts a cluster, in the given version, in the object's place within its document's value.
 func (o *Object) Replace(encoded []byte, version api.Version) error {
-	replacement, err := DecodeAs(encoded, version)
+	replacement, err := conversion.DecodeAs(encoded, version)
 	if err != nil {
 		return err
 	}
 	clear(o.Object)
 	maps.Copy(o.Object, replacement.Object)
 	return nil
-}
-
-// likeKubernetes gives the bytes that its encoder would, by which the size of a spec is measured, in less than half the time.
-var likeKubernetes = json.JoinOptions(json.Deterministic(true), json.FormatNilMapAsNull(true), json.FormatNilSliceAsNull(true),
-	jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true))
-
-// EncodeAs returns a cluster's JSON in the given version.
-func EncodeAs(cluster *unstructured.Unstructured, version api.Version) ([]byte, error) {
-	encoded, err := json.Marshal(cluster.Object, likeKubernetes)
-	if err != nil || cluster.GetAPIVersion() == version.APIVersion() {
-		return encoded, err
-	}
-	return conversion.Convert(encoded, version)
-}
-
-// DecodeAs reads a cluster's JSON into the given version.
-func DecodeAs(encoded []byte, version api.Version) (*unstructured.Unstructured, error) {
-	converted, err := conversion.Convert(encoded, version)
-	if err != nil {
-		return nil, err
-	}
-	var cluster unstructured.Unstructured
-	if err := cluster.UnmarshalJSON(converted); err != nil {
-		return nil, err
-	}
-	return &cluster, nil
 }

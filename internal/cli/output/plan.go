@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
@@ -47,11 +46,6 @@ type Effect struct {
 	Line    int                 `json:"line,omitzero"`
 	Message string              `json:"message"`
 	Objects []string            `json:"objects"`
-}
-
-// Repeats reports whether two effects say the same.
-func (e Effect) Repeats(other Effect) bool {
-	return e.Type == other.Type && e.Field == other.Field && slices.Equal(e.Objects, other.Objects)
 }
 
 func (p Plan) subject() string {

@@ -39,7 +39,7 @@ type Excerpt struct{ Before, At string }
 func NewFinding(namespace, name string, f validation.Finding) Finding {
 	return Finding{
 		Namespace: namespace, Name: name,
-		Rule: f.Rule.ID, Severity: f.Severity, LiftedBy: f.LiftedBy, Field: redact.Path(f.Field), Message: f.Message,
+		Rule: f.Rule.ID, Severity: f.Severity, LiftedBy: f.LiftedBy, Field: redact.Path(f.Field), Message: f.Message(),
 	}
 }
 
@@ -94,8 +94,6 @@ type Report struct {
 	unchecked unchecked
 	// sarif is nil for other formats.
 	sarif *sarifPrinter
-	// held has the findings of a part.
-	held []Finding
 }
 
 // NewReport starts a report. rules are described in SARIF, and colour applies to text.
@@ -115,22 +113,50 @@ func NewReport(to io.Writer, format Format, rules []*validation.Rule, colour boo
 	return r
 }
 
-// NewCollector starts a report that prints nothing, and hands each finding to collect.
-func NewCollector(collect func(Finding)) *Report {
-	return &Report{out: bufio.NewWriter(io.Discard), printer: collector(collect)}
+// Result is what became of one object, or of a file or document that could not be read.
+type Result struct {
+	Outcome  Outcome
+	Findings []Finding
+	// LacksOld is set on a cluster that --old does not have.
+	LacksOld bool
+	// Mention names an object that was not checked, though a cluster may come of it.
+	Mention Mention
+	// Plan is nil outside the plan command.
+	Plan *Plan
 }
 
-type collector func(Finding)
+// Outcome says under which count a Result falls.
+type Outcome int
 
-func (c collector) print(f Finding) { c(f) }
+// The outcomes.
+const (
+	Checked Outcome = iota
+	Skipped
+	Unreadable
+)
 
-func (collector) finish(string) {}
+// Add counts a result, and prints its findings.
+func (r *Report) Add(result Result) {
+	for _, f := range result.Findings {
+		r.printer.print(f)
+	}
+	r.AddMention(result.Mention)
+	if result.LacksOld {
+		r.WithoutOld++
+	}
+	switch result.Outcome {
+	case Checked:
+		r.countCluster(result.Findings)
+	case Skipped:
+		r.Skipped++
+	case Unreadable:
+		r.Unreadable++
+	}
+}
 
-// AddObject counts one cluster, with its findings.
-func (r *Report) AddObject(findings []Finding) {
+func (r *Report) countCluster(findings []Finding) {
 	denied := false
 	for _, f := range findings {
-		r.printer.print(f)
 		if f.Severity == validation.Deny {
 			denied = true
 		} else {
@@ -146,12 +172,6 @@ func (r *Report) AddObject(findings []Finding) {
 	if slices.ContainsFunc(findings, func(f Finding) bool { return f.InTrouble }) {
 		r.inTrouble++
 	}
-}
-
-// AddUnreadable counts a file or document that could not be checked.
-func (r *Report) AddUnreadable(f Finding) {
-	r.Unreadable++
-	r.printer.print(f)
 }
 
 // Finish ends the output with its summary.

@@ -21,7 +21,7 @@ func printed(t *testing.T, format Format, findings ...Finding) string {
 	t.Helper()
 	var text strings.Builder
 	report := NewReport(&text, format, []*validation.Rule{{ID: "one"}}, false)
-	report.AddObject(findings)
+	report.Add(Result{Findings: findings})
 	if err := report.Finish(); err != nil {
 		t.Fatal(err)
 	}

@@ -35,7 +35,7 @@ func asSARIF(t *testing.T, findings ...Finding) (run sarifRun, notes []string) {
 	var text strings.Builder
 	rule := &validation.Rule{ID: "one", Consequence: "It breaks. " + strings.Repeat("Badly. ", 200), Remedy: "Mend it."}
 	report := NewReport(&text, SARIF, []*validation.Rule{rule}, false)
-	report.AddObject(findings)
+	report.Add(Result{Findings: findings})
 	if err := report.Finish(); err != nil {
 		t.Fatal(err)
 	}

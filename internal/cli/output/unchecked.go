@@ -32,13 +32,18 @@ func (r *Report) AddPatches(file, overlay string, number int) {
 	}
 }
 
-// AddMention names what mentions ZooKeeper and cannot be judged. The kind is empty for a file of settings.
-func (r *Report) AddMention(file, kind, name string) {
-	mention := file
-	if kind != "" {
-		mention = fmt.Sprintf("%s in %s", plaintext.Clip(strings.TrimSpace(kind+" "+name), longestName), file)
+// Mention is something that mentions ZooKeeper and cannot be checked. Kind is empty for a file of settings.
+type Mention struct{ File, Kind, Name string }
+
+// AddMention names it in the summary and the notes. It ignores the zero value.
+func (r *Report) AddMention(m Mention) {
+	text := m.File
+	if m.Kind != "" {
+		text = fmt.Sprintf("%s in %s", plaintext.Clip(strings.TrimSpace(m.Kind+" "+m.Name), longestName), m.File)
 	}
-	r.unchecked.mentions = append(r.unchecked.mentions, plaintext.Line(mention))
+	if text != "" {
+		r.unchecked.mentions = append(r.unchecked.mentions, plaintext.Line(text))
+	}
 }
 
 func (u *unchecked) summary() (summary string) {

@@ -5,13 +5,13 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
 func TestOnlyAFieldThatPravegaNeverHadMarksAFork(t *testing.T) {
 	type fields = map[string]apiextensionsv1.JSONSchemaProps
-	pravega, err := check.BuiltinCRD()
+	pravega, err := schema.BuiltinCRD()
 	if err != nil {
 		t.Fatal(err)
 	}

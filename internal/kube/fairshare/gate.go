@@ -31,31 +31,36 @@ func NewGate(total, perNamespace int64) *Gate {
 
 // Enter waits for the task's turn, and fails only if ctx ends while it waits. Otherwise the caller must call leave.
 func (g *Gate) Enter(ctx context.Context, namespace string) (leave func(), err error) {
+	return g.EnterWith(ctx, namespace, 1)
+}
+
+// EnterWith is Enter for a task that counts as several.
+func (g *Gate) EnterWith(ctx context.Context, namespace string, weight int64) (leave func(), err error) {
 	own := g.join(namespace)
-	if err := acquire(ctx, own.Weighted); err != nil {
+	if err := acquire(ctx, own.Weighted, weight); err != nil {
 		g.quit(namespace)
 		return nil, err
 	}
 	leaveQueue := func() {
-		own.Release(1)
+		own.Release(weight)
 		g.quit(namespace)
 	}
-	if err := acquire(ctx, g.shared); err != nil {
+	if err := acquire(ctx, g.shared, weight); err != nil {
 		leaveQueue()
 		return nil, err
 	}
 	return func() {
-		g.shared.Release(1)
+		g.shared.Release(weight)
 		leaveQueue()
 	}, nil
 }
 
 // acquire takes a free slot even if ctx has ended.
-func acquire(ctx context.Context, slots *semaphore.Weighted) error {
-	if slots.TryAcquire(1) {
+func acquire(ctx context.Context, slots *semaphore.Weighted, weight int64) error {
+	if slots.TryAcquire(weight) {
 		return nil
 	}
-	return slots.Acquire(ctx, 1)
+	return slots.Acquire(ctx, weight)
 }
 
 func (g *Gate) join(namespace string) *queue {

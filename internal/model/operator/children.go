@@ -81,3 +81,12 @@ func (c *Children) StoredStatefulSet() *appsv1.StatefulSet {
 	appsdefaults.SetObjectDefaults_StatefulSet(set)
 	return set
 }
+
+// Port is one of the ports that the operator knows by name.
+type Port struct {
+	Name   string
+	Number int32
+}
+
+// NamedPorts are the operator's ports with their default numbers, in its order.
+var NamedPorts = [...]Port{{"client", 2181}, {"quorum", 2888}, {"leader-election", 3888}, {"metrics", 7000}, {"admin-server", 8080}}

@@ -61,6 +61,20 @@ func (e Edit) Effects() []Effect {
 	return effects
 }
 
+// TranslateEffects respells the effects' fields. It drops the repeats that come where several fields become one.
+func TranslateEffects(effects []Effect, translate func(fieldpath.Path) fieldpath.Path) (translated []Effect) {
+	for _, e := range effects {
+		e.Field = translate(e.Field)
+		isRepeat := func(other Effect) bool {
+			return other.Type == e.Type && other.Field.Equal(e.Field) && slices.Equal(other.Objects, e.Objects)
+		}
+		if !slices.ContainsFunc(translated, isRepeat) {
+			translated = append(translated, e)
+		}
+	}
+	return translated
+}
+
 // outcome is what the operator makes of an update as a whole.
 type outcome struct {
 	Edit

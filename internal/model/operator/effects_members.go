@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 )
 
 const mostNamed = 100
@@ -76,7 +78,7 @@ func (o outcome) scaling() []Effect {
 	members, count := o.New.members(min(was, now), max(was, now)), max(was-now, now-was)
 	opening := fmt.Sprintf("from %d to %d: %s", was, now, inWords(members, count))
 	wait := ""
-	if ready, known := o.readiness(); known && ready <= was/2 {
+	if ready, known := o.readiness(); known && !zookeeper.HasQuorum(ready, was) {
 		wait = fmt.Sprintf("; with %d of %d members ready, the operator waits until a quorum is back", ready, was)
 	}
 	if now > was {

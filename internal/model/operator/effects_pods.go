@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 )
 
 // podParts tells, for each setting that the pod template takes, whether two stages' templates differ in it.
@@ -145,14 +147,14 @@ func (o outcome) quorumInRoll() string {
 	ready, known := o.readiness()
 	isDegraded := known && ready < members
 	switch {
-	case isDegraded && ready <= members/2:
+	case isDegraded && !zookeeper.HasQuorum(ready, members):
 		return fmt.Sprintf("; with %d of %d members ready there is no quorum, and the roll waits until all are%s", ready, members, o.wayPastHold())
-	case isDegraded && ready-1 <= members/2:
+	case isDegraded && !zookeeper.HasQuorum(ready-1, members):
 		return fmt.Sprintf("; only %d of %d members are ready, so restarting one of them would take the quorum: "+
 			"the roll waits until all are ready", ready, members)
 	case isDegraded:
 		return fmt.Sprintf("; only %d of %d members are ready, and the roll waits until all are", ready, members)
-	case sizeOf(o.New.Set) < 3:
+	case zookeeper.ToleratedLosses(sizeOf(o.New.Set)) == 0:
 		return "; with fewer than 3 members there is no quorum meanwhile"
 	}
 	return ""

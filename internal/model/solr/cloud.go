@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -24,8 +25,8 @@ const (
 	Resource   = "solrclouds"
 )
 
-// Is reports whether an object of this type is a SolrCloud.
-func Is(apiVersion, kind string) bool { return apiVersion == APIVersion && kind == Kind }
+// GroupVersionResource is the resource of SolrClouds.
+var GroupVersionResource = schema.GroupVersionResource{Group: Group, Version: Version, Resource: Resource}
 
 // Cloud is as much of a SolrCloud as its ZooKeeper depends on.
 type Cloud struct {

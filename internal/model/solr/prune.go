@@ -11,17 +11,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
-
-// DroppedFindings warns, under a rule, of the fields that Prune returned.
-func DroppedFindings(rule *validation.Rule, dropped []fieldpath.Path) (findings validation.Findings) {
-	const message = "the ZookeeperCluster's CRD lacks this field, so it never reaches the members: remove it"
-	for _, field := range dropped {
-		findings = append(findings, validation.Finding{Rule: rule, Severity: validation.Warn, Field: field, Message: message})
-	}
-	return findings
-}
 
 // Prune does to JSON and Old what the API server would, by the schema of a v1beta1 cluster. Solr's schema is of a newer
 // Kubernetes than Pravega's, and loses its newer fields there. It returns the cluster's paths of those that the edit adds.

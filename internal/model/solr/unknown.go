@@ -9,13 +9,14 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
 // UnknownField is a key of the provided block that Solr's types lack, so that the API server would refuse or drop it.
 type UnknownField struct {
 	Field  fieldpath.Path
-	Advice string
+	Remedy phrase.Phrase
 }
 
 // clusterOnly says what to do about the fields of a ZookeeperCluster that people carry over to the provided block.
@@ -57,7 +58,7 @@ func appendUnknown(found []UnknownField, at fieldpath.Path, value jsontext.Value
 	return found
 }
 
-func adviseOn(path fieldpath.Path, siblings []fieldpath.Field) string {
+func adviseOn(path fieldpath.Path, siblings []fieldpath.Field) phrase.Phrase {
 	name, parent := path.Last().Name, path.Parent()
 	isNamed := func(field fieldpath.Field) bool { return field.Name == name }
 	var names []string
@@ -67,14 +68,14 @@ func adviseOn(path fieldpath.Path, siblings []fieldpath.Field) string {
 	nearest, near := plaintext.Nearest(name, names)
 	switch {
 	case parent.Equal(Provided) && clusterOnly[name] != "":
-		return clusterOnly[name]
+		return phrase.Of("%s", clusterOnly[name])
 	case parent.Equal(Provided) && slices.ContainsFunc(fieldpath.Fields(reflect.TypeFor[solrv1beta1.ZookeeperPodPolicy]()), isNamed):
-		return "move it to " + Provided.Child(podPolicy, name).String()
+		return phrase.Of("move it to %s", Provided.Child(podPolicy, name))
 	case near:
-		return "did you mean " + parent.Child(nearest).String() + "?"
+		return phrase.Of("did you mean %s?", parent.Child(nearest))
 	case parent.Equal(Provided.Child("config")):
-		return "settings of zoo.cfg go in " + parent.Child("additionalConfig").String() + ", as strings"
+		return phrase.Of("settings of zoo.cfg go in %s, as strings", parent.Child("additionalConfig"))
 	default:
-		return "remove it"
+		return phrase.Of("remove it")
 	}
 }

@@ -57,7 +57,7 @@ func ClaimName(cluster string, ordinal int) string { return "data-" + MemberName
 // NamespaceQuery asks for a Namespace alone.
 func NamespaceQuery(name string) Query {
 	q := Query{Namespace: name, Named: map[*Kind][]string{}}
-	q.ask(Namespaces.Kind, name)
+	q.Ask(Namespaces.Kind, name)
 	return q
 }
 
@@ -81,24 +81,25 @@ func QueryFor(z *v1beta1.ZookeeperCluster, hadClaims bool) Query {
 		},
 	}
 	if account := z.Spec.Pod.ServiceAccountName; account != "default" {
-		q.ask(ServiceAccounts.Kind, account)
+		q.Ask(ServiceAccounts.Kind, account)
 	}
 	if hadClaims || !operator.IsEphemeral(z.Spec.StorageType) {
 		q.Whole = append(q.Whole, StorageClasses.Kind, Volumes.Kind)
 		for ordinal := range min(int(z.Spec.Replicas), MostMembers) {
-			q.ask(Claims.Kind, ClaimName(z.Name, ordinal))
+			q.Ask(Claims.Kind, ClaimName(z.Name, ordinal))
 		}
 	}
 	asked := 0
 	for _, reference := range References(z) {
-		if asked < mostReferences && q.ask(reference.Kind, reference.Name) {
+		if asked < mostReferences && q.Ask(reference.Kind, reference.Name) {
 			asked++
 		}
 	}
 	return q
 }
 
-func (q Query) ask(kind *Kind, name string) (isNew bool) {
+// Ask adds an object to the query, unless it is there already or the name is invalid.
+func (q Query) Ask(kind *Kind, name string) (isNew bool) {
 	if slices.Contains(q.Named[kind], name) || len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return false
 	}

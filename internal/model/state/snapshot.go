@@ -166,3 +166,16 @@ func (t Typed[T]) All(s *Snapshot) iter.Seq[T] {
 		}
 	}
 }
+
+// Narrow returns the part of the snapshot that a narrower query asks for.
+func (s *Snapshot) Narrow(q Query) *Snapshot {
+	if s == nil || q.IsEmpty() {
+		return nil
+	}
+	narrow := *s
+	narrow.Sets = map[*Kind]Set{}
+	for _, kind := range q.Kinds() {
+		narrow.Sets[kind] = s.Sets[kind].answer(kind, q)
+	}
+	return &narrow
+}

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -20,18 +19,28 @@ func Message(message string, path fieldpath.Path, scalar string) string {
 	}
 	shown := Value(path, scalar)
 	message = replace(message, scalar, shown)
-	if shown != Hidden || !strings.Contains(message, `"`) {
+	if shown != Hidden {
 		return message
 	}
-	return quoted.ReplaceAllStringFunc(message, func(quote string) string {
-		if text, err := strconv.Unquote(quote); err == nil && isItemOf(scalar, text) {
-			return `"` + Hidden + `"`
+	// A library may also quote one word or line of the scalar.
+	var result strings.Builder
+	for {
+		start := strings.IndexByte(message, '"')
+		quoted, err := strconv.QuotedPrefix(message[max(start, 0):])
+		if start < 0 {
+			return result.String() + message
 		}
-		return quote
-	})
+		if err != nil {
+			quoted = `"`
+		}
+		result.WriteString(message[:start])
+		message = message[start+len(quoted):]
+		if text, _ := strconv.Unquote(quoted); isItemOf(scalar, text) {
+			quoted = strconv.Quote(Hidden)
+		}
+		result.WriteString(quoted)
+	}
 }
-
-var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // isItemOf reports whether a text, which may be clipped, is a word, a line or an item of a list within a scalar.
 func isItemOf(scalar, text string) bool {

@@ -16,10 +16,10 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/record/util"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/fairshare"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -153,7 +153,7 @@ func notesOn(findings validation.Findings) (notes []note) {
 	}
 	firsts := findings.OnePerRule()
 	for _, f := range firsts[:min(len(firsts), maxEventsPerWrite)] {
-		notes = append(notes, note{reasonFor(f), admission.Line(f, maxMessageLength)})
+		notes = append(notes, note{reasonFor(f), response.Line(f, maxMessageLength)})
 	}
 	if rest := firsts[len(notes):]; len(rest) > 0 {
 		message := fmt.Sprintf(`spec: %d more rules have findings: "webhook check" lists them all [more-findings]`, len(rest))

@@ -9,18 +9,18 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
-
 	"k8s.io/client-go/rest"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 func finding(id string, severity validation.Severity, by validation.Lifter) validation.Finding {
 	return validation.Finding{
 		Rule: &validation.Rule{ID: id}, Severity: severity, LiftedBy: by, Field: fieldpath.Parse("spec"),
-		Message: strings.Repeat("é", 5000),
+		Problem: phrase.Of("%s", strings.Repeat("é", 5000)),
 	}
 }
 

@@ -6,10 +6,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-func requiredNodeTerms(c *validation.Cluster) []corev1.NodeSelectorTerm {
+func requiredNodeTerms(c *cluster.Cluster) []corev1.NodeSelectorTerm {
 	if nodes := c.Spec.Pod.Affinity.NodeAffinity; nodes != nil && nodes.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		return nodes.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 	}
@@ -21,11 +22,11 @@ var emptyNodeTerm = &validation.Rule{
 	Consequence: "An empty node selector term matches no node. If it is the only term, every pod stays Pending.",
 	Remedy:      "Give the term an expression, or remove it.",
 	Example:     `spec: {pod: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{}]}}}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for i, term := range requiredNodeTerms(c) {
 			if len(term.MatchExpressions) == 0 && len(term.MatchFields) == 0 {
-				found.Add(requiredTerms.Index(i), "an empty term matches no node, so pods may stay Pending: "+
-					"add matchExpressions, or remove it")
+				found.Add(requiredTerms.Index(i), "an empty term matches no node, so pods may stay Pending").
+					Fix("add matchExpressions, or remove it")
 			}
 		}
 	},
@@ -37,7 +38,7 @@ var nodeComparison = &validation.Rule{
 	Remedy:      "Write a whole number, or use In.",
 	Example: `spec: {pod: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: ` +
 		`{nodeSelectorTerms: [{matchExpressions: [{key: memory, operator: Gt, values: [8Gi]}]}]}}}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for i, term := range requiredNodeTerms(c) {
 			checkComparisons(requiredTerms.Index(i), term, found)
 		}
@@ -56,9 +57,8 @@ func checkComparisons(at fieldpath.Path, term corev1.NodeSelectorTerm, found *va
 			continue
 		}
 		if _, err := strconv.ParseInt(expression.Values[0], 10, 64); err != nil {
-			found.Add(at.Child("matchExpressions").Index(i).Child("values").Index(0), "%s matches no node with %s, so pods may stay "+
-				"Pending: write a whole number", expression.Operator, quote(expression.Values[0])).
-				HiddenBy(at)
+			found.Add(at.Child("matchExpressions").Index(i).Child("values").Index(0), "%s matches no node with %s, so pods may stay Pending", expression.Operator, quote(expression.Values[0])).
+				Fix("write a whole number").HiddenBy(at)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -16,21 +17,40 @@ var unknownRule = &validation.Rule{
 	Consequence: "The allow annotation names a rule that does not exist or is about files, so that entry does nothing.",
 	Remedy:      "Use the ID in square brackets at the end of the message.",
 	Example:     `metadata: {annotations: {` + api.AllowAnnotation + `: disk-shrank}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		unknown := 0
-		for id := range c.AllowedIDs() {
+		for id := range api.AnnotationEntries(c.Metadata.Allow) {
 			rule, err := found.Registry.Lookup(id)
 			switch {
 			case err != nil:
-				found.Add(allowField, "%v", err).RestsOn(id)
+				found.Add(allowField, "%s", err.Error()).RestsOn(id)
 				unknown++
 			case rule.AboutFiles:
-				found.Add(allowField, "%s is about files, so no annotation can allow it: remove it here", rule.ID).RestsOn(id)
+				found.Add(allowField, "%s is about files, so no annotation can allow it", rule.ID).
+					Fix("remove it here").RestsOn(id)
 				unknown++
 			}
 			if unknown == mostUnknownRules {
 				return
 			}
+		}
+	},
+}
+
+var namespaceField = fieldpath.Parse("metadata.namespace")
+
+// No webhook sees the edit of a Namespace, so this speaks on each write that the annotation was meant for.
+var namespaceAnnotation = &validation.Rule{
+	ID: "namespace-annotation", Severity: validation.Warn,
+	Consequence: "A setting in the namespace's annotations is misspelt, or lowers a rule that protects other tenants, so it does nothing. " +
+		"The other settings hold.",
+	Remedy: "Mend the annotation on the Namespace. " + api.RulesAnnotation + " takes entries of the form ID=deny, ID=warn or ID=off, and " +
+		api.ModeAnnotation + " takes warn-only or enforce.",
+	Example: example(`spec: {}`,
+		`{apiVersion: v1, kind: Namespace, metadata: {name: default, annotations: {`+api.RulesAnnotation+`: disk-shrank=warn}}}`),
+	State: func(u cluster.Update, found *validation.Collector) {
+		for _, fault := range found.NamespaceFaults {
+			found.Add(namespaceField, "%s", fault)
 		}
 	},
 }

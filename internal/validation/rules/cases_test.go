@@ -64,10 +64,10 @@ func TestWording(t *testing.T) {
 	var got strings.Builder
 	write := func(name string, findings validation.Findings) {
 		for _, f := range findings {
-			fmt.Fprintf(&got, "%s: %s %s: %s [%s]\n", name, f.Severity, f.Field, f.Message, f.Rule.ID)
+			fmt.Fprintf(&got, "%s: %s %s: %s [%s]\n", name, f.Severity, f.Field, f.Message(), f.Rule.ID)
 		}
 	}
-	for _, rule := range All() {
+	for _, rule := range rulesWith(needsNoState) {
 		write("example", reviewExample(t, rule))
 	}
 	for _, c := range webhookCases(t) {

@@ -1,12 +1,13 @@
 package rules
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -72,42 +73,41 @@ var configRange = &validation.Rule{
 		"their product overflows or is a few milliseconds.",
 	Remedy:  "Keep tickTime, initLimit and syncLimit positive, and every number and timeout below 2,147,483,648.",
 	Example: `spec: {config: {initLimit: -1}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		config := &c.Spec.Conf
-		tick, tickFault := config.TickTime, faultOfTick(config)
-		if tickFault != "" {
-			found.Add(tickField, "%s", tickFault)
+		tick, badTick := config.TickTime, !problemOfTick(config).IsZero()
+		if badTick {
+			found.Add(tickField, "%s", problemOfTick(config)).Fix("write milliseconds, such as 2000")
 		}
 		for _, s := range numericSettings(config) {
 			at, isLimit := configField.Child(s.name), s.name == "initLimit" || s.name == "syncLimit"
 			switch {
-			case s.name == "tickTime", tickFault != "" && followsTick(config, s.name):
+			case s.name == "tickTime", badTick && followsTick(config, s.name):
 			case s.reading == strictInt && !fitsJavaInt(s.value):
-				found.Add(at, "%d does not fit a Java int, so ZooKeeper would exit: write at most %d",
-					s.value, math.MaxInt32).HiddenBy(tickField)
+				found.Add(at, "%d does not fit a Java int, so ZooKeeper would exit", s.value).
+					Fix("write at most %d", math.MaxInt32).HiddenBy(tickField)
 			case isLimit && s.value < 0:
-				found.Add(at, "no quorum would form with %d, though the members would look alive: write a positive number of ticks",
-					s.value)
-			case isLimit && tickFault == "":
+				found.Add(at, "no quorum would form with %d, though the members would look alive", s.value).
+					Fix("write a positive number of ticks")
+			case isLimit && !badTick:
 				checkLimit(s, tick, found)
 			}
 		}
 	},
 }
 
-func faultOfTick(config *v1beta1.ZookeeperConfig) string {
+func problemOfTick(config *v1beta1.ZookeeperConfig) phrase.Phrase {
 	tick := config.TickTime
 	shortest, longest := sessionBounds(config)
 	switch {
 	case tick < 0:
-		return fmt.Sprintf("ZooKeeper cannot run with a tick of %d: write a positive number of milliseconds, such as 2000", tick)
+		return phrase.Of("ZooKeeper cannot run with a tick of %d", tick)
 	case !fitsJavaInt(tick):
-		return fmt.Sprintf("%d does not fit a Java int, so ZooKeeper would exit: write milliseconds, such as 2000", tick)
+		return phrase.Of("%d does not fit a Java int, so ZooKeeper would exit", tick)
 	case longest == maxSessionTicks*tick && !fitsJavaInt(longest), shortest == minSessionTicks*tick && !fitsJavaInt(shortest):
-		return fmt.Sprintf("the default session timeout of %d ticks of %d does not fit a Java int, so ZooKeeper would exit: "+
-			"write milliseconds, such as 2000", maxSessionTicks, tick)
+		return phrase.Of("the default session timeout of %d ticks of %d does not fit a Java int, so ZooKeeper would exit", maxSessionTicks, tick)
 	}
-	return ""
+	return phrase.Phrase{}
 }
 
 // followsTick reports whether a setting is a session timeout at its default number of ticks.
@@ -124,16 +124,16 @@ func checkLimit(limit numericSetting, tick int, found *validation.Collector) {
 	at, product := configField.Child(limit.name), limit.value*tick
 	switch {
 	case limit.name == "initLimit" && product <= hopelessInit:
-		f := found.Add(tickField, "a follower gets %d ms to join (initLimit times this), so no quorum would form: "+
-			"write milliseconds, such as 2000", product)
+		f := found.Add(tickField, "a follower gets %d ms to join (initLimit times this), so no quorum would form", product).
+			Fix("write milliseconds, such as 2000")
 		if defaultInitLimit*tick <= hopelessInit {
 			f.HiddenBy(at)
 		} else {
 			f.RestsOn(strconv.Itoa(product))
 		}
 	case !fitsJavaInt(product):
-		f := found.Add(at, "%d ticks of %d overflow a Java int, so no quorum would form: write at most %d",
-			limit.value, tick, math.MaxInt32/tick)
+		f := found.Add(at, "%d ticks of %d overflow a Java int, so no quorum would form", limit.value, tick).
+			Fix("write at most %d", math.MaxInt32/tick)
 		if !fitsJavaInt(limit.value * defaultTick) {
 			f.HiddenBy(tickField)
 		} else {
@@ -148,36 +148,32 @@ var sessionTimeouts = &validation.Rule{
 		"negative. They default to 2 and 20 ticks.",
 	Remedy:  "Set both, in milliseconds, with the minimum at or below the maximum.",
 	Example: `spec: {config: {minSessionTimeout: 60000}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		config := &c.Spec.Conf
 		shortest, longest := sessionBounds(config)
 		minField, maxField := configField.Child("minSessionTimeout"), configField.Child("maxSessionTimeout")
 		defaultMin, defaultMax := followsTick(config, "minSessionTimeout"), followsTick(config, "maxSessionTimeout")
-		badTick := faultOfTick(config) != ""
+		badTick := !problemOfTick(config).IsZero()
 		var f *validation.Finding
 		switch {
 		case badTick && defaultMax, !fitsJavaInt(longest):
 			// That is config-range's to report.
 			return
 		case longest < 0:
-			found.Add(maxField, "no client could hold a session of %d ms: write a positive number, or -1 for %d ticks",
-				longest, maxSessionTicks).
-				HiddenBy(tickField)
+			found.Add(maxField, "no client could hold a session of %d ms", longest).
+				Fix("write a positive number, or -1 for %d ticks", maxSessionTicks).HiddenBy(tickField)
 			return
 		case shortest <= longest, badTick && defaultMin, !fitsJavaInt(shortest):
 			return
 		case defaultMin:
-			f = found.Add(maxField, "%d is below minSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit: "+
-				"raise this, or set a lower minimum", longest, shortest, minSessionTicks).
-				HiddenBy(tickField, minField)
+			f = found.Add(maxField, "%d is below minSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit", longest, shortest, minSessionTicks).
+				Fix("raise this, or set a lower minimum").HiddenBy(tickField, minField)
 		case defaultMax:
-			f = found.Add(minField, "%d is above maxSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit: "+
-				"lower this, or set a higher maximum", shortest, longest, maxSessionTicks).
-				HiddenBy(tickField, maxField)
+			f = found.Add(minField, "%d is above maxSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit", shortest, longest, maxSessionTicks).
+				Fix("lower this, or set a higher maximum").HiddenBy(tickField, maxField)
 		default:
-			f = found.Add(minField, "%d is above maxSessionTimeout (%d), so ZooKeeper would exit: lower this, or raise the maximum",
-				shortest, longest).
-				RestsOn(strconv.Itoa(shortest), strconv.Itoa(longest))
+			f = found.Add(minField, "%d is above maxSessionTimeout (%d), so ZooKeeper would exit", shortest, longest).
+				Fix("lower this, or raise the maximum").RestsOn(strconv.Itoa(shortest), strconv.Itoa(longest))
 		}
 		// Unless one is -1, the tick decides only which of the two gets the blame.
 		if config.MinSessionTimeout != -1 && config.MaxSessionTimeout != -1 {
@@ -194,17 +190,15 @@ var tickTooShort = &validation.Rule{
 		"With such a maxSessionTimeout, clients do.",
 	Remedy:  "Write the tick in milliseconds. The usual value is 2000.",
 	Example: `spec: {config: {tickTime: 2}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if tick := c.Spec.Conf.TickTime; tick > 0 && tick < shortestSafeTick && tick*c.Spec.Conf.InitLimit > hopelessInit {
-			found.Add(tickField, "with a tick of %d ms the members time out and may never form a quorum: "+
-				"write milliseconds, such as 2000", tick).
-				HiddenBy(configField.Child("initLimit"))
+			found.Add(tickField, "with a tick of %d ms the members time out and may never form a quorum", tick).
+				Fix("write milliseconds, such as 2000").HiddenBy(configField.Child("initLimit"))
 		}
 		shortest, longest := sessionBounds(&c.Spec.Conf)
 		if longest > 0 && longest < shortestSafeSession && shortest <= longest && !followsTick(&c.Spec.Conf, "maxSessionTimeout") {
-			found.Add(configField.Child("maxSessionTimeout"), "a session of %d ms ends before a client can use it: "+
-				"write milliseconds, such as 40000", longest).
-				HiddenBy(configField)
+			found.Add(configField.Child("maxSessionTimeout"), "a session of %d ms ends before a client can use it", longest).
+				Fix("write milliseconds, such as 40000").HiddenBy(configField)
 		}
 	},
 }
@@ -216,15 +210,16 @@ var configReplaced = &validation.Rule{
 	Consequence: "ZooKeeper silently replaces a value that is below its floor or, for some settings, beyond a Java int.",
 	Remedy:      "Keep autoPurgeSnapRetainCount at 3 or more, snapCount at 2, commitLogCount at 500 and maxCnxns at 0.",
 	Example:     `spec: {config: {autoPurgeSnapRetainCount: 1}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, s := range numericSettings(&c.Spec.Conf) {
 			floor, hasFloor := configFloors[s.name]
 			switch {
 			case s.reading == lenientInt && !fitsJavaInt(s.value):
-				found.Add(configField.Child(s.name), "%d does not fit a Java int, so ZooKeeper uses its own default: write at most %d",
-					s.value, math.MaxInt32)
+				found.Add(configField.Child(s.name), "%d does not fit a Java int, so ZooKeeper uses its own default", s.value).
+					Fix("write at most %d", math.MaxInt32)
 			case hasFloor && s.value < floor && fitsJavaInt(s.value):
-				found.Add(configField.Child(s.name), "ZooKeeper raises %d to %d: write %[2]d or more", s.value, floor)
+				found.Add(configField.Child(s.name), "ZooKeeper raises %d to %d", s.value, floor).
+					Fix("write %d or more", floor)
 			}
 		}
 	},
@@ -236,14 +231,13 @@ var staleSessionTimeouts = &validation.Rule{
 	Remedy:      "Set both timeouts, or write -1 for each to let ZooKeeper derive them.",
 	Before:      `spec: {config: {tickTime: 2000}}`,
 	Example:     `spec: {pod: {annotations: {config-revision: "2"}}, config: {tickTime: 3000, minSessionTimeout: 4000, maxSessionTimeout: 40000}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		was, now := &u.Old.Spec.Conf, &u.Spec.Conf
 		sameTimeouts := now.MinSessionTimeout == was.MinSessionTimeout && now.MaxSessionTimeout == was.MaxSessionTimeout
 		wereDefaults := was.MinSessionTimeout == minSessionTicks*was.TickTime || was.MaxSessionTimeout == maxSessionTicks*was.TickTime
 		if was.TickTime != now.TickTime && sameTimeouts && wereDefaults {
-			found.Add(tickField, "the session timeouts stay at %d and %d from the old tick: "+
-				"set minSessionTimeout and maxSessionTimeout too, or to -1 to follow the tick",
-				now.MinSessionTimeout, now.MaxSessionTimeout)
+			found.Add(tickField, "the session timeouts stay at %d and %d from the old tick", now.MinSessionTimeout, now.MaxSessionTimeout).
+				Fix("set minSessionTimeout and maxSessionTimeout too, or to -1 to follow the tick")
 		}
 	},
 }

@@ -9,15 +9,17 @@ import (
 	"sync"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 func entryField(entry zookeeper.Entry) fieldpath.Path { return additionalConfig.Key(entry.Key) }
 
 // properties yields each setting that ZooKeeper reads from additionalConfig, with the path of its entry.
-func properties(c *validation.Cluster) iter.Seq2[fieldpath.Path, zookeeper.Property] {
+func properties(c *cluster.Cluster) iter.Seq2[fieldpath.Path, zookeeper.Property] {
 	return func(yield func(fieldpath.Path, zookeeper.Property) bool) {
 		for _, entry := range c.Member().Config.Entries {
 			at := entryField(entry)
@@ -53,15 +55,15 @@ var configSyntax = &validation.Rule{
 		`work.`,
 	Remedy:  "Avoid backslashes.",
 	Example: `spec: {config: {additionalConfig: {audit.dir: 'c:\users'}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, s := range c.Member().Config.Entries {
 			switch {
 			case errors.Is(s.Err, zookeeper.ErrMalformedEscape):
-				found.Add(entryField(s), `Java reads \u as the start of four hexadecimal digits, so ZooKeeper would exit: `+
-					`remove the backslash`)
+				found.Add(entryField(s), `Java reads \u as the start of four hexadecimal digits, so ZooKeeper would exit`).
+					Fix("remove the backslash")
 			case s.Err != nil:
-				found.Add(entryField(s), "the final backslash swallows the next line of zoo.cfg, which may be the whitelist that the "+
-					"probes need: remove it")
+				found.Add(entryField(s), "the final backslash swallows the next line of zoo.cfg, which may be the whitelist that the probes need").
+					Fix("remove it")
 			}
 		}
 	},
@@ -73,29 +75,20 @@ var configReread = &validation.Rule{
 		"another, and backslashes are escapes, which the start script rewrites once more on a restart.",
 	Remedy:  "Write one plain key and one line for each entry.",
 	Example: `spec: {config: {additionalConfig: {"force sync": "no"}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, s := range c.Member().Config.Entries {
 			key := zookeeper.Trim(s.Key)
 			other := slices.IndexFunc(s.Read, func(p zookeeper.Property) bool { return p.Key != key })
 			switch {
 			case other >= 0:
-				found.Add(entryField(s), "ZooKeeper reads this as setting %s: write one plain key and one line for each entry",
-					keyName(entryField(s), s.Read[other])).
-					RestsOn(s.Read[other].Key).HiddenBy(entryField(s))
+				found.Add(entryField(s), "ZooKeeper reads this as setting %s", keyName(entryField(s), s.Read[other])).
+					Fix("write one plain key and one line for each entry").RestsOn(s.Read[other].Key).HiddenBy(entryField(s))
 			case s.Err == nil && strings.Contains(s.Value, `\`):
-				found.Add(entryField(s), "Java reads backslashes as escapes, and the start script rewrites them on a restart: avoid them")
+				found.Add(entryField(s), "Java reads backslashes as escapes, and the start script rewrites them on a restart").
+					Fix("avoid them")
 			}
 		}
 	},
-}
-
-// ownFields names the fields behind those of the operator's keys that are spelled otherwise.
-var ownFields = map[string]string{
-	"autopurge.snapRetainCount": "spec.config.autoPurgeSnapRetainCount",
-	"autopurge.purgeInterval":   "spec.config.autoPurgePurgeInterval",
-	"quorumListenOnAllIPs":      "spec.config.quorumListenOnAllIPs",
-	"metricsProvider.httpPort":  `the port "metrics" in spec.ports`,
-	"admin.serverPort":          `the port "admin-server" in spec.ports`,
 }
 
 var configOverridden = &validation.Rule{
@@ -105,7 +98,7 @@ var configOverridden = &validation.Rule{
 		"A second dynamicConfigFile also keeps a restarted member from turning Ready.",
 	Remedy:  "Use the field under config, if there is one. Otherwise the setting cannot be changed.",
 	Example: `spec: {config: {additionalConfig: {skipACL: "no"}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if len(c.Member().Config.Entries) == 0 {
 			return
 		}
@@ -113,27 +106,34 @@ var configOverridden = &validation.Rule{
 		for at, p := range properties(c) {
 			winner, written := valueIn(own, p.Key)
 			if p.Key == "dynamicConfigFile" {
-				found.Add(at, "the readiness probe reads this line and the operator's own, so a restarted member would never turn "+
-					"Ready: remove it").
-					RestsOn(p.Key, p.Value)
+				found.Add(at, "the readiness probe reads this line and the operator's own, so a restarted member would never turn Ready").
+					Fix("remove it").RestsOn(p.Key, p.Value)
 			} else if written && winner != p.Value {
-				found.Add(at, "this is ignored, since the operator writes %s=%s after it: %s", p.Key, winner, overrideAdvice(c, p.Key)).
-					RestsOn(p.Key, p.Value)
+				found.Add(at, "this is ignored, since the operator writes %s=%s after it", p.Key, winner).
+					Fix("%s", overrideAdvice(c, p.Key)).RestsOn(p.Key, p.Value)
 			}
 		}
 	},
 }
 
-func overrideAdvice(c *validation.Cluster, key string) string {
-	if field, ok := ownFields[key]; ok {
-		return "set " + field + " instead"
+func overrideAdvice(c *cluster.Cluster, key string) phrase.Phrase {
+	setPort := func(name string) phrase.Phrase {
+		return phrase.Of("set the port %q in %s instead", name, portsField).OrInSolrCloud("remove it, since " + solrHasFixedPorts)
 	}
-	for _, s := range numericSettings(&c.Spec.Conf) {
-		if s.name == key {
-			return "set spec.config." + key + " instead"
-		}
+	settings := numericSettings(&c.Spec.Conf)
+	switch {
+	case key == "metricsProvider.httpPort":
+		return setPort("metrics")
+	case key == "admin.serverPort":
+		return setPort("admin-server")
+	case key == "autopurge.snapRetainCount":
+		key = "autoPurgeSnapRetainCount"
+	case key == "autopurge.purgeInterval":
+		key = "autoPurgePurgeInterval"
+	case key != "quorumListenOnAllIPs" && !slices.ContainsFunc(settings[:], func(s numericSetting) bool { return s.name == key }):
+		return phrase.Of("it cannot be changed, so remove it")
 	}
-	return "it cannot be changed, so remove it"
+	return phrase.Of("set %s instead", configField.Child(key))
 }
 
 const (
@@ -147,21 +147,22 @@ var configNeedsImage = &validation.Rule{
 		"secureClientPort needs the Netty connection factory, and a factory of your own needs its class.",
 	Remedy:  "Set serverCnxnFactory to " + nettyFactory + ".",
 	Example: `spec: {config: {additionalConfig: {secureClientPort: "2281"}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		hasNetty := sync.OnceValue(func() bool { return mayUseNetty(c) })
 		for at, p := range properties(c) {
 			switch {
 			case p.Key == "serverCnxnFactory" && p.Value != nettyFactory && p.Value != nioFactory:
-				found.Add(at, "ZooKeeper exits unless the image adds this class: for TLS write %s", nettyFactory).RestsOn(p.Key, p.Value)
+				found.Add(at, "ZooKeeper exits unless the image adds this class").
+					Fix("for TLS write %s", nettyFactory).RestsOn(p.Key, p.Value)
 			case p.Key == "secureClientPort" && p.Value != "0" && !hasNetty():
-				found.Add(at, "the default connection factory has no TLS, so ZooKeeper would exit: add serverCnxnFactory: %s",
-					nettyFactory).RestsOn(p.Key)
+				found.Add(at, "the default connection factory has no TLS, so ZooKeeper would exit").
+					Fix("add serverCnxnFactory: %s", nettyFactory).RestsOn(p.Key)
 			}
 		}
 	},
 }
 
-func mayUseNetty(c *validation.Cluster) bool {
+func mayUseNetty(c *cluster.Cluster) bool {
 	if factory, set := c.Member().Config.Value("serverCnxnFactory"); set {
 		return factory != nioFactory
 	}
@@ -181,15 +182,15 @@ var configNeedsJVM = &validation.Rule{
 		`does nothing there.`,
 	Remedy:  "Move it to SERVER_JVMFLAGS in pod.env, as -Djute.maxbuffer=8388608.",
 	Example: `spec: {config: {additionalConfig: {jute.maxbuffer: "8388608"}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for at, p := range properties(c) {
 			hasPrefix := func(prefix string) bool { return strings.HasPrefix(p.Key, prefix) }
 			if !slices.Contains(jvmOnlyKeys, p.Key) && !slices.ContainsFunc(jvmOnlyPrefixes, hasPrefix) {
 				continue
 			}
 			key, _ := ownKey(at, p)
-			found.Add(at, "this does nothing in zoo.cfg: move it to SERVER_JVMFLAGS in spec.pod.env, as -D%s=VALUE", cmp.Or(key, "KEY")).
-				RestsOn(p.Key)
+			found.Add(at, "this does nothing in zoo.cfg").
+				Fix("move it to SERVER_JVMFLAGS in %s, as -D%s=VALUE", envField, cmp.Or(key, "KEY")).RestsOn(p.Key)
 		}
 	},
 }

@@ -1,13 +1,14 @@
 package rules
 
 import (
-	"fmt"
 	"math"
 	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -38,53 +39,55 @@ var configFatal = &validation.Rule{
 		"a pair.",
 	Remedy:  "Mend or remove the entry as the message says.",
 	Example: `spec: {config: {additionalConfig: {server.1: "zk-0:2888:3888"}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for at, p := range properties(c) {
-			reason := wrongType(p.Key, p.Value)
-			if reason == "" {
-				reason = fatalSetting(c, p.Key, p.Value)
+			remedy := wrongType(p.Key, p.Value)
+			if remedy.IsZero() {
+				remedy = fatalSetting(c, p.Key, p.Value)
 			}
-			if reason != "" {
-				found.Add(at, "ZooKeeper would exit on this value for %s: %s", keyName(at, p), reason).RestsOn(p.Key, p.Value)
+			if !remedy.IsZero() {
+				found.Add(at, "ZooKeeper would exit on this value for %s", keyName(at, p)).
+					Fix("%s", remedy).RestsOn(p.Key, p.Value)
 			}
 		}
 	},
 }
 
-func wrongType(key, value string) string {
+func wrongType(key, value string) phrase.Phrase {
 	number, err := strconv.ParseInt(value, 10, 64)
 	switch {
 	case slices.Contains(intKeys, key) && (err != nil || !fitsJavaInt(int(number))):
-		return "write a whole number that fits a Java int"
+		return phrase.Of("write a whole number that fits a Java int")
 	case slices.Contains(longKeys, key) && err != nil:
-		return "write a whole number"
+		return phrase.Of("write a whole number")
 	case slices.Contains(boolKeys, key) && !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false"):
-		return `write "true" or "false"`
+		return phrase.Of(`write "true" or "false"`)
 	}
-	return ""
+	return phrase.Phrase{}
 }
 
-func fatalSetting(c *validation.Cluster, key, value string) string {
+func fatalSetting(c *cluster.Cluster, key, value string) phrase.Phrase {
 	number, _ := strconv.Atoi(value)
 	switch key {
 	case "electionAlg":
 		if number != 3 {
-			return "only algorithm 3 exists, so remove it"
+			return phrase.Of("only algorithm 3 exists, so remove it")
 		}
 	case "peerType":
 		if !strings.EqualFold(value, "observer") && !strings.EqualFold(value, "participant") {
-			return `write "participant" or "observer"`
+			return phrase.Of(`write "participant" or "observer"`)
 		}
 	case "clientPort":
 		if own := int(c.ZookeeperPorts().Client); number != 0 && number != own {
-			return fmt.Sprintf(`the membership says %d, so remove it and set the port "client" in spec.ports`, own)
+			return phrase.Of(`the membership says %d, so remove it and set the port "client" in %s`, own, portsField).
+				OrInSolrCloud("the membership says %d, so remove it: %s", own, solrHasFixedPorts)
 		}
 	case "secureClientPort":
 		if number < 0 || number > math.MaxUint16 {
-			return "write a port from 1 to 65535"
+			return phrase.Of("write a port from 1 to 65535")
 		}
 		if name, taken := listenerOn(c, int32(number)); taken {
-			return fmt.Sprintf("the port %q has this number, so choose another", name)
+			return phrase.Of("the port %q has this number, so choose another", name)
 		}
 	case "clientPortAddress", "secureClientPortAddress":
 		return fatalAddress(c, key, value)
@@ -94,29 +97,29 @@ func fatalSetting(c *validation.Cluster, key, value string) string {
 		return needsEnabled(c, value, enableSASL, learnerRequireSASL)
 	}
 	if strings.HasPrefix(key, "server.") || strings.HasPrefix(key, "group") || strings.HasPrefix(key, "weight") {
-		return "the operator keeps the membership in the dynamic file, so remove it"
+		return phrase.Of("the operator keeps the membership in the dynamic file, so remove it")
 	}
-	return ""
+	return phrase.Phrase{}
 }
 
-func fatalAddress(c *validation.Cluster, key, value string) string {
+func fatalAddress(c *cluster.Cluster, key, value string) phrase.Phrase {
 	portKey := strings.TrimSuffix(key, "Address")
 	if port, set := c.Member().Config.Value(portKey); !set || port == "0" {
-		return "it needs " + portKey + " beside it"
+		return phrase.Of("it needs %s beside it", portKey)
 	}
 	address, err := netip.ParseAddr(strings.Trim(value, "[]"))
 	isEveryAddress := value == "0" || err == nil && address.IsUnspecified()
 	if key == "clientPortAddress" && !isEveryAddress {
-		return "the membership says 0.0.0.0, so remove it"
+		return phrase.Of("the membership says 0.0.0.0, so remove it")
 	}
-	return ""
+	return phrase.Phrase{}
 }
 
-func needsEnabled(c *validation.Cluster, value string, keys ...string) string {
+func needsEnabled(c *cluster.Cluster, value string, keys ...string) phrase.Phrase {
 	for _, key := range keys {
 		if strings.EqualFold(value, "true") && !c.Member().Config.IsTrue(key) {
-			return "set " + key + ` to "true" too`
+			return phrase.Of(`set %s to "true" too`, key)
 		}
 	}
-	return ""
+	return phrase.Phrase{}
 }

@@ -7,6 +7,7 @@ import (
 	kubevalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -19,10 +20,10 @@ var clusterDomain = &validation.Rule{
 		"Anything but a DNS name stops the script, or runs as a command.",
 	Remedy:  "Write the cluster's DNS domain, or leave the field out for cluster.local.",
 	Example: `spec: {kubernetesClusterDomain: cluster local}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if domain := c.Spec.KubernetesClusterDomain; domain != "" && !shellSafeDomain.MatchString(domain) {
-			found.Add(clusterDomainField, "%s is not a DNS name, so the start script would fail or the members would not find each "+
-				"other: write one such as cluster.local", quote(domain))
+			found.Add(clusterDomainField, "%s is not a DNS name, so the start script would fail or the members would not find each other", quote(domain)).
+				Fix("write one such as cluster.local")
 		}
 	},
 }
@@ -32,7 +33,7 @@ var externalDomain = &validation.Rule{
 	Consequence: "The domain goes unchecked into an external-dns annotation, and no record is published for a malformed one.",
 	Remedy:      "Write a DNS name, or remove the field.",
 	Example:     `spec: {domainName: "https://example.com"}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if c.Spec.DomainName == "" {
 			return
 		}
@@ -40,8 +41,8 @@ var externalDomain = &validation.Rule{
 		for name := range strings.SplitSeq(c.Spec.DomainName, ",") {
 			name = strings.ToLower(strings.TrimSuffix(strings.TrimSpace(name), "."))
 			if len(kubevalidation.IsDNS1123Subdomain(name)) > 0 {
-				found.Add(fieldpath.Parse("spec.domainName"), "%s is not a DNS name, so external-dns would publish no record: "+
-					"write one such as example.com", quote(c.Spec.DomainName))
+				found.Add(fieldpath.Parse("spec.domainName"), "%s is not a DNS name, so external-dns would publish no record", quote(c.Spec.DomainName)).
+					Fix("write one such as example.com")
 				return
 			}
 		}
@@ -54,15 +55,15 @@ var clusterDomainDoubtful = &validation.Rule{
 		"With a final dot, or a second svc, the name is not there, and ZooKeeper exits.",
 	Remedy:  "Write the bare domain, such as cluster.local.",
 	Example: `spec: {kubernetesClusterDomain: cluster.local.}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		domain := c.Spec.KubernetesClusterDomain
 		bare := strings.TrimSuffix(domain, ".")
 		if strings.HasSuffix("."+bare, ".svc.cluster.local") {
 			bare = "cluster.local"
 		}
 		if bare != domain && shellSafeDomain.MatchString(domain) {
-			found.Add(clusterDomainField, "a member would not find its own name under %s, so ZooKeeper would exit: write %s",
-				quote(domain), quote(bare))
+			found.Add(clusterDomainField, "a member would not find its own name under %s, so ZooKeeper would exit", quote(domain)).
+				Fix("write %s", quote(bare))
 		}
 	},
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -30,35 +32,37 @@ var fileNotMounted = &validation.Rule{
 		"ZooKeeper exits without its JAAS file, a Java agent or the folder of a GC log, and TLS fails without its stores.",
 	Remedy:  "Put the file in a Secret or a ConfigMap, and mount that with volumes and volumeMounts.",
 	Example: `spec: {pod: {env: [{name: SERVER_JVMFLAGS, value: -Djava.security.auth.login.config=/sasl/jaas.conf}]}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if !c.IsWhole(volumesField) || !c.IsWhole(mountsField) {
 			return
 		}
-		const advice = "mount it with spec.volumes and spec.volumeMounts"
+		mountIt := phrase.Of("mount it with %s and %s", volumesField, mountsField)
 		member := c.Member()
 		for _, key := range fileSettings {
 			if at, file, set := settingOf(c, key); set && isMissing(c, file) {
-				found.Add(at, "no volume holds the file of %s, so TLS would fail: %s", key, advice).RestsOn(key, file)
+				found.Add(at, "no volume holds the file of %s, so TLS would fail", key).
+					Fix("%s", mountIt).RestsOn(key, file)
 			}
 		}
 		if option, set := member.JVM.Property(jaasProperty); set && isMissing(c, strings.TrimPrefix(option.Value(), "=")) {
-			found.Add(variableField(option.Index), "no volume holds the JAAS file, so ZooKeeper would exit: %s",
-				advice).RestsOn(option.Text)
+			found.Add(variableField(option.Index), "no volume holds the JAAS file, so ZooKeeper would exit").
+				Fix("%s", mountIt).RestsOn(option.Text)
 		}
 		for _, option := range member.JVM {
 			if agent := option.AgentFile(); isMissing(c, agent) {
-				found.Add(variableField(option.Index), "no volume holds the Java agent, so the JVM would exit: %s", advice).RestsOn(agent)
+				found.Add(variableField(option.Index), "no volume holds the Java agent, so the JVM would exit").
+					Fix("%s", mountIt).RestsOn(agent)
 			}
 			if log := option.LogFile(); cannotBeCreated(c, log) {
-				found.Add(variableField(option.Index), "the JVM's log is in a folder that does not exist or cannot be written, so it "+
-					"would exit: write it directly in /data or /tmp").RestsOn(log)
+				found.Add(variableField(option.Index), "the JVM's log is in a folder that does not exist or cannot be written, so it would exit").
+					Fix("write it directly in /data or /tmp").RestsOn(log)
 			}
 		}
 	},
 }
 
 // settingOf returns what zoo.cfg has for a key, or else the JVM for "zookeeper." + key, with its place.
-func settingOf(c *validation.Cluster, key string) (at fieldpath.Path, value string, set bool) {
+func settingOf(c *cluster.Cluster, key string) (at fieldpath.Path, value string, set bool) {
 	member := c.Member()
 	if value, set := member.Config.Value(key); set {
 		return additionalConfig.Key(member.Config.EntryOf(key)), value, true
@@ -70,7 +74,7 @@ func settingOf(c *validation.Cluster, key string) (at fieldpath.Path, value stri
 	return variableField(option.Index), option.Value(), true
 }
 
-func isMissing(c *validation.Cluster, file string) bool {
+func isMissing(c *cluster.Cluster, file string) bool {
 	if strings.HasPrefix(file, `"/`) || strings.HasPrefix(file, `'/`) {
 		// The quotes are part of the name.
 		return true
@@ -92,7 +96,7 @@ func isMissing(c *validation.Cluster, file string) bool {
 	return hasStockImage(c)
 }
 
-func cannotBeCreated(c *validation.Cluster, file string) bool {
+func cannotBeCreated(c *cluster.Cluster, file string) bool {
 	if !path.IsAbs(file) {
 		return false
 	}

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
@@ -16,12 +17,15 @@ var undecodable = &validation.Rule{
 		"The operator's list then fails, and it stops reconciling every cluster.",
 	Remedy:  "Keep integers within 32 bits, and write quantities such as 512Mi or 20Gi.",
 	Example: `spec: {pod: {resources: {limits: {memory: "1e1.5"}}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, gap := range c.Gaps {
 			if gap.Cause == decoding.Undecodable {
-				found.Add(gap.Field, "the operator cannot decode %s, and would stop reconciling every cluster: "+
-					"write %s (it was not judged further)",
-					shown(gap), gap.Detail).RestsOn(gap.Content).StopsOperator = true
+				f := found.Add(gap.Field, "%s cannot decode %s, and would stop reconciling every %s", theOperator, shown(gap), clusterKind).
+					Fix("write %s (it was not judged further)", gap.Detail).RestsOn(gap.Content)
+				f.StopsOperator = true
+				if c.Audit != nil && len(gap.Field) > 1 && gap.Field.HasPrefix(statusField) {
+					f.Fix("no edit of the manifest reaches the status, so run").Run(clearStatus(c, gap.Field[1].Name))
+				}
 			}
 		}
 	},
@@ -42,14 +46,15 @@ var tooLarge = &validation.Rule{
 		"The operator has the same quantity parser, and would hang.",
 	Remedy:  "Stay within the limits in docs/performance.md.",
 	Example: `spec: {pod: {resources: {limits: {cpu: "1e-999999999"}}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, gap := range c.Gaps {
 			switch {
 			case gap.Cause == decoding.EndlessQuantity:
-				found.Add(gap.Field, "%s is out of all range, and parsing it would hang the operator: write %s (it was not judged further)",
-					shown(gap), gap.Detail).RestsOn(gap.Content).StopsOperator = true
+				found.Add(gap.Field, "%s is out of all range, and parsing it would hang %s", shown(gap), theOperator).
+					Fix("write %s (it was not judged further)", gap.Detail).RestsOn(gap.Content).StopsOperator = true
 			case gap.Cause == decoding.TooLarge && gap.Field.HasPrefix(specField):
-				found.Add(gap.Field, "%s: make it smaller", gap.Detail).RestsOn(gap.Content).StopsOperator = gap.Unread
+				found.Add(gap.Field, "%s", gap.Detail).
+					Fix("make it smaller").RestsOn(gap.Content).StopsOperator = gap.Unread
 			}
 		}
 	},
@@ -61,14 +66,16 @@ var notJudged = &validation.Rule{
 	Consequence: "With undecodable or too-large turned off, a part that they would name is admitted unread. The rest is judged as usual.",
 	Remedy:      "Mend the value, or make the part smaller.",
 	Example:     `spec: {pod: {resources: {limits: {memory: "1e1.5"}}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, gap := range c.Gaps {
 			switch {
 			case !gap.Field.HasPrefix(specField):
 			case gap.Cause == decoding.TooLarge:
-				found.Add(gap.Field, "%s: make it smaller", gap.Detail).RestsOn(gap.Content)
+				found.Add(gap.Field, "%s", gap.Detail).
+					Fix("make it smaller").RestsOn(gap.Content)
 			default:
-				found.Add(gap.Field, "%s cannot be read, so it was not judged: write %s", shown(gap), gap.Detail).RestsOn(gap.Content)
+				found.Add(gap.Field, "%s cannot be read, so it was not judged", shown(gap)).
+					Fix("write %s", gap.Detail).RestsOn(gap.Content)
 			}
 		}
 	},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -74,8 +75,8 @@ func TestTheRestIsJudgedBesideAGap(t *testing.T) {
 		}
 		all.Check(t, softened)
 		for name, c := range all {
-			if findings := c.Review(t, softened); !strings.Contains(findings[len(findings)-1].Message, "not judged") {
-				t.Errorf("%s does not say what was not judged: %s", name, findings[len(findings)-1].Message)
+			if findings := c.Review(t, softened); !strings.Contains(findings[len(findings)-1].Message(), "not judged") {
+				t.Errorf("%s does not say what was not judged: %s", name, findings[len(findings)-1].Message())
 			}
 		}
 	}
@@ -93,7 +94,9 @@ func FuzzRules(f *testing.F) {
 		}
 		// Padding makes the update differ in its bytes, and in nothing else.
 		padded := fixtures.WithSpec(slices.Concat([]byte("{ "), spec[1:]))
-		findings, err := all.Validate(t.Context(), admissiontest.Resource(t, padded), admissiontest.Resource(t, object))
+		request := &admission.Request{Object: admissiontest.Resource(t, padded), Old: admissiontest.Resource(t, object)}
+		verdict, err := all.Validate(t.Context(), request)
+		findings := verdict.Findings
 		if err != nil || findings.Denied() {
 			t.Errorf("sending it again gets %q, %v", admissiontest.Brief(findings), err)
 		}

@@ -4,7 +4,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -27,7 +29,7 @@ var heapInvalid = &validation.Rule{
 	Remedy: "Write ZK_SERVER_HEAP as a bare number of megabytes, and -Xmx and -Xms as whole numbers with k, m or g. " +
 		"Keep -Xms at or below the maximum.",
 	Example: `spec: {pod: {env: [{name: ZK_SERVER_HEAP, value: 2g}]}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		refuse := func(size zookeeper.HeapSize) {
 			at, advice := variableField(size.Index), "write it as a whole number with k, m or g, as in -Xmx2g"
 			if size.Variable == zookeeper.HeapVariable {
@@ -36,7 +38,8 @@ var heapInvalid = &validation.Rule{
 			if c.Spec.Pod.Env[size.Index].ValueFrom != nil {
 				at, advice = at.Parent().Child("valueFrom"), advice+", where this gives the limit in another unit"
 			}
-			found.Add(at, "the JVM would refuse this heap size and exit: %s", advice).RestsOn(size.Text)
+			found.Add(at, "the JVM would refuse this heap size and exit").
+				Fix("%s", advice).RestsOn(size.Text)
 		}
 		jvm := c.Member().JVM
 		for _, option := range jvm {
@@ -63,14 +66,12 @@ var heapInvalid = &validation.Rule{
 func initialAboveLargest(initial, largest zookeeper.HeapSize, found *validation.Collector) {
 	at, needed := variableField(initial.Index), (initial.Bytes+mebibyte-1)/mebibyte
 	if largest.Index < 0 {
-		found.Add(at, "an initial heap of %dMi is above the maximum of %sMi that the start script passes, so the JVM would exit: "+
-			"set %s to \"%[1]d\" too", needed, zookeeper.DefaultHeapMiB, zookeeper.HeapVariable).
-			RestsOn(initial.Text).HiddenBy(envField)
+		found.Add(at, "an initial heap of %dMi is above the maximum of %sMi that the start script passes, so the JVM would exit", needed, zookeeper.DefaultHeapMiB).
+			Fix(`set %s to "%d" too`, zookeeper.HeapVariable, needed).RestsOn(initial.Text).HiddenBy(envField)
 		return
 	}
-	found.Add(at, "an initial heap of %dMi is above the maximum of %dMi from %s, so the JVM would exit: lower this, or raise that",
-		needed, largest.Bytes/mebibyte, largest.Variable).
-		RestsOn(initial.Text, largest.Text)
+	found.Add(at, "an initial heap of %dMi is above the maximum of %dMi from %s, so the JVM would exit", needed, largest.Bytes/mebibyte, largest.Variable).
+		Fix("lower this, or raise that").RestsOn(initial.Text, largest.Text)
 }
 
 var heapOverLimit = &validation.Rule{
@@ -78,7 +79,7 @@ var heapOverLimit = &validation.Rule{
 	Consequence: "The JVM's heap is 1000 MiB unless set, whatever the memory limit. A member that fills it is killed.",
 	Remedy:      "Raise the limit, or set ZK_SERVER_HEAP in pod.env to three quarters of it, in megabytes, and at least 64 below it.",
 	Example:     `spec: {pod: {resources: {limits: {memory: 512Mi}}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		limit := effectiveResources(c).Limits[corev1.ResourceMemory]
 		bytes := limit.AsApproximateFloat64()
 		largest, known := c.Member().JVM.MaxHeap()
@@ -86,14 +87,12 @@ var heapOverLimit = &validation.Rule{
 		if !known || bytes < zookeeper.LeastMemoryMiB*mebibyte || float64(largest.Bytes) < bytes || largest.Bytes >= hopelessHeap {
 			return
 		}
-		heap, advice := "the JVM's heap", "lower the heap"
+		heap, advice := "the JVM's heap", phrase.Of("lower the heap")
 		if largest.Index < 0 {
-			heap, advice = "the JVM's default heap", "set "+zookeeper.HeapVariable+" in spec.pod.env"
+			heap, advice = "the JVM's default heap", phrase.Of("set %s in %s", zookeeper.HeapVariable, envField)
 		}
-		found.Add(limitsField.Key("memory"), "%s of %dMi does not fit in %s, so a busy member gets killed: "+
-			"raise the limit, or %s to about %d megabytes",
-			heap, largest.Bytes/mebibyte, describeLimit(c, corev1.ResourceMemory), advice, heapFor(int64(bytes)/mebibyte)).
-			RestsOn(largest.Text, limit.String()).HiddenBy(envField)
+		found.Add(limitsField.Key("memory"), "%s of %dMi does not fit in %s, so a busy member gets killed", heap, largest.Bytes/mebibyte, describeLimit(c, corev1.ResourceMemory)).
+			Fix("raise the limit, or %s to about %d megabytes", advice, heapFor(int64(bytes)/mebibyte)).RestsOn(largest.Text, limit.String()).HiddenBy(envField)
 	},
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -13,8 +14,8 @@ var zeroReplaced = &validation.Rule{
 	Consequence: "The operator takes a zero for an absent field, and replaces it with the default.",
 	Remedy:      "Write the value that you mean. For maxClientCnxns and the purge interval, -1 means off.",
 	Example:     `spec: {config: {maxClientCnxns: 0}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
-		const message = "the operator replaces 0 with %v: %s"
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		const problem = "the operator replaces 0 with %v"
 		const sayIt = "write the value that you mean"
 		defaulted := numericSettings(&c.Spec.Conf)
 		for i, setting := range numericSettings(&c.Written.Conf) {
@@ -25,15 +26,15 @@ var zeroReplaced = &validation.Rule{
 			if setting.name == "maxClientCnxns" || setting.name == "autoPurgePurgeInterval" {
 				advice = "write -1 to turn it off"
 			}
-			found.Add(configField.Child(setting.name), message, defaulted[i].value, advice).RestsOn("0")
+			found.Add(configField.Child(setting.name), problem, defaulted[i].value).Fix("%s", advice).RestsOn("0")
 		}
 		if c.Written.Pod.TerminationGracePeriodSeconds == 0 && c.Has("pod", "terminationGracePeriodSeconds") {
-			found.Add(podField.Child("terminationGracePeriodSeconds"), message,
-				v1beta1.DefaultTerminationGracePeriod, "write 1 for the quickest stop")
+			found.Add(podField.Child("terminationGracePeriodSeconds"), problem, v1beta1.DefaultTerminationGracePeriod).
+				Fix("write 1 for the quickest stop")
 		}
 		if written := c.Written.Persistence; written != nil && !c.IsEphemeral() {
 			if size, set := written.PersistentVolumeClaimSpec.Resources.Requests["storage"]; set && size.IsZero() {
-				found.Add(sizeField, message, v1beta1.DefaultZookeeperCacheVolumeSize, sayIt)
+				found.Add(sizeField, problem, v1beta1.DefaultZookeeperCacheVolumeSize).Fix(sayIt)
 			}
 		}
 	},
@@ -45,10 +46,10 @@ var pullSecretsIgnored = &validation.Rule{
 	Consequence: `Pull secrets do nothing with the "default" service account, so a private image cannot be pulled.`,
 	Remedy:      "Set serviceAccountName. The operator creates that account with the secrets.",
 	Example:     `spec: {pod: {imagePullSecrets: [{name: registry}]}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if len(c.Spec.Pod.ImagePullSecrets) > 0 && c.Spec.Pod.ServiceAccountName == "default" {
-			found.Add(fieldpath.Parse("spec.pod.imagePullSecrets"), `these are ignored with the "default" service account, so a `+
-				`private image cannot be pulled: set spec.pod.serviceAccountName, and the operator creates that account`)
+			found.Add(pullSecretsField, `these are ignored with the "default" service account, so a private image cannot be pulled`).
+				Fix("set %s, and the operator creates that account", serviceAccountField)
 		}
 	},
 }
@@ -59,16 +60,18 @@ var labelOverwritten = &validation.Rule{
 	Consequence: `The operator sets the label "kind" on pods and "uid" on claims, so a selector on your value matches none of them.`,
 	Remedy:      "Use another key.",
 	Example:     `spec: {pod: {labels: {kind: coordination}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		checkKind := func(at fieldpath.Path, labels map[string]string) {
 			if kind, set := labels["kind"]; set && kind != "ZookeeperMember" {
-				found.Add(at.Key("kind"), `on pods the operator replaces %s with "ZookeeperMember": use another key`, quote(kind))
+				found.Add(at.Key("kind"), `on pods the operator replaces %s with "ZookeeperMember"`, quote(kind)).
+					Fix("use another key")
 			}
 		}
 		checkKind(labelsField, c.Spec.Labels)
 		checkKind(podField.Child("labels"), c.Spec.Pod.Labels)
 		if uid, set := c.Spec.Labels["uid"]; set && !c.IsEphemeral() {
-			found.Add(labelsField.Key("uid"), "on claims the operator replaces %s with the cluster's UID: use another key", quote(uid))
+			found.Add(labelsField.Key("uid"), "on claims the operator replaces %s with the cluster's UID", quote(uid)).
+				Fix("use another key")
 		}
 	},
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -21,23 +22,26 @@ var imageReference = &validation.Rule{
 		"The operator joins repository and tag with a colon.",
 	Remedy:  "Keep the tag out of the repository. To pin a digest, write the tag as 0.2.15@sha256:DIGEST.",
 	Example: `spec: {image: {repository: "pravega/zookeeper:0.2.15"}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if referenceError(c.Spec.Image.ToString()) != nil {
 			explainOwnImage(c, found)
 		}
 		for at, container := range containers(c) {
 			if err := referenceError(container.Image); err != nil && redact.HasCredentials(container.Image) {
-				found.Add(at.Child("image"), noCredentials, quote(container.Image))
+				reportCredentials(found, at.Child("image"), container.Image)
 			} else if err != nil {
-				found.Add(at.Child("image"), "no node can pull %s (%v): write it as registry/name:tag, with the name in lower case",
-					quote(container.Image), err)
+				found.Add(at.Child("image"), "no node can pull %s (%s)", quote(container.Image), err.Error()).
+					Fix("write it as registry/name:tag, with the name in lower case")
 			}
 		}
 	},
 }
 
-// The parser's own error could repeat a part of the password.
-const noCredentials = "no node can pull %s, since only a digest may follow @: put any credentials in spec.pod.imagePullSecrets"
+// reportCredentials leaves out the parser's error, which could repeat a part of the password.
+func reportCredentials(found *validation.Collector, at fieldpath.Path, image string) {
+	found.Add(at, "no node can pull %s, since only a digest may follow @", quote(image)).
+		Fix("put any credentials in %s", pullSecretsField)
+}
 
 // An empty image, or the padding around one, is Kubernetes' to refuse.
 func referenceError(image string) error {
@@ -50,7 +54,7 @@ func referenceError(image string) error {
 }
 
 // explainOwnImage tries the repository and the tag each by itself.
-func explainOwnImage(c *validation.Cluster, found *validation.Collector) {
+func explainOwnImage(c *cluster.Cluster, found *validation.Collector) {
 	image := c.Spec.Image
 	joined := quote(image.ToString())
 	if redact.HasCredentials(image.ToString()) {
@@ -58,17 +62,18 @@ func explainOwnImage(c *validation.Cluster, found *validation.Collector) {
 		if redact.HasCredentials(image.Repository) {
 			at = repositoryField
 		}
-		found.Add(at, noCredentials, joined)
+		reportCredentials(found, at, image.ToString())
 		return
 	}
 	name, endsInAlgorithm := strings.CutSuffix(strings.TrimLeftFunc(image.Repository, unicode.IsSpace), "@sha256")
 	repository, err := reference.ParseNormalizedNamed(name)
 	switch {
 	case err != nil:
-		found.Add(repositoryField, "no node can pull %s (%v): write the repository as registry/name, in lower case", joined, err)
+		found.Add(repositoryField, "no node can pull %s (%s)", joined, err.Error()).
+			Fix("write the repository as registry/name, in lower case")
 	case !reference.IsNameOnly(repository) && !endsInAlgorithm:
-		found.Add(repositoryField, "the operator appends the tag, and no node can pull %s: move the tag or digest to spec.image.tag",
-			joined)
+		found.Add(repositoryField, "the operator appends the tag, and no node can pull %s", joined).
+			Fix("move the tag or digest to %s", tagField)
 	}
 	standIn := "zookeeper:"
 	if endsInAlgorithm {
@@ -78,9 +83,11 @@ func explainOwnImage(c *validation.Cluster, found *validation.Collector) {
 	switch {
 	case err == nil:
 	case strings.HasPrefix(image.Tag, "sha256:"):
-		found.Add(tagField, "no node can pull %s: put a version before the digest, as in 0.2.15@sha256:DIGEST", joined)
+		found.Add(tagField, "no node can pull %s", joined).
+			Fix("put a version before the digest, as in 0.2.15@sha256:DIGEST")
 	default:
-		found.Add(tagField, "no node can pull %s (%v): a tag has up to 128 letters, digits, dots, hyphens and underscores", joined, err)
+		found.Add(tagField, "no node can pull %s (%s)", joined, err.Error()).
+			Fix("a tag has up to 128 letters, digits, dots, hyphens and underscores")
 	}
 }
 
@@ -92,7 +99,7 @@ var imageWithoutScripts = &validation.Rule{
 		"at once.",
 	Remedy:  "Use pravega/zookeeper, or an image built from the operator's docker folder.",
 	Example: `spec: {image: {repository: zookeeper, tag: 3.9.3}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		repository := c.Spec.Image.Repository
 		// Parsing is slow, and the usual image needs none.
 		if strings.Contains(repository, "pravega/") {
@@ -105,8 +112,8 @@ var imageWithoutScripts = &validation.Rule{
 		isImage := func(known string) bool { return strings.HasSuffix("/"+reference.Path(named), "/"+known) }
 		bringsScripts := func(m corev1.VolumeMount) bool { return strings.HasPrefix(path.Clean(m.MountPath), scriptsDir) }
 		if slices.ContainsFunc(imagesWithoutScripts, isImage) && !slices.ContainsFunc(c.Spec.VolumeMounts, bringsScripts) {
-			found.Add(repositoryField, "%s lacks the operator's zookeeperStart.sh, so the pods would crash: "+
-				"use pravega/zookeeper or an image built like it", quote(repository))
+			found.Add(repositoryField, "%s lacks the operator's zookeeperStart.sh, so the pods would crash", quote(repository)).
+				Fix("use pravega/zookeeper or an image built like it")
 		}
 	},
 }
@@ -117,16 +124,16 @@ var imageReset = &validation.Rule{
 	Remedy:      "Name the image that the cluster is to run.",
 	Before:      `spec: {image: {tag: 0.2.15}}`,
 	Example:     `spec: {}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		check := func(at fieldpath.Path, wasWritten, written, now string, isUnknown bool) {
 			switch {
 			case written != "" || wasWritten == "":
 			case isUnknown:
-				found.Add(at, "without a value this becomes your operator's default, and unless that is %s every member restarts on "+
-					"another image: write it to keep it", quote(wasWritten))
+				found.Add(at, "without a value this becomes your operator's default, and unless that is %s every member restarts on another image", quote(wasWritten)).
+					Fix("write it to keep it")
 			case wasWritten != now:
-				found.Add(at, "without a value this becomes the default %s, and every member restarts on another image: "+
-					"write %s to keep it", quote(now), quote(wasWritten))
+				found.Add(at, "without a value this becomes the default %s, and every member restarts on another image", quote(now)).
+					Fix("write %s to keep it", quote(wasWritten))
 			}
 		}
 		was, written, now := &u.Old.Written.Image, &u.Written.Image, &u.Spec.Image
@@ -139,13 +146,13 @@ var imageReset = &validation.Rule{
 }
 
 // hasStockImage reports whether the members run the operator's own image or a mirror of it, whose user and files are known.
-func hasStockImage(c *validation.Cluster) bool {
+func hasStockImage(c *cluster.Cluster) bool {
 	return hasRepository(c, "pravega/zookeeper") || isAdobes(c)
 }
 
-func isAdobes(c *validation.Cluster) bool { return hasRepository(c, "zookeeper-operator/zookeeper") }
+func isAdobes(c *cluster.Cluster) bool { return hasRepository(c, "zookeeper-operator/zookeeper") }
 
 // hasRepository holds in any registry.
-func hasRepository(c *validation.Cluster, name string) bool {
+func hasRepository(c *cluster.Cluster, name string) bool {
 	return strings.HasSuffix("/"+strings.TrimSuffix(c.Spec.Image.Repository, "@sha256"), "/"+name)
 }

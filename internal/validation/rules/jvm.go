@@ -1,12 +1,12 @@
 package rules
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -24,12 +24,12 @@ var jvmOptionInvalid = &validation.Rule{
 		"their quotes, and java takes the first word without a hyphen for the class to run.",
 	Remedy:  "Write options without quotes. One that needs a space can go in JAVA_TOOL_OPTIONS, which understands them.",
 	Example: `spec: {pod: {env: [{name: JVMFLAGS, value: '-XX:OnOutOfMemoryError="kill -9 %p"'}]}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		jvm := c.Member().JVM
 		strict := isStrict(jvm)
 		for _, option := range jvm {
-			if fault := optionFault(option, strict); fault != "" {
-				found.Add(variableField(option.Index), "%s", fault).RestsOn(option.Text)
+			if problem, remedy := optionFault(option, strict); problem != "" {
+				found.Add(variableField(option.Index), "%s", problem).Fix("%s", remedy).RestsOn(option.Text)
 			}
 		}
 		checkCollectors(jvm, found)
@@ -41,40 +41,39 @@ func isStrict(jvm zookeeper.CommandLine) bool {
 	return jvm.IsWhole() && !jvm.IsOn("IgnoreUnrecognizedVMOptions")
 }
 
-func optionFault(option zookeeper.Option, strict bool) string {
+func optionFault(option zookeeper.Option, strict bool) (problem, remedy string) {
 	_, isHeapSize := option.HeapSize()
 	stack, wellFormed, isStackSize := option.StackSize()
 	xx, isXX := option.XX()
 	switch {
 	case option.Opaque, isHeapSize:
 	case option.Unclosed:
-		return "a quote is never closed, so the JVM would exit: close it"
+		return "a quote is never closed, so the JVM would exit", "close it"
 	case isXX && xx.Misuse() != "":
-		return "the JVM would refuse this form of " + xx.Name + " and exit: write " + xx.Misuse()
+		return "the JVM would refuse this form of " + xx.Name + " and exit", "write " + xx.Misuse()
 	case option.ReachesEveryJVM() && !strict:
 	case !strings.HasPrefix(option.Text, "-"):
 		return strayWordFault(option)
 	case isStackSize && (!wellFormed || stack > 0 && stack <= smallestStack):
-		return "the JVM would refuse this stack size and exit: write -Xss as a whole number with k or m, as in -Xss512k"
+		return "the JVM would refuse this stack size and exit", "write -Xss as a whole number with k or m, as in -Xss512k"
 	case !strict:
 	case isMiscased(option.Text):
-		return "the JVM minds letter case, and would exit: write -Xmx, -Xms, -Xss and -XX: exactly so"
+		return "the JVM minds letter case, and would exit", "write -Xmx, -Xms, -Xss and -XX: exactly so"
 	}
-	return ""
+	return "", ""
 }
 
-func strayWordFault(option zookeeper.Option) string {
+func strayWordFault(option zookeeper.Option) (problem, remedy string) {
 	switch {
 	case className.MatchString(option.Text) && !option.ReachesEveryJVM():
 		// An image may have a main class that wraps ZooKeeper's.
-		return ""
+		return "", ""
 	case option.Variable == zookeeper.HeapVariable:
-		return `a space splits this into two words, so the JVM would exit: write a bare number of megabytes, such as "2048"`
+		return `a space splits this into two words, so the JVM would exit`, `write a bare number of megabytes, such as "2048"`
 	case strings.ContainsAny(option.Text, `"'`):
-		return "quotes here reach java as they are, and group nothing, so it would exit: " +
-			"remove them, and put an option that needs a space in JAVA_TOOL_OPTIONS"
+		return "quotes here reach java as they are, and group nothing, so it would exit", "remove them, and put an option that needs a space in JAVA_TOOL_OPTIONS"
 	}
-	return "a word here does not start with a hyphen, so java would exit: write only options, with no space inside one"
+	return "a word here does not start with a hyphen, so java would exit", "write only options, with no space inside one"
 }
 
 func isMiscased(text string) bool {
@@ -92,8 +91,8 @@ func checkCollectors(jvm zookeeper.CommandLine, found *validation.Collector) {
 	}
 	if len(chosen) > 1 {
 		last, _ := jvm.Last("-XX:+"+chosen[0], "-XX:+"+chosen[1])
-		found.Add(variableField(last.Index), "the JVM would exit on two garbage collectors, %s and %s: keep one", chosen[0], chosen[1]).
-			RestsOn(chosen...).BetweenItems()
+		found.Add(variableField(last.Index), "the JVM would exit on two garbage collectors, %s and %s", chosen[0], chosen[1]).
+			Fix("keep one").RestsOn(chosen...).BetweenItems()
 	}
 }
 
@@ -105,7 +104,7 @@ var jvmOptionDoubtful = &validation.Rule{
 	Remedy: "Write the option that the message names, or remove it. " +
 		"-Xlog:gc has replaced the options that printed garbage collections.",
 	Example: `spec: {pod: {env: [{name: JVMFLAGS, value: "-XX:+UseG1Gc"}]}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		jvm := c.Member().JVM
 		checkMaxBuffer(jvm, found)
 		if jvm.IsOn("IgnoreUnrecognizedVMOptions") {
@@ -118,8 +117,8 @@ var jvmOptionDoubtful = &validation.Rule{
 			if !isXX {
 				continue
 			}
-			if doubt := doubtAbout(xx, unlocked, hasStockImage(c)); doubt != "" {
-				found.Add(variableField(option.Index), "%s", doubt).RestsOn(xx.Name)
+			if problem, remedy := doubtAbout(xx, unlocked, hasStockImage(c)); problem != "" {
+				found.Add(variableField(option.Index), "%s", problem).Fix("%s", remedy).RestsOn(xx.Name)
 			}
 		}
 	},
@@ -131,21 +130,20 @@ const smallestMaxBuffer = 1024
 func checkMaxBuffer(jvm zookeeper.CommandLine, found *validation.Collector) {
 	option, _ := jvm.Property("jute.maxbuffer")
 	if bytes, err := strconv.ParseInt(option.Value(), 0, 32); err == nil && bytes < smallestMaxBuffer {
-		found.Add(variableField(option.Index), "jute.maxbuffer is in bytes, so ZooKeeper would drop every request over %d bytes: "+
-			"write one such as 8388608", bytes).
-			RestsOn(option.Text)
+		found.Add(variableField(option.Index), "jute.maxbuffer is in bytes, so ZooKeeper would drop every request over %d bytes", bytes).
+			Fix("write one such as 8388608").RestsOn(option.Text)
 	}
 }
 
-func doubtAbout(xx zookeeper.XX, unlocked, isJava11 bool) string {
+func doubtAbout(xx zookeeper.XX, unlocked, isJava11 bool) (problem, remedy string) {
 	if meant := xx.NearMiss(); meant != "" {
-		return fmt.Sprintf("the JVM exits on an option that it does not know, and %s looks like a slip: write %s", quote(xx.Name), meant)
+		return "the JVM exits on an option that it does not know, and " + quote(xx.Name) + " looks like a typo", "write " + meant
 	}
 	switch {
 	case xx.IsRemoved():
-		return "Java 11 and later exit on " + xx.Name + ": remove it"
+		return "Java 11 and later exit on " + xx.Name, "remove it"
 	case xx.IsExperimental() && !unlocked && (isJava11 || xx.Name != "UseZGC"):
-		return "Java 11 exits on " + xx.Name + " as experimental: write -XX:+UnlockExperimentalVMOptions before it"
+		return "Java 11 exits on " + xx.Name + " as experimental", "write -XX:+UnlockExperimentalVMOptions before it"
 	}
-	return ""
+	return "", ""
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"maps"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -18,15 +19,15 @@ var labelsChangeIgnored = &validation.Rule{
 	Remedy:  "Label those objects with kubectl label. The operator leaves their labels alone.",
 	Before:  `spec: {labels: {team: search}}`,
 	Example: `spec: {labels: {team: payments}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		was, now := maps.Clone(u.Old.Spec.Labels), maps.Clone(u.Spec.Labels)
 		for _, key := range versionLabels {
 			delete(was, key)
 			delete(now, key)
 		}
 		if !maps.Equal(was, now) && !isRefusedAt(u.Cluster, labelsField) && !isRefusedAt(u.Old, labelsField) && !u.NoMemberRan() {
-			found.Add(labelsField, "only the pods follow this edit, and the Services, the budget and the StatefulSet keep their old "+
-				"labels: change those with kubectl label")
+			found.Add(labelsField, "only the pods follow this edit, and the Services, the budget and the StatefulSet keep their old labels").
+				Fix("change those with kubectl label")
 		}
 	},
 }

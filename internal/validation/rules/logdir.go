@@ -6,13 +6,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 const logDirKey = "dataLogDir"
 
-func logDir(c *validation.Cluster) (dir string, at fieldpath.Path) {
+func logDir(c *cluster.Cluster) (dir string, at fieldpath.Path) {
 	config := c.Member().Config
 	dir, set := config.Value(logDirKey)
 	if !set {
@@ -28,7 +29,7 @@ var logDirNotKept = &validation.Rule{
 	Remedy: "Use a folder on the data disk, such as /data/txlog, or remove the setting. " +
 		"The operator gives each member only one claim.",
 	Example: `spec: {config: {additionalConfig: {dataLogDir: /txlog}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		dir, at := logDir(c)
 		if dir == zookeeper.DataDir || !c.IsWhole(volumesField) || !c.IsWhole(mountsField) {
 			return
@@ -37,13 +38,17 @@ var logDirNotKept = &validation.Rule{
 		mount, mounted := c.Member().Files.Holder(dir)
 		switch {
 		case mounted && mount.IsReadOnly(), !mounted && zookeeper.Within(dir, zookeeper.ConfigDir):
-			found.Add(at, "this folder is read-only, so ZooKeeper would exit: %s", advice)
+			found.Add(at, "this folder is read-only, so ZooKeeper would exit").
+				Fix(advice)
 		case !mounted && !zookeeper.Within(dir, zookeeper.DataDir):
-			found.Add(at, "no volume holds this folder, so a member loses its latest writes with its container: %s", advice)
+			found.Add(at, "no volume holds this folder, so a member loses its latest writes with its container").
+				Fix(advice)
 		case mounted && mount.GoesWithPod() && !c.IsEphemeral():
-			found.Add(at, "this volume goes with its pod, so a member loses its latest writes on a restart: %s", advice)
+			found.Add(at, "this volume goes with its pod, so a member loses its latest writes on a restart").
+				Fix(advice)
 		case mounted && mount.Source.PersistentVolumeClaim != nil && mount.SubPathExpr == "" && c.Spec.Replicas > 1:
-			found.Add(at, "every member would write its log into this one claim: %s", advice)
+			found.Add(at, "every member would write its log into this one claim").
+				Fix(advice)
 		}
 	},
 }
@@ -56,7 +61,7 @@ var logDirMoved = &validation.Rule{
 		"folder (or /data) to the new one.",
 	Before:  `spec: {}`,
 	Example: `spec: {pod: {annotations: {config-revision: "2"}}, config: {additionalConfig: {dataLogDir: /data/txlog}}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		was, _ := logDir(u.Old)
 		now, at := logDir(u.Cluster)
 		if was == now || u.IsEphemeral() || !u.IsWhole(additionalConfig) || !u.Old.IsWhole(additionalConfig) {
@@ -66,8 +71,8 @@ var logDirMoved = &validation.Rule{
 		if was == zookeeper.DataDir {
 			outcome = "would exit"
 		}
-		f := found.Add(at, "a restarted member %s, unless an init container in this edit moves version-2/log.* from %s to the new "+
-			"folder: add one, or undo this", outcome, quote(was))
+		f := found.Add(at, "a restarted member %s, unless an init container in this edit moves version-2/log.* from %s to the new folder", outcome, quote(was)).
+			Fix("add one, or undo this")
 		bringsMover := u.Member().Files.DataIsPrepared && !equality.Semantic.DeepEqual(u.Spec.InitContainers, u.Old.Spec.InitContainers)
 		f.MayBeRepair = bringsMover || isDegraded(u.Old)
 	},

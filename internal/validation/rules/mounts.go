@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -31,40 +32,40 @@ var mountHidesFiles = &validation.Rule{
 	Remedy: "Mount the volume elsewhere. To replace one script, mount only that file with subPath, from a ConfigMap with " +
 		"defaultMode 0755.",
 	Example: `spec: {volumes: [{name: tools, emptyDir: {}}], volumeMounts: [{name: tools, mountPath: /usr/local/bin}]}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, mount := range c.Member().Files.Mounts {
-			if loss := hiddenBy(c, mount); loss != "" {
-				found.Add(mountField(mount), "%s", loss)
+			if problem, remedy := hiddenBy(c, mount); problem != "" {
+				found.Add(mountField(mount), "%s", problem).Fix("%s", remedy)
 			}
 		}
 	},
 }
 
-func hiddenBy(c *validation.Cluster, mount zookeeper.Mount) string {
-	const elsewhere = ": mount it elsewhere, or only single files with subPath"
+func hiddenBy(c *cluster.Cluster, mount zookeeper.Mount) (problem, remedy string) {
+	const elsewhere = "mount it elsewhere, or only single files with subPath"
 	if mount.Shared {
 		// Another container may copy the image's files into it.
-		return ""
+		return "", ""
 	}
 	hides := func(file string) bool { return zookeeper.Within(file, mount.Path) }
 	if slices.ContainsFunc(systemDirs, hides) || installDirs.MatchString(mount.Path) {
-		return "this hides programs that the image needs, so no member would start" + elsewhere
+		return "this hides programs that the image needs, so no member would start", elsewhere
 	}
 	for _, name := range scripts {
 		script := scriptsDir + "/" + name
 		switch {
 		case !hides(script):
 		case mount.Lacks(script), mount.IsProjected() && !zookeeper.Within(mount.Path, scriptsDir):
-			return "this hides the operator's " + name + ", so no member would start" + elsewhere
+			return "this hides the operator's " + name + ", so no member would start", elsewhere
 		case mount.CannotExecute() && name != "zookeeperFunctions.sh":
-			return "this puts a file that cannot be run in the place of " + name + ", so no member would start: give the volume defaultMode: 0755"
+			return "this puts a file that cannot be run in the place of " + name + ", so no member would start", "give the volume defaultMode: 0755"
 		}
 	}
 	replacesJar := mount.Path == helperJar && !mount.IsEmpty()
 	if hides(helperJar) && !replacesJar && (mount.IsProjected() || mount.IsEmpty()) && c.Spec.Replicas > 1 {
-		return "this hides " + helperJar + ", which adds members, so only the first would start" + elsewhere
+		return "this hides " + helperJar + ", which adds members, so only the first would start", elsewhere
 	}
-	return ""
+	return "", ""
 }
 
 var mountInTheWay = &validation.Rule{
@@ -73,26 +74,29 @@ var mountInTheWay = &validation.Rule{
 		"A single file cannot be mounted inside /conf, and the start script takes an existing /data/conf for a restart.",
 	Remedy:  "Mount it elsewhere. A folder inside /conf works.",
 	Example: `spec: {volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: /data/conf}]}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		files := c.Member().Files
 		for _, mount := range files.Mounts {
 			at, dir, name := mountField(mount), path.Dir(mount.Path), path.Base(mount.Path)
 			switch {
 			case dir == zookeeper.ConfigDir && slices.Contains(operatorsConfigFiles, name):
-				found.Add(at, "the operator's own %s is here, and the container would not start: mount it elsewhere", name)
+				found.Add(at, "the operator's own %s is here, and the container would not start", name).
+					Fix("mount it elsewhere")
 			case zookeeper.Within(mount.Path, zookeeper.ConfigDir) && mount.IsFile():
-				found.Add(at, "a single file cannot be mounted inside the operator's ConfigMap, so the container would not start: "+
-					"mount the whole volume as a folder, such as /conf/extra")
+				found.Add(at, "a single file cannot be mounted inside the operator's ConfigMap, so the container would not start").
+					Fix("mount the whole volume as a folder, such as /conf/extra")
 			case zookeeper.Within(mount.Path, "/data/conf") && !files.DataIsPrepared && !mount.Shared:
-				found.Add(at, "this makes /data/conf exist, so the start script takes a new member for a restarted one, and ZooKeeper "+
-					"would exit: mount it elsewhere")
+				found.Add(at, "this makes /data/conf exist, so the start script takes a new member for a restarted one, and ZooKeeper would exit").
+					Fix("mount it elsewhere")
 			case mount.Name == "data" && slices.Contains(startScriptsEntries, firstElement(mount.SubPath)) && !files.DataIsPrepared:
-				found.Add(at.Parent().Child("subPath"), "the kubelet makes this folder on a new disk, where the start script must find "+
-					"nothing, so ZooKeeper would exit: choose another name")
+				found.Add(at.Parent().Child("subPath"), "the kubelet makes this folder on a new disk, where the start script must find nothing, so ZooKeeper would exit").
+					Fix("choose another name")
 			case dir == zookeeper.DataDir && name != "conf" && slices.Contains(startScriptsEntries, name):
-				found.Add(at, "the start script must write this file, so no member would start: mount it elsewhere")
+				found.Add(at, "the start script must write this file, so no member would start").
+					Fix("mount it elsewhere")
 			case mount.Path == "/data/version-2" && (mount.IsReadOnly() || mount.GoesWithPod() && !c.IsEphemeral()):
-				found.Add(at, "ZooKeeper's data is in this folder, and this volume would not keep it: mount it elsewhere")
+				found.Add(at, "ZooKeeper's data is in this folder, and this volume would not keep it").
+					Fix("mount it elsewhere")
 			}
 		}
 	},
@@ -115,12 +119,12 @@ var dataMountShadowed = &validation.Rule{
 		"The operator's wins, so the members work, and never see yours.",
 	Remedy:  "Mount the volume elsewhere.",
 	Example: `spec: {volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: /data/}]}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for i, mount := range c.Spec.VolumeMounts {
 			clean := path.Join("/", mount.MountPath)
 			if clean != mount.MountPath && (clean == zookeeper.DataDir || clean == zookeeper.ConfigDir) {
-				found.Add(mountsField.Index(i).Child("mountPath"), "this is ignored, since the operator mounts its own volume over it "+
-					"at %s: choose another path", clean)
+				found.Add(mountsField.Index(i).Child("mountPath"), "this is ignored, since the operator mounts its own volume over it at %s", clean).
+					Fix("choose another path")
 			}
 		}
 	},

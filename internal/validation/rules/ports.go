@@ -6,12 +6,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 func isOperatorsPort(port corev1.ContainerPort) bool {
-	return slices.ContainsFunc(defaulting.NamedPorts[:], func(named defaulting.Port) bool { return named.Name == port.Name })
+	return slices.ContainsFunc(operator.NamedPorts[:], func(named operator.Port) bool { return named.Name == port.Name })
 }
 
 func isTCP(port corev1.ContainerPort) bool {
@@ -29,7 +30,7 @@ func samePorts(a, b []corev1.ContainerPort) bool {
 }
 
 // listenerOn returns the name of the port on which ZooKeeper listens at number, if any.
-func listenerOn(c *validation.Cluster, number int32) (name string, found bool) {
+func listenerOn(c *cluster.Cluster, number int32) (name string, found bool) {
 	for _, port := range c.Spec.Ports {
 		if port.ContainerPort == number && isOperatorsPort(port) {
 			return port.Name, true
@@ -43,11 +44,11 @@ var portProtocolIgnored = &validation.Rule{
 	Consequence: "ZooKeeper and its Services speak TCP, whatever the port says.",
 	Remedy:      "Write TCP, or leave the protocol out.",
 	Example:     `spec: {ports: [{name: client, containerPort: 2181, protocol: UDP}]}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for i, port := range c.Spec.Ports {
 			if (port.Protocol == corev1.ProtocolUDP || port.Protocol == corev1.ProtocolSCTP) && isOperatorsPort(port) {
-				found.Add(portsField.Index(i).Child("protocol"), "ZooKeeper and its Services use TCP on the port %q, not %s: write TCP",
-					port.Name, port.Protocol)
+				found.Add(portsField.Index(i).Child("protocol"), "ZooKeeper and its Services use TCP on the port %q, not %s", port.Name, port.Protocol).
+					Fix("write TCP")
 			}
 		}
 	},
@@ -59,7 +60,7 @@ var portInUse = &validation.Rule{
 		"If ZooKeeper loses its admin server's port, it serves clients all the same. On any other port the member fails.",
 	Remedy:  "Give the sidecar another port, or move ZooKeeper's in spec.ports.",
 	Example: `spec: {containers: [{name: proxy, image: "proxy:1", ports: [{containerPort: 2181}]}]}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for at, container := range containers(c) {
 			// Other init containers are gone before ZooKeeper starts.
 			if at.HasPrefix(initContainersField) && container.RestartPolicy == nil {
@@ -74,9 +75,9 @@ var portInUse = &validation.Rule{
 				if name == "admin-server" {
 					loser = "the admin server"
 				}
-				found.Add(at.Child("ports").Index(i), "ZooKeeper's port %q is %d too, so this container or %s would fail: "+
-					"change this one, or that one in spec.ports", name, port.ContainerPort, loser).
-					RestsOn(strconv.Itoa(int(port.ContainerPort)))
+				found.Add(at.Child("ports").Index(i), "ZooKeeper's port %q is %d too, so this container or %s would fail", name, port.ContainerPort, loser).
+					Fix("change this one, or that one in %s", portsField).
+					FixInSolrCloud("change this one, since " + solrHasFixedPorts).RestsOn(strconv.Itoa(int(port.ContainerPort)))
 			}
 		}
 	},

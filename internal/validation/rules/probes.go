@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -21,15 +22,15 @@ var probeDefaultsLost = &validation.Rule{
 		"The readiness probe adds each new member, which takes longer than that, so the ensemble never forms.",
 	Remedy:  "Set timeoutSeconds and initialDelaySeconds too.",
 	Example: `spec: {probes: {readinessProbe: {initialDelaySeconds: 10}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		const lost = "a partly filled probe loses the operator's defaults, so it "
 		check := func(name, harm string, probe *v1beta1.Probe) {
 			at := probesField.Child(name)
 			switch {
 			case probe.TimeoutSeconds == 0:
-				found.Add(at.Child("timeoutSeconds"), lost+"times out after 1 second and %s: write 10", harm)
+				found.Add(at.Child("timeoutSeconds"), lost+"times out after 1 second and %s", harm).Fix("write 10")
 			case probe.InitialDelaySeconds == 0 && !c.Has("probes", name, "initialDelaySeconds"):
-				found.Add(at.Child("initialDelaySeconds"), lost+"starts before ZooKeeper is up: write 10").HiddenBy(at)
+				found.Add(at.Child("initialDelaySeconds"), lost+"starts before ZooKeeper is up").Fix("write 10").HiddenBy(at)
 			}
 		}
 		unready := "the ensemble never forms"
@@ -47,18 +48,17 @@ var probeTooStrict = &validation.Rule{
 		"Cut off in between, it strands that member for good. A liveness probe that gives up within seconds kills members as they join.",
 	Remedy:  "Give the readiness probe a timeout of 10 seconds, and the liveness probe an initial delay of 10.",
 	Example: `spec: {probes: {readinessProbe: {initialDelaySeconds: 10, timeoutSeconds: 1}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		readiness, liveness := c.Spec.Probes.ReadinessProbe, c.Spec.Probes.LivenessProbe
 		if readiness.TimeoutSeconds > 0 && isCutOffInPromotion(c, 0) {
-			found.Add(probesField.Child("readinessProbe", "timeoutSeconds"), "this probe also adds each new member, and cut off after "+
-				"%d s it strands that member, so the ensemble never forms: write 10", readiness.TimeoutSeconds)
+			found.Add(probesField.Child("readinessProbe", "timeoutSeconds"), "this probe also adds each new member, and cut off after %d s it strands that member, so the ensemble never forms", readiness.TimeoutSeconds).
+				Fix("write 10")
 		}
 		// A negative number is Kubernetes' to refuse.
 		isValid := min(liveness.InitialDelaySeconds, liveness.PeriodSeconds, liveness.FailureThreshold) >= 0
 		if allowed := zookeeper.TimeAllowed(liveness); isValid && isKilledAtStart(c, 0) {
-			found.Add(probesField.Child("livenessProbe"), "this kills a member that has not answered after %.0f s, which is too soon "+
-				"for one to join: raise initialDelaySeconds to 10 or more", allowed).
-				RestsOn(fmt.Sprint(allowed))
+			found.Add(probesField.Child("livenessProbe"), "this kills a member that has not answered after %.0f s, which is too soon for one to join", allowed).
+				Fix("raise initialDelaySeconds to 10 or more").RestsOn(fmt.Sprint(allowed))
 		}
 	},
 }
@@ -68,10 +68,10 @@ var probeThresholdIgnored = &validation.Rule{
 	Consequence: "The operator does not pass on the liveness probe's successThreshold.",
 	Remedy:      "Remove it.",
 	Example:     `spec: {probes: {livenessProbe: {initialDelaySeconds: 10, timeoutSeconds: 10, successThreshold: 3}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if threshold := c.Spec.Probes.LivenessProbe.SuccessThreshold; threshold > 1 {
-			found.Add(fieldpath.Parse("spec.probes.livenessProbe.successThreshold"), "%d is ignored, and one success is enough: "+
-				"remove it", threshold)
+			found.Add(fieldpath.Parse("spec.probes.livenessProbe.successThreshold"), "%d is ignored, and one success is enough", threshold).
+				Fix("remove it")
 		}
 	},
 }
@@ -81,13 +81,13 @@ var undeclaredPort = &validation.Rule{
 	Consequence: "The kubelet looks a port's name up in the same container only, so the probe or hook can never run.",
 	Remedy:      "Declare the port in the container, or use its number.",
 	Example:     `spec: {containers: [{name: exporter, image: "exporter:1", readinessProbe: {httpGet: {port: http}}}]}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for at, container := range containers(c) {
 			check := func(handler, action string, port intstr.IntOrString) {
 				hasName := func(p corev1.ContainerPort) bool { return p.Name == port.StrVal }
 				if port.Type == intstr.String && !slices.ContainsFunc(container.Ports, hasName) {
-					found.Add(at.Join(fieldpath.Parse(handler)).Child(action, "port"), "this container declares no port %s, so the "+
-						"kubelet can never reach it: declare it, or use the number", quote(port.StrVal))
+					found.Add(at.Join(fieldpath.Parse(handler)).Child(action, "port"), "this container declares no port %s, so the kubelet can never reach it", quote(port.StrVal)).
+						Fix("declare it, or use the number")
 				}
 			}
 			for _, p := range probesOf(container) {
@@ -112,12 +112,12 @@ var tcpLifecycleHook = &validation.Rule{
 	Consequence: "Kubernetes accepts a tcpSocket hook, but the kubelet fails it every time. A failed postStart hook kills the container.",
 	Remedy:      "Use exec or httpGet.",
 	Example:     `spec: {containers: [{name: proxy, image: "proxy:1", lifecycle: {preStop: {tcpSocket: {port: 80}}}}]}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for at, container := range containers(c) {
 			for _, hook := range hooksOf(container) {
 				if hook.value != nil && hook.value.TCPSocket != nil {
-					found.Add(at.Join(fieldpath.Parse(hook.name)).Child("tcpSocket"), "the kubelet does not run tcpSocket hooks, so "+
-						"this one always fails: use exec or httpGet")
+					found.Add(at.Join(fieldpath.Parse(hook.name)).Child("tcpSocket"), "the kubelet does not run tcpSocket hooks, so this one always fails").
+						Fix("use exec or httpGet")
 				}
 			}
 		}

@@ -1,24 +1,33 @@
 package rules
 
-import "github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+import (
+	"time"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
 
 // The operator documents ensembles of 1 to 7.
 const largestEnsemble = 7
-
-func toleratedLosses(members int32) int32 { return (members - 1) / 2 }
 
 var evenEnsemble = &validation.Rule{
 	ID: "even-ensemble", Severity: validation.Warn,
 	Consequence: "An even ensemble survives no more losses than one with a member fewer, and two members survive none.",
 	Remedy:      "Use 1, 3, 5 or 7 replicas.",
 	Example:     `spec: {replicas: 4}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		members := c.Spec.Replicas
 		switch {
 		case members == 2:
-			found.Add(replicasField, "2 members lose their quorum when either stops, as in every rolling restart: use 3")
-		case members > 2 && members%2 == 0 && members < largestEnsemble:
-			found.Add(replicasField, "%d members survive no more losses than %d do: use %[2]d or %d", members, members-1, members+1)
+			found.Add(replicasField, "2 members lose their quorum when either stops, as in every rolling restart").
+				Fix("use 3")
+		case members > 2 && members < largestEnsemble && zookeeper.ToleratedLosses(members) == zookeeper.ToleratedLosses(members-1):
+			found.Add(replicasField, "%d members survive no more losses than %d do", members, members-1).
+				Fix("use %d or %d", members-1, members+1)
 		}
 	},
 }
@@ -28,10 +37,70 @@ var largeEnsemble = &validation.Rule{
 	Consequence: "The operator supports up to seven members. Every further voter slows every write.",
 	Remedy:      "Use at most 7 replicas.",
 	Example:     `spec: {replicas: 9}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if c.Spec.Replicas > largestEnsemble {
-			found.Add(replicasField, "%d members are more than the operator supports, and each one slows every write: use at most %d",
-				c.Spec.Replicas, largestEnsemble)
+			found.Add(replicasField, "%d members are more than the operator supports, and each one slows every write", c.Spec.Replicas).
+				Fix("use at most %d", largestEnsemble)
 		}
 	},
+}
+
+var noQuorum = &validation.Rule{
+	ID: "no-quorum", Severity: validation.Warn, Audit: findLostQuorum,
+	Consequence: "No majority of the members is ready, so the ensemble serves no client. Only an audit applies this rule. " +
+		"Where a start, a roll or a change of size could explain it, it waits ten minutes.",
+	Remedy:  "Find out from the pods' events and logs what keeps the members down, and mend that before any other edit.",
+	Example: `{spec: {replicas: 3}, status: {replicas: 3, readyReplicas: 1, metaRootCreated: true}}`,
+}
+
+func findLostQuorum(c *cluster.Cluster, found *validation.Collector) {
+	if isBeingDeleted(c) || !c.IsWhole(statusField) {
+		return
+	}
+	members, ready := headcount(c)
+	if zookeeper.HasQuorum(ready, members) || !isMoreThanPassing(c, members, ready) {
+		return
+	}
+	if ready == 0 {
+		members = max(members, int(c.Spec.Replicas))
+	}
+	found.Add(statusField.Child("readyReplicas"), "%d of %d members are ready, which is no quorum", ready, members).
+		Fix("see what keeps the others down").Run(c.Kubectl("describe", "pods", "-l", "app="+c.Name))
+}
+
+// headcount counts the members that have been started, and so not those that a scale-up has yet to add.
+func headcount(c *cluster.Cluster) (members, ready int) {
+	members, ready = int(c.Status.Replicas), int(c.Status.ReadyReplicas)
+	// The cluster's own status stands still after a failed upgrade, and while the operator is down.
+	if set, _ := c.LiveSet(); set != nil && set.Status.ObservedGeneration > 0 {
+		members, ready = int(set.Status.Replicas), int(set.Status.ReadyReplicas)
+	}
+	// A StatefulSet replaces no lost pod while an earlier one is down, which leaves a gap.
+	for ordinal := range c.Members() {
+		if pod, _ := state.Pods.Get(c.State, state.MemberName(c.Name, ordinal)); pod != nil {
+			members = max(members, ordinal+1)
+		}
+	}
+	return members, ready
+}
+
+// isMoreThanPassing tells an outage from a start, a roll or a change of size, each of which has one member down at a time.
+func isMoreThanPassing(c *cluster.Cluster, members, ready int) bool {
+	switch {
+	case !c.Status.MetaRootCreated && c.Status.CurrentVersion == "":
+		// Until the others have joined, the first member is a quorum by itself.
+		set, _ := c.LiveSet()
+		return ready == 0 && set != nil && set.Status.ObservedGeneration > 0 && isLongAgo(c, set.CreationTimestamp.Time)
+	case members-ready > 1:
+		return true
+	case ready > 0 && members < int(c.Spec.Replicas):
+		// The one that is down may be new, and so no voter yet.
+		return false
+	}
+	_, podsReady := c.Status.GetClusterCondition(v1beta1.ClusterConditionPodsReady)
+	if podsReady == nil {
+		return !c.Status.IsClusterInUpgradingState()
+	}
+	since, err := time.Parse(time.RFC3339, podsReady.LastTransitionTime)
+	return !c.Status.IsClusterInReadyState() && err == nil && isLongAgo(c, since)
 }

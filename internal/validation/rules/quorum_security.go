@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -22,7 +23,7 @@ var quorumSecurityInOneRoll = &validation.Rule{
 		"and turn them off in the opposite order. Change a pod annotation with each edit, so that the members restart.",
 	Before:  `spec: {config: {additionalConfig: {sslQuorum: "true"}}}`,
 	Example: `spec: {pod: {annotations: {config-revision: "2"}}, config: {additionalConfig: {sslQuorum: "false"}}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		if len(u.Spec.Conf.AdditionalConfig)+len(u.Old.Spec.Conf.AdditionalConfig) == 0 || u.Old.Spec.Replicas < 2 {
 			return
 		}
@@ -31,7 +32,8 @@ var quorumSecurityInOneRoll = &validation.Rule{
 			if operator.HasNeverFormed(&u.Old.ZookeeperCluster) || u.NoMemberRan() {
 				return
 			}
-			found.Add(additionalConfig.Key(cmp.Or(now.EntryOf(key), key)), "in one roll this takes the quorum: roll out %s", stages)
+			found.Add(additionalConfig.Key(cmp.Or(now.EntryOf(key), key)), "in one roll this takes the quorum").
+				Fix("roll out %s", stages)
 		}
 		// With portUnification a member accepts both kinds of connection, whichever kind it makes itself.
 		if was.IsTrue(sslQuorum) != now.IsTrue(sslQuorum) && (!was.IsTrue(portUnification) || !now.IsTrue(portUnification)) {

@@ -31,7 +31,7 @@ func TestQuorumSecurityTakesOneStageAtATime(t *testing.T) {
 					want = append(want, quorumSecurityInOneRoll)
 				}
 				findings := admissiontest.Case{Before: spec(3, was), Object: spec(3, now)}.Review(t, reviewer(t))
-				if !slices.EqualFunc(findings, want, func(f validation.Finding, rule *validation.Rule) bool { return f.Rule == rule && f.Room() >= 0 }) {
+				if !slices.EqualFunc(findings, want, func(f validation.Finding, rule *validation.Rule) bool { return f.Rule == rule && isWhole(f) }) {
 					t.Errorf("from %v to %v: got %+v", was, now, findings)
 				}
 				if alone := (admissiontest.Case{Before: spec(1, was), Object: spec(1, now)}).Review(t, reviewer(t)); len(alone) > 0 {

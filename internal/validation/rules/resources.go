@@ -3,6 +3,9 @@ package rules
 import (
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/plugins"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -10,7 +13,7 @@ import (
 var limitsField = podField.Child("resources", "limits")
 
 // describeLimit says where a limit comes from, if the manifest lacks it.
-func describeLimit(c *validation.Cluster, name corev1.ResourceName) string {
+func describeLimit(c *cluster.Cluster, name corev1.ResourceName) string {
 	limit := effectiveResources(c).Limits[name]
 	if _, written := c.Spec.Pod.Resources.Limits[name]; !written {
 		return "the LimitRange's " + limit.String()
@@ -31,45 +34,50 @@ var tooLittleToStart = &validation.Rule{
 		"probes give up. With less it is killed again and again.",
 	Remedy:  "Allow at least 256Mi and 250m, or set no limit on CPU.",
 	Example: `spec: {pod: {resources: {limits: {memory: 32Mi}}, env: [{name: ZK_SERVER_HEAP, value: "24"}]}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		limits := effectiveResources(c).Limits
 		// Under a byte is a slip in the unit, of which Kubernetes warns.
 		memory := limits.Memory()
 		if bytes := memory.AsApproximateFloat64(); bytes >= 1 && bytes < zookeeper.LeastMemoryMiB*mebibyte && memory.MilliValue()%1000 == 0 {
-			found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s: "+
-				"allow 256Mi or more, with %s at three quarters of it", describeLimit(c, corev1.ResourceMemory), zookeeper.HeapVariable).
-				RestsOn(memory.String())
+			found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s", describeLimit(c, corev1.ResourceMemory)).
+				Fix("allow 256Mi or more, with %s at three quarters of it", zookeeper.HeapVariable).RestsOn(memory.String())
 		}
 		if cores := limits.Cpu().AsApproximateFloat64(); outrunsProbes(c, cores) && !outrunsProbes(c, 0) {
-			found.Add(limitsField.Key("cpu"), "with %s a member starts so slowly that its probes give up first: "+
-				"allow 250m or more, or give the probes more time", describeLimit(c, corev1.ResourceCPU)).
-				RestsOn(limits.Cpu().String()).HiddenBy(probesField)
+			found.Add(limitsField.Key("cpu"), "with %s a member starts so slowly that its probes give up first", describeLimit(c, corev1.ResourceCPU)).
+				Fix("allow 250m or more, or give the probes more time").RestsOn(limits.Cpu().String()).HiddenBy(probesField)
 		}
 		if scratch := limits.StorageEphemeral(); scratch.Sign() > 0 && scratch.CmpInt64(smallestScratch) < 0 {
-			found.Add(limitsField.Key("ephemeral-storage"), "a member's log alone exceeds %s, so it would be evicted: "+
-				"allow 100Mi or more", scratch).
-				RestsOn(scratch.String())
+			found.Add(limitsField.Key("ephemeral-storage"), "a member's log alone exceeds %s, so it would be evicted", scratch).
+				Fix("allow 100Mi or more").RestsOn(scratch.String())
 		}
 		if option, bytes, set := c.Member().JVM.MaxMetaspace(); set && bytes < smallestMetaspace {
-			found.Add(variableField(option.Index), "ZooKeeper's classes do not fit in this MaxMetaspaceSize: allow 64m or more").
-				RestsOn(option.Text)
+			found.Add(variableField(option.Index), "ZooKeeper's classes do not fit in this MaxMetaspaceSize").
+				Fix("allow 64m or more").RestsOn(option.Text)
 		}
 		if heap, known := c.Member().JVM.MaxHeap(); known && heap.Bytes >= smallestHeap && heap.Bytes < smallestWorkingHeap {
-			found.Add(variableField(heap.Index), "ZooKeeper runs out of memory in a heap of %dMi: allow 128 megabytes or more",
-				heap.Bytes/mebibyte).
-				RestsOn(heap.Text)
+			found.Add(variableField(heap.Index), "ZooKeeper runs out of memory in a heap of %dMi", heap.Bytes/mebibyte).
+				Fix("allow 128 megabytes or more").RestsOn(heap.Text)
 		}
 	},
 }
 
-func outrunsProbes(c *validation.Cluster, cores float64) bool {
+func outrunsProbes(c *cluster.Cluster, cores float64) bool {
 	return isKilledAtStart(c, cores) || isCutOffInPromotion(c, cores)
 }
 
-func isKilledAtStart(c *validation.Cluster, cores float64) bool {
+func isKilledAtStart(c *cluster.Cluster, cores float64) bool {
 	return zookeeper.TimeAllowed(c.Spec.Probes.LivenessProbe) < zookeeper.TimeToStart(cores)
 }
 
-func isCutOffInPromotion(c *validation.Cluster, cores float64) bool {
+func isCutOffInPromotion(c *cluster.Cluster, cores float64) bool {
 	return c.Spec.Replicas > 1 && float64(c.Spec.Probes.ReadinessProbe.TimeoutSeconds) < zookeeper.TimeToPromote(cores)
+}
+
+// effectiveResources returns the resources of the ZooKeeper container after the defaults
+// of the namespace's LimitRanges, or as written where none is known.
+func effectiveResources(c *cluster.Cluster) corev1.ResourceRequirements {
+	if state.LimitRanges.Count(c.State) == 0 {
+		return c.Spec.Pod.Resources
+	}
+	return plugins.DefaultResources(c.Spec.Pod.Resources, c.State)
 }

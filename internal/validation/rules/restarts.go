@@ -6,17 +6,20 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // isDegraded reports whether the status shows a member that is down, as after an edit that went wrong.
-func isDegraded(c *validation.Cluster) bool {
+func isDegraded(c *cluster.Cluster) bool {
 	return c.Status.ReadyReplicas < c.Status.Replicas || len(c.Status.Members.Unready) > 0
 }
 
 // restarts reports whether an update replaces every member's pod.
-func restarts(u validation.Update) bool {
+func restarts(u cluster.Update) bool {
 	return u.Spec.TriggerRollingRestart || u.ReplacesMembers()
 }
 
@@ -28,16 +31,17 @@ var configNeedsRestart = &validation.Rule{
 		"for ever.",
 	Before:  `spec: {config: {snapCount: 10000}}`,
 	Example: `spec: {config: {snapCount: 20000}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		if equality.Semantic.DeepEqual(&u.Old.Spec.Conf, &u.Spec.Conf) || restarts(u) {
 			return
 		}
-		annotations := "spec.pod.annotations"
+		annotations := phrase.Of("%s", podAnnotationsField)
 		if u.Metadata.HasController {
-			annotations = "the pods' annotations in the owner (zookeeperPodPolicy.annotations in a SolrCloud)"
+			annotations = phrase.Of("the pods' annotations in the owner (zookeeperPodPolicy.annotations in a SolrCloud)").
+				OrInSolrCloud("%s", podAnnotationsField)
 		}
-		found.Add(configField, "running members keep their old settings until they restart: "+
-			"to restart them, change any entry of %s, such as config-revision", annotations)
+		found.Add(configField, "running members keep their old settings until they restart").
+			Fix("to restart them, change any entry of %s, such as config-revision", annotations)
 	},
 }
 
@@ -50,13 +54,13 @@ var restartFlagInManifest = &validation.Rule{
 	Remedy: "Remove it, and change an entry of pod.annotations to restart the members. For a single restart, set it with kubectl patch, " +
 		"which gets no warning.",
 	Example: `spec: {triggerRollingRestart: true}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if !c.Spec.TriggerRollingRestart {
 			return
 		}
 		if isApplied, _ := decoding.IsApplied(c.Raw, "spec", "triggerRollingRestart"); isApplied || c.IsManifest {
-			found.Add(restartFlagField, "the operator resets this, so each apply or sync of the manifest restarts every member again: "+
-				"remove it, and change an entry of spec.pod.annotations instead")
+			found.Add(restartFlagField, "the operator resets this, so each apply or sync of the manifest restarts every member again").
+				Fix("remove it, and change an entry of %s instead", podAnnotationsField)
 		}
 	},
 }
@@ -69,24 +73,25 @@ var ephemeralRestart = &validation.Rule{
 		`A single member always loses its data. For data that must last, use persistent storage.`,
 	Before:  `spec: {storageType: ephemeral}`,
 	Example: `spec: {storageType: ephemeral, image: {tag: 0.2.15}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		if !u.IsEphemeral() || !u.Old.IsEphemeral() || u.Old.Spec.TriggerRollingRestart || !restarts(u) || u.NoMemberRan() {
 			return
 		}
 		// A leader that once joined as an observer sends an empty member only the latest changes, unless this forbids it.
 		_, forced, _ := settingOf(u.Cluster, "forceSnapshotSync")
 		switch {
-		case u.Old.Spec.Replicas < 3:
-			found.Add(restartCause(u), "this restarts the ensemble on empty disks, which loses its znodes: "+
-				"back them up first, or move to a cluster with persistent storage")
+		case zookeeper.ToleratedLosses(u.Old.Spec.Replicas) == 0:
+			found.Add(restartCause(u), "this restarts the ensemble on empty disks, which loses its znodes").
+				Fix("back them up first, or move to a cluster with persistent storage").
+				FixInSolrCloud("back them up first, or move to a SolrCloud with %s", persistenceField)
 		case !strings.EqualFold(forced, "true"):
-			found.Add(restartCause(u), `this restarts every member on an empty disk, which can lose znodes while all look Ready: `+
-				`set forceSnapshotSync: "true" in spec.config.additionalConfig too`)
+			found.Add(restartCause(u), "this restarts every member on an empty disk, which can lose znodes while all look Ready").
+				Fix(`set forceSnapshotSync: "true" in %s too`, additionalConfig)
 		}
 	},
 }
 
-func restartCause(u validation.Update) fieldpath.Path {
+func restartCause(u cluster.Update) fieldpath.Path {
 	if u.Spec.TriggerRollingRestart {
 		return restartFlagField
 	}

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
 )
 
 func TestRestarts(t *testing.T) {
@@ -33,7 +33,7 @@ func TestRestarts(t *testing.T) {
 func TestTheRestartAdviceSuitsGitOpsAndSolr(t *testing.T) {
 	for metadata, want := range map[string]string{"{}": "spec.pod.annotations", "{ownerReferences: [{controller: true}]}": "zookeeperPodPolicy"} {
 		edit := admissiontest.Case{Before: "spec: {}", Object: "{metadata: " + metadata + ", spec: {config: {snapCount: 5}}}"}
-		if got := admission.Warning(edit.Review(t, reviewer(t))[0]); !strings.Contains(got, want) || strings.Contains(got, "triggerRollingRestart") {
+		if got := response.Warning(edit.Review(t, reviewer(t))[0]); !strings.Contains(got, want) || strings.Contains(got, "triggerRollingRestart") {
 			t.Error(got)
 		}
 	}

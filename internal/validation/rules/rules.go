@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -33,27 +35,34 @@ func All() []*validation.Rule {
 		probeDefaultsLost, probeThresholdIgnored, pullSecretsIgnored, accessModesReplaced,
 		budgetBelowOne, zeroReplaced, portProtocolIgnored, labelOverwritten, externalDomain,
 		evenEnsemble, largeEnsemble, childWarning, unknownRule,
+
+		// These need the objects around the cluster.
+		statefulSetUnlabelled, nameTaken, policyDenies, podSecurity, limitRange, quotaExceeded, policyRefusesChild,
+		noVolume, noNode, referenceMissing, membersCutOff, wrongClusterDomain,
+		statefulSetAhead, claimsInherited, claimsRetained, claimsDiffer, liveBudgetRisksQuorum,
+		foreignPods, budgetTaken, secondBudget, accountOverwritten, accountShared, policyWarns, namespaceAnnotation,
+		// This comes after them, since it reports what they could not read.
+		checksIncomplete,
+
+		// Only an audit applies these.
+		noQuorum, specNotApplied,
+		// Only the commands that read files apply these.
+		Unreadable, WrongKind, SchemaViolation, UnknownField, DuplicateField,
 	}
 }
 
 func quote(text string) string { return redact.Quote(text) }
 
-// commandEnd makes a shell pass over the rule's ID, which follows a command at the end of a message.
-const commandEnd = " #"
+// These words differ for the author of a SolrCloud, who never sees the ZookeeperCluster.
+var (
+	clusterKind = phrase.Of("cluster").OrInSolrCloud("SolrCloud")
+	theOperator = phrase.Of("the operator").OrInSolrCloud("the Solr operator")
+)
 
-// namespaced names the cluster, or a child of the same name, for kubectl.
-func namespaced(c *validation.Cluster) string {
-	if !c.Metadata.NamesNamespace {
-		return c.Name
-	}
-	return "-n " + c.Namespace + " " + c.Name
-}
-
-// target ends a kubectl command, and so a message, with the cluster's name.
-func target(c *validation.Cluster) string { return namespaced(c) + commandEnd }
+const solrHasFixedPorts = "Solr fixes ZooKeeper's ports"
 
 // containers yields the user's own containers, each with its path.
-func containers(c *validation.Cluster) iter.Seq2[fieldpath.Path, *corev1.Container] {
+func containers(c *cluster.Cluster) iter.Seq2[fieldpath.Path, *corev1.Container] {
 	return func(yield func(fieldpath.Path, *corev1.Container) bool) {
 		for i := range c.Spec.Containers {
 			if !yield(containersField.Index(i), &c.Spec.Containers[i]) {

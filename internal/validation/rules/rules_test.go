@@ -11,32 +11,38 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
+
+func rulesWith(picks func(*validation.Rule) bool) []*validation.Rule {
+	return slices.DeleteFunc(All(), func(rule *validation.Rule) bool { return !picks(rule) })
+}
+
+func needsNoState(rule *validation.Rule) bool { return rule.Object != nil || rule.Change != nil }
+func hasState(rule *validation.Rule) bool     { return rule.State != nil }
 
 func reviewerOf(t *testing.T, rule *validation.Rule) *admission.Reviewer {
 	if rule == notJudged {
 		return reviewer(t, "undecodable=off")
 	}
-	if rule == restartFlagInManifest {
-		return reviewer(t).ForManifests()
-	}
+
 	return reviewer(t)
 }
 
 func reviewExample(t *testing.T, rule *validation.Rule) validation.Findings {
-	return admissiontest.Case{Before: rule.Before, Object: rule.Example}.Review(t, reviewerOf(t, rule))
+	return admissiontest.Case{Before: rule.Before, Object: rule.Example, IsManifest: rule == restartFlagInManifest}.Review(t, reviewerOf(t, rule))
 }
 
 func TestEveryRuleFiresOnItsExampleAlone(t *testing.T) {
-	for _, rule := range All() {
+	for _, rule := range rulesWith(needsNoState) {
 		t.Run(rule.ID, func(t *testing.T) {
 			findings := reviewExample(t, rule)
 			if len(findings) != 1 || findings[0].Rule != rule || findings[0].Severity != rule.Severity {
 				t.Fatalf("got %q", admissiontest.Brief(findings))
 			}
-			if f := findings[0]; f.Severity == validation.Warn && !strings.Contains(admission.Warning(f), f.Message) {
-				t.Errorf("the warning is cut: %s", admission.Warning(f))
+			if f := findings[0]; f.Severity == validation.Warn && !strings.Contains(response.Warning(f), f.Message()) {
+				t.Errorf("the warning is cut: %s", response.Warning(f))
 			}
 		})
 	}
@@ -44,25 +50,34 @@ func TestEveryRuleFiresOnItsExampleAlone(t *testing.T) {
 
 // An update with the same spec is never judged, so this one edits something else.
 func TestEveryRuleGoesThroughTheRatchet(t *testing.T) {
-	for _, rule := range All() {
+	for _, rule := range rulesWith(needsNoState) {
 		t.Run(rule.ID, func(t *testing.T) {
 			faulty := fixtures.Cluster(rule.Example)
 			edited, err := jsonpatch.MergePatch(faulty, []byte(`{"spec":{"clientService":{"annotations":{"unrelated":"edit"}}}}`))
 			if err != nil {
 				t.Fatal(err)
 			}
-			if findings := admissiontest.Review(t, reviewerOf(t, rule), edited, faulty); len(findings) > 0 {
+			unrelated := admissiontest.Case{Before: string(faulty), Object: string(edited), IsManifest: rule == restartFlagInManifest}
+			if findings := unrelated.Review(t, reviewerOf(t, rule)); len(findings) > 0 {
 				t.Errorf("an unrelated edit gets %q", admissiontest.Brief(findings))
 			}
-			if rule.State == nil {
+			if rule.Object == nil {
 				return
 			}
-			findings := admissiontest.Review(t, reviewerOf(t, rule), edited, fixtures.Cluster("spec: {}"))
+			update := admissiontest.Case{Before: "spec: {}", Object: string(edited), IsManifest: rule == restartFlagInManifest}
+			findings := update.Review(t, reviewerOf(t, rule))
 			if !slices.ContainsFunc(findings, func(f validation.Finding) bool { return f.Rule == rule }) {
 				t.Errorf("an update that adds the fault gets %q", admissiontest.Brief(findings))
 			}
 		})
 	}
+}
+
+// The chart refuses every other ID, since a pod would exit on it. "make generate" writes the list through this test.
+func TestTheChartListsTheRulesThatServeTakes(t *testing.T) {
+	ids := validation.NewRegistry(rulesWith(func(rule *validation.Rule) bool { return !rule.AboutFiles })).IDs()
+	slices.Sort(ids)
+	fixtures.Golden(t, "../../../config/webhook/chart/rule-ids.txt", strings.Join(ids, "\n")+"\n")
 }
 
 // inSpec completes the fields of a spec to a manifest.

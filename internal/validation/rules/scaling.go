@@ -4,15 +4,18 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // zookeeperTeardown.sh waits up to 30 s for clients to leave, and only then starts the two JVMs that remove the member.
 const graceToLeave = 45
 
-const longerGrace = "first roll out spec.pod.terminationGracePeriodSeconds: 60, in an edit of its own"
+var longerGrace = phrase.Of("first roll out %s: 60, in an edit of its own", podField.Child("terminationGracePeriodSeconds"))
 
 const (
 	killedBeforeLeaving = "A member that has clients waits 30 seconds before it leaves the membership, which is its whole default " +
@@ -26,10 +29,10 @@ var scaleDownLosesQuorum = &validation.Rule{
 	Remedy:      longerGraceRemedy + " This only warns while a member is down, since no restart can be rolled out then.",
 	Before:      `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
 	Example:     `spec: {replicas: 1, persistence: {reclaimPolicy: Delete}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
-		if was, now, isHasty := hastyScaleDown(u); isHasty && now <= was/2 {
-			f := found.Add(replicasField, "members with clients may be killed before they leave, and then %d of %d voters have no quorum "+
-				"for good: %s", now, was, longerGrace)
+	Change: func(u cluster.Update, found *validation.Collector) {
+		if was, now, isHasty := hastyScaleDown(u); isHasty && !zookeeper.HasQuorum(now, was) {
+			f := found.Add(replicasField, "members with clients may be killed before they leave, and then %d of %d voters have no quorum for good", now, was).
+				Fix("%s", longerGrace)
 			f.MayBeRepair = operator.HasMembers(&u.Old.Status) && int(u.Old.Status.ReadyReplicas) < was
 		}
 	},
@@ -42,16 +45,16 @@ var scaleDownLeavesVoter = &validation.Rule{
 	Remedy:  longerGraceRemedy,
 	Before:  `spec: {replicas: 5, persistence: {reclaimPolicy: Delete}}`,
 	Example: `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
-		if was, now, isHasty := hastyScaleDown(u); isHasty && now > was/2 {
-			found.Add(replicasField, "members with clients may be killed before they leave, and stay voters, so a later restart "+
-				"can be an outage: %s", longerGrace)
+	Change: func(u cluster.Update, found *validation.Collector) {
+		if was, now, isHasty := hastyScaleDown(u); isHasty && zookeeper.HasQuorum(now, was) {
+			found.Add(replicasField, "members with clients may be killed before they leave, and stay voters, so a later restart can be an outage").
+				Fix("%s", longerGrace)
 		}
 	},
 }
 
 // hastyScaleDown reports whether an update removes members whose grace period is too short for them to leave the membership.
-func hastyScaleDown(u validation.Update) (was, now int, isHasty bool) {
+func hastyScaleDown(u cluster.Update) (was, now int, isHasty bool) {
 	was, now = int(u.Old.Spec.Replicas), int(u.Spec.Replicas)
 	if was == now || operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
 		return was, now, false
@@ -77,12 +80,12 @@ var scaleDownWithoutQuorum = &validation.Rule{
 	Before: `spec: {replicas: 5, storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}
 status: {replicas: 5, readyReplicas: 2, metaRootCreated: true}`,
 	Example: `spec: {replicas: 3, storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		ready, members := u.Old.Status.ReadyReplicas, u.Old.Spec.Replicas
-		if operator.HasMembers(&u.Old.Status) && u.Spec.Replicas < members && ready <= members/2 &&
+		if operator.HasMembers(&u.Old.Status) && u.Spec.Replicas < members && !zookeeper.HasQuorum(ready, members) &&
 			!operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
-			found.Add(replicasField, "only %d of %d members are ready, so the operator waits until a quorum is back, and then scales "+
-				"at once, which may lose it again: get them all ready first", ready, members)
+			found.Add(replicasField, "only %d of %d members are ready, so the operator waits until a quorum is back, and then scales at once, which may lose it again", ready, members).
+				Fix("get them all ready first")
 		}
 	},
 }
@@ -94,10 +97,11 @@ var replicasBeforeFormed = &validation.Rule{
 	Remedy:  "Keep the count, and mend what holds the members up. Scale once status.metaRootCreated is true.",
 	Before:  `{spec: {replicas: 3}, status: {replicas: 2, readyReplicas: 1}}`,
 	Example: `spec: {replicas: 5}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		if u.Spec.Replicas != u.Old.Spec.Replicas && operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
-			found.Add(replicasField, "the ensemble has never formed, so no edit reaches it while this differs from the count that it "+
-				"was created with: keep that count until status.metaRootCreated is true")
+			found.Add(replicasField, "the ensemble has never formed, so no edit reaches it while this differs from the count that it was created with").
+				Fix("keep that count until status.metaRootCreated is true").
+				FixInSolrCloud("keep that count until the ZookeeperCluster's status.metaRootCreated is true")
 		}
 	},
 }
@@ -109,11 +113,11 @@ var scaleUpTooSoon = &validation.Rule{
 	Remedy:  "Wait until the removed members' pods and claims are gone. If it has happened, delete that member's claim and pod.",
 	Before:  `{spec: {replicas: 3}, status: {replicas: 4, readyReplicas: 4, metaRootCreated: true}}`,
 	Example: `spec: {replicas: 5}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		was := u.Old.Spec.Replicas
 		if u.Spec.Replicas > was && u.Old.Status.Replicas > was && !u.IsEphemeral() && !operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
-			found.Add(replicasField, "the scale-down to %d has not settled, and a member fails on a removed one's claim: "+
-				"wait until the pods and claims from data-%s-%[1]d up are gone", was, u.Name)
+			found.Add(replicasField, "the scale-down to %d has not settled, and a member fails on a removed one's claim", was).
+				Fix("wait until the pods and claims from data-%s-%d up are gone", u.Name, was)
 		}
 	},
 }
@@ -125,10 +129,10 @@ var scaleDownRetainsDisks = &validation.Rule{
 	Remedy:  "Delete the removed members' claims before you scale up again.",
 	Before:  `spec: {replicas: 5, pod: {terminationGracePeriodSeconds: 60}}`,
 	Example: `spec: {replicas: 3, pod: {terminationGracePeriodSeconds: 60}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		if u.Spec.Replicas < u.Old.Spec.Replicas && !u.IsEphemeral() && !operator.DeletesClaims(&u.Spec) {
-			found.Add(replicasField, "the removed members' disks are retained, and a later scale-up fails on them: "+
-				"once their pods are gone, delete the claims from data-%s-%d up", u.Name, u.Spec.Replicas)
+			found.Add(replicasField, "the removed members' disks are retained, and a later scale-up fails on them").
+				Fix("once their pods are gone, delete the claims from data-%s-%d up", u.Name, u.Spec.Replicas)
 		}
 	},
 }
@@ -139,7 +143,7 @@ var replicasDropped = &validation.Rule{
 	Remedy:      "Keep the field.",
 	Before:      `spec: {replicas: 5, storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}`,
 	Example:     `spec: {storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		was := u.Old.Spec.Replicas
 		if u.Written.Replicas != 0 || was == defaulting.Replicas {
 			return
@@ -148,7 +152,7 @@ var replicasDropped = &validation.Rule{
 		if was > defaulting.Replicas && !u.IsEphemeral() && operator.DeletesClaims(&u.Spec) {
 			loss = " and the other members' disks are deleted"
 		}
-		found.Add(replicasField, "without this field the ensemble goes from %d members to %d%s: write replicas: %[1]d to keep it",
-			was, defaulting.Replicas, loss)
+		found.Add(replicasField, "without this field the ensemble goes from %d members to %d%s", was, defaulting.Replicas, loss).
+			Fix("write replicas: %d to keep it", was)
 	},
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -13,7 +14,7 @@ var configNeedsPartner = &validation.Rule{
 		"forms.",
 	Remedy:  "Mount the stores or the JAAS file, and name them as the message says.",
 	Example: `spec: {config: {additionalConfig: {sslQuorum: "true"}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		member := c.Member()
 		config := member.Config
 		entry := func(key string) fieldpath.Path { return additionalConfig.Key(config.EntryOf(key)) }
@@ -22,19 +23,16 @@ var configNeedsPartner = &validation.Rule{
 			return member.Lacks(prefix+store+".location") && member.Lacks(prefix+"context.supplier.class")
 		}
 		if config.IsTrue("sslQuorum") && c.Spec.Replicas > 1 && (lacks("ssl.quorum.", "keyStore") || lacks("ssl.quorum.", "trustStore")) {
-			found.Add(entry("sslQuorum"), "the members would be Ready, and never form an ensemble: "+
-				"set ssl.quorum.keyStore.location and ssl.quorum.trustStore.location too").
-				RestsOn("sslQuorum")
+			found.Add(entry("sslQuorum"), "the members would be Ready, and never form an ensemble").
+				Fix("set ssl.quorum.keyStore.location and ssl.quorum.trustStore.location too").RestsOn("sslQuorum")
 		}
 		if port, set := config.Value("secureClientPort"); set && port != "0" && mayUseNetty(c) && lacks("ssl.", "keyStore") {
-			found.Add(entry("secureClientPort"), "no client could connect to this port, which has no certificate: "+
-				"set ssl.keyStore.location too").
-				RestsOn("secureClientPort").HiddenBy(additionalConfig)
+			found.Add(entry("secureClientPort"), "no client could connect to this port, which has no certificate").
+				Fix("set ssl.keyStore.location too").RestsOn("secureClientPort").HiddenBy(additionalConfig)
 		}
 		if _, hasJAAS := member.JVM.Property(jaasProperty); config.IsTrue(enableSASL) && !hasJAAS && member.JVM.IsWhole() {
-			found.Add(entry(enableSASL), "ZooKeeper would exit without a JAAS file: mount one, and add -D%s=FILE to SERVER_JVMFLAGS",
-				jaasProperty).
-				RestsOn(enableSASL)
+			found.Add(entry(enableSASL), "ZooKeeper would exit without a JAAS file").
+				Fix("mount one, and add -D%s=FILE to SERVER_JVMFLAGS", jaasProperty).RestsOn(enableSASL)
 		}
 	},
 }
@@ -45,16 +43,15 @@ var operatorShutOut = &validation.Rule{
 		"With authentication required, or leaderServes off, no second member joins.",
 	Remedy:  "Remove the setting. A NetworkPolicy can limit who connects.",
 	Example: `spec: {config: {additionalConfig: {sessionRequireClientSASLAuth: "true"}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if at, value, _ := settingOf(c, "leaderServes"); value == "no" {
-			found.Add(at, "a new ensemble's first member leads, and would refuse the helper that adds the second, so it never forms: "+
-				"remove this").RestsOn("leaderServes")
+			found.Add(at, "a new ensemble's first member leads, and would refuse the helper that adds the second, so it never forms").
+				Fix("remove this").RestsOn("leaderServes")
 		}
 		for _, key := range []string{"sessionRequireClientSASLAuth", "enforce.auth.enabled"} {
 			if at, value, _ := settingOf(c, key); strings.EqualFold(value, "true") {
-				found.Add(at, "%s also shuts out the operator and the helper that adds members, so no second member would join: "+
-					"remove it, and limit clients with a NetworkPolicy", key).
-					RestsOn(key)
+				found.Add(at, "%s also shuts out the operator and the helper that adds members, so no second member would join", key).
+					Fix("remove it, and limit clients with a NetworkPolicy").RestsOn(key)
 			}
 		}
 	},
@@ -67,7 +64,7 @@ var adminServerExposed = &validation.Rule{
 	Remedy: "Add your cloud's annotation for an internal load balancer to adminServerService.annotations, or remove external and " +
 		"use kubectl port-forward.",
 	Example: `spec: {adminServerService: {external: true}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		service := c.Spec.AdminServerService
 		if !service.External {
 			return
@@ -80,8 +77,8 @@ var adminServerExposed = &validation.Rule{
 				return
 			}
 		}
-		found.Add(specField.Child("adminServerService", "external"), "this puts the admin server, which has no authentication, on a "+
-			"load balancer that may be public: annotate it as internal, or remove this")
+		found.Add(specField.Child("adminServerService", "external"), "this puts the admin server, which has no authentication, on a load balancer that may be public").
+			Fix("annotate it as internal, or remove this")
 	},
 }
 

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -18,36 +19,42 @@ var upgradeInProgress = &validation.Rule{
 	Remedy:  "Wait until the Upgrading condition is False.",
 	Before:  `{spec: {image: {tag: 0.2.14}}, status: {targetVersion: 0.2.14, conditions: [{type: Upgrading, status: "True"}]}}`,
 	Example: `spec: {image: {tag: 0.2.15}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		status := &u.Old.Status
 		if u.Spec.Image.Tag != u.Old.Spec.Image.Tag && u.Spec.Image.Tag != status.TargetVersion &&
 			status.IsClusterInUpgradingState() && !status.IsClusterInUpgradeFailedState() {
-			found.Add(tagField, "the upgrade to %s is still running, and status.currentVersion would end up wrong: "+
-				"wait until the Upgrading condition is False", quote(status.TargetVersion))
+			found.Add(tagField, "the upgrade to %s is still running, and status.currentVersion would end up wrong", quote(status.TargetVersion)).
+				Fix("wait until the Upgrading condition is False").
+				FixInSolrCloud("wait until the ZookeeperCluster's Upgrading condition is False")
 		}
 	},
 }
 
 // reconcileStatefulSet returns at once in this state.
 var upgradeFailed = &validation.Rule{
-	ID: "upgrade-failed", Severity: validation.Warn,
+	ID: "upgrade-failed", Severity: validation.Warn, HarmlessCommand: true,
 	Consequence: "After a failed upgrade the operator leaves the StatefulSet alone, so no edit reaches the pods, not even a rollback.",
 	Remedy: `Make the edit, and clear the conditions: kubectl patch zk NAME --subresource=status --type=merge -p ` +
 		`'{"status":{"conditions":null}}'. Then delete the pod that is stuck.`,
 	Before:  `{spec: {image: {tag: 0.2.15}}, status: {conditions: [{type: Error, status: "True", reason: UpgradeFailed}]}}`,
 	Example: `spec: {image: {tag: 0.2.14}}`,
-	Change: func(u validation.Update, found *validation.Collector) {
+	Change: func(u cluster.Update, found *validation.Collector) {
 		if !u.Old.Status.IsClusterInUpgradeFailedState() || equality.Semantic.DeepEqual(u.Spec, u.Old.Spec) {
 			return
 		}
-		const command = `kubectl patch zk --subresource=status --type=merge -p '{"status":{"conditions":null}}' `
-		found.Add(firstChange(u), "after UpgradeFailed no edit arrives until you run this, and delete the stuck pod: %s",
-			command+target(u.Cluster))
+		found.Add(firstChange(u), "the last upgrade failed, so the operator ignores spec changes").
+			Fix("run this, then delete the stuck pod").Run(clearStatus(u.Cluster, "conditions"))
+	},
+	Audit: func(c *cluster.Cluster, found *validation.Collector) {
+		if c.Status.IsClusterInUpgradeFailedState() && !isBeingDeleted(c) {
+			found.Add(statusField.Child("conditions"), "an upgrade has failed, and no edit reaches the pods, not even a rollback").
+				Fix("fix the spec, run this, and delete the stuck pod").Run(clearStatus(c, "conditions"))
+		}
 	},
 }
 
 // firstChange returns the path of a field that the update changes, other than those named.
-func firstChange(u validation.Update, except ...string) fieldpath.Path {
+func firstChange(u cluster.Update, except ...string) fieldpath.Path {
 	if u.Spec.Image.Tag != u.Old.Spec.Image.Tag {
 		return tagField
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
 )
 
 const upgradeHasFailed = `conditions: [{type: Error, status: "True", reason: UpgradeFailed}]`
@@ -28,10 +28,10 @@ func TestACommandWorksWhenCopiedToTheEndOfTheLine(t *testing.T) {
 			Before: stored("", upgradeHasFailed),
 			Object: fmt.Sprintf("{metadata: {namespace: %s, name: %s}, spec: {replicas: 5}}", names[0], names[1]),
 		}
-		warning := admission.Warning(edit.Review(t, reviewer(t))[0])
+		warning := response.Warning(edit.Review(t, reviewer(t))[0])
 		_, arguments, _ := strings.Cut(warning, "kubectl ")
 		got, err := exec.Command("sh", "-c", "printf '%s|' "+arguments).Output()
-		want := `patch|zk|--subresource=status|--type=merge|-p|{"status":{"conditions":null}}|-n|` + names[0] + "|" + names[1] + "|"
+		want := "patch|-n|" + names[0] + "|zk|" + names[1] + `|--subresource=status|--type=merge|-p|{"status":{"conditions":null}}|`
 		if err != nil || string(got) != want || len(warning) > 256 {
 			t.Errorf("%s\nruns as %s, %v", warning, got, err)
 		}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -19,7 +20,7 @@ var userCannotStart = &validation.Rule{
 		"runAsGroup without one. Any user but root needs fsGroup, since a new disk usually belongs to root.",
 	Remedy:  "Set runAsUser and fsGroup together, such as to 1000.",
 	Example: `spec: {pod: {securityContext: {runAsUser: 1000}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		pod := c.Spec.Pod.SecurityContext
 		if pod == nil {
 			return
@@ -28,16 +29,17 @@ var userCannotStart = &validation.Rule{
 		nonRoot, hasUser, user := ptr.Deref(pod.RunAsNonRoot, false), pod.RunAsUser != nil, ptr.Deref(pod.RunAsUser, 0)
 		switch {
 		case nonRoot && hasUser && user == 0:
-			found.Add(securityField.Child("runAsUser"), "the kubelet refuses user 0 with runAsNonRoot, so no member would start: %s",
-				advice)
+			found.Add(securityField.Child("runAsUser"), "the kubelet refuses user 0 with runAsNonRoot, so no member would start").
+				Fix(advice)
 		case pod.RunAsGroup != nil && !hasUser:
-			found.Add(securityField.Child("runAsGroup"), "a container runtime may refuse a group without a user, and then no member "+
-				"starts: %s", advice).RestsOn()
+			found.Add(securityField.Child("runAsGroup"), "a container runtime may refuse a group without a user, and then no member starts").
+				Fix(advice).RestsOn()
 		case nonRoot && !hasUser && hasStockImage(c):
-			found.Add(securityField.Child("runAsNonRoot"), "the image runs as root, so the kubelet would start no member: %s", advice)
+			found.Add(securityField.Child("runAsNonRoot"), "the image runs as root, so the kubelet would start no member").
+				Fix(advice)
 		case user > 0 && pod.FSGroup == nil && !c.IsEphemeral() && !c.Member().Files.DataIsPrepared:
-			found.Add(securityField.Child("runAsUser"), "this user cannot write to a disk that belongs to root, as most new ones do, "+
-				"so no member would start: set fsGroup: %d too", user)
+			found.Add(securityField.Child("runAsUser"), "this user cannot write to a disk that belongs to root, as most new ones do, so no member would start").
+				Fix("set fsGroup: %d too", user)
 		}
 	},
 }
@@ -51,7 +53,7 @@ var safeSysctls = []string{
 }
 
 // sysctls yields each name, spelled with dots, and its path.
-func sysctls(c *validation.Cluster) iter.Seq2[fieldpath.Path, string] {
+func sysctls(c *cluster.Cluster) iter.Seq2[fieldpath.Path, string] {
 	return func(yield func(fieldpath.Path, string) bool) {
 		if c.Spec.Pod.SecurityContext == nil {
 			return
@@ -70,15 +72,16 @@ var sysctlForbidden = &validation.Rule{
 		"--allowed-unsafe-sysctls. One that is not namespaced, such as vm.swappiness, cannot be allowed at all.",
 	Remedy:  "Remove it, or set it on the node.",
 	Example: `spec: {pod: {securityContext: {sysctls: [{name: net.core.somaxconn, value: "1024"}]}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for at, name := range sysctls(c) {
 			namespace, _, _ := sysctl.GetNamespace(name)
 			switch {
 			case namespace == sysctl.UnknownNamespace:
-				found.Add(at, "no kubelet sets %s for one pod, so no member would start: remove it, and set it on the node", quote(name))
+				found.Add(at, "no kubelet sets %s for one pod, so no member would start", quote(name)).
+					Fix("remove it, and set it on the node")
 			case !slices.Contains(safeSysctls, name):
-				found.Add(at, "a kubelet refuses every member unless its --allowed-unsafe-sysctls has %s: "+
-					"remove it, or allow it on the nodes", quote(name))
+				found.Add(at, "a kubelet refuses every member unless its --allowed-unsafe-sysctls has %s", quote(name)).
+					Fix("remove it, or allow it on the nodes")
 			}
 		}
 	},

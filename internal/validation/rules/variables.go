@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -16,20 +17,21 @@ var scriptVariable = &validation.Rule{
 		"PATH replaces the image's own, which leads to zkServer.sh and java.",
 	Remedy:  "Remove the variable.",
 	Example: `spec: {pod: {env: [{name: PATH, value: "/usr/local/bin:/usr/bin:/bin"}]}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		member := c.Member()
 		if search := member.Env.Get("PATH"); search.Index >= 0 && !search.Hidden && hasStockImage(c) {
 			if missing := missingFromPath(search.Value); missing != "" {
-				found.Add(variableField(search.Index), "this replaces the image's PATH, which neither $PATH nor $(PATH) brings back, "+
-					"so the scripts would not find %s: remove it", missing)
+				found.Add(variableField(search.Index), "this replaces the image's PATH, which neither $PATH nor $(PATH) brings back, so the scripts would not find %s", missing).
+					Fix("remove it")
 			}
 		}
 		if file := member.Env.Get("ZOOCFG"); file.IsLiteral() && file.Value != "" && file.Value != "zoo.cfg" {
-			found.Add(variableField(file.Index), "zkEnv.sh looks for this inside /data/conf, where the operator puts only zoo.cfg, so "+
-				"ZooKeeper would exit: remove it, and use spec.config")
+			found.Add(variableField(file.Index), "zkEnv.sh looks for this inside /data/conf, where the operator puts only zoo.cfg, so ZooKeeper would exit").
+				Fix("remove it, and use %s", configField)
 		}
 		if off := member.Env.Get("ZOO_DATADIR_AUTOCREATE_DISABLE"); off.Value != "" && !member.Files.DataIsPrepared {
-			found.Add(variableField(off.Index), "with any value here, zkServer.sh exits on a new member's empty disk: remove it").RestsOn()
+			found.Add(variableField(off.Index), "with any value here, zkServer.sh exits on a new member's empty disk").
+				Fix("remove it").RestsOn()
 		}
 	},
 }
@@ -64,7 +66,7 @@ var jmxInvalid = &validation.Rule{
 		"its own. In JAVA_TOOL_OPTIONS the port also goes to the helper JVM that adds members, which then cannot start.",
 	Remedy:  "Set JMXPORT to a port of its own, such as 9010.",
 	Example: `spec: {pod: {env: [{name: JMXPORT, value: "7000"}]}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		member := c.Member()
 		port, off := member.Env.Get("JMXPORT"), member.Env.Get("JMXDISABLE")
 		if port.IsLiteral() && port.Value != "" && off.IsLiteral() && (off.Value == "" || off.Value == "false") {
@@ -81,19 +83,20 @@ var jmxInvalid = &validation.Rule{
 		auth, chosen := member.JVM.Property("com.sun.management.jmxremote.authenticate")
 		checkJMXPasswords(member.JVM, option.Index, !chosen || strings.EqualFold(auth.Value(), "true"), found)
 		if option.ReachesEveryJVM() && c.Spec.Replicas > 1 {
-			found.Add(variableField(option.Index), "the helper JVM that adds members gets %s too, and cannot open the JMX port a "+
-				"second time, so no second member would join: set it in SERVER_JVMFLAGS", option.Variable).
-				RestsOn(jmxPortProperty)
+			found.Add(variableField(option.Index), "the helper JVM that adds members gets %s too, and cannot open the JMX port a second time, so no second member would join", option.Variable).
+				Fix("set it in SERVER_JVMFLAGS").RestsOn(jmxPortProperty)
 		}
 	},
 }
 
-func checkJMXPort(c *validation.Cluster, at fieldpath.Path, text string, found *validation.Collector) {
+func checkJMXPort(c *cluster.Cluster, at fieldpath.Path, text string, found *validation.Collector) {
 	number, err := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
 	if err != nil {
-		found.Add(at, "the JMX port is not a port number, so the JVM would exit: write one such as 9010").RestsOn(text)
+		found.Add(at, "the JMX port is not a port number, so the JVM would exit").
+			Fix("write one such as 9010").RestsOn(text)
 	} else if name, taken := listenerOn(c, int32(number)); taken {
-		found.Add(at, "JMX would take ZooKeeper's port %q, so the member would fail: choose another, such as 9010", name).RestsOn(text)
+		found.Add(at, "JMX would take ZooKeeper's port %q, so the member would fail", name).
+			Fix("choose another, such as 9010").RestsOn(text)
 	}
 }
 
@@ -101,8 +104,7 @@ func checkJMXPasswords(jvm zookeeper.CommandLine, index int, authenticates bool,
 	const prefix = "-Dcom.sun.management."
 	_, hasUsers := jvm.Last(prefix+"jmxremote.password.file=", prefix+"jmxremote.login.config=", prefix+"config.file=")
 	if authenticates && !hasUsers && jvm.IsWhole() {
-		found.Add(variableField(index), "JMX wants passwords and has no file of them, so the JVM would exit: "+
-			"add %sjmxremote.password.file, or set JMXPORT alone", prefix).
-			RestsOn("passwords")
+		found.Add(variableField(index), "JMX wants passwords and has no file of them, so the JVM would exit").
+			Fix("add %sjmxremote.password.file, or set JMXPORT alone", prefix).RestsOn("passwords")
 	}
 }

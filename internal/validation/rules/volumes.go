@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -14,11 +15,11 @@ var dataVolumeIgnored = &validation.Rule{
 	Consequence: `Each member's claim is called "data", and replaces a volume of that name.`,
 	Remedy:      "Rename the volume, or describe the data disk under persistence.",
 	Example:     `spec: {volumes: [{name: data, emptyDir: {}}]}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for i := range c.Spec.Volumes {
 			if c.Spec.Volumes[i].Name == "data" && !c.IsEphemeral() {
-				found.Add(volumesField.Index(i).Child("name"), `each member's claim replaces the volume "data": `+
-					`rename it, or describe the disk in spec.persistence`)
+				found.Add(volumesField.Index(i).Child("name"), `each member's claim replaces the volume "data"`).
+					Fix("rename it, or describe the disk in %s", persistenceField)
 			}
 		}
 	},
@@ -29,16 +30,18 @@ var emptyDirMedium = &validation.Rule{
 	Consequence: "The kubelet cannot mount an emptyDir of an unknown medium, so no pod starts.",
 	Remedy:      `Write "Memory", or leave the medium out for the node's disk.`,
 	Example:     `spec: {storageType: ephemeral, ephemeral: {emptydirvolumesource: {medium: memory}}}`,
-	State: func(c *validation.Cluster, found *validation.Collector) {
-		const message = `the kubelet cannot mount the medium %s, so no pod would start: write "Memory", or remove it for the node's disk`
-		if c.IsEphemeral() && !isMedium(c.Spec.Ephemeral.EmptyDirVolumeSource.Medium) {
-			found.Add(fieldpath.Parse("spec.ephemeral.emptydirvolumesource.medium"), message,
-				quote(string(c.Spec.Ephemeral.EmptyDirVolumeSource.Medium)))
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		check := func(at fieldpath.Path, source *corev1.EmptyDirVolumeSource) {
+			if source != nil && !isMedium(source.Medium) {
+				found.Add(at.Child("medium"), "the kubelet cannot mount the medium %s, so no pod would start", quote(string(source.Medium))).
+					Fix(`write "Memory", or remove it for the node's disk`)
+			}
+		}
+		if c.IsEphemeral() {
+			check(ephemeralField.Child("emptydirvolumesource"), &c.Spec.Ephemeral.EmptyDirVolumeSource)
 		}
 		for i := range c.Spec.Volumes {
-			if source := c.Spec.Volumes[i].EmptyDir; source != nil && !isMedium(source.Medium) {
-				found.Add(volumesField.Index(i).Child("emptyDir", "medium"), message, quote(string(source.Medium)))
-			}
+			check(volumesField.Index(i).Child("emptyDir"), c.Spec.Volumes[i].EmptyDir)
 		}
 	},
 }

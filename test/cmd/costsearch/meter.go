@@ -29,7 +29,7 @@ type meter struct {
 
 func newMeter() *meter {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	reviewer := admission.NewReviewer(validation.NewRegistry(rules.All()), validation.Policy{}, defaulting.OperatorImage)
+	reviewer := &admission.Reviewer{Policy: validation.Policy{Registry: validation.NewRegistry(rules.All())}, Image: defaulting.OperatorImage}
 	m := &meter{hooks: serve.NewHooks(reviewer)}
 	review := fixtures.LargestValid().Review("")
 	samples := make([]time.Duration, 21)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 )
 
 // Problem is an error or a warning of Kubernetes, moved to the user's own field.
@@ -18,8 +19,9 @@ type Problem struct {
 	Field fieldpath.Path
 	Type  field.ErrorType
 	// Value is the offending scalar, if Kubernetes names one.
-	Value  string
-	Detail string
+	Value string
+	// Remedy is set where ours is better than what Kubernetes says.
+	Detail, Remedy phrase.Phrase
 }
 
 // Problems is what Kubernetes would say. A fault that shows in several children is in it once.

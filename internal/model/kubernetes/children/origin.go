@@ -1,7 +1,6 @@
 package children
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -9,8 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
@@ -130,11 +130,12 @@ func (o serviceOrigin) port(p *Problem, index int) fieldpath.Path {
 			blamed, other = other, blamed
 		}
 		p.Value = strconv.Itoa(int(ports[index].Port))
-		p.Detail = fmt.Sprintf("the port %s has this number too", redact.Quote(entries[other].Name))
+		byDefault := ""
 		if isDefaultPort(entries[other]) {
-			p.Detail += ", by default"
+			byDefault = ", by default"
 		}
-		p.Detail += ": give each of the five named ports its own"
+		p.Detail = phrase.Of("the port %s has this number too%s", redact.Quote(entries[other].Name), byDefault)
+		p.Remedy = phrase.Of("give each of the five named ports its own")
 	}
 	return portsField.Index(blamed).Child("containerPort")
 }
@@ -150,5 +151,5 @@ func (o serviceOrigin) entry(port corev1.ServicePort) int {
 }
 
 func isDefaultPort(port corev1.ContainerPort) bool {
-	return slices.Contains(defaulting.NamedPorts[:], defaulting.Port{Name: port.Name, Number: port.ContainerPort})
+	return slices.Contains(operator.NamedPorts[:], operator.Port{Name: port.Name, Number: port.ContainerPort})
 }

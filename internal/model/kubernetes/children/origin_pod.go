@@ -1,7 +1,6 @@
 package children
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 )
 
 // podOrigin undoes makeZkPodSpec in the operator's pkg/zk/generators.go. The
@@ -71,7 +71,7 @@ func (o podOrigin) of(p *Problem) []fieldpath.Path {
 		if o.volumeNames().Has(p.Value) {
 			return nil
 		}
-		p.Detail = "no entry of spec.volumes has this name"
+		p.Detail = phrase.Of("no entry of %s has this name", volumesField)
 	}
 	if index, rest, ok := p.Field.CutItem(containersField); ok && index == len(o.spec.Containers) {
 		return o.ofZookeeper(p, rest)
@@ -79,7 +79,7 @@ func (o podOrigin) of(p *Problem) []fieldpath.Path {
 	if index, rest, ok := p.Field.CutItem(volumesField); ok {
 		return o.ofVolume(p, o.volumes[index], rest)
 	}
-	if strings.Contains(p.Detail, "hostProcess containers") {
+	if strings.Contains(p.Detail.String(), "hostProcess containers") {
 		return o.ofHostProcess(p)
 	}
 	if p.Type == field.ErrorTypeDuplicate && p.Value == "zookeeper" && p.Field.HasPrefix(initContainersField) {
@@ -88,8 +88,8 @@ func (o podOrigin) of(p *Problem) []fieldpath.Path {
 	return applyMoves(podMoves, p.Field, unknownField)
 }
 
-func reserved(what string) string {
-	return fmt.Sprintf("the operator adds its own %s of this name, so choose another", what)
+func reserved(what string) phrase.Phrase {
+	return phrase.Of("the operator adds its own %s of this name, so choose another", what)
 }
 
 func (o podOrigin) ofZookeeper(p *Problem, path fieldpath.Path) []fieldpath.Path {
@@ -98,13 +98,13 @@ func (o podOrigin) ofZookeeper(p *Problem, path fieldpath.Path) []fieldpath.Path
 		return only(podEnvField.Index(index - 1).Join(rest))
 	}
 	if index, _, ok := path.CutItem(containerMounts); ok && index >= len(o.spec.VolumeMounts) {
-		p.Detail = "the operator mounts its own volume here, so choose another path"
+		p.Detail = phrase.Of("the operator mounts its own volume here, so choose another path")
 		clash := slices.IndexFunc(o.spec.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == p.Value })
 		return only(mountsField.Index(clash).Child("mountPath"))
 	}
 	switch path.String() {
 	case "name":
-		p.Detail = reserved("container") + "; spec.image and spec.pod configure that one"
+		p.Detail = phrase.Of("%s; %s and %s configure that one", reserved("container"), fieldpath.Parse("spec.image"), podEnvField.Parent())
 		clash := slices.IndexFunc(o.spec.Containers, func(c corev1.Container) bool { return c.Name == "zookeeper" })
 		return only(containersField.Index(clash).Child("name"))
 	case "image":
@@ -144,7 +144,7 @@ func (o podOrigin) ofHostProcess(p *Problem) (fields []fieldpath.Path) {
 	if p.Field.Last().Name != "hostNetwork" {
 		return nil
 	}
-	p.Value, p.Detail = "true", "a host process needs hostNetwork, which the operator never sets, so remove it"
+	p.Value, p.Detail = "true", phrase.Of("a host process needs hostNetwork, which the operator never sets, so remove it")
 	add := func(parent fieldpath.Path, options *corev1.WindowsSecurityContextOptions) {
 		if options != nil && options.HostProcess != nil && *options.HostProcess {
 			fields = append(fields, parent.Child("securityContext", "windowsOptions", "hostProcess"))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 )
 
 const (
@@ -49,7 +50,10 @@ func (t *tracer) add(child string, said answer, originOf origin) {
 		}
 		t.errorsTraced++
 		value, _ := fieldpath.ScalarText(reflect.ValueOf(e.BadValue))
-		problem := Problem{child, fieldpath.Parse(e.Field), e.Type, value, plaintext.Clip(e.Detail, longestDetail)}
+		problem := Problem{Child: child, Field: fieldpath.Parse(e.Field), Type: e.Type, Value: value}
+		if e.Detail != "" {
+			problem.Detail = phrase.Of("%s", plaintext.Clip(e.Detail, longestDetail))
+		}
 		for _, path := range originOf(&problem) {
 			problem.Field = path
 			t.addError(problem, e.Origin)
@@ -62,16 +66,17 @@ func (t *tracer) add(child string, said answer, originOf origin) {
 }
 
 func (t *tracer) firstTime(p Problem) bool {
-	key := problemKey{p.Child, p.Field.String(), p.Value, p.Detail, p.Type}
+	key := problemKey{p.Child, p.Field.String(), p.Value, p.Detail.String(), p.Type}
 	first := !t.seen[key]
 	t.seen[key] = true
 	return first
 }
 
 func (t *tracer) addError(problem Problem, format string) {
-	if problem.Detail == "must match dataSourceRef" {
+	if problem.Detail.String() == "must match dataSourceRef" {
 		problem.Field = problem.Field.Child("dataSource")
-		problem.Detail += " in apiGroup, kind and name: remove it, and keep dataSourceRef"
+		problem.Detail = phrase.Of("must match dataSourceRef in apiGroup, kind and name")
+		problem.Remedy = phrase.Of("remove it, and keep dataSourceRef")
 	}
 	if !t.firstTime(problem) {
 		return
@@ -95,11 +100,14 @@ func (t *tracer) addError(problem Problem, format string) {
 	}
 }
 
-// A bad name fails in a dozen places, none of which says what a good one is.
+// nameProblem replaces Kubernetes' errors about a bad name. There are a dozen, and none says what a good name is.
 func (t *tracer) nameProblem() Problem {
-	return Problem{"the cluster's Services or pods", nameField, field.ErrorTypeInvalid, t.cluster.Name,
-		`use at most 50 lower-case letters, digits and hyphens, with no dot: the operator appends "-admin-server" ` +
-			"to name a Service, which older Kubernetes releases also want to start with a letter"}
+	limit := phrase.Of("50").OrInSolrCloud("30")
+	suffix := phrase.Of(`the operator appends "-admin-server"`).OrInSolrCloud(`the operators append "-solrcloud-zookeeper-admin-server"`)
+	return Problem{
+		Child: "the cluster's Services or pods", Field: nameField, Type: field.ErrorTypeInvalid, Value: t.cluster.Name,
+		Remedy: phrase.Of("use at most %s lower-case letters, digits and hyphens, with no dot: %s to name a Service, which older Kubernetes releases also want to start with a letter", limit, suffix),
+	}
 }
 
 // Pairs of ports are the only warnings that name a second place.
@@ -111,15 +119,22 @@ func (t *tracer) addWarning(child, warning string, originOf origin) {
 		// It is about the operator's own part, or about a name that is refused anyway.
 		return
 	}
-	problem := Problem{Child: child, Detail: detail}
+	problem := Problem{Child: child, Detail: phrase.Of("%s", detail)}
+	if strings.HasPrefix(detail, "fractional byte value") {
+		problem.Remedy = phrase.Of(`the suffix "m" means a thousandth, so write Mi or Gi`)
+	}
 	if childPath := otherPort.FindString(detail); childPath != "" {
 		other := originOf(&Problem{Field: fieldpath.Parse(childPath)})[0]
-		detail = strings.ReplaceAll(detail, childPath, other.String())
+		named := phrase.Of("%s", other)
 		if index, _, ok := path.CutItem(portsField); ok && isDefaultPort(t.cluster.Spec.Ports[index]) {
-			own := fmt.Sprintf("ZooKeeper's port %q", t.cluster.Spec.Ports[index].Name)
-			path, detail = other, strings.Replace(detail, other.String(), own, 1)
+			path, named = other, phrase.Of("ZooKeeper's port %q", t.cluster.Spec.Ports[index].Name)
 		}
-		problem.Type, problem.Detail = field.ErrorTypeDuplicate, detail
+		// The warning about a repeated name has the other path twice.
+		before, after, _ := strings.Cut(detail, childPath)
+		problem.Type, problem.Detail = field.ErrorTypeDuplicate, phrase.Of("%s%s%s", before, named, after)
+		if between, rest, isRepeated := strings.Cut(after, childPath); isRepeated {
+			problem.Detail = phrase.Of("%s%s%s%s%s", before, named, between, other, rest)
+		}
 	}
 	problem.Field = t.locate(path, "", "")[0]
 	if t.firstTime(problem) {

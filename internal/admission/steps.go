@@ -1,0 +1,134 @@
+package admission
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+func (request *Request) oldCluster() *cluster.Cluster {
+	if request.decodedOld == nil {
+		request.decodedOld = cluster.New(request.Old)
+	}
+	return request.decodedOld
+}
+
+// decode returns both objects as the operator will see them.
+func (r *Reviewer) decode(request *Request) cluster.Update {
+	u := cluster.Update{Cluster: cluster.New(request.Object), Old: request.oldCluster()}
+	u.IsManifest, u.Audit = request.IsManifest, request.Audit
+	if u.Old != nil {
+		image := r.Image.Current()
+		u.AssumeImage(image.Repository, image.Tag, u.Old)
+		u.Old.IsManifest = request.IsManifest
+	}
+	return u
+}
+
+// scopeOf decides which rules apply to a write, and what they need to read.
+func scopeOf(u cluster.Update) (state.Query, func(*validation.Rule) bool) {
+	switch {
+	case u.Old == nil:
+		return state.QueryFor(&u.ZookeeperCluster, false), func(*validation.Rule) bool { return true }
+	case u.Raw.SameSpec(u.Old.Raw):
+		// The API server applies its policies to an edit of the metadata too, and a command stands in for it.
+		return state.NamespaceQuery(u.Namespace), func(rule *validation.Rule) bool { return rule.BeyondSpec }
+	case u.Old.Raw.BeingDeleted(), operator.IsOwnRestart(&u.Old.Spec, &u.Spec):
+		// These writes must go through, unless they hide something in a part that could not be decoded.
+		return state.NamespaceQuery(u.Namespace), func(rule *validation.Rule) bool { return rule.AboutGaps }
+	}
+	query := state.QueryFor(&u.ZookeeperCluster, !u.Old.IsEphemeral())
+	if query.Name != "" {
+		query.HelmRelease = u.HelmRelease()
+		startsDeleting := !operator.DeletesClaims(&u.Old.Spec) || u.Old.Spec.Replicas != u.Spec.Replicas
+		query.LabelledClaims = operator.DeletesClaims(&u.Spec) && startsDeleting
+	}
+	return query, func(*validation.Rule) bool { return true }
+}
+
+// withChildren adds to a query what a plan needs, which includes the PVCs of members that have left.
+// The webhook does without, since that would be too many reads for each write.
+func withChildren(query state.Query, c *cluster.Cluster) state.Query {
+	all := state.QueryFor(&c.ZookeeperCluster, true)
+	if all.Name == "" {
+		return query
+	}
+	if query.Name == "" {
+		query = state.NamespaceQuery(all.Namespace)
+		query.Name, query.Whole = all.Name, []*state.Kind{state.Nodes.Kind, state.Pods.Kind, state.Budgets.Kind}
+		for _, kind := range []*state.Kind{state.StatefulSets.Kind, state.ServiceAccounts.Kind, state.Services.Kind} {
+			query.Named[kind] = all.Named[kind]
+		}
+	}
+	query.Named, query.LabelledClaims = maps.Clone(query.Named), true
+	// A PVC that was made by hand may lack the label.
+	for ordinal := range state.MostMembers {
+		query.Ask(state.Claims.Kind, state.ClaimName(c.Name, ordinal))
+	}
+	return query
+}
+
+func (r *Reviewer) read(ctx context.Context, query state.Query) *state.Snapshot {
+	if r.State == nil || query.IsEmpty() {
+		return nil
+	}
+	return r.State.Read(ctx, query)
+}
+
+func (r *Reviewer) evaluate(
+	ctx context.Context, request *Request, u cluster.Update, applies func(*validation.Rule) bool,
+) (validation.Findings, error) {
+	findings, err := r.Policy.Evaluate(ctx, u, applies)
+	if request.Version == api.V2alpha1 {
+		for i, f := range findings {
+			findings[i] = f.WithPaths(conversion.SwapPath)
+		}
+	}
+	return findings, err
+}
+
+func (v Verdict) withEffects(edit operator.Edit, request *Request) Verdict {
+	v.Edit, v.Effects = &edit, operator.TranslateEffects(edit.Effects(), conversion.PathsIn(request.Version))
+	return v
+}
+
+func patched(object *rawjson.Resource, patch []byte) (*rawjson.Resource, error) {
+	encoded, err := defaulting.Apply(object.JSON, patch)
+	if err != nil {
+		return nil, err
+	}
+	return rawjson.ParseResource(encoded)
+}
+
+func (r *Reviewer) schemaOf(version api.Version) (*schema.Version, error) {
+	all, err := r.Schema()
+	if err != nil {
+		return nil, err
+	}
+	return all.Of(version)
+}
+
+func (r *Reviewer) violations(ctx context.Context, request *Request) ([]schema.Violation, error) {
+	if r.Schema == nil {
+		return nil, nil
+	}
+	version, err := r.schemaOf(cmp.Or(request.Version, api.V1beta1))
+	if err != nil {
+		return nil, err
+	}
+	var old []byte
+	if request.Old != nil {
+		old = request.Old.JSON
+	}
+	return version.Validate(ctx, request.Object.JSON, old)
+}

@@ -1,0 +1,149 @@
+package check
+
+import (
+	"cmp"
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// State is the Kubernetes cluster to which manifests would be applied.
+type State interface {
+	state.Source
+	// Stored returns a cluster in v1beta1, or nil if none is known. It fails if there may be one that it cannot read.
+	Stored(ctx context.Context, namespace, name string) (*rawjson.Resource, error)
+	// Unseen says what was wanted so far and could not be read. Each note completes "could not see".
+	Unseen() []string
+}
+
+// Write is a manifest on its way to the API server.
+type Write struct {
+	// Manifest is a ZookeeperCluster in Version, or a SolrCloud.
+	Manifest *manifest.Object
+	Version  api.Version
+	// Namespace is empty if the manifest leaves it to kubectl, and nothing else names one.
+	Namespace string
+	// Sent is what reaches admission: the manifest, pruned and without its status. It is nil if the metadata is malformed.
+	Sent *unstructured.Unstructured
+	// Old is the ZookeeperCluster that is updated, or nil. OldManifest is its manifest in v1beta1, if --old has that.
+	Old         *rawjson.Resource
+	OldManifest []byte
+	// IsLive is set if Old comes from the state, and not from --old.
+	IsLive bool
+
+	// findings has what is wrong with the manifest before admission.
+	findings validation.Findings
+}
+
+// newWrite pairs a manifest with --old, and prunes it.
+func (c *Checker) newWrite(o *manifest.Object) (w *Write, err error) {
+	w = &Write{Manifest: o, Namespace: c.namespaceOf(o)}
+	if old := c.old.updatedBy(o, w.Namespace); old != nil {
+		w.Namespace, w.OldManifest = cmp.Or(w.Namespace, old.Namespace), old.manifest
+		if w.Old, err = old.StoredIn(w.Namespace, c.Reviewer); err != nil {
+			return nil, err
+		}
+	}
+	if o.IsSolrCloud() {
+		err = c.prepareSolrCloud(w)
+	} else {
+		err = c.prepareCluster(w)
+	}
+	if w.Sent != nil {
+		delete(w.Sent.Object, "status")
+		w.Sent.SetNamespace(w.Namespace)
+	}
+	return w, err
+}
+
+func (c *Checker) namespaceOf(o *manifest.Object) string {
+	return cmp.Or(o.GetNamespace(), c.Namespace)
+}
+
+func (c *Checker) prepareCluster(w *Write) error {
+	o := w.Manifest
+	w.Version, _ = o.Version()
+	version, err := c.Schema.Of(w.Version)
+	if err != nil {
+		return err
+	}
+	pruned, unknown, metadataErr := version.Prune(&o.Unstructured)
+	for _, field := range unknown {
+		w.findings = append(w.findings, c.unknownFinding(field, advise(version, o, field).remedy))
+	}
+	if metadataErr != nil {
+		w.findings = append(w.findings, metadataFindings(o, metadataErr)...)
+	} else {
+		w.Sent = pruned
+	}
+	return nil
+}
+
+func (c *Checker) prepareSolrCloud(w *Write) error {
+	w.Sent = w.Manifest.DeepCopy()
+	object, err := resourceOf(w.Sent)
+	if cloud := solr.Read(object); cloud != nil {
+		for _, unknown := range cloud.UnknownFields() {
+			w.findings = append(w.findings, c.unknownFinding(unknown.Field, unknown.Remedy))
+		}
+	}
+	return err
+}
+
+// UsesOtherZooKeeper reports whether the write is of a SolrCloud for which Solr provides no ZooKeeper.
+func (w *Write) UsesOtherZooKeeper() bool {
+	if !w.Manifest.IsSolrCloud() {
+		return false
+	}
+	object, _ := resourceOf(w.Sent)
+	return solr.Read(object) == nil
+}
+
+// FindStored looks for the stored cluster in the state, unless --old has it.
+func (c *Checker) FindStored(ctx context.Context, w *Write) (err error) {
+	if w.Old != nil || c.State == nil {
+		return nil
+	}
+	name := w.Manifest.GetName()
+	if w.Manifest.IsSolrCloud() {
+		name = solr.ClusterOf(name)
+	}
+	w.IsLive = true
+	w.Old, err = c.State.Stored(ctx, w.Namespace, name)
+	return err
+}
+
+// keepDefaultedImage gives a manifest the parts of the stored image that no manifest has named. Applying it leaves
+// those as they are, so it would be a false alarm to say that the image changes to today's default.
+func (w *Write) keepDefaultedImage() {
+	if w.Old == nil || w.Sent == nil || w.Manifest.IsSolrCloud() {
+		return
+	}
+	for _, part := range []string{"repository", "tag"} {
+		path := []string{"spec", "image", part}
+		_, isNamed, _ := unstructured.NestedFieldNoCopy(w.Sent.Object, path...)
+		value := rawjson.String(rawjson.Lookup(w.Old.Spec, "image", part))
+		if isApplied, known := decoding.IsApplied(w.Old, path...); !isNamed && known && !isApplied && value != "" {
+			// This fails only on a parent of the wrong type, which the schema reports.
+			_ = unstructured.SetNestedField(w.Sent.Object, value, path...)
+		}
+	}
+}
+
+// resourceOf encodes a ZookeeperCluster in v1beta1, or a SolrCloud as it is.
+func resourceOf(object *unstructured.Unstructured) (*rawjson.Resource, error) {
+	encoded, err := conversion.EncodeAs(object, api.V1beta1)
+	if err != nil {
+		return nil, err
+	}
+	return rawjson.ParseResource(encoded)
+}

@@ -1,0 +1,202 @@
+// Package plan says what applying manifests would do. It merges each with its stored cluster, as an apply
+// would, and asks admission for the effects together with the findings.
+package plan
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// Planner makes plans. Goroutines may share it.
+type Planner struct {
+	*check.Checker
+	// Manager is the field manager of a forced server-side apply. Empty means kubectl's client-side apply.
+	Manager string
+	// Diff adds the children before and after.
+	Diff bool
+
+	mergeTypes func() (managedfields.TypeConverter, error)
+}
+
+// NewPlanner returns one that merges as kubectl's client-side apply does.
+func NewPlanner(checker *check.Checker) *Planner {
+	mergeTypes := sync.OnceValues(func() (managedfields.TypeConverter, error) { return newMergeTypes(checker.Schema) })
+	return &Planner{Checker: checker, mergeTypes: mergeTypes}
+}
+
+// Plan is a check.Judge whose result has a plan.
+func (p *Planner) Plan(ctx context.Context, w *check.Write) (output.Result, error) {
+	o := w.Manifest
+	plan := &output.Plan{Namespace: w.Namespace, Name: o.DisplayName(), Kind: o.GetKind(), File: o.File().Path, Action: output.Update}
+	var err error
+	if live, isLive := p.State.(*check.Live); isLive && o.IsSolrCloud() && w.Old == nil && !w.UsesOtherZooKeeper() {
+		if plan.Notes, err = p.mergeSolrCloud(w, live.SolrCloud(ctx, w.Namespace, o.GetName())); err != nil {
+			return output.Result{}, err
+		}
+	}
+	err = p.FindStored(ctx, w)
+	switch {
+	case w.UsesOtherZooKeeper():
+		return leftRunning(w, plan), nil
+	case err != nil:
+		return output.Result{}, fmt.Errorf("cannot read the cluster as it is now: %w", err)
+	case w.Old == nil:
+		plan.Action = output.Create
+	case w.Sent != nil && !o.IsSolrCloud():
+		if plan.Notes, err = p.mergeCluster(w); err != nil {
+			return output.Result{}, err
+		}
+	}
+
+	result, verdict, err := p.Review(ctx, w, admission.Request{WantsEffects: true})
+	result.Plan = plan
+	plan.Denied = slices.ContainsFunc(result.Findings, func(f output.Finding) bool { return f.Severity == validation.Deny })
+	switch {
+	case err != nil:
+	case verdict.Object == nil:
+		plan.Notes = append(plan.Notes, "it has no effect, since the API server refuses it by the CRD's schema")
+	case verdict.Edit == nil:
+		plan.Notes = append(plan.Notes, "its effects are unknown, since the operator could not read the spec as it is or was")
+	default:
+		err = p.describe(plan, verdict, o)
+		p.addNotes(plan, verdict, w)
+	}
+	return result, err
+}
+
+// leftRunning is for a SolrCloud that connects to its user's ZooKeeper. Solr never deletes a cluster that it provided before.
+func leftRunning(w *check.Write, plan *output.Plan) output.Result {
+	if w.Old == nil {
+		return output.Result{Outcome: output.Skipped}
+	}
+	cause := solr.Provided.Parent().Child("connectionInfo")
+	place, _ := w.Manifest.Locate(cause)
+	message := "Solr uses another ZooKeeper, and leaves the cluster " + plaintext.Quote(w.Old.Name()) + " running: delete that once its data can go"
+	plan.Effects = []output.Effect{{Type: operator.Ignored, Field: cause.String(), Line: place.Line, Message: message}}
+	return output.Result{Plan: plan}
+}
+
+// describe adds the effects and the diff. o is nil on a deletion.
+func (p *Planner) describe(plan *output.Plan, verdict admission.Verdict, o *manifest.Object) (err error) {
+	for _, e := range verdict.Effects {
+		effect := output.Effect{Type: e.Type, Field: redact.Path(e.Field), Message: e.Message, Objects: e.Objects}
+		if o != nil {
+			place, _ := o.Locate(e.Field)
+			effect.Line = place.Line
+		}
+		plan.Effects = append(plan.Effects, effect)
+	}
+	if p.Diff {
+		plan.Diff, err = output.Diff(verdict.Edit.Children())
+	}
+	return err
+}
+
+// addNotes says where the plan rests on an assumption, and marks one that changes nothing.
+func (p *Planner) addNotes(plan *output.Plan, verdict admission.Verdict, w *check.Write) {
+	object, old, live := verdict.Object, verdict.Old, verdict.Edit.Live
+	unknown := unknownEffects(object, old)
+	plan.Notes = append(plan.Notes, unknown...)
+	if old != nil && len(plan.Effects)+len(unknown) == 0 && !plan.Denied && sameMetadata(object, old) {
+		plan.Action = output.None
+	}
+	if w.OldManifest != nil && live.NothingRuns && p.State == nil {
+		plan.Notes = append(plan.Notes, "the old manifest cannot have started a member, so none is taken to run; "+
+			"if an earlier one did, pass that as --old, or plan against the live cluster")
+	}
+	if old == nil && live.Set != nil {
+		plan.Notes = append(plan.Notes, "its StatefulSet exists already, and the operator would take that over; "+
+			"if the cluster does too, pass it with --old")
+	}
+	if plan.Diff != "" && rawjson.Lookup(object.Spec, "image", "repository") == nil {
+		plan.Notes = append(plan.Notes, "the operator chooses the image, so the one in the diff only stands in for it")
+	}
+}
+
+// Deletions returns a plan for each cluster of --old that no manifest has updated. Call it after every file.
+func (p *Planner) Deletions(ctx context.Context) (plans []output.Plan, _ error) {
+	for _, old := range p.Deleted() {
+		stored, err := old.StoredIn(old.Namespace, p.Reviewer)
+		if err != nil {
+			return nil, err
+		}
+		verdict, err := p.Reviewer.Validate(ctx, &admission.Request{Old: stored})
+		if err != nil {
+			return nil, err
+		}
+		verdict.Effects = operator.TranslateEffects(verdict.Effects, old.PathOf)
+		plan := output.Plan{Namespace: old.Namespace, Name: old.Name, Kind: old.Kind, File: old.File, Action: output.Delete}
+		if err := p.describe(&plan, verdict, nil); err != nil {
+			return nil, err
+		}
+		plans = append(plans, plan)
+	}
+	return plans, nil
+}
+
+// unknownEffects names the changed fields that only a fork's CRD has.
+func unknownEffects(object, old *rawjson.Resource) (notes []string) {
+	if old == nil {
+		return nil
+	}
+	add := func(at string, now, was jsontext.Value, known reflect.Type) {
+		after, before := membersByName(now), membersByName(was)
+		for _, field := range fieldpath.Fields(known) {
+			delete(after, field.Name)
+			delete(before, field.Name)
+		}
+		all := maps.Clone(after)
+		maps.Copy(all, before)
+		for _, name := range slices.Sorted(maps.Keys(all)) {
+			if after[name] == nil || before[name] == nil || !jsonpatch.Equal(after[name], before[name]) {
+				notes = append(notes, fmt.Sprintf("%s.%s changes too, with effects that only your fork of the operator knows", at, name))
+			}
+		}
+	}
+	add("spec", object.Spec, old.Spec, reflect.TypeFor[v1beta1.ZookeeperClusterSpec]())
+	add("spec.pod", rawjson.Lookup(object.Spec, "pod"), rawjson.Lookup(old.Spec, "pod"), reflect.TypeFor[v1beta1.PodPolicy]())
+	return notes
+}
+
+func membersByName(object jsontext.Value) map[string]jsontext.Value {
+	members := map[string]jsontext.Value{}
+	// What is no object has no members.
+	_ = json.Unmarshal(object, &members)
+	return members
+}
+
+// sameMetadata compares the labels and annotations, which reach no child.
+func sameMetadata(a, b *rawjson.Resource) bool {
+	for _, section := range []string{"labels", "annotations"} {
+		first, second := membersByName(a.Metadata.Get(section)), membersByName(b.Metadata.Get(section))
+		delete(first, corev1.LastAppliedConfigAnnotation)
+		delete(second, corev1.LastAppliedConfigAnnotation)
+		if !maps.EqualFunc(first, second, func(a, b jsontext.Value) bool { return rawjson.String(a) == rawjson.String(b) }) {
+			return false
+		}
+	}
+	return true
+}

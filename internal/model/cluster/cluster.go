@@ -1,0 +1,181 @@
+// Package cluster is a ZookeeperCluster as the rules see it: decoded, with the operator's defaults and children.
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+)
+
+// Cluster is one object as the operator sees it: decoded and defaulted. What derives
+// from it is worked out once, on first use, so it belongs to one goroutine.
+type Cluster struct {
+	*decoding.Object
+	// Written is the spec before the operator's defaults. It shares maps and lists with Spec.
+	Written v1beta1.ZookeeperClusterSpec
+	// Raw is the object as it was sent.
+	Raw *rawjson.Resource
+	// State is what surrounds the cluster. It is nil where nothing is known.
+	State *state.Snapshot
+	// IsManifest is set if the object comes from a file, which someone may apply again and again.
+	IsManifest bool
+	// UnknownImage marks the parts of the image that an update leaves to an operator whose default is not known.
+	UnknownImage struct{ Repository, Tag bool }
+
+	// Audit is nil unless a stored cluster is being audited.
+	Audit *Audit
+
+	// These are worked out on first use.
+	sections             rawjson.Object
+	children             *operator.Children
+	problems             *children.Problems
+	member               *zookeeper.Member
+	statefulSet          *appsv1.StatefulSet
+	sentPod, admittedPod *corev1.Pod
+	replacesMembers      *bool
+}
+
+// Audit is what an audit knows beyond the object's spec and status.
+type Audit struct {
+	Time time.Time
+	// ObjectMeta is the stored one, whole.
+	metav1.ObjectMeta
+}
+
+var specField, statusField = fieldpath.Parse("spec"), fieldpath.Parse("status")
+
+// Update is a change from Old to the embedded cluster.
+type Update struct {
+	*Cluster
+	Old *Cluster
+}
+
+// New decodes a v1beta1 object, and applies the operator's defaults. Nil yields nil.
+func New(object *rawjson.Resource) *Cluster {
+	if object == nil {
+		return nil
+	}
+	c := &Cluster{Object: decoding.Decode(object), Raw: object}
+	c.Written = c.Spec
+	if c.Spec.Persistence != nil {
+		c.Written.Persistence = new(*c.Spec.Persistence)
+	}
+	c.WithDefaults()
+	return c
+}
+
+// AssumeImage settles the parts of the image that an update of old leaves out. repository and tag are the
+// defaults. An empty one is unknown, and the old value then stands in for it, so that no rule sees a change.
+func (c *Cluster) AssumeImage(repository, tag string, old *Cluster) {
+	assume := func(name string, part *string, written, fallback, was string) (isUnknown bool) {
+		switch {
+		case written != "":
+		case fallback == "":
+			*part = was
+			return true
+		case !c.Has("image", name):
+			// An empty string gets no default from the webhook, and so the operator's own.
+			*part = fallback
+		}
+		return false
+	}
+	image := &c.Spec.Image
+	c.UnknownImage.Repository = assume("repository", &image.Repository, c.Written.Image.Repository, repository, old.Spec.Image.Repository)
+	c.UnknownImage.Tag = assume("tag", &image.Tag, c.Written.Image.Tag, tag, old.Spec.Image.Tag)
+}
+
+// Has reports whether the manifest sets a field below spec, which a zero in Go does not tell.
+func (c *Cluster) Has(name string, below ...string) bool {
+	if c.sections == nil {
+		c.sections = rawjson.Members(c.Raw.Spec)
+	}
+	return c.sections.Get(name, below...) != nil
+}
+
+// IsWhole reports whether all at and below a path was decoded.
+func (c *Cluster) IsWhole(path fieldpath.Path) bool {
+	return !slices.ContainsFunc(c.Gaps, func(gap decoding.Gap) bool {
+		return gap.Field.HasPrefix(path) || path.HasPrefix(gap.Field)
+	})
+}
+
+// Children returns the objects that the operator would create.
+func (c *Cluster) Children() *operator.Children {
+	if c.children == nil {
+		c.children = operator.Render(&c.ZookeeperCluster)
+	}
+	return c.children
+}
+
+// OwnConfig returns the operator's lines of zoo.cfg. Of an update's old cluster, that is often all that is rendered.
+func (c *Cluster) OwnConfig() string {
+	if c.children == nil {
+		return operator.OwnConfig(&c.ZookeeperCluster)
+	}
+	return c.children.OwnConfig
+}
+
+// Problems returns what Kubernetes would say about the children.
+func (c *Cluster) Problems() *children.Problems {
+	if c.problems == nil {
+		c.problems = new(children.Validate(&c.ZookeeperCluster, c.Children()))
+	}
+	return c.problems
+}
+
+var envField = fieldpath.Parse("spec.pod.env")
+
+// Member returns what the ZooKeeper container starts with.
+func (c *Cluster) Member() *zookeeper.Member {
+	if c.member == nil {
+		c.member = zookeeper.NewMember(&c.Spec, c.IsWhole(envField))
+	}
+	return c.member
+}
+
+// IsEphemeral reports whether the members have no claims.
+func (c *Cluster) IsEphemeral() bool { return operator.IsEphemeral(c.Spec.StorageType) }
+
+// Claim returns the members' claim, or nil if they have none.
+func (c *Cluster) Claim() *corev1.PersistentVolumeClaimSpec {
+	if c.IsEphemeral() {
+		return nil
+	}
+	return &c.Spec.Persistence.PersistentVolumeClaimSpec
+}
+
+// NeverRan reports whether the status shows no member, and the spec could not have made one.
+func (c *Cluster) NeverRan() bool {
+	status := &c.Status
+	members := int(status.Replicas) + int(status.ReadyReplicas) + len(status.Members.Ready) + len(status.Members.Unready)
+	if members > 0 || status.MetaRootCreated || status.CurrentVersion != "" || !c.IsWhole(statusField) {
+		return false
+	}
+	if len(c.Gaps) > 0 {
+		return slices.ContainsFunc(c.Gaps, func(gap decoding.Gap) bool { return gap.Cause != decoding.TooLarge })
+	}
+	return c.Problems().NoPods
+}
+
+// IsPartial reports whether any part of the spec was left out in decoding, so that the children are unknown.
+func (c *Cluster) IsPartial() bool { return !c.IsWhole(specField) }
+
+// HelmRelease names the Flux object that makes an update, or is zero.
+// A manifest lacks the labels that name it, so those of the old object count too.
+func (u Update) HelmRelease() types.NamespacedName {
+	return cmp.Or(u.Metadata.HelmRelease, u.Old.Metadata.HelmRelease)
+}

@@ -1,0 +1,154 @@
+package cluster
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/plugins"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+)
+
+// IsChild reports whether the operator made an object for a cluster of this name: this one, an earlier
+// one, or one in a backup. Orphaning and restores drop the owner, so without one the operator's marks decide.
+func (c *Cluster) IsChild(object metav1.Object) bool {
+	if owner := metav1.GetControllerOf(object); owner != nil {
+		return owner.Kind == api.Kind && owner.Name == c.Name
+	}
+	switch child := object.(type) {
+	case *appsv1.StatefulSet:
+		return child.Labels["owner-rv"] != "" || child.Spec.Template.Labels["kind"] == "ZookeeperMember"
+	case *corev1.Service:
+		return child.Labels["headless"] != "" && child.Labels["app"] == c.Name && child.Spec.Selector["app"] == c.Name
+	case *corev1.ConfigMap:
+		_, hasScript := child.Data["env.sh"]
+		_, hasQuietLog := child.Data["log4j-quiet.properties"]
+		return hasScript && hasQuietLog
+	default:
+		return false
+	}
+}
+
+// LiveSet returns the cluster's StatefulSet. Nil and known means that there is none. Someone else's counts as unknown.
+func (c *Cluster) LiveSet() (set *appsv1.StatefulSet, known bool) {
+	set, known = state.StatefulSets.Get(c.State, c.Name)
+	if set != nil && !c.IsChild(set) {
+		return nil, false
+	}
+	return set, known
+}
+
+// LiveBudget is LiveSet for the disruption budget. The operator keeps any budget of its name, so one that selects the members counts.
+func (c *Cluster) LiveBudget() (budget *policyv1.PodDisruptionBudget, known bool) {
+	budget, known = state.Budgets.Get(c.State, c.Name)
+	if budget != nil && !c.IsSelectedBy(budget.Spec.Selector) {
+		return nil, false
+	}
+	return budget, known
+}
+
+// IsSelectedBy reports whether a selector matches the members. Nil matches nothing.
+func (c *Cluster) IsSelectedBy(selector *metav1.LabelSelector) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(labels.Set(c.SentPod().Labels))
+}
+
+// Members returns how many members are followed, from ordinal 0.
+func (c *Cluster) Members() int { return min(int(c.Spec.Replicas), state.MostMembers) }
+
+// LiveClaims returns the members' claims that exist and stay, and whether no other does.
+func (c *Cluster) LiveClaims() (claims []*corev1.PersistentVolumeClaim, known bool) {
+	known = true
+	for ordinal := range c.Members() {
+		claim, isKnown := state.Claims.Get(c.State, state.ClaimName(c.Name, ordinal))
+		known = known && isKnown
+		if claim != nil && claim.DeletionTimestamp == nil {
+			claims = append(claims, claim)
+		}
+	}
+	return claims, known
+}
+
+// StoredSet returns the StatefulSet that the operator would send, with Kubernetes' defaults. Nobody may change it.
+func (c *Cluster) StoredSet() *appsv1.StatefulSet {
+	if c.statefulSet == nil {
+		c.statefulSet = c.Children().StoredStatefulSet()
+	}
+	return c.statefulSet
+}
+
+// SentPod returns the last member's pod as the StatefulSet controller would send it. Nobody may change it.
+func (c *Cluster) SentPod() *corev1.Pod {
+	if c.sentPod == nil {
+		c.sentPod, _ = operator.LastPod(c.StoredSet())
+	}
+	return c.sentPod
+}
+
+// AdmittedPod is SentPod with what the API server adds in these surroundings.
+func (c *Cluster) AdmittedPod() *corev1.Pod {
+	if c.admittedPod == nil {
+		c.admittedPod = plugins.DefaultPod(c.SentPod(), c.State)
+	}
+	return c.admittedPod
+}
+
+// ReplacesMembers reports whether every member gets a new pod. It does on a create, where Old is nil.
+func (u Update) ReplacesMembers() bool {
+	if u.replacesMembers == nil {
+		u.replacesMembers = new(u.Old == nil || u.rollout().ReplacesPods())
+	}
+	return *u.replacesMembers
+}
+
+// FirstAdded returns the first ordinal that the edit adds to the ensemble, or the new size if it adds none.
+func (u Update) FirstAdded() int {
+	if u.Old == nil {
+		return 0
+	}
+	return min(u.rollout().MembersBefore(), max(int(u.Spec.Replicas), 0))
+}
+
+// CreatesPods reports whether the edit makes Kubernetes create any pod.
+func (u Update) CreatesPods() bool {
+	return u.FirstAdded() < int(u.Spec.Replicas) || u.ReplacesMembers()
+}
+
+// NoMemberRan reports whether an update is the repair of a cluster that never started, by the old object or by the state.
+func (u Update) NoMemberRan() bool { return u.Old.NeverRan() || u.stateShowsNoRun() }
+
+func (u Update) stateShowsNoRun() bool {
+	status := &u.Old.Status
+	if status.MetaRootCreated || status.ReadyReplicas > 0 || status.CurrentVersion != "" || !u.Old.IsWhole(statusField) {
+		return false
+	}
+	set, known := u.LiveSet()
+	if !known || set != nil && set.Status.ReadyReplicas > 0 || !state.Pods.Known(u.State) {
+		return false
+	}
+	if set == nil && state.Nodes.Known(u.State) && state.Nodes.Count(u.State) == 0 {
+		// A control plane without nodes, such as the demo's, is for trying edits as if the cluster ran.
+		return false
+	}
+	for ordinal := range max(u.Members(), u.Old.Members()) {
+		pod, _ := state.Pods.Get(u.State, state.MemberName(u.Name, ordinal))
+		if pod != nil && pod.Status.Phase != corev1.PodPending {
+			return false
+		}
+	}
+	if u.Old.IsEphemeral() || u.Old.Metadata.IsStored {
+		return true
+	}
+	// A manifest has no status, so a disk is the only sign of members that are gone for the moment.
+	claims, known := u.LiveClaims()
+	for _, claim := range claims {
+		if claim.Status.Phase == corev1.ClaimBound {
+			return false
+		}
+	}
+	return known
+}

@@ -1,0 +1,103 @@
+package response_test
+
+import (
+	"fmt"
+	"net/http"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
+)
+
+func review(t *testing.T, fragment string) validation.Findings {
+	return admissiontest.Case{Object: fragment}.Review(t, admissiontest.Reviewer(t, rules.All()))
+}
+
+func TestManyWarningsFitTheAPIServer(t *testing.T) {
+	extra := fixtures.Repeated(100, `"key %d\n\e[31m`+strings.Repeat("é", 300)+`": v`)
+	findings := review(t, "spec: {maxUnavailableReplicas: 2, config: {additionalConfig: {"+extra+"}}}")
+	warnings := response.Warnings(findings)
+	for _, warning := range warnings {
+		if len(warning) > 256 || strings.ContainsFunc(warning, unicode.IsControl) || !strings.HasSuffix(warning, "]") {
+			t.Errorf("the API server would cut or drop %q", warning)
+		}
+	}
+	first, last, count := warnings[0], warnings[len(warnings)-1], fmt.Sprintf("%d more warnings", len(findings)-len(warnings)+1)
+	if len(strings.Join(warnings, "")) > 4096 || !strings.HasSuffix(first, "[budget-risks-quorum]") || !strings.Contains(last, count) {
+		t.Errorf("want the most serious first and %q last, in 4096 characters: %q", count, warnings)
+	}
+}
+
+func TestCausesAreSortedAndBounded(t *testing.T) {
+	const mostCauses = 500
+	status := response.Denial(api.V1beta1.Kind().GroupKind(), review(t, "spec: {pod: {env: ["+fixtures.Repeated(600, `{name: "A=%d"}`)+"]}}"), "zk", false)
+	causes := status.Details.Causes
+	if status.Code != http.StatusUnprocessableEntity || len(causes) != mostCauses+1 || !strings.HasPrefix(causes[mostCauses].Message, "100 more") {
+		t.Fatalf("code %d, %d causes", status.Code, len(causes))
+	}
+	for i, cause := range causes[:mostCauses] {
+		if cause.Field != fmt.Sprintf("spec.pod.env[%d].name", i) || !strings.HasSuffix(cause.Message, " [child-refused]") {
+			t.Fatalf("cause %d is %+v", i, cause)
+		}
+	}
+}
+
+func TestADeniedUpdateHasTheSameCausesOneToALine(t *testing.T) {
+	findings := review(t, "spec: {pod: {env: ["+fixtures.Repeated(30, `{name: "A=\n%d"}`)+"]}}")
+	create, update := response.Denial(api.V1beta1.Kind().GroupKind(), findings, "zk", false), response.Denial(api.V1beta1.Kind().GroupKind(), findings, "zk", true)
+	if update.Code != http.StatusForbidden || update.Reason != metav1.StatusReasonForbidden || !reflect.DeepEqual(create.Details, update.Details) {
+		t.Fatalf("got %+v", update)
+	}
+	var want []string
+	for _, cause := range update.Details.Causes {
+		want = append(want, "* "+cause.Field+": "+cause.Message)
+	}
+	if got := strings.Split(update.Message, "\n")[1:]; len(got) != 30 || !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestNoAnswerHasTheWordsThatFluxDeletesOn(t *testing.T) {
+	const words = "this IS immutable field, an immutable field that is immutable"
+	findings := review(t, `spec: {storageType: "`+words+`", labels: {"`+words+`": "`+words+`"}}`)
+	answer := fmt.Sprint(response.Denial(api.V1beta1.Kind().GroupKind(), findings, "zk", true), response.Warnings(findings))
+	if regexp.MustCompile(`(?i)is\simmutable|immutable\sfield`).MatchString(answer) || !strings.Contains(answer, "x20immutable") {
+		t.Error(answer)
+	}
+}
+
+func TestALiftedWarningKeepsItsNoticeCommandAndRule(t *testing.T) {
+	const command = "kubectl delete -n team-a pvc/data-zk-3 pod/zk-3"
+	rule := &validation.Rule{ID: "scale-down-without-quorum"}
+	for _, by := range []validation.Lifter{validation.LiftedByWarnOnly, validation.LiftedByNamespace, validation.LiftedByAnnotation} {
+		for _, notes := range [][]phrase.Phrase{nil, {phrase.Of("the allow annotation cannot lift this rule")}} {
+			for pathLength := 1; pathLength < 300; pathLength += 7 {
+				for words := 0; words < 300; words += 7 {
+					warning := response.Warning(validation.Finding{
+						Rule: rule, LiftedBy: by, Field: fieldpath.Parse("spec.labels").Key(strings.Repeat("k", pathLength)),
+						Problem: phrase.Of("%s", strings.Repeat("w", words)), Remedy: phrase.Of("run"), Command: command, Notes: notes,
+					})
+					commandIsCut := strings.Contains(warning, "kubectl") && !strings.Contains(warning, ": run: "+command+" #")
+					notice := validation.Finding{LiftedBy: by}.Message()
+					isMarked := strings.Contains(warning, notice) && strings.HasSuffix(warning, " ["+rule.ID+"]")
+					if len(warning) > 256 || commandIsCut || !isMarked {
+						t.Fatalf("got %q", warning)
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package rules
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+var storageTypeUnknown = &validation.Rule{
+	ID: "storage-type-unknown", Severity: validation.Warn,
+	Consequence: `Every storageType but "ephemeral" means persistent disks.`,
+	Remedy:      `Write "ephemeral" or "persistence".`,
+	Example:     `spec: {storageType: emptyDir}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		// "persistent" and the like get what they ask for.
+		if written := c.Written.StorageType; written != "" && !c.IsEphemeral() && !strings.HasPrefix(strings.ToLower(written), "persist") {
+			found.Add(storageTypeField, "the operator takes %s to mean persistent disks", quote(written)).
+				Fix(`write "ephemeral" or "persistence"`).RestsOn(written)
+		}
+	},
+}
+
+var storageBlockIgnored = &validation.Rule{
+	ID: "storage-block-ignored", Severity: validation.Warn,
+	Consequence: "Only the block that storageType names is used.",
+	Remedy:      "Remove the other block, or set storageType to match it.",
+	Example:     `spec: {ephemeral: {emptydirvolumesource: {sizeLimit: 1Gi}}}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		switch {
+		case c.IsEphemeral() && c.Spec.Persistence != nil:
+			found.Add(persistenceField, `storageType is "ephemeral", so no disk is made and a member's data goes with its pod`).
+				Fix("remove this block, or write storageType: persistence")
+		case !c.IsEphemeral() && c.Spec.Ephemeral != nil:
+			found.Add(ephemeralField, "this block is ignored and the members get persistent disks").
+				Fix("remove it, or write storageType: ephemeral").FixInSolrCloud("remove it, or remove %s", persistenceField)
+		}
+	},
+}
+
+var accessModesReplaced = &validation.Rule{
+	ID: "access-modes-replaced", Severity: validation.Warn,
+	Consequence: "The operator always asks for ReadWriteOnce.",
+	Remedy:      "Remove accessModes.",
+	Example:     `spec: {persistence: {spec: {accessModes: [ReadWriteMany]}}}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		if c.IsEphemeral() || c.Written.Persistence == nil {
+			return
+		}
+		modes := c.Written.Persistence.PersistentVolumeClaimSpec.AccessModes
+		if slices.ContainsFunc(modes, func(m corev1.PersistentVolumeAccessMode) bool { return m != corev1.ReadWriteOnce }) {
+			found.Add(claimField.Child("accessModes"), "the operator replaces these with ReadWriteOnce").
+				Fix("remove them, and use a storage class that offers that mode").RestsOn(fmt.Sprint(modes))
+		}
+	},
+}
+
+// claims yields the members' claim and those of ephemeral volumes, each with its path.
+func claims(c *cluster.Cluster) iter.Seq2[fieldpath.Path, *corev1.PersistentVolumeClaimSpec] {
+	return func(yield func(fieldpath.Path, *corev1.PersistentVolumeClaimSpec) bool) {
+		if claim := c.Claim(); claim != nil && !yield(claimField, claim) {
+			return
+		}
+		for i := range c.Spec.Volumes {
+			source := c.Spec.Volumes[i].Ephemeral
+			if source != nil && source.VolumeClaimTemplate != nil &&
+				!yield(volumesField.Index(i).Child("ephemeral", "volumeClaimTemplate", "spec"), &source.VolumeClaimTemplate.Spec) {
+				return
+			}
+		}
+	}
+}
+
+var dataSourceDropped = &validation.Rule{
+	ID: "data-source-dropped", Severity: validation.Warn,
+	Consequence: "Kubernetes drops a dataSource that is neither a claim nor a snapshot, so the disk starts empty.",
+	Remedy:      "Name the source in dataSourceRef.",
+	Example:     `spec: {persistence: {spec: {dataSource: {apiGroup: backup.example.com, kind: Backup, name: nightly}}}}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		for at, claim := range claims(c) {
+			source := claim.DataSource
+			if source == nil || claim.DataSourceRef != nil {
+				continue
+			}
+			kind := ptr.Deref(source.APIGroup, "") + "/" + source.Kind
+			if kind != "/PersistentVolumeClaim" && kind != "snapshot.storage.k8s.io/VolumeSnapshot" {
+				found.Add(at.Child("dataSource"), "Kubernetes drops a source of kind %s here, so the disk would start empty", quote(source.Kind)).
+					Fix("name it in dataSourceRef").RestsOn(kind, source.Name)
+			}
+		}
+	},
+}
+
+var blockVolume = &validation.Rule{
+	ID: "block-volume", Severity: validation.Warn,
+	Consequence: "The operator mounts the disk as a file system, which a block volume lacks, so no pod starts.",
+	Remedy:      "Remove volumeMode.",
+	Example:     `spec: {persistence: {spec: {volumeMode: Block}}}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		if claim := c.Claim(); claim != nil && ptr.Deref(claim.VolumeMode, "") == corev1.PersistentVolumeBlock {
+			found.Add(claimField.Child("volumeMode"), "a block volume cannot be mounted at /data, so no pod would start").
+				Fix("write Filesystem")
+		}
+	},
+}
+
+var sharedVolumeName = &validation.Rule{
+	ID: "shared-volume-name", Severity: validation.Warn,
+	Consequence: "Every member's claim asks for the same volume. One gets it, and the others stay Pending.",
+	Remedy:      "Choose volumes with a selector or a storage class.",
+	Example:     `spec: {persistence: {spec: {volumeName: disk-1}}}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		for at, claim := range claims(c) {
+			if claim.VolumeName != "" && c.Spec.Replicas > 1 {
+				found.Add(at.Child("volumeName"), "only one member can bind %s, and the others would stay Pending", quote(claim.VolumeName)).
+					Fix("use a selector or a storage class")
+			}
+		}
+	},
+}

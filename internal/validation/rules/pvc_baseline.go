@@ -1,0 +1,97 @@
+package rules
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/plugins"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// baseline is the storage that an edit is compared with: what really runs where that is known, and else the old spec.
+type baseline struct {
+	// template is the StatefulSet's claim template, or nil if it has none.
+	template *corev1.PersistentVolumeClaim
+	claims   []*corev1.PersistentVolumeClaim
+	// isGone is set if there is no StatefulSet, so that the operator makes one from the new spec.
+	isGone bool
+	// isRepair is set if the state shows that no member has run, and isUnmade if the operator has not begun either.
+	isRepair, isUnmade bool
+}
+
+// operatorHasActed reports whether the state shows a child. Until it does, the operator may yet act on the old spec.
+func operatorHasActed(u cluster.Update) bool {
+	set, _ := u.LiveSet()
+	claims, _ := u.LiveClaims()
+	hasConfig, _ := state.ConfigMaps.Has(u.State, u.ConfigMapName())
+	return set != nil || hasConfig || len(claims) > 0
+}
+
+func baselineOf(u cluster.Update) (base baseline) {
+	if !u.Old.IsEphemeral() {
+		base.template = &corev1.PersistentVolumeClaim{Spec: *u.Old.Claim()}
+		base.template.Annotations = u.Old.Spec.Persistence.Annotations
+	}
+	if u.State == nil {
+		return base
+	}
+	base.claims, _ = u.LiveClaims()
+	set, known := u.LiveSet()
+	if set != nil {
+		base.template = nil
+		if templates := set.Spec.VolumeClaimTemplates; len(templates) > 0 {
+			base.template = &templates[0]
+		}
+	}
+	if set == nil && known {
+		base.isGone = operatorHasActed(u)
+		base.isUnmade = !base.isGone
+	}
+	base.isRepair = known && u.NoMemberRan()
+	return base
+}
+
+// allClaims reports whether there are claims, and each passes a test.
+func (b baseline) allClaims(passes func(*corev1.PersistentVolumeClaim) bool) bool {
+	return len(b.claims) > 0 && !slices.ContainsFunc(b.claims, func(claim *corev1.PersistentVolumeClaim) bool { return !passes(claim) })
+}
+
+// cannotExpand is the test of the API server's PersistentVolumeClaimResize plugin.
+func (b baseline) cannotExpand(around *state.Snapshot) bool {
+	claims := b.claims
+	if len(claims) == 0 && plugins.NamesClass(b.template) {
+		claims = append(claims, b.template)
+	}
+	return slices.ContainsFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool {
+		class, known := state.StorageClasses.Get(around, plugins.ClassOf(claim))
+		return known && (class == nil || !ptr.Deref(class.AllowVolumeExpansion, false))
+	})
+}
+
+const repairRemedy = "If no member has ever run, make the edit, and then delete the Pending claims and the StatefulSet."
+
+// adviseRepair gives the steps that carry out an edit of a cluster that never ran. They delete no claim that has a volume.
+func (b baseline) adviseRepair(u cluster.Update, found *validation.Collector, at fieldpath.Path) {
+	if b.isUnmade {
+		found.Add(at, "the operator has made nothing yet, but a StatefulSet that it makes before it sees this edit would not follow it").
+			Fix("delete that one")
+		return
+	}
+	var objects []string
+	for _, claim := range b.claims {
+		if claim.Status.Phase != corev1.ClaimPending {
+			found.Add(at, "no member has run, but %s has its volume and will not follow this edit", claim.Name).
+				Fix("delete that claim if its data can go, and the StatefulSet")
+			return
+		}
+		objects = append(objects, "pvc/"+claim.Name)
+	}
+	// A claim stays until its pod has gone with the StatefulSet, and no new pod takes one that is being deleted.
+	objects = append(objects, "sts/"+u.Name)
+	found.Add(at, "the StatefulSet keeps the old value").Fix("no member has run, so replace it").Run(u.Kubectl("delete", objects...))
+}

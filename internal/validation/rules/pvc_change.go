@@ -1,0 +1,220 @@
+package rules
+
+import (
+	"maps"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/plugins"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// The operator's SyncStatefulSet copies only replicas, the pod template and the
+// update strategy. The claim template stays as it was created.
+
+var storageTypeChanged = &validation.Rule{
+	ID: "storage-type-changed", Severity: validation.Deny, HarmsNoMember: true,
+	Consequence: "A StatefulSet's claims cannot be added or removed. Going to persistence is refused at the StatefulSet, and going to " +
+		"ephemeral restarts every pod on the same disks.",
+	Remedy:  "Create a new cluster, and move the data. " + repairRemedy,
+	Before:  `spec: {storageType: persistence}`,
+	Example: `spec: {storageType: ephemeral}`,
+	Change: func(u cluster.Update, found *validation.Collector) {
+		if u.Old.IsEphemeral() == u.IsEphemeral() {
+			return
+		}
+		base := baselineOf(u)
+		keepDisks := phrase.Of(`keep "persistence", or create a new cluster`).
+			OrInSolrCloud("keep the disks with %s, or create a new SolrCloud", persistenceField)
+		switch {
+		case base.isGone:
+			if u.IsEphemeral() && len(base.claims) > 0 {
+				found.Add(storageTypeField, "the members would restart on empty disks, and leave their data behind in their claims").
+					Fix("%s", keepDisks)
+			}
+		case (base.template == nil) == u.IsEphemeral():
+			// The old spec never took effect.
+		case base.isRepair:
+			base.adviseRepair(u, found, storageTypeField)
+		case u.IsEphemeral():
+			found.Add(storageTypeField, "the StatefulSet cannot lose its disks, so every pod would restart for nothing").
+				Fix("%s", keepDisks)
+		default:
+			found.Add(storageTypeField, "the StatefulSet cannot gain disks, so it would refuse this and every later edit").
+				Fix(`keep "ephemeral", or create a new cluster`).
+				FixInSolrCloud("stay without disks with %s: {}, or create a new SolrCloud", ephemeralField)
+		}
+	},
+}
+
+// claimRule runs check on updates that have a claim before and after, and a StatefulSet that keeps its template.
+func claimRule(check func(cluster.Update, baseline, *validation.Collector)) func(cluster.Update, *validation.Collector) {
+	return func(u cluster.Update, found *validation.Collector) {
+		if u.Old.IsEphemeral() || u.IsEphemeral() {
+			return
+		}
+		if base := baselineOf(u); base.template != nil && !base.isGone {
+			check(u, base, found)
+		}
+	}
+}
+
+func sizeOf(claim *corev1.PersistentVolumeClaimSpec) *resource.Quantity {
+	return claim.Resources.Requests.Storage()
+}
+
+// resizes compares the size that an edit writes with the template's. It returns 0 if the edit leaves the size alone.
+func resizes(u cluster.Update, base baseline) int {
+	if sizeOf(u.Claim()).Equal(*sizeOf(u.Old.Claim())) {
+		return 0
+	}
+	return sizeOf(u.Claim()).Cmp(*sizeOf(&base.template.Spec))
+}
+
+var diskShrunk = &validation.Rule{
+	ID: "disk-shrunk", Severity: validation.Deny, HarmsNoMember: true,
+	Consequence: "Disks cannot shrink, and even new members get the size that the cluster was created with.",
+	Remedy: "Keep the size. To take back a growth that was never carried out where the StatefulSet cannot be seen, use the allow " +
+		"annotation. " + repairRemedy,
+	Before:  `spec: {persistence: {spec: {resources: {requests: {storage: 20Gi}}}}}`,
+	Example: `spec: {persistence: {spec: {resources: {requests: {storage: 5Gi}}}}}`,
+	Change: claimRule(func(u cluster.Update, base baseline, found *validation.Collector) {
+		to := sizeOf(u.Claim())
+		if resizes(u, base) >= 0 || base.allClaims(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Equal(*to) }) {
+			return
+		}
+		if base.isRepair {
+			base.adviseRepair(u, found, sizeField)
+			return
+		}
+		size := phrase.Of("%s", to)
+		if to.String() == v1beta1.DefaultZookeeperCacheVolumeSize {
+			// Solr has a default of its own.
+			size = phrase.Of("%s (the default)", to).OrInSolrCloud("%s", to)
+		}
+		found.Add(sizeField, "disks cannot shrink from %s to %s, so this would never take effect", sizeOf(&base.template.Spec), size).
+			Fix("keep %s, or create a new %s", sizeOf(&base.template.Spec), clusterKind)
+	}),
+}
+
+const orphanSet = "delete sts --cascade=orphan"
+
+var diskGrown = &validation.Rule{
+	ID: "disk-grown", Severity: validation.Warn,
+	Consequence: "The operator resizes no disk, and even new members get the old size.",
+	Remedy: "After this edit, raise the size of each claim, then delete the StatefulSet with --cascade=orphan. " +
+		"The operator creates it anew around the running pods. The claims' class needs allowVolumeExpansion. " + repairRemedy,
+	Before:  `spec: {persistence: {spec: {resources: {requests: {storage: 20Gi}}}}}`,
+	Example: `spec: {persistence: {spec: {resources: {requests: {storage: 50Gi}}}}}`,
+	Change: claimRule(func(u cluster.Update, base baseline, found *validation.Collector) {
+		from, to := sizeOf(&base.template.Spec), sizeOf(u.Claim())
+		switch {
+		case resizes(u, base) <= 0:
+		case base.isRepair:
+			base.adviseRepair(u, found, sizeField)
+		case base.allClaims(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Cmp(*to) >= 0 }):
+			found.Add(sizeField, "the claims have grown, but new members would get %s", from).Fix("run").Run(u.Kubectl(orphanSet, u.Name))
+		case base.cannotExpand(u.State):
+			found.Add(sizeField, "the disks stay at %s, and their storage class cannot expand them", from).
+				Fix("have allowVolumeExpansion turned on, or move to a new %s", clusterKind)
+		default:
+			found.Add(sizeField, "the disks stay at %s", from).
+				Fix("patch each claim to %s, then run", to).Run(u.Kubectl(orphanSet, u.Name))
+		}
+	}),
+}
+
+var storageClassChanged = &validation.Rule{
+	ID: "storage-class-changed", Severity: validation.Deny, HarmsNoMember: true,
+	Consequence: "No disk changes its class, and even new members get the class that the cluster was created with.",
+	Remedy: "Keep the class. If you are moving the disks by hand, or only naming the class that they already have where the claims " +
+		"cannot be seen, use the allow annotation. " + repairRemedy,
+	Before:  `spec: {persistence: {spec: {storageClassName: slow}}}`,
+	Example: `spec: {persistence: {spec: {storageClassName: fast}}}`,
+	Change: claimRule(func(u cluster.Update, base baseline, found *validation.Collector) {
+		was, now := base.template.Spec.StorageClassName, u.Claim().StorageClassName
+		if ptr.Equal(u.Old.Claim().StorageClassName, now) || ptr.Equal(was, now) {
+			return
+		}
+		wanted := plugins.DefaultClaim(&corev1.PersistentVolumeClaim{Spec: *u.Claim()}, u.State).Spec.StorageClassName
+		if wanted != nil && base.allClaims(func(c *corev1.PersistentVolumeClaim) bool { return plugins.ClassOf(c) == *wanted }) {
+			return
+		}
+		at := classField
+		if base.isRepair {
+			base.adviseRepair(u, found, at)
+			return
+		}
+		kept := "the default class"
+		if was != nil {
+			kept = "the class " + quote(*was)
+		}
+		found.Add(at, "all disks, new ones too, keep %s, so this would never take effect", kept).
+			Fix("undo the edit, or create a new %s", clusterKind)
+	}),
+}
+
+var claimChangeIgnored = &validation.Rule{
+	ID: "claim-change-ignored", Severity: validation.Warn,
+	Consequence: "Neither existing nor new claims follow an edit of the claim's annotations or spec.",
+	Remedy:      "Edit the existing claims by hand. For new ones, delete the StatefulSet with --cascade=orphan. " + repairRemedy,
+	Before:      `spec: {}`,
+	Example:     `spec: {persistence: {annotations: {backup: daily}}}`,
+	Change: claimRule(func(u cluster.Update, base baseline, found *validation.Collector) {
+		report := func(at fieldpath.Path) {
+			if base.isRepair {
+				base.adviseRepair(u, found, at)
+				return
+			}
+			found.Add(at, "no claim follows this edit").
+				Fix("change the existing ones by hand, and for new ones run").Run(u.Kubectl(orphanSet, u.Name))
+		}
+		annotations := u.Spec.Persistence.Annotations
+		if !maps.Equal(annotations, u.Old.Spec.Persistence.Annotations) && !maps.Equal(annotations, base.template.Annotations) {
+			report(fieldpath.Parse("spec.persistence.annotations"))
+		}
+		rest := restOfClaim(*u.Claim())
+		isEdited := !equality.Semantic.DeepEqual(rest, restOfClaim(*u.Old.Claim()))
+		if isEdited && !equality.Semantic.DeepEqual(rest, restOfClaim(base.template.Spec)) {
+			report(claimField)
+		}
+	}),
+}
+
+// restOfClaim leaves out what has a rule of its own, and what only spells out a default.
+func restOfClaim(claim corev1.PersistentVolumeClaimSpec) corev1.PersistentVolumeClaimSpec {
+	claim.StorageClassName, claim.Resources.Requests = nil, nil
+	if ptr.Deref(claim.VolumeMode, "") == corev1.PersistentVolumeFilesystem {
+		claim.VolumeMode = nil
+	}
+	return claim
+}
+
+// A manifest on disk does not show the finalizer that the operator has set.
+func mayHaveFinalizer(c *cluster.Cluster) bool {
+	return !c.Metadata.IsStored || c.Metadata.HasOperatorFinalizer
+}
+
+var finalizerStranded = &validation.Rule{
+	ID: "finalizer-stranded", Severity: validation.Warn, Audit: findStrandedFinalizer,
+	Consequence: "The operator removes its finalizer only under reclaimPolicy Delete, so deleting the cluster would hang.",
+	Remedy:      "Remove " + decoding.OperatorFinalizer + " from metadata.finalizers, with this edit or after it.",
+	Before:      `spec: {persistence: {reclaimPolicy: Delete}}`,
+	Example:     `spec: {persistence: {reclaimPolicy: Retain}}`,
+	Change: func(u cluster.Update, found *validation.Collector) {
+		if operator.DeletesClaims(&u.Old.Spec) && !operator.DeletesClaims(&u.Spec) && mayHaveFinalizer(u.Cluster) {
+			found.Add(reclaimField, "the operator will never remove its finalizer now, so a delete would hang").
+				Fix("remove %s from metadata.finalizers", decoding.OperatorFinalizer).
+				FixInSolrCloud("remove %s from the ZookeeperCluster's finalizers", decoding.OperatorFinalizer)
+		}
+	},
+}

@@ -1,0 +1,58 @@
+package rules
+
+import (
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+var referenceMissing = &validation.Rule{
+	ID: "reference-missing", Severity: validation.Warn,
+	Consequence: "A pod waits until each ConfigMap, Secret, key and claim that it needs exists. " +
+		"The webhook has no right to read Secrets, so only the command line looks for those.",
+	Remedy: "Create it, mend the name, or mark the reference as optional.",
+	Example: example(`spec: {pod: {env: [{name: LEVEL, valueFrom: {configMapKeyRef: {name: settings, key: log-level}}}]}}`,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {level: debug}}`),
+	State: func(u cluster.Update, found *validation.Collector) {
+		reported := 0
+		for _, reference := range state.References(&u.ZookeeperCluster) {
+			lack := whatIsMissing(u.State, reference)
+			if lack == "" {
+				continue
+			}
+			if reported == mostPerRule || !makesPods(u) {
+				return
+			}
+			found.Add(reference.Field, "%s, so %s", lack, atStake(u)).
+				Fix("create it, or mend the name")
+			reported++
+		}
+	},
+}
+
+func whatIsMissing(around *state.Snapshot, reference state.Reference) string {
+	exists, known := reference.Kind.Has(around, reference.Name)
+	if !known {
+		return ""
+	}
+	if !exists {
+		return "there is no " + reference.Kind.Name + " " + quote(reference.Name)
+	}
+	for _, key := range reference.Keys {
+		if !hasKey(around, reference, key) {
+			return "the " + reference.Kind.Name + " " + quote(reference.Name) + " has no key " + quote(key)
+		}
+	}
+	return ""
+}
+
+func hasKey(around *state.Snapshot, reference state.Reference, key string) (ok bool) {
+	if reference.Kind == state.Secrets.Kind {
+		secret, _ := state.Secrets.Get(around, reference.Name)
+		_, ok = secret.Data[key]
+		return ok
+	}
+	config, _ := state.ConfigMaps.Get(around, reference.Name)
+	_, ok = config.Data[key]
+	return ok
+}
