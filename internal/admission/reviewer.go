@@ -95,16 +95,9 @@ func (r *Reviewer) Validate(ctx context.Context, request *Request) (Verdict, err
 	}
 
 	u := r.decode(request)
-	query, applies := scopeOf(u)
+	applies := rulesFor(u)
 	var snapshot *state.Snapshot
-	if request.WantsEffects && request.IsManifest {
-		// The rules get only their own part of this read, so that a plan has the same findings as a check.
-		snapshot = r.read(ctx, withChildren(query, u.Cluster))
-		u.State = snapshot.Narrow(query)
-	} else {
-		snapshot = r.read(ctx, query)
-		u.State = snapshot
-	}
+	u.State, snapshot = r.readFor(ctx, request, u, applies == nil)
 	findings, err := r.evaluate(ctx, request, u, applies)
 	if request.Old.BeingDeleted() && !request.Object.SameSpec(request.Old) {
 		// Nothing may hold up a deletion, except what would stop the operator for everyone.

@@ -35,25 +35,42 @@ func (r *Reviewer) decode(request *Request) cluster.Update {
 	return u
 }
 
-// scopeOf decides which rules apply to a write, and what they need to read.
-func scopeOf(u cluster.Update) (state.Query, func(*validation.Rule) bool) {
+// rulesFor picks the rules that apply to a write. It returns nil if all do.
+func rulesFor(u cluster.Update) func(*validation.Rule) bool {
 	switch {
 	case u.Old == nil:
-		return state.QueryFor(&u.ZookeeperCluster, false), func(*validation.Rule) bool { return true }
 	case u.Raw.SameSpec(u.Old.Raw):
 		// The API server applies its policies to an edit of the metadata too, and a command stands in for it.
-		return state.NamespaceQuery(u.Namespace), func(rule *validation.Rule) bool { return rule.BeyondSpec }
+		return func(rule *validation.Rule) bool { return rule.BeyondSpec }
 	case u.Old.Raw.BeingDeleted(), operator.IsOwnRestart(&u.Old.Spec, &u.Spec):
 		// These writes must go through, unless they hide something in a part that could not be decoded.
-		return state.NamespaceQuery(u.Namespace), func(rule *validation.Rule) bool { return rule.AboutGaps }
+		return func(rule *validation.Rule) bool { return rule.AboutGaps }
 	}
-	query := state.QueryFor(&u.ZookeeperCluster, !u.Old.IsEphemeral())
-	if query.Name != "" {
+	return nil
+}
+
+// readFor returns the state for the rules, and for the effects. Both come from one read.
+func (r *Reviewer) readFor(ctx context.Context, request *Request, u cluster.Update, allRules bool) (forRules, forEffects *state.Snapshot) {
+	if r.State == nil {
+		return nil, nil
+	}
+	// The few rules that may be all that apply need only their severities, which the Namespace sets.
+	query := state.NamespaceQuery(u.Namespace)
+	if allRules {
+		query = state.QueryFor(&u.ZookeeperCluster, u.Old != nil && !u.Old.IsEphemeral())
+	}
+	if u.Old != nil && query.Name != "" {
 		query.HelmRelease = u.HelmRelease()
 		startsDeleting := !operator.DeletesClaims(&u.Old.Spec) || u.Old.Spec.Replicas != u.Spec.Replicas
 		query.LabelledClaims = operator.DeletesClaims(&u.Spec) && startsDeleting
 	}
-	return query, func(*validation.Rule) bool { return true }
+	if !request.WantsEffects || !request.IsManifest {
+		snapshot := r.read(ctx, query)
+		return snapshot, snapshot
+	}
+	// The rules get only their own part, so that a plan has the same findings as a check.
+	snapshot := r.read(ctx, withChildren(query, u.Cluster))
+	return snapshot.Narrow(query), snapshot
 }
 
 // withChildren adds to a query what a plan needs, which includes the PVCs of members that have left.

@@ -57,6 +57,9 @@ func (r *Registry) Lookup(id string) (*Rule, error) {
 
 // Sort puts denials first and lifted denials next, and orders findings of one kind by rule and then by place.
 func (r *Registry) Sort(findings Findings) {
+	if len(findings) < 2 {
+		return
+	}
 	type entry struct {
 		Finding
 		// message breaks ties, since Kubernetes reports some faults of one field in random order.

@@ -46,10 +46,11 @@ func Warning(f validation.Finding) string { return Line(f, longestWarning) }
 func Line(f validation.Finding, limit int) string {
 	path, rule := FieldText(f.Field, limit*3/5), " ["+f.Rule.ID+"]"
 	line := func() string { return withoutDeletionCue(path + ": " + f.Message()) }
-	excess := func() int { return len(line()) + len(rule) - limit }
-	if excess() > 0 {
-		f = f.WithPhrases(func(p phrase.Phrase) phrase.Phrase { return p.WithPaths(solr.WithinProvided) })
+	if whole := line() + rule; len(whole) <= limit {
+		return whole
 	}
+	excess := func() int { return len(line()) + len(rule) - limit }
+	f = f.WithPhrases(func(p phrase.Phrase) phrase.Phrase { return p.WithPaths(solr.WithinProvided) })
 	if excess() > 0 && !f.ShortProblem.IsZero() {
 		f.Problem = f.ShortProblem
 	}
