@@ -24,8 +24,8 @@ import (
 
 const conflictRetry = 200 * time.Millisecond
 
-// authority is cert-manager's Authority with staged rotation. There is no leader:
-// every write is conditional, and a replica that loses reads the winner's result.
+// authority does the job of cert-manager's Authority, and rotates the CA in stages. Replicas elect no leader: every
+// write is conditional, and a replica that loses a race reads the winner's result.
 type authority struct {
 	Options
 	secrets corev1client.SecretInterface
@@ -37,7 +37,7 @@ type authority struct {
 	injected atomic.Bool
 	rotated  atomic.Pointer[chan<- struct{}]
 
-	// Only Run's goroutine uses these: the bundle that every target carries, and since when.
+	// The bundle that all targets carry, and since when. Only Run's goroutine uses these.
 	published      []byte
 	publishedSince time.Time
 }
@@ -132,7 +132,7 @@ func (a *authority) signWith(next *ca) {
 func (a *authority) syncSecret(ctx context.Context, now time.Time, targets []*target) (keyring, error) {
 	secret, err := a.secrets.Get(ctx, a.Secret, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		// Unlike a create, an apply has a name that RBAC can limit. Being empty, it overwrites nobody's keys.
+		// RBAC can limit an apply to one name, but not a create. The apply is empty, so it overwrites no keys.
 		empty := corev1apply.Secret(a.Secret, a.Namespace)
 		secret, err = a.secrets.Apply(ctx, empty, metav1.ApplyOptions{FieldManager: kube.FieldManager})
 	}

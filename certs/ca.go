@@ -104,7 +104,7 @@ func (r roots) validAt(now time.Time) roots {
 	return slices.DeleteFunc(slices.Clone(r), func(c *x509.Certificate) bool { return now.After(c.NotAfter) })
 }
 
-// encode gives equal sets equal bytes, so that nothing is rewritten for its order.
+// encode sorts the certificates, so that a different order never causes a write.
 func (r roots) encode() (bundle []byte) {
 	sorted := slices.SortedFunc(slices.Values(r), func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) })
 	for _, certificate := range sorted {

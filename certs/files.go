@@ -102,7 +102,7 @@ func (f *Files) signalNewRoots(last []byte) []byte {
 	return current
 }
 
-// RootsChanged tells one receiver, while Start runs, that Trusting may have more to add.
+// RootsChanged signals when the folder's ca.crt has changed. It has one receiver, and works while Start runs.
 func (f *Files) RootsChanged() <-chan struct{} { return f.rootsChanged }
 
 func (f *Files) readRoots() ([]byte, error) {

@@ -33,14 +33,14 @@ func (o Options) targets() []kube.Object {
 // target is an object that calls our Service.
 type target struct {
 	kube.Object
-	// bundles holds each caBundle, as it was read, by its JSON pointer.
+	// bundles maps the JSON pointer of each caBundle to the value that was read.
 	bundles map[string][]byte
 	// These follow our own writes.
 	resourceVersion string
 	managedFields   []metav1.ManagedFieldsEntry
 }
 
-// caller is the part that webhook configurations and CRDs have in common.
+// caller holds the fields that webhook configurations and CRDs have in common.
 type caller struct {
 	ClientConfig admissionregistrationv1.WebhookClientConfig `json:"clientConfig"`
 }
@@ -49,7 +49,7 @@ func readTargets(ctx context.Context, client dynamic.Interface, o Options) (targ
 	for _, object := range o.targets() {
 		found, err := client.Resource(object.Resource).Get(ctx, object.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
-			// Deleting a configuration is the way out in an emergency, and must stop nothing else.
+			// People delete a webhook configuration in an emergency, so a missing one is no error.
 			continue
 		}
 		if err != nil {
@@ -133,7 +133,7 @@ func (t *target) inject(ctx context.Context, client dynamic.Interface, bundle []
 	return nil
 }
 
-// disown leaves the target to whoever applies it, who can then also set a caBundle, or remove a hook, without a conflict.
+// disown removes our entries from managedFields, so that the target's next server-side apply cannot conflict.
 func (t *target) disown(ctx context.Context, client dynamic.Interface) error {
 	others, changed := kube.Disowned(t.managedFields)
 	if !changed {

@@ -36,7 +36,7 @@ func parseKeyring(data map[string][]byte) (k keyring, err error) {
 	if err != nil {
 		return k, err
 	}
-	// Damage to the rest only sets a rotation back.
+	// If the other keys are damaged, the rotation only starts again.
 	k.next, _ = parseCA(data[nextCertificateKey], data[nextKeyKey])
 	k.retired = parseRoots(data[retiredKey])
 	k.retiredUntil, _ = time.Parse(time.RFC3339, string(data[retiredUntilKey]))
@@ -97,7 +97,7 @@ func (k *keyring) retire(now time.Time, l Lifetimes, old ...*ca) {
 	k.retiredUntil = now.Add(l.Leaf + 2*l.settle())
 }
 
-// advance takes the step that is due. settled says that the API server trusts all of k.
+// advance takes the next step of a rotation, if one is due. settled means that the API server trusts all roots of k.
 func (k keyring) advance(now time.Time, l Lifetimes, settled bool) (_ keyring, err error) {
 	if len(k.retired) > 0 && now.After(k.retiredUntil) {
 		k.retired, settled = nil, false

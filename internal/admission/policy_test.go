@@ -26,7 +26,7 @@ func TestSeverities(t *testing.T) {
 		"the annotation softens":   {Object: allowing("disk-shrunk, cluster-domain", domain), Want: "warn" + finding},
 		"only the rules it names":  {Object: allowing("disk-shrunk", domain), Want: "deny" + finding},
 		"and never an undecodable": {Object: allowing("undecodable", "spec: {replicas: 2147483648}"), Want: "deny undecodable spec.replicas"},
-		"a slip in it softens nought": {
+		"a typo in it softens nought": {
 			Object: allowing("clusterdomain", domain),
 			Want:   "deny" + finding + "; warn unknown-rule metadata.annotations[" + api.AllowAnnotation + "]",
 		},

@@ -61,8 +61,8 @@ func (r *Reviewer) readFor(ctx context.Context, request *Request, u cluster.Upda
 	}
 	if u.Old != nil && query.Name != "" {
 		query.HelmRelease = u.HelmRelease()
-		startsDeleting := !operator.DeletesClaims(&u.Old.Spec) || u.Old.Spec.Replicas != u.Spec.Replicas
-		query.LabelledClaims = operator.DeletesClaims(&u.Spec) && startsDeleting
+		startsDeleting := !operator.DeletesPVCs(&u.Old.Spec) || u.Old.Spec.Replicas != u.Spec.Replicas
+		query.LabelledPVCs = operator.DeletesPVCs(&u.Spec) && startsDeleting
 	}
 	if !request.WantsEffects || !request.IsManifest {
 		snapshot := r.read(ctx, query)
@@ -82,15 +82,15 @@ func withChildren(query state.Query, c *cluster.Cluster) state.Query {
 	}
 	if query.Name == "" {
 		query = state.NamespaceQuery(all.Namespace)
-		query.Name, query.Whole = all.Name, []*state.Kind{state.Nodes.Kind, state.Pods.Kind, state.Budgets.Kind}
+		query.Name, query.Whole = all.Name, []*state.Kind{state.Nodes.Kind, state.Pods.Kind, state.PDBs.Kind}
 		for _, kind := range []*state.Kind{state.StatefulSets.Kind, state.ServiceAccounts.Kind, state.Services.Kind} {
 			query.Named[kind] = all.Named[kind]
 		}
 	}
-	query.Named, query.LabelledClaims = maps.Clone(query.Named), true
+	query.Named, query.LabelledPVCs = maps.Clone(query.Named), true
 	// A PVC that was made by hand may lack the label.
-	for ordinal := range state.MostMembers {
-		query.Ask(state.Claims.Kind, state.ClaimName(c.Name, ordinal))
+	for ordinal := range state.MaxMembers {
+		query.Ask(state.PVCs.Kind, state.PVCName(c.Name, ordinal))
 	}
 	return query
 }

@@ -29,7 +29,7 @@ type auditOptions struct {
 	// These choose the findings to report. Empty means all.
 	severity  validation.Severity
 	onlyRules []string
-	// stoppers names the clusters that keep the operator from listing any.
+	// stoppers names the clusters whose values stop the operator from listing any cluster.
 	stoppers []string
 }
 
@@ -73,7 +73,7 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if o.allNamespaces {
 		namespace = metav1.NamespaceAll
 	}
-	around, err := live.NewLister(client, namespace)
+	lister, err := live.NewLister(client, namespace)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	reviewer.State = around
+	reviewer.State = lister
 	report := o.start(cmd.OutOrStdout())
 	report.Rank()
 	listErr := o.auditAll(cmd, client, namespace, reviewer, report)
@@ -92,10 +92,10 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	sayNotes(cmd, report)
-	sayUnseen(cmd, around.Unseen())
+	sayUnseen(cmd, lister.Unseen())
 	if len(o.stoppers) > 0 {
 		stoppers := strings.Join(o.stoppers, ", ")
-		say(cmd, "The operator cannot decode %s, and reconciles no cluster until that is mended or deleted.", stoppers)
+		say(cmd, "The operator cannot decode %s, and reconciles no cluster until that is fixed or deleted.", stoppers)
 	}
 	switch {
 	case listErr != nil:
@@ -134,7 +134,7 @@ func (o *auditOptions) reviewer(cmd *cobra.Command, client *kube.Client) (_ *adm
 	if err := refuseFileRules(reviewer.Policy); err != nil {
 		return nil, err
 	}
-	// A CRD that cannot be read is taken for Pravega's.
+	// If the CRD cannot be read, assume that it is Pravega's.
 	if o.verdict.image.choice.Matters() {
 		if installed, err := client.CRD(cmd.Context(), api.CRDName); err == nil {
 			return reviewer, o.verdict.image.useCRD(cmd, installed)

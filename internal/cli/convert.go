@@ -106,7 +106,7 @@ func (o *convertOptions) convertFile(
 	return clusters, nil
 }
 
-// One file keeps its encoding. Several can only share a stream as UTF-8.
+// A single file keeps its encoding. Several files are joined into one stream, which has to be UTF-8.
 func printConverted(out *documentWriter, file *manifest.File, alone bool) error {
 	if !alone {
 		out.write(file.Text())

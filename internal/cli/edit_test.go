@@ -70,7 +70,7 @@ func TestConvertRefusesWhatItWouldChange(t *testing.T) {
 func TestFix(t *testing.T) {
 	for name, c := range map[string]struct{ before, after string }{
 		"size": {"  size:   5 # five\n", "  replicas:   5 # five\n"},
-		"a claim's fields": {
+		"a PVC's fields": {
 			"  persistence:\n    # fast\n    storageClassName: 'ssd'\n    reclaimPolicy: Delete\n" +
 				"    accessModes:\n    - ReadWriteOnce\n  replicas: 3\n",
 			"  persistence:\n    spec:\n      # fast\n      storageClassName: 'ssd'\n      accessModes:\n      - ReadWriteOnce\n" +

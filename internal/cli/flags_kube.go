@@ -22,7 +22,7 @@ func (f *kubeFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.kubeconfig, clientcmd.RecommendedConfigPathFlag, "",
 		"kubeconfig `file` (default $KUBECONFIG, ~/.kube/config, or the pod's service account)")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
-	// Not every command has a namespace, and each that does says what it means there.
+	// Only some commands take --namespace, and each of those adds it with its own help text.
 	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
 	clientcmd.BindOverrideFlags(&f.overrides, cmd.Flags(), names)
 }
@@ -36,7 +36,7 @@ func (f *kubeFlags) registerNamespace(cmd *cobra.Command, usage string) {
 // namespace is empty unless the flag was given.
 func (f *kubeFlags) namespace() string { return f.overrides.Context.Namespace }
 
-// namesAPIServer is false if only ~/.kube/config or a pod's service account would lead to one.
+// namesAPIServer reports whether a flag or KUBECONFIG names an API server, as opposed to a default location.
 func (f *kubeFlags) namesAPIServer() bool {
 	return f.kubeconfig != "" || os.Getenv(clientcmd.RecommendedConfigPathEnvVar) != "" ||
 		f.overrides.CurrentContext != "" || f.overrides.Context.Cluster != "" || f.overrides.ClusterInfo.Server != ""

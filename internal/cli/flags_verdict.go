@@ -4,10 +4,17 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/distribution/reference"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
@@ -48,7 +55,7 @@ func (f *verdictFlags) reviewer() (*admission.Reviewer, error) {
 	return &admission.Reviewer{Policy: policy, Image: f.image.choice}, nil
 }
 
-// refuseFileRules is for a command that reads no manifests. It fails if --rule sets a rule about files.
+// refuseFileRules fails if --rule names a rule about files. Commands that read no manifests call it.
 func refuseFileRules(policy validation.Policy) error {
 	for _, rule := range registry.Rules() {
 		if rule.AboutFiles && policy.Override(rule) != "" {
@@ -58,8 +65,8 @@ func refuseFileRules(policy validation.Policy) error {
 	return nil
 }
 
-// emulate settles whose rules apply: the flag's, else those of the release that was
-// discovered, else the newest. The note is empty unless another release stands in.
+// emulate chooses the Kubernetes release whose validation applies: the flag's, else the discovered one, else the
+// newest. It returns a note if that release is not supported and another one is used.
 func (f *verdictFlags) emulate(discovered string) (note string, err error) {
 	f.kubernetes = cmp.Or(f.kubernetes, discovered, children.NewestKubernetes.String())
 	note, err = children.Emulate(f.kubernetes)
@@ -69,7 +76,7 @@ func (f *verdictFlags) emulate(discovered string) (note string, err error) {
 	return note, nil
 }
 
-// forCommand is reviewer and emulate for a command that talks to a person.
+// forCommand calls reviewer and emulate, and prints the note for the user.
 func (f *verdictFlags) forCommand(cmd *cobra.Command, discovered string) (*admission.Reviewer, error) {
 	reviewer, err := f.reviewer()
 	if err != nil {
@@ -80,4 +87,61 @@ func (f *verdictFlags) forCommand(cmd *cobra.Command, discovered string) (*admis
 		say(cmd, "note: %s", note)
 	}
 	return reviewer, err
+}
+
+const repositoryFlag, tagFlag = "default-image-repository", "default-image-tag"
+
+// imageFlags choose the image of clusters that name none. A flag that is not set holds only for Pravega's operator.
+type imageFlags struct {
+	flags  *pflag.FlagSet
+	choice *defaulting.ImageChoice
+}
+
+func (f *imageFlags) register(flags *pflag.FlagSet) {
+	f.flags, f.choice = flags, &defaulting.ImageChoice{}
+	const usage = " for clusters that name none; empty, or unset with a fork's CRD, leaves it to the operator"
+	flags.StringVar(&f.choice.Pravega.Repository, repositoryFlag, defaulting.OperatorImage.Repository, "repository"+usage)
+	flags.StringVar(&f.choice.Pravega.Tag, tagFlag, defaulting.OperatorImage.Tag, "tag"+usage)
+}
+
+// settle must be called after the flags are parsed, and before the other methods.
+func (f *imageFlags) settle() error {
+	given, own := f.choice.Pravega, defaulting.OperatorImage
+	image := cmp.Or(given.Repository, own.Repository) + ":" + cmp.Or(given.Tag, own.Tag)
+	if _, err := reference.ParseNormalizedNamed(image); err != nil {
+		return fmt.Errorf("--%s and --%s make %q: %w", repositoryFlag, tagFlag, image, err)
+	}
+	if f.flags.Changed(repositoryFlag) {
+		f.choice.Fork.Repository = given.Repository
+	}
+	if f.flags.Changed(tagFlag) {
+		f.choice.Fork.Tag = given.Tag
+	}
+	return nil
+}
+
+// see chooses the default image that suits a CRD. It returns a note if the choice changes.
+func (f *imageFlags) see(definition *conversion.CRD) (note string, err error) {
+	pravega, err := schema.BuiltinCRD()
+	if err != nil {
+		return "", err
+	}
+	field := crd.ForkField(definition, pravega)
+	switch {
+	case !f.choice.SetFork(field != ""):
+		return "", nil
+	case field == "":
+		return "the CRD is one of Pravega's again, so clusters that name no image get the default", nil
+	}
+	return fmt.Sprintf("the CRD is a fork's, with fields such as %s, so the default image is left to its operator "+
+		"where --%s and --%s don't name it", plaintext.Quote(field), repositoryFlag, tagFlag), nil
+}
+
+// useCRD calls see, and prints the note for the user.
+func (f *imageFlags) useCRD(cmd *cobra.Command, definition *conversion.CRD) error {
+	note, err := f.see(definition)
+	if note != "" {
+		say(cmd, "note: %s", note)
+	}
+	return err
 }

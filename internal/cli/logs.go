@@ -38,7 +38,7 @@ func routeLogs(handler slog.Handler) {
 	klog.SetLogger(libraries)
 }
 
-// discardLogs is for the commands that talk to a person: whatever matters there comes back as an error.
+// discardLogs silences the libraries in interactive commands, which report what matters as an error.
 var discardLogs = sync.OnceFunc(func() { routeLogs(slog.DiscardHandler) })
 
 // libraryHandler keeps a library's errors, and makes the rest of what it says debug output.

@@ -37,7 +37,7 @@ func TestNoReportShowsAPassword(t *testing.T) {
 		for j, password := range fixtures.Passwords {
 			file := writeFile(t, dir, "zk.yaml", head+"spec: "+strings.ReplaceAll(spec, "SECRET", password)+"\n")
 			commands := [][]string{{"check", "--state", policy, file}, {"plan", "--diff", "--server-side", "--old", clean, file}}
-			// Each run reads the schema anew, so the other commands get one password each.
+			// Each run reads the schema again, so the other commands get one password each.
 			switch (i + j) % len(fixtures.Passwords) {
 			case 0:
 				commands = append(commands, []string{"plan", "--diff", "-o=markdown", "--old", file, clean})

@@ -27,7 +27,7 @@ func newPlanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan PATH...",
 		Short: "Say what applying manifests would restart, create and delete",
-		Long: `Say what applying manifests would do: which members restart, join or leave, which claims
+		Long: `Say what applying manifests would do: which members restart, join or leave, which PVCs
 are deleted, what waits for a restart and what is ignored. The findings of "webhook check"
 follow. It compares with the live clusters, and only reads. With --old or --state it is
 offline, and a cluster that is in --old and not in PATH is a deletion.`,
@@ -39,7 +39,7 @@ offline, and a cluster that is in --old and not in PATH is a deletion.`,
 	}
 	o.register(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("live").Usage = "read from the API server even with --old, for the surroundings and for clusters that --old lacks"
+	flags.Lookup("live").Usage = "read from the API server even with --old, for the state and for clusters that --old lacks"
 	addChoice(cmd, &o.format, "output", "o", "output format", output.Text, output.JSON, output.Markdown)
 	flags.StringSliceVar(&o.failOn, "fail-on", nil, "`what` exits with 1, besides a denial (repeatable): "+strings.Join(gates()[1:], ", "))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(gates(), cobra.ShellCompDirectiveNoFileComp)))
@@ -78,8 +78,8 @@ func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
 	if err := o.checkFlags(cmd); err != nil {
 		return err
 	}
-	if o.old == "" && len(o.surroundings.state) == 0 {
-		o.surroundings.live = true
+	if o.old == "" && len(o.state.paths) == 0 {
+		o.state.live = true
 	}
 	checker, err := o.checker(cmd, paths)
 	if errors.Is(err, errNoAPIServer) {

@@ -69,7 +69,7 @@ func TestPlanOfAnUpdate(t *testing.T) {
 			"update; restart spec.pod.resources.limits[memory]", ""},
 		"five to one": {fiveDeleted, "spec: {replicas: 1, persistence: {reclaimPolicy: Delete}}",
 			"update; delete-disks spec.replicas; remove-members spec.replicas", "data-orders-1, data-orders-2, data-orders-3 and data-orders-4"},
-		"replicas dropped": {"spec: {replicas: 5}", "spec: {}", "update; remove-members spec.replicas", "their claims are kept"},
+		"replicas dropped": {"spec: {replicas: 5}", "spec: {}", "update; remove-members spec.replicas", "their PVCs are kept"},
 		"a huge ensemble":  {"spec: {}", "spec: {replicas: 2000000000}", "update; add-members spec.replicas", "1999999988 more"},
 		"the tick alone":   {"spec: {}", "spec: {config: {tickTime: 3000}}", "update; needs-restart spec.config.tickTime", ""},
 		"config with a restart": {"spec: {}", "spec: {config: {snapCount: 5}, pod: {annotations: {a: b}}}",
@@ -169,8 +169,8 @@ func TestPlanFormats(t *testing.T) {
 	}
 	webhook(t, "", "plan", "--old", "old", "new", "--diff").expect(t, 0,
 		"--- before/StatefulSet/orders", "-  replicas: 5\n+  replicas: 3", "+        image: pravega/zookeeper:0.2.15", "+++ after/Service/search-client")
-	if text := webhook(t, "", "plan", "--old", "old", "new/zk.yaml", "--diff").stdout; strings.Contains(text, "PodDisruptionBudget") {
-		t.Errorf("the operator never changes the budget:\n%s", text)
+	if text := webhook(t, "", "plan", "--old", "old", "new/zk.yaml", "--diff").stdout; strings.Contains(text, "/PodDisruptionBudget/") {
+		t.Errorf("the operator never changes the PodDisruptionBudget:\n%s", text)
 	}
 }
 
@@ -252,5 +252,5 @@ func TestAPlanNamesEveryClaimThatTheOperatorWouldDelete(t *testing.T) {
 	}
 	dump := writeFile(t, t.TempDir(), "state.yaml", state.String())
 	planOf(t, ordersWith("spec: {}"), ordersWith("spec: {persistence: {reclaimPolicy: Delete}}"), "--state", dump).
-		expect(t, 0, "the claims data-orders-20, data-orders-2000000000 and copy-7 are deleted")
+		expect(t, 0, "the PVCs data-orders-20, data-orders-2000000000 and copy-7 are deleted")
 }

@@ -1,11 +1,17 @@
 package cli
 
 import (
+	"cmp"
+	"fmt"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 )
 
 // programName is the file that was run, without ".exe". Help and hints are written with "webhook", and shown with this.
@@ -26,7 +32,7 @@ func programAt(path string) programName {
 	return programName(name)
 }
 
-// typed is what a user types. kubectl finds "kubectl a b-c" as kubectl-a-b_c.
+// typed returns the command as a user types it: the plugin kubectl-a-b_c is run as "kubectl a b-c".
 func (p programName) typed() string {
 	if strings.HasPrefix(string(p), "kubectl-") {
 		return strings.NewReplacer("-", " ", "_", "-").Replace(string(p))
@@ -36,14 +42,14 @@ func (p programName) typed() string {
 
 func (p programName) inText(text string) string {
 	var pairs []string
-	// What stands before the word tells the command from the noun.
+	// The text before "webhook" shows whether it is the command or the ordinary word.
 	for _, before := range []string{"  ", `"`, "(", "| ", "& ", "run: "} {
 		pairs = append(pairs, before+string(writtenName)+" ", before+p.typed()+" ")
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// name puts it in the usage, the help and the completion scripts.
+// name puts the program's name into the usage, the help and the completion scripts.
 func (p programName) name(root *cobra.Command) {
 	root.Use = string(p)
 	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: p.typed()}
@@ -55,5 +61,41 @@ func (p programName) rewriteHelp(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flag.Usage = p.inText(flag.Usage) })
 	for _, child := range cmd.Commands() {
 		p.rewriteHelp(child)
+	}
+}
+
+// release is set by the linker in "make dist" and "make image".
+var release string
+
+func moduleVersion(path string) string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(build.Deps, &build.Main) {
+			if module.Path == path {
+				return module.Version
+			}
+		}
+	}
+	return "unknown"
+}
+
+func ownVersion() string {
+	return cmp.Or(release, moduleVersion("github.com/zookeeper-webhook/zookeeper-webhook"))
+}
+
+// versionText is what both "version" and --version print.
+func versionText() string {
+	return fmt.Sprintf("zookeeper-webhook %s (%s, %s/%s)\noperator %s\nKubernetes %s to %s\n",
+		ownVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH,
+		moduleVersion("github.com/pravega/zookeeper-operator"),
+		children.OldestKubernetes, children.NewestKubernetes)
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the build, and whose rules it applies",
+		Example: "  webhook version",
+		Args:    cobra.NoArgs,
+		Run:     func(cmd *cobra.Command, _ []string) { cmd.Print(versionText()) },
 	}
 }

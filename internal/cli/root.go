@@ -19,7 +19,7 @@ const (
 	exitFailed = 2
 )
 
-// These end a command whose output has already said why.
+// These errors set the exit status of a command that has already printed the reason.
 var (
 	errDenied   = errors.New("denied")
 	errReported = errors.New("failed")

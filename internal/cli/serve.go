@@ -49,7 +49,7 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
   webhook serve --local --host 0.0.0.0 --url https://host.docker.internal:9443
   webhook serve --cert-dir /etc/webhook/tls --warn-only`,
 		Args: cobra.NoArgs,
-		// This takes the place of the root's, which discards the logs.
+		// This replaces the root command's hook, which discards the logs.
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) { routeLogs(o.logs.handler(cmd.ErrOrStderr())) },
 		RunE:             o.run,
 	}
@@ -128,7 +128,7 @@ func (o *serveOptions) fillDefaults(cmd *cobra.Command) {
 		o.server.MetricsAddress = net.JoinHostPort(o.server.Host, "8080")
 	}
 	if o.local && !cmd.Flags().Changed("shutdown-delay") {
-		// It has unregistered by then, and the API server needs a moment to notice.
+		// A local server has unregistered before it stops, and the API server needs a moment to notice.
 		o.server.ShutdownDelay = 200 * time.Millisecond
 	}
 	if o.local && !cmd.Flags().Changed("cluster-checks") {
@@ -194,7 +194,7 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 
 func (o *serveOptions) needsAPIServer() bool { return o.certDir == "" || o.manageCRD || o.injectCRD }
 
-// connect returns nil if the server needs no API server, and has none or has no use for one.
+// connect returns nil if the server can run without an API server, and none is configured or would be used.
 func (o *serveOptions) connect() (*kube.Client, error) {
 	if !o.needsAPIServer() && !inPod() && !o.kube.namesAPIServer() && !o.clusterChecks && !o.events {
 		return nil, nil
@@ -211,7 +211,7 @@ func (o *serveOptions) connect() (*kube.Client, error) {
 	return client, err
 }
 
-// hooks gives the reviewer what the API server can add, and keeps that current until ctx ends. client may be nil.
+// hooks adds the state and the Event recorder, and keeps them running until ctx ends. client may be nil.
 func (o *serveOptions) hooks(ctx context.Context, client *kube.Client, reviewer *admission.Reviewer) (*serve.Hooks, error) {
 	installed := newInstalledCRD(&o.verdict.image)
 	reviewer.Schema = installed.schema
@@ -247,7 +247,7 @@ func (o *serveOptions) clusterDomain() string {
 	return live.DomainOf(string(resolvConf))
 }
 
-// limitMemory suits the collector to a small heap under a 256 MiB limit. Go's own variables override it.
+// limitMemory tunes the garbage collector for a small heap in a 256 MiB container. GOGC and GOMEMLIMIT override it.
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(144 << 20)

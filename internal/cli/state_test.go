@@ -101,7 +101,7 @@ func TestNoSecretIsQuoted(t *testing.T) {
 	}
 }
 
-func TestSurroundingsFlagsThatWouldDoNothing(t *testing.T) {
+func TestStateFlagsThatWouldDoNothing(t *testing.T) {
 	t.Setenv("KUBECONFIG", writeFile(t, t.TempDir(), "empty", ""))
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	for args, want := range map[string]string{

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -20,7 +23,7 @@ type Object struct {
 	edits      []edit
 }
 
-// edit replaces the string at source[start:end]. No key stands for the apiVersion's value.
+// edit replaces the string at source[start:end]. An empty key means the value of apiVersion.
 type edit struct {
 	start, end int
 	key        string
@@ -130,4 +133,27 @@ func swapKeys(value jsontext.Value, at *level) jsontext.Value {
 	var swapped bytes.Buffer
 	object.Write(&swapped, api.V2alpha1)
 	return swapped.Bytes()
+}
+
+// likeKubernetes encodes as Kubernetes does, in under half the time. The size limit on a spec counts those bytes.
+var likeKubernetes = json.JoinOptions(json.Deterministic(true), json.FormatNilMapAsNull(true), json.FormatNilSliceAsNull(true),
+	jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true))
+
+// EncodeAs returns a cluster's JSON in the given version. An object of another kind keeps its own.
+func EncodeAs(cluster *unstructured.Unstructured, version api.Version) ([]byte, error) {
+	encoded, err := json.Marshal(cluster.Object, likeKubernetes)
+	if err != nil || cluster.GetKind() != api.Kind || cluster.GetAPIVersion() == version.APIVersion() {
+		return encoded, err
+	}
+	return Convert(encoded, version)
+}
+
+// DecodeAs reads a cluster's JSON into the given version.
+func DecodeAs(encoded []byte, version api.Version) (*unstructured.Unstructured, error) {
+	converted, err := Convert(encoded, version)
+	if err != nil {
+		return nil, err
+	}
+	var cluster unstructured.Unstructured
+	return &cluster, utiljson.Unmarshal(converted, &cluster.Object)
 }

@@ -23,7 +23,7 @@ type Rename struct {
 // Renames is the whole difference between the versions.
 var Renames = []Rename{
 	{"spec", "containers", "extraContainers", "Containers that run in each member's pod beside ZooKeeper."},
-	{"spec", "labels", "commonLabels", "Labels for the StatefulSet, pods, claims, Services, ConfigMap and disruption budget."},
+	{"spec", "labels", "commonLabels", "Labels for the StatefulSet, pods, PVCs, Services, ConfigMap and PodDisruptionBudget."},
 	{"spec", "domainName", "externalDNSDomain", "The domain under which external-dns publishes the headless Service."},
 	{"spec", "kubernetesClusterDomain", "clusterDomain", "The DNS domain of the Kubernetes cluster. The default is cluster.local."},
 	{"spec.ephemeral", "emptydirvolumesource", "emptyDir", "The emptyDir volume that holds a member's data when storageType is ephemeral."},

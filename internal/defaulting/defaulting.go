@@ -18,8 +18,8 @@ const Replicas = 3
 type Result struct {
 	// Patch is an RFC 6902 patch, or nil.
 	Patch []byte
-	// HidesIntent is set if the patch erases something that validation should
-	// see: a budget below 1, or an update that dropped replicas or a part of the image.
+	// HidesIntent is set if the patch erases something that rules must see: a maxUnavailableReplicas below 1, or an update
+	// that dropped replicas or a part of the image.
 	HidesIntent bool
 }
 
@@ -33,7 +33,7 @@ func Default(object, old *rawjson.Resource, image ImageSource) Result {
 		ops    patch
 		name   jsontext.Value
 	)
-	// A name that the API server is about to refuse is not worth five copies.
+	// The API server will refuse a name this long, so it is not copied into the defaults.
 	if length := len(object.Name()); length > 0 && length <= validation.DNS1123SubdomainMaxLength {
 		name = object.Metadata.Get("name")
 	}
@@ -47,7 +47,7 @@ func Default(object, old *rawjson.Resource, image ImageSource) Result {
 	}
 	top.within("spec", func(spec *section) {
 		spec.fillInt("replicas", Replicas)
-		raised := fillBudget(spec)
+		raised := fillMaxUnavailable(spec)
 		result.HidesIntent = raised || old != nil && spec.Get("replicas") == nil
 		spec.within("image", func(s *section) {
 			if old == nil {
@@ -67,12 +67,12 @@ func Default(object, old *rawjson.Resource, image ImageSource) Result {
 	return result
 }
 
-// The budget is the only present value that is replaced. Mutation runs before
-// the schema, so mending replicas: 0 would shrink a cluster that the schema protects.
-func fillBudget(spec *section) (raised bool) {
+// maxUnavailableReplicas is the only field whose present value is replaced. Mutation runs before the schema check, so
+// replacing replicas: 0 would shrink a cluster that the schema protects.
+func fillMaxUnavailable(spec *section) (raised bool) {
 	const name = "maxUnavailableReplicas"
 	spec.fillInt(name, 1)
-	if budget, ok := rawjson.Int(spec.Get(name)); ok && budget < 1 {
+	if value, ok := rawjson.Int(spec.Get(name)); ok && value < 1 {
 		spec.patch.append("replace", spec.pointer, name, "1")
 		return true
 	}

@@ -196,7 +196,7 @@ func TestWhatIsLeftAlone(t *testing.T) {
 		"a fork's operator picks the image": {object: "spec: {}", has: `{"pullPolicy":"Always"}`, lacks: "tag"},
 		"the schema reports zero replicas":  {object: "spec: {replicas: 0}", image: OperatorImage, lacks: "/replicas"},
 		"the schema reports a wrong type":   {object: "spec: {image: zk}", image: OperatorImage, has: "/replicas", lacks: "/image"},
-		"a budget below 1 is raised": {
+		"a maxUnavailableReplicas below 1 is raised": {
 			object: "spec: {maxUnavailableReplicas: 0}", has: `"replace","path":"/spec/maxUnavailableReplicas","value":1`,
 		},
 		"a missing spec is one operation": {object: "{}", image: OperatorImage, has: `"path":"/spec",`, lacks: "/spec/"},

@@ -16,11 +16,11 @@ var OperatorImage = Image{v1beta1.DefaultZkContainerRepository, v1beta1.DefaultZ
 type ImageSource interface {
 	// Current is what a new cluster gets.
 	Current() Image
-	// Chosen is the part of that which the administrator has set. Only this is filled in on an update.
+	// Chosen is the part of the image that the administrator has set. Only this part is filled in on an update.
 	Chosen() Image
 }
 
-// Current makes an Image the source of itself.
+// Current lets a fixed Image serve as an ImageSource.
 func (i Image) Current() Image { return i }
 
 // Chosen is empty, since a plain Image is the operator's own default.

@@ -38,9 +38,8 @@ func (p *patch) finish() []byte {
 	return append(p.operations, ']')
 }
 
-// section is one object that defaults go into. Where the user has it, each
-// default is an operation. Where not, the defaults gather into one value,
-// because the API server pays for every operation.
+// section is one JSON object that gets defaults. If the user wrote the object, each default is a patch operation.
+// Otherwise they are added as one value, since each operation costs the API server time.
 type section struct {
 	rawjson.Object
 	patch   *patch

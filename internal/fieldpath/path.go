@@ -136,7 +136,7 @@ func (p Path) Cut(prefix Path) (rest Path, ok bool) {
 	return p[len(prefix):], true
 }
 
-// CutItem splits list[3].name into 3 and name.
+// CutItem splits a path below list, such as list[3].name, into the index 3 and the rest.
 func (p Path) CutItem(list Path) (index int, rest Path, ok bool) {
 	rest, ok = p.Cut(list)
 	if !ok || len(rest) == 0 {

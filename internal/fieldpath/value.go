@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Follow takes one step into a Go value, naming fields as JSON does. A field or
@@ -125,4 +126,35 @@ func Dereference(value reflect.Value) reflect.Value {
 		value = value.Elem()
 	}
 	return value
+}
+
+// Field is a struct's field under its JSON name.
+type Field struct {
+	Name  string
+	Type  reflect.Type
+	Index []int
+}
+
+// Fields are cached, since reading struct tags costs more than everything else here.
+var fieldsByType sync.Map
+
+// Fields lists a struct's fields, with embedded structs flattened.
+func Fields(structType reflect.Type) []Field {
+	if known, ok := fieldsByType.Load(structType); ok {
+		return known.([]Field)
+	}
+	var fields []Field
+	for field := range structType.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch {
+		case name != "":
+			fields = append(fields, Field{name, field.Type, field.Index})
+		case field.Anonymous && field.Type.Kind() == reflect.Struct:
+			for _, inner := range Fields(field.Type) {
+				fields = append(fields, Field{inner.Name, inner.Type, slices.Concat(field.Index, inner.Index)})
+			}
+		}
+	}
+	fieldsByType.Store(structType, fields)
+	return fields
 }

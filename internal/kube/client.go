@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,7 +55,7 @@ func NewClient(config *rest.Config, namespace string) (*Client, error) {
 	extensions, crdErr := crdclient.NewForConfig(config)
 	objects, objectsErr := dynamic.NewForConfig(config)
 	partial, metadataErr := metadata.NewForConfig(config)
-	// They fail for the same reasons, so the first error says it all.
+	// The clients fail for the same reasons, so the first error is enough.
 	if err := cmp.Or(admissionErr, authorizationErr, discoveryErr, crdErr, objectsErr, metadataErr); err != nil {
 		return nil, err
 	}
@@ -104,4 +105,17 @@ func IgnoreNotFound(err error) error {
 		return nil
 	}
 	return err
+}
+
+// FieldManager names our writes in managedFields.
+const FieldManager = "zookeeper-webhook"
+
+// Disowned returns managedFields without our entries, and whether that changes anything. Whoever changes a field
+// becomes its owner, and the real owner's next server-side apply would then conflict on it.
+func Disowned(entries []metav1.ManagedFieldsEntry) (others []metav1.ManagedFieldsEntry, changed bool) {
+	others = slices.DeleteFunc(slices.Clone(entries), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == FieldManager
+	})
+	// With no entry left, the next apply would find every field owned by "before-first-apply".
+	return others, len(others) > 0 && len(others) < len(entries)
 }

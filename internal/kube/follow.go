@@ -17,16 +17,16 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// A replica follows at most five objects, so short pauses are no burden on an API server that is
-// coming back. An informer's would grow to a minute, and v2alpha1 or a caBundle be missing that long.
+// A replica follows at most five objects, so short pauses do not burden a recovering API server. An informer backs off
+// for up to a minute, during which v2alpha1 or a caBundle could be missing.
 const (
-	rewatchPause = time.Second
-	firstRetry   = 100 * time.Millisecond
-	longestRetry = 5 * time.Second
-	taskTimeout  = 30 * time.Second
+	rewatchPause  = time.Second
+	firstRetry    = 100 * time.Millisecond
+	maxRetryPause = 5 * time.Second
+	taskTimeout   = 30 * time.Second
 )
 
-// Object is one object. It is watched by name, which RBAC can limit.
+// Object names one object to watch. A watch by name needs RBAC rights on that name only.
 type Object struct {
 	Resource        schema.GroupVersionResource
 	Namespace, Name string
@@ -45,7 +45,7 @@ type Follower struct {
 	Name    string
 	Watcher metadata.Interface
 	Objects []Object
-	// Wake, if set, tells of a change outside the API server.
+	// Wake, if set, signals a change outside the API server.
 	Wake <-chan struct{}
 	// Task does the work, and says how soon it must run again even if nothing changes.
 	Task func(context.Context) (again time.Duration, err error)
@@ -71,7 +71,7 @@ func (f Follower) Run(ctx context.Context) {
 			retry = firstRetry
 		} else {
 			again = retry
-			retry = min(2*retry, longestRetry)
+			retry = min(2*retry, maxRetryPause)
 		}
 		select {
 		case <-ctx.Done():
@@ -133,7 +133,7 @@ type listThenWatch struct{ *cache.ListWatch }
 
 func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
 
-// FailureLog logs a failure that repeats once a minute, and its end.
+// FailureLog logs a repeating failure at most once a minute, and logs when it ends.
 type FailureLog struct {
 	Activity string
 	Level    slog.Level

@@ -32,7 +32,7 @@ func EachPage(ctx context.Context, size int64, list func(metav1.ListOptions) (ne
 	return ctx.Err()
 }
 
-// freshToken returns the token that comes with the refusal of an expired one. It goes on from the same key, in a newer snapshot.
+// freshToken returns the continue token that the API server offers in place of an expired one.
 func freshToken(err error) string {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok || !apierrors.IsResourceExpired(err) {

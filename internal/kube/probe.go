@@ -31,7 +31,7 @@ func (c *Client) Send(ctx context.Context, probe Probe) error {
 	return err
 }
 
-// IgnoreRefusal is for a probe that a schema or a policy may turn down, which says nothing against the webhook.
+// IgnoreRefusal drops a probe's rejection by a schema or a policy, which does not mean that the webhook is broken.
 func IgnoreRefusal(err error) error {
 	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
 		return nil

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Line escapes line breaks, terminal controls and invisible characters as Go would.
@@ -28,12 +30,12 @@ func Line(text string) string {
 func needsEscape(c rune) bool { return !unicode.IsPrint(c) }
 
 const (
-	ellipsis     = "..."
-	longestQuote = 80
+	ellipsis = "..."
+	maxQuote = 80
 )
 
 // Quote makes a user's text safe and short enough for a message.
-func Quote(text string) string { return strconv.Quote(Clip(text, longestQuote)) }
+func Quote(text string) string { return strconv.Quote(Clip(text, maxQuote)) }
 
 // Clip shortens text to at most limit bytes, at a whole character, and marks the cut.
 func Clip(text string, limit int) string {
@@ -45,4 +47,20 @@ func Clip(text string, limit int) string {
 		end--
 	}
 	return text[:end] + ellipsis
+}
+
+// No name that we know is this long, and comparing costs time by length.
+const maxCompared = 100
+
+// Nearest returns the candidate closest to typed, ignoring letter case, and
+// whether it is close enough to be a typo.
+func Nearest(typed string, candidates []string) (nearest string, near bool) {
+	typed = strings.ToLower(typed[:min(len(typed), maxCompared)])
+	best := -1
+	for _, candidate := range candidates {
+		if distance := levenshtein.ComputeDistance(typed, strings.ToLower(candidate)); best < 0 || distance < best {
+			nearest, best = candidate, distance
+		}
+	}
+	return nearest, best >= 0 && best <= max(1, len(nearest)/3)
 }

@@ -16,7 +16,7 @@ type Member struct {
 // Object is one level of a JSON object.
 type Object []Member
 
-// This many are gathered on the stack, so that an object costs one allocation of the right size.
+// Up to this many members are gathered on the stack, so that an object costs one allocation of the right size.
 const usualMembers = 24
 
 // ReadObject consumes an object and returns its members. Null has none.

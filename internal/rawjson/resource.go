@@ -2,8 +2,7 @@ package rawjson
 
 import "github.com/go-json-experiment/json/jsontext"
 
-// Resource is a Kubernetes object, split as far as every reader needs it, so
-// that bulky managedFields are scanned only once.
+// Resource is a Kubernetes object, split into the parts that its readers need, so that it is scanned only once.
 type Resource struct {
 	// JSON is the whole object.
 	JSON       jsontext.Value

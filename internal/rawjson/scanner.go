@@ -26,7 +26,7 @@ type Name struct {
 
 var (
 	scanners = sync.Pool{New: func() any { return new(Scanner) }}
-	// Kubernetes' own decoder accepts both, and the checks cost time.
+	// Kubernetes' own decoder accepts duplicate names and invalid UTF-8 too, and checking for them costs time.
 	lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 )
 

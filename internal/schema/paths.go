@@ -8,8 +8,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
 
-// Kubernetes prints a key with dots or brackets just as it would several keys, so
-// its text alone doesn't give a path. These functions ask the object.
+// A map key may hold dots or brackets, so a path that Kubernetes prints is ambiguous. These functions resolve it by
+// looking at the object.
 
 // appendPruned lists the keys of sent that kept lacks. The walk reuses at, and copies only what it lists.
 func appendPruned(pruned []fieldpath.Path, at fieldpath.Path, sent, kept any) []fieldpath.Path {
@@ -37,8 +37,8 @@ func appendPruned(pruned []fieldpath.Path, at fieldpath.Path, sent, kept any) []
 // pathIndex has the places in an object, by their text.
 type pathIndex map[string]fieldpath.Path
 
-// No schema of a pod goes this deep, and the index grows with the square of the depth.
-const deepestIndexed = 20
+// No field of a pod is deeper than this, and the index grows with the square of the depth.
+const maxIndexDepth = 20
 
 func indexPaths(object map[string]any) pathIndex {
 	index := pathIndex{}
@@ -47,11 +47,11 @@ func indexPaths(object map[string]any) pathIndex {
 }
 
 func (index pathIndex) add(at fieldpath.Path, value any) {
-	// Of two places with one text, the deeper is the one that a schema knows.
+	// If two places print the same, take the deeper one, since that is the one that a schema knows.
 	if text := at.String(); len(at) > len(index[text]) {
 		index[text] = at
 	}
-	if len(at) == deepestIndexed {
+	if len(at) == maxIndexDepth {
 		return
 	}
 	switch value := value.(type) {

@@ -26,16 +26,16 @@ func (r *admissionReview) generateName() string {
 	return rawjson.String(r.object.Metadata.Get("generateName"))
 }
 
-// name is for logs. In the mutating phase, it may be no more than a prefix, or of any length.
+// name returns the object's name for logs. In the mutating phase it may be only a prefix, or far too long.
 func (r *admissionReview) name() string {
-	return plaintext.Clip(cmp.Or(r.object.Name(), r.generateName()), longestReason)
+	return plaintext.Clip(cmp.Or(r.object.Name(), r.generateName()), maxReason)
 }
 
 func (h *Hooks) admissionRoute(hook Hook, subject schema.GroupVersionKind, run phase) *route {
 	admit := func(from caller, w http.ResponseWriter, body []byte) (result, *refusal) {
 		review, err := parseAdmissionReview(body, subject)
 		if err != nil {
-			return failed, refuse(http.StatusBadRequest, "this is not a usable AdmissionReview: %s", plaintext.Clip(err.Error(), longestReason))
+			return failed, refuse(http.StatusBadRequest, "this is not a usable AdmissionReview: %s", plaintext.Clip(err.Error(), maxReason))
 		}
 		answer, outcome := admissionResponse{UID: review.uid, Allowed: true}, allowed
 		if !review.isExempt() {
@@ -48,7 +48,7 @@ func (h *Hooks) admissionRoute(hook Hook, subject schema.GroupVersionKind, run p
 		answer.write(w, http.StatusOK)
 		return outcome, nil
 	}
-	return &route{largestBody: largestAdmission, answer: admit, refuse: refuseAdmission}
+	return &route{maxBody: maxAdmissionBody, answer: admit, refuse: refuseAdmission}
 }
 
 // judge runs a phase, once it is the request's turn.

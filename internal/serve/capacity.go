@@ -17,14 +17,14 @@ const (
 	mebibyte = 1 << 20
 
 	// The API server takes objects of up to 3 MiB, and an update carries two.
-	largestAdmission  = 7 * mebibyte
-	largestConversion = 64 * mebibyte
+	maxAdmissionBody  = 7 * mebibyte
+	maxConversionBody = 64 * mebibyte
 
 	headSize = 32 * kibibyte
 
 	readTimeout  = 8 * time.Second
 	writeTimeout = 10 * time.Second
-	longestWait  = 12 * time.Second
+	maxQueueWait = 12 * time.Second
 )
 
 // capacity bounds the memory of all requests in flight. Each size has its own
@@ -40,7 +40,7 @@ func newCapacity() *capacity {
 	return &capacity{
 		heads:  lane{semaphore.NewWeighted(32 * mebibyte), headSize},
 		medium: lane{semaphore.NewWeighted(16 * mebibyte), mebibyte},
-		large:  lane{semaphore.NewWeighted(largestConversion + 1), largestConversion + 1},
+		large:  lane{semaphore.NewWeighted(maxConversionBody + 1), maxConversionBody + 1},
 	}
 }
 
@@ -86,14 +86,14 @@ func (b *body) release() {
 	}
 }
 
-// read takes a body in. Its head comes first, so that a client must send
-// something before it gets room for all that it has announced.
+// read reads a request's body. A client must send its first bytes before memory is reserved for the rest, so that an
+// idle connection cannot hold any.
 func (c *capacity) read(from caller, control *http.ResponseController, limit int64) (b body, why *refusal) {
 	r := from.request
 	tooLarge := func() *refusal {
 		return refuse(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d MiB", limit/mebibyte)
 	}
-	queueDeadline := time.Now().Add(longestWait)
+	queueDeadline := time.Now().Add(maxQueueWait)
 	for _, next := range [...]lane{c.heads, c.medium, c.large} {
 		// One byte more than expected shows the end of the body.
 		size := min(next.largest, limit+1)
@@ -149,4 +149,39 @@ func (b *body) fill(from io.Reader) (complete bool, why *refusal) {
 		}
 	}
 	return false, nil
+}
+
+// errStopping is the cause with which the server's shutdown cancels requests whose callers are still waiting.
+var errStopping = errors.New("the server is stopping")
+
+const defaultCallTimeout = 30 * time.Second
+
+// caller is whoever sent a request.
+type caller struct {
+	request *http.Request
+	arrived time.Time
+}
+
+// context ends when the caller hangs up, or when the timeout that it names has passed.
+// Unlike the request's own context, it outlasts the server's shutdown, so requests in flight still get a verdict.
+func (c caller) context() (context.Context, context.CancelFunc) {
+	r := c.request
+	timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
+	if err != nil || timeout <= 0 {
+		timeout = defaultCallTimeout
+	}
+	ctx, cancel := context.WithDeadline(context.Background(), c.arrived.Add(timeout))
+	endIfHungUp := func() {
+		if cause := context.Cause(r.Context()); cause != nil && !errors.Is(cause, errStopping) {
+			cancel()
+		}
+	}
+	// AfterFunc runs on another goroutine, which is too late for a caller that has left already.
+	endIfHungUp()
+	context.AfterFunc(r.Context(), endIfHungUp)
+	return ctx, cancel
+}
+
+func callerGone() *refusal {
+	return refuse(http.StatusServiceUnavailable, "the caller left, or its timeout passed, before there was a verdict")
 }

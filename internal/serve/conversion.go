@@ -16,8 +16,8 @@ import (
 const (
 	conversionAPIVersion = "apiextensions.k8s.io/v1"
 	conversionOpening    = `{"apiVersion":"` + conversionAPIVersion + `","kind":"ConversionReview","response":{"uid":`
-	// Each object and each renamed key takes more memory than its shortest spelling.
-	mostObjects = 50_000
+	// Each object and each renamed key takes more memory than its JSON does, so their number is limited too.
+	maxObjects = 50_000
 )
 
 type conversionReview struct {
@@ -55,8 +55,8 @@ func parseConversionReview(body []byte) (*conversionReview, error) {
 }
 
 func (r *conversionReview) readObject(s *rawjson.Scanner, body []byte) error {
-	if len(r.objects) == mostObjects {
-		return fmt.Errorf("it has more than %d objects", mostObjects)
+	if len(r.objects) == maxObjects {
+		return fmt.Errorf("it has more than %d objects", maxObjects)
 	}
 	object, err := conversion.ReadObject(s, body)
 	if err != nil {
@@ -80,7 +80,7 @@ var writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64*kib
 func convert(_ caller, w http.ResponseWriter, body []byte) (result, *refusal) {
 	review, err := parseConversionReview(body)
 	if err != nil {
-		return failed, refuse(http.StatusBadRequest, "this is not a usable ConversionReview: %s", plaintext.Clip(err.Error(), longestReason))
+		return failed, refuse(http.StatusBadRequest, "this is not a usable ConversionReview: %s", plaintext.Clip(err.Error(), maxReason))
 	}
 	out := writers.Get().(*bufio.Writer)
 	out.Reset(w)

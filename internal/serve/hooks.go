@@ -45,9 +45,9 @@ type answerFunc func(from caller, w http.ResponseWriter, body []byte) (result, *
 
 // route is how one hook answers, and how it refuses.
 type route struct {
-	largestBody int64
-	answer      answerFunc
-	// refuse gets as much of the body as was read, to echo its UID.
+	maxBody int64
+	answer  answerFunc
+	// refuse gets the part of the body that was read, so that it can echo the request's UID.
 	refuse func(w http.ResponseWriter, body []byte, why *refusal)
 	served atomic.Int64
 }
@@ -74,7 +74,7 @@ func NewHooks(reviewer *admission.Reviewer) *Hooks {
 		Mutate:       h.admissionRoute(Mutate, clusterKind, (*admission.Reviewer).Mutate),
 		Validate:     h.admissionRoute(Validate, clusterKind, (*admission.Reviewer).Validate),
 		ValidateSolr: h.admissionRoute(ValidateSolr, solrCloudKind, (*admission.Reviewer).Validate),
-		Convert:      {largestBody: largestConversion, answer: convert, refuse: refuseConversion},
+		Convert:      {maxBody: maxConversionBody, answer: convert, refuse: refuseConversion},
 	}
 	for hook, route := range h.routes {
 		observe := h.metrics.observer(hook)
@@ -93,9 +93,9 @@ func (h *Hooks) Served(hook Hook) int64 { return h.routes[hook].served.Load() }
 func (h *Hooks) serve(hook Hook, route *route, w http.ResponseWriter, r *http.Request) result {
 	from := caller{r, time.Now()}
 	control := http.NewResponseController(w)
-	body, why := h.capacity.read(from, control, route.largestBody)
+	body, why := h.capacity.read(from, control, route.maxBody)
 	defer body.release()
-	_ = control.SetWriteDeadline(time.Now().Add(longestWait + writeTimeout))
+	_ = control.SetWriteDeadline(time.Now().Add(maxQueueWait + writeTimeout))
 	w.Header().Set("Content-Type", "application/json")
 	if why != nil || h.draining.Load() {
 		// A client that reconnects now reaches a replica that will stay.

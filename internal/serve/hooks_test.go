@@ -150,10 +150,10 @@ func TestConversion(t *testing.T) {
 
 func TestBodiesAtEveryLanesEdge(t *testing.T) {
 	h, review := newHooks(t), admissionOf(creating("{}"))
-	for _, edge := range []int{headSize, mebibyte, largestAdmission} {
+	for _, edge := range []int{headSize, mebibyte, maxAdmissionBody} {
 		for size := edge - 1; size <= edge+1; size++ {
 			body, want := review+strings.Repeat(" ", size-len(review)), http.StatusOK
-			if size > largestAdmission {
+			if size > maxAdmissionBody {
 				want = http.StatusRequestEntityTooLarge
 			}
 			// Only the first announces its length.
@@ -164,7 +164,7 @@ func TestBodiesAtEveryLanesEdge(t *testing.T) {
 			}
 		}
 	}
-	if !h.capacity.large.TryAcquire(largestConversion+1) || !h.capacity.medium.TryAcquire(16*mebibyte) || !h.capacity.heads.TryAcquire(32*mebibyte) {
+	if !h.capacity.large.TryAcquire(maxConversionBody+1) || !h.capacity.medium.TryAcquire(16*mebibyte) || !h.capacity.heads.TryAcquire(32*mebibyte) {
 		t.Error("a lane has leaked room")
 	}
 }

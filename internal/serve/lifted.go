@@ -16,13 +16,13 @@ import (
 )
 
 const (
-	// Past this many series, further namespaces share a label that no namespace can have.
-	mostLiftedSeries = 2000
-	otherNamespaces  = "_other"
+	// Beyond this many series, further namespaces share one label value, which is not a valid namespace name.
+	maxLiftedSeries = 2000
+	otherNamespaces = "_other"
 
-	// The API server gives a write this long, with all its tries.
-	longestWrite     = 34 * time.Second
-	mostRecentWrites = 1024
+	// The API server allows this long for one write, including its retries.
+	maxWrite        = 34 * time.Second
+	maxRecentWrites = 1024
 )
 
 // liftedDenials logs and counts the writes that were admitted only because a denial was lifted, once for each rule.
@@ -47,7 +47,7 @@ func newLiftedDenials() *liftedDenials {
 			Help: "Writes that a rule would have denied, by what lifted the denial. No dry run counts.",
 		}, []string{"resource_namespace", "rule", "lifted_by"}),
 		series: sets.New[liftedSeries](),
-		recent: cache.NewLRUExpireCache(mostRecentWrites),
+		recent: cache.NewLRUExpireCache(maxRecentWrites),
 	}
 }
 
@@ -59,14 +59,14 @@ func (l *liftedDenials) report(review *admissionReview, findings validation.Find
 		l.count(liftedSeries{review.object.Namespace(), f.Rule.ID, f.LiftedBy})
 		slog.Info("would be denied", "uid", review.uid, "user", review.user, "operation", review.operation, "kind", review.objectKind,
 			"namespace", review.object.Namespace(), "name", review.name(),
-			"rule", f.Rule.ID, "field", response.FieldText(f.Field, longestReason), "liftedBy", f.LiftedBy)
+			"rule", f.Rule.ID, "field", response.FieldText(f.Field, maxReason), "liftedBy", f.LiftedBy)
 	}
 }
 
 func (l *liftedDenials) count(s liftedSeries) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if !l.series.Has(s) && (len(l.series) >= mostLiftedSeries || len(kubevalidation.IsDNS1123Label(s.namespace)) > 0) {
+	if !l.series.Has(s) && (len(l.series) >= maxLiftedSeries || len(kubevalidation.IsDNS1123Label(s.namespace)) > 0) {
 		s.namespace = otherNamespaces
 	}
 	l.series.Insert(s)
@@ -83,7 +83,7 @@ func (l *liftedDenials) isRepeat(review *admissionReview, rule *validation.Rule)
 	}
 	// A create is validated once, so only the rules of the mutating phase can meet it again.
 	canRepeat := key.generation != "" || rule.AsSent
-	if !canRepeat || key.name == "" || len(key.namespace)+len(key.name)+len(key.uid)+len(key.generation) > longestReason {
+	if !canRepeat || key.name == "" || len(key.namespace)+len(key.name)+len(key.uid)+len(key.generation) > maxReason {
 		return false
 	}
 	l.mutex.Lock()
@@ -91,6 +91,6 @@ func (l *liftedDenials) isRepeat(review *admissionReview, rule *validation.Rule)
 	if _, seen := l.recent.Get(key); seen {
 		return true
 	}
-	l.recent.Add(key, struct{}{}, longestWrite)
+	l.recent.Add(key, struct{}{}, maxWrite)
 	return false
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// publish tells of a real write those who see no response.
+// publish logs the findings of a real write and records them as Events, for users whose tools show no warnings.
 func (h *Hooks) publish(hook Hook, review *admissionReview, findings validation.Findings) {
 	if review.dryRun {
 		return
@@ -29,22 +29,22 @@ func (h *Hooks) publish(hook Hook, review *admissionReview, findings validation.
 }
 
 const (
-	mostAudited   = 20
-	longestReason = 500
+	maxAudited = 20
+	maxReason  = 500
 )
 
 // Only rules and paths go into logs: a message may quote the user's values.
 func auditAnnotations(findings validation.Findings) map[string]string {
 	lists := map[validation.Severity][]string{}
-	for _, f := range findings[:min(len(findings), mostAudited)] {
-		lists[f.Severity] = append(lists[f.Severity], f.Rule.ID+" at "+response.FieldText(f.Field, longestReason))
+	for _, f := range findings[:min(len(findings), maxAudited)] {
+		lists[f.Severity] = append(lists[f.Severity], f.Rule.ID+" at "+response.FieldText(f.Field, maxReason))
 	}
 	annotations := map[string]string{}
 	for severity, list := range lists {
 		annotations[string(severity)] = strings.Join(list, "; ")
 	}
-	if len(findings) > mostAudited {
-		annotations["omitted"] = strconv.Itoa(len(findings) - mostAudited)
+	if len(findings) > maxAudited {
+		annotations["omitted"] = strconv.Itoa(len(findings) - maxAudited)
 	}
 	return annotations
 }
@@ -82,7 +82,7 @@ func (r *admissionReview) asWrite(hook Hook, findings validation.Findings) event
 	case r.old != nil:
 		w.UID = types.UID(rawjson.String(r.old.Metadata.Get("uid")))
 	case findings.Denied():
-		// Each try has another UID, and perhaps another name. Without them, its Events count as repeats.
+		// Each retry has another UID, and perhaps another name. Both are dropped, so that its Events count as repeats.
 		if prefix := r.generateName(); prefix != "" && (w.Name == "" || strings.HasPrefix(w.Name, prefix)) {
 			w.Name = prefix
 		}

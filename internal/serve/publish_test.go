@@ -39,7 +39,7 @@ func updating(before, after string) string {
 }
 
 func TestALiftedDenialCountsOnceForEachRealWrite(t *testing.T) {
-	const twoFaults, noBudget = "spec: {config: {initLimit: -1, syncLimit: -1}}", "spec: {maxUnavailableReplicas: 0}"
+	const twoFaults, noPDB = "spec: {config: {initLimit: -1, syncLimit: -1}}", "spec: {maxUnavailableReplicas: 0}"
 	from := func(generation int) string {
 		return updating(fmt.Sprintf("{metadata: {uid: u, generation: %d}, spec: {}}", generation), twoFaults)
 	}
@@ -52,7 +52,7 @@ func TestALiftedDenialCountsOnceForEachRealWrite(t *testing.T) {
 		"a dry run, and then the write":  {[]string{`"dryRun":true,` + from(1), `"dryRun":false,` + from(1)}, 1},
 		"a try after a conflict":         {[]string{from(1), from(1)}, 1},
 		"two updates":                    {[]string{from(1), from(2)}, 2},
-		"a mutator that undoes our work": {[]string{creating(noBudget)}, 1},
+		"a mutator that undoes our work": {[]string{creating(noPDB)}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var log bytes.Buffer
@@ -82,7 +82,7 @@ func TestALiftedDenialCountsOnceForEachRealWrite(t *testing.T) {
 
 func TestLiftedSeriesAreBounded(t *testing.T) {
 	l := newLiftedDenials()
-	for i := range 2 * mostLiftedSeries {
+	for i := range 2 * maxLiftedSeries {
 		l.count(liftedSeries{fmt.Sprint("team-", i), "disk-shrunk", validation.LiftedByWarnOnly})
 	}
 	l.count(liftedSeries{"team-0", "disk-shrunk", validation.LiftedByWarnOnly})
@@ -90,7 +90,7 @@ func TestLiftedSeriesAreBounded(t *testing.T) {
 		return testutil.ToFloat64(l.total.WithLabelValues(namespace, "disk-shrunk", "warn-only"))
 	}
 	series := testutil.CollectAndCount(l.total)
-	if series != mostLiftedSeries+1 || count("team-0") != 2 || count("_other") != mostLiftedSeries {
+	if series != maxLiftedSeries+1 || count("team-0") != 2 || count("_other") != maxLiftedSeries {
 		t.Errorf("%d series, with %v in the first and %v in the last", series, count("team-0"), count("_other"))
 	}
 }

@@ -121,7 +121,7 @@ func parseAdmissionReview(body []byte, subject schema.GroupVersionKind) (*admiss
 	return &r, nil
 }
 
-// isExempt covers what a broader registration than ours might send.
+// isExempt reports whether a request needs no review. A broader registration than ours might send such requests.
 func (r *admissionReview) isExempt() bool {
 	return r.operation == admissionv1.Delete || r.operation == admissionv1.Connect || r.subResource != ""
 }
@@ -155,17 +155,8 @@ func (r *admissionReview) readMember(s *rawjson.Scanner, name []byte) (err error
 
 // readStringAt consumes an object, and returns one of its members.
 func readStringAt(s *rawjson.Scanner, wanted string) (text string, err error) {
-	if s.Peek() == 'n' {
-		return "", s.Skip()
-	}
-	err = s.Object(func(name rawjson.Name) (err error) {
-		if string(name.Text) != wanted {
-			return s.Skip()
-		}
-		text, err = s.String()
-		return err
-	})
-	return text, err
+	value, err := s.Value()
+	return rawjson.String(rawjson.Lookup(value, wanted)), err
 }
 
 func (r *admissionReview) version() api.Version {

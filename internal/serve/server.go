@@ -50,7 +50,7 @@ func New(hooks *Hooks, options Options) *Server {
 		TLSOpts: []func(*tls.Config){func(config *tls.Config) {
 			config.GetCertificate = options.Certificates.GetCertificate
 			config.MinVersion = tls.VersionTLS12
-			// It is what the API server speaks to a Service, and it spreads load over replicas.
+			// The API server speaks HTTP/1.1 to a Service anyway, and its separate connections spread over the replicas.
 			config.NextProtos = []string{"http/1.1"}
 		}},
 	})}

@@ -42,7 +42,7 @@ func (w *workers) enter(ctx context.Context, review *admissionReview) (_ *turn, 
 	if max(size, oldSize) > ordinarySpec {
 		t.pool, weight = w.large, 1
 	}
-	waiting, cancel := context.WithTimeout(ctx, longestWait)
+	waiting, cancel := context.WithTimeout(ctx, maxQueueWait)
 	defer cancel()
 	var err error
 	if t.leavePool, err = t.decoded.EnterWith(waiting, t.namespace, int64(weight)); err != nil {

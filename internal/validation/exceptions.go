@@ -21,17 +21,17 @@ const (
 	enforceMode  mode = "enforce"
 )
 
-// Suggestions cost time, and an annotation can be long.
-const mostFaults = 5
+// Only this many typos get a suggestion, since each costs time and an annotation can be long.
+const maxFaults = 5
 
 // exceptions is what a namespace's annotations change in the policy. The zero value changes nothing.
 type exceptions struct {
 	severities map[*Rule]Severity
 	mode       mode
-	// faults says of each setting that has no effect why not.
+	// faults explains each setting that has no effect.
 	faults []string
 	// slips counts them all, repeats included.
-	slips int
+	typos int
 }
 
 // exceptionsOf allocates nothing for a namespace without annotations, or for nil. The state keeps no annotations but ours.
@@ -59,8 +59,8 @@ func (p Policy) exceptionsOf(namespace *corev1.Namespace) (e exceptions) {
 }
 
 func (e *exceptions) addFault(format string, args ...any) {
-	e.slips++
-	if fault := fmt.Sprintf(format, args...); e.slips <= mostFaults && !slices.Contains(e.faults, fault) {
+	e.typos++
+	if fault := fmt.Sprintf(format, args...); e.typos <= maxFaults && !slices.Contains(e.faults, fault) {
 		e.faults = append(e.faults, fault)
 	}
 }
@@ -80,7 +80,7 @@ var spacedEquals = regexp.MustCompile(`\s*=\s*`)
 func (e *exceptions) readRules(text string, p Policy) {
 	e.severities = map[*Rule]Severity{}
 	for setting := range api.AnnotationEntries(spacedEquals.ReplaceAllLiteralString(text, "=")) {
-		if id, _, _ := strings.Cut(setting, "="); e.slips >= mostFaults && !p.Registry.Has(id) {
+		if id, _, _ := strings.Cut(setting, "="); e.typos >= maxFaults && !p.Registry.Has(id) {
 			continue
 		}
 		if err := e.set(setting, p); err != nil {

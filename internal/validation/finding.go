@@ -60,27 +60,28 @@ func (f *Finding) Run(command string) *Finding {
 	return f
 }
 
-// RestsOn names the values that make the fault, where that is not just the one at Field.
-// On an update the finding is old if the old object had one with the same values.
+// RestsOn names the values that cause the fault, if that is more than the one at Field. The ratchet drops the finding
+// if the old object had the same one with the same values.
 func (f *Finding) RestsOn(values ...string) *Finding {
 	f.basis = new(strings.Join(values, "\x00"))
 	return f
 }
 
-// HiddenBy says that a fault at or below one of these paths, or in what holds Field, can hide
-// the finding. It is old if an update mends such a fault and leaves the value at Field alone.
+// HiddenBy names paths whose own faults can keep this one from being reported, as can a fault in what holds Field. The
+// ratchet drops the finding if an update fixes such a fault and leaves the value at Field alone.
 func (f *Finding) HiddenBy(paths ...fieldpath.Path) *Finding {
 	f.hiddenBy = paths
 	return f
 }
 
-// CausedBy names the scalars that make the fault whatever else the spec has. It is old if an update leaves them all alone.
+// CausedBy names the scalars that are enough to cause the fault. The ratchet drops the finding if an update leaves them
+// all alone.
 func (f *Finding) CausedBy(paths ...fieldpath.Path) *Finding {
 	f.causes = paths
 	return f
 }
 
-// BetweenItems marks a clash of list items, whose order decides which of them gets the blame.
+// BetweenItems marks a clash between list items. Their order decides which is blamed, so the ratchet ignores it.
 func (f *Finding) BetweenItems() *Finding {
 	f.betweenItems = true
 	return f

@@ -15,9 +15,8 @@ type side struct {
 	root  reflect.Value
 }
 
-// place is one spot in both objects of an update. A list item is known by its name, and a map
-// entry by its key, wherever it stands. Those that only one side has under that name, or that
-// have none, share one place, since they may have been renamed.
+// place is the same field in the old and the new object. List items are matched by name and map entries by key,
+// wherever they stand. Items without a match share one place, since they may have been renamed.
 type place struct {
 	parent *place
 	// values holds what each side has here.
@@ -25,16 +24,16 @@ type place struct {
 	below  map[string]*place
 	others *place
 
-	// mended is set if an old finding here is gone, and mendedWithin if one at or below here is.
-	mended, mendedWithin bool
-	oldContents          sets.Set[string]
+	// fixed is set if the update removed a finding at this place, and fixedWithin if it removed one at or below it.
+	fixed, fixedWithin bool
+	oldContents        sets.Set[string]
 }
 
 func newPlace(old, now side) *place {
 	return &place{values: [2][]reflect.Value{{old.root}, {now.root}}}
 }
 
-// find follows a path of one side as far as that has it, and returns its value there too.
+// find follows a path in the old or the new object as far as it exists, and returns the place and its value.
 func (p *place) find(path fieldpath.Path, in side) (*place, reflect.Value) {
 	value := in.root
 	for _, step := range path {
@@ -118,16 +117,16 @@ func itemName(item reflect.Value) string {
 	return name.String()
 }
 
-func (p *place) markMended() {
-	p.mended = true
+func (p *place) markFixed() {
+	p.fixed = true
 	for at := p; at != nil; at = at.parent {
-		at.mendedWithin = true
+		at.fixedWithin = true
 	}
 }
 
-func (p *place) liesInMended() bool {
+func (p *place) liesInFixed() bool {
 	for at := p.parent; at != nil; at = at.parent {
-		if at.mended {
+		if at.fixed {
 			return true
 		}
 	}
@@ -149,7 +148,7 @@ func content(value reflect.Value) string {
 	if text, ok := fieldpath.ScalarText(value); ok {
 		return text
 	}
-	// These types came from JSON, so they go back into it.
+	// These values were decoded from JSON, so encoding them cannot fail.
 	encoded, _ := json.Marshal(value.Interface(), json.Deterministic(true))
 	return string(encoded)
 }

@@ -67,8 +67,8 @@ func (e *evaluation) severityOf(rule *Rule) Severity {
 	return cmp.Or(e.exceptions.severities[rule], e.enforcedSeverity(rule))
 }
 
-// settle gives a finding its final severity. --warn-only comes last, so that it is
-// named for exactly the findings that will be denied once the flag is gone.
+// settle gives a finding its final severity. --warn-only is applied last, so that it is named on exactly those findings
+// that will be denied once the flag is removed.
 func (e *evaluation) settle(f *Finding) {
 	own, mode := e.exceptions.severities[f.Rule], e.exceptions.mode
 	f.Severity = Warn
@@ -116,9 +116,50 @@ func (e *evaluation) denialRisksUninstall(rule *Rule) bool {
 		return false
 	}
 	if e.State == nil || e.State.HelmRelease == nil {
-		return rule.HarmsNoMember && (e.Old.IsEphemeral() || operator.DeletesClaims(&e.Old.Spec))
+		return rule.HarmsNoMember && (e.Old.IsEphemeral() || operator.DeletesPVCs(&e.Old.Spec))
 	}
 	// An install takes over a cluster that it finds, by an update that adds Flux's labels.
 	release, isInstall := e.State.HelmRelease, e.Old.Metadata.HelmRelease != e.HelmRelease()
 	return release.UninstallsAfterFailedUpgrade || isInstall && release.UninstallsAfterFailedInstall
+}
+
+// Lifter is the reason why a denial was lifted, which means turned into a warning.
+type Lifter string
+
+// The lifters, as logs, metrics and reports spell them.
+const (
+	LiftedByWarnOnly    Lifter = "warn-only"
+	LiftedByNamespace   Lifter = "namespace"
+	LiftedByAnnotation  Lifter = "annotation"
+	LiftedByHelmRelease Lifter = "helm-release"
+)
+
+// notice returns the words that start the message of a lifted finding. It is empty for any other.
+func (l Lifter) notice() string {
+	switch l {
+	case LiftedByWarnOnly:
+		return "would be denied: "
+	case LiftedByNamespace:
+		return "allowed by namespace annotation: "
+	case LiftedByAnnotation:
+		return "allowed by annotation: "
+	case LiftedByHelmRelease:
+		return "allowed, or Flux may uninstall: "
+	default:
+		return ""
+	}
+}
+
+// urgency is lowest for denials, and then for what will be denied once --warn-only is gone.
+func (f *Finding) urgency() int {
+	switch {
+	case f.Severity == Deny:
+		return 0
+	case f.LiftedBy == LiftedByWarnOnly:
+		return 1
+	case f.LiftedBy != "":
+		return 2
+	default:
+		return 3
+	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 )
 
-// findingKey is what a finding is known by: its rule, its place and the values that it rests on.
+// findingKey identifies a finding across an update: by its rule, its place and the values that cause it.
 type findingKey struct {
 	rule      *Rule
 	errorType field.ErrorType
@@ -21,8 +21,8 @@ type findingKey struct {
 	basis   string
 }
 
-// dropOld is the ratchet. It drops the findings whose faulty values the old object had too,
-// so that a fault from before the webhook blocks neither the operator nor a partial repair.
+// dropOld is the ratchet. It drops the findings whose faulty values the old object had too, so that an existing fault
+// blocks neither the operator's own writes nor a partial repair.
 func dropOld(findings Findings, now *cluster.Cluster, known Findings, old *cluster.Cluster) Findings {
 	before, after := side{0, reflect.ValueOf(&old.ZookeeperCluster)}, side{1, reflect.ValueOf(&now.ZookeeperCluster)}
 	findings = slices.DeleteFunc(findings, func(f Finding) bool { return hasOldCauses(f, before, after) })
@@ -45,8 +45,8 @@ func dropOld(findings Findings, now *cluster.Cluster, known Findings, old *clust
 	})
 	for _, paths := range unmatched {
 		for _, path := range paths {
-			mended, _ := root.find(path, before)
-			mended.markMended()
+			fixed, _ := root.find(path, before)
+			fixed.markFixed()
 		}
 	}
 	return slices.DeleteFunc(findings, func(f Finding) bool { return wasHidden(f, root, after) })
@@ -69,7 +69,7 @@ func keyOf(f Finding, root *place, in side) findingKey {
 	if f.basis != nil {
 		key.basis = *f.basis
 	} else {
-		// A list or an object has no text, so a repair inside it leaves a finding about the whole old.
+		// Lists and objects are not compared by value, so a finding about one stays old while a part of it is repaired.
 		key.basis, _ = fieldpath.ScalarText(value)
 	}
 	return key
@@ -85,16 +85,16 @@ func withoutIndexes(path fieldpath.Path) string {
 	return strings.Join(names, ".")
 }
 
-// wasHidden reports whether the update left the finding's value alone, and mended what hid it.
+// wasHidden reports whether the update left the finding's value alone, and fixed what hid it.
 func wasHidden(f Finding, root *place, in side) bool {
 	if f.hiddenBy == nil {
 		return false
 	}
 	at, value := root.find(f.Field, in)
-	uncovered := at.liesInMended() || slices.ContainsFunc(f.hiddenBy, func(path fieldpath.Path) bool {
+	uncovered := at.liesInFixed() || slices.ContainsFunc(f.hiddenBy, func(path fieldpath.Path) bool {
 		cover, _ := root.find(path, in)
-		return cover.mendedWithin
+		return cover.fixedWithin
 	})
-	// An old finding that is gone from an unchanged value was not mended, but covered by this one.
-	return uncovered && !at.mendedWithin && at.held(value)
+	// If the value is unchanged, the old finding was not fixed. This finding has only taken its place.
+	return uncovered && !at.fixedWithin && at.held(value)
 }

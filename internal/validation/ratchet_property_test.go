@@ -71,28 +71,28 @@ func (v values) manifest(t *rapid.T) []byte {
 	return fixtures.WithSpec([]byte(strings.NewReplacer(pairs...).Replace(spec)))
 }
 
-// drawRepair returns an object with faults, and one in which some of them are mended.
-func drawRepair(t *rapid.T) (old, mended values) {
+// drawRepair returns an object with faults, and one in which some of them are fixed.
+func drawRepair(t *rapid.T) (old, fixed values) {
 	for _, s := range slots {
 		value := s.sound
 		if rapid.Bool().Draw(t, s.name+" is faulty") {
 			value = rapid.SampledFrom(s.faulty).Draw(t, s.name)
 		}
 		old = append(old, value)
-		if rapid.Bool().Draw(t, s.name+" is mended") {
+		if rapid.Bool().Draw(t, s.name+" is fixed") {
 			value = s.sound
 		}
-		mended = append(mended, value)
+		fixed = append(fixed, value)
 	}
-	return old, mended
+	return old, fixed
 }
 
 func TestAnyEditThatOnlyMendsIsAdmitted(t *testing.T) {
 	reviewer := admissiontest.Reviewer(t, rules.All())
 	rapid.Check(t, func(r *rapid.T) {
-		old, mended := drawRepair(r)
-		if findings := admissiontest.Review(t, reviewer, mended.manifest(r), old.manifest(r)); findings.Denied() {
-			r.Fatalf("%v\nto %v\ngets %s", old, mended, admissiontest.Brief(findings))
+		old, fixed := drawRepair(r)
+		if findings := admissiontest.Review(t, reviewer, fixed.manifest(r), old.manifest(r)); findings.Denied() {
+			r.Fatalf("%v\nto %v\ngets %s", old, fixed, admissiontest.Brief(findings))
 		}
 	})
 }

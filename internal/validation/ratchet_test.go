@@ -57,9 +57,9 @@ func TestRatchet(t *testing.T) {
 		"one bad key for another": {
 			Before: "spec: {pod: {labels: {a b: c}}}", Object: "spec: {pod: {labels: {a c: c}}}", Want: refused + "pod.labels[a c]",
 		},
-		"the key mended, not the value": {Before: "spec: {pod: {labels: {a b: c d}}}", Object: "spec: {pod: {labels: {ab: c d}}}"},
+		"the key fixed, not the value":  {Before: "spec: {pod: {labels: {a b: c d}}}", Object: "spec: {pod: {labels: {ab: c d}}}"},
 		"a lower limit under a request": {Before: resources("2"), Object: resources("1"), Want: refused + "pod.resources.requests"},
-		"one of two options is mended":  {Before: flags("-Xss1 -Xmx1gb"), Object: flags("-Xss1 -Xmx1g")},
+		"one of two options is fixed":   {Before: flags("-Xss1 -Xmx1gb"), Object: flags("-Xss1 -Xmx1g")},
 		"a bad option is added": {
 			Before: flags("-Xss1"), Object: flags("-Xss1 -Xmx1gb"), Want: "deny heap-invalid spec.pod.env[0].value",
 		},
@@ -82,7 +82,7 @@ func TestRatchet(t *testing.T) {
 		"another doubtful value is not": {
 			Before: "spec: {replicas: 4}", Object: "spec: {replicas: 6}", Want: "warn even-ensemble spec.replicas",
 		},
-		"mending an undecodable": {Before: disk("1e1.5"), Object: disk("1Gi")},
+		"fixing an undecodable": {Before: disk("1e1.5"), Object: disk("1Gi")},
 		"one undecodable for another": {
 			Before: disk("1e1.5"), Object: disk("1e2.5"), Want: "deny undecodable spec.persistence.spec.resources.requests[storage]",
 		},

@@ -3,7 +3,14 @@
 package validation
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 // Severity is what a finding does to a request.
@@ -28,12 +35,12 @@ type Rule struct {
 	// Example is the YAML of an object that fails. Before is the object that it updates, if any.
 	Example, Before string
 
-	// Object checks one object. It must report each faulty value whatever else is wrong, or say what hides it.
+	// Object checks one object. It must report each faulty value whatever else is wrong, or else set HiddenBy.
 	Object func(*cluster.Cluster, *Collector)
 	// Change checks an update.
 	Change func(cluster.Update, *Collector)
-	// State checks a create or an update against the objects around it, where any are known. Old is nil on a create.
-	// The ratchet does not apply, so the rule itself must stay silent unless the edit creates what would fail.
+	// State checks a create or an update against the state, if any is known. Old is nil on a create. The ratchet does not
+	// apply, so the rule must stay silent unless this edit creates the thing that would fail.
 	State func(cluster.Update, *Collector)
 	// Audit checks whether a stored cluster is in trouble now. Only an audit calls it.
 	Audit func(*cluster.Cluster, *Collector)
@@ -42,7 +49,7 @@ type Rule struct {
 	AsSent bool
 	// ProtectsOthers keeps the annotations of an object and of its namespace from softening the rule.
 	ProtectsOthers bool
-	// AboutGaps marks a rule that speaks of what was left out in decoding, where others would misread.
+	// AboutGaps marks a rule about values that could not be decoded. Other rules' findings there are dropped.
 	AboutGaps bool
 	// AboutFiles marks a rule on a manifest's text, which is applied before any annotation is read.
 	AboutFiles bool
@@ -54,6 +61,73 @@ type Rule struct {
 	HarmsNoMember bool
 	// HarmlessCommand marks a rule whose command may stay in a warning that has no room left to explain it.
 	HarmlessCommand bool
-	// Fallback marks a rule that says nothing about a field of which another rule speaks.
+	// Fallback marks a rule whose finding is dropped if another rule reports the same field.
 	Fallback bool
+}
+
+// Registry is the rules that a program knows, most serious first.
+type Registry struct {
+	rules []*Rule
+	ranks map[string]int
+}
+
+// NewRegistry panics if two rules share an ID.
+func NewRegistry(rules []*Rule) *Registry {
+	r := &Registry{rules: slices.Clone(rules), ranks: make(map[string]int, len(rules))}
+	for rank, rule := range rules {
+		if r.Has(rule.ID) {
+			panic("two rules are called " + rule.ID)
+		}
+		r.ranks[rule.ID] = rank
+	}
+	return r
+}
+
+// Rules returns every rule.
+func (r *Registry) Rules() []*Rule { return slices.Clone(r.rules) }
+
+// IDs returns the ID of each rule.
+func (r *Registry) IDs() []string {
+	ids := make([]string, len(r.rules))
+	for i, rule := range r.rules {
+		ids[i] = rule.ID
+	}
+	return ids
+}
+
+// Has reports whether a rule has this ID.
+func (r *Registry) Has(id string) bool {
+	_, ok := r.ranks[id]
+	return ok
+}
+
+// Lookup finds a rule. Its error names the nearest ID.
+func (r *Registry) Lookup(id string) (*Rule, error) {
+	if rank, ok := r.ranks[id]; ok {
+		return r.rules[rank], nil
+	}
+	nearest, _ := plaintext.Nearest(id, r.IDs())
+	return nil, fmt.Errorf("no rule is called %s: the nearest is %q", plaintext.Quote(id), nearest)
+}
+
+// Sort puts denials first and lifted denials next, and orders findings of one kind by rule and then by place.
+func (r *Registry) Sort(findings Findings) {
+	if len(findings) < 2 {
+		return
+	}
+	type entry struct {
+		Finding
+		// message breaks ties, since Kubernetes reports some faults of one field in random order.
+		message string
+	}
+	entries := make([]entry, len(findings))
+	for i, f := range findings {
+		entries[i] = entry{f, f.Message()}
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return cmp.Or(a.urgency()-b.urgency(), r.ranks[a.Rule.ID]-r.ranks[b.Rule.ID], fieldpath.Compare(a.Field, b.Field), strings.Compare(a.message, b.message))
+	})
+	for i, e := range entries {
+		findings[i] = e.Finding
+	}
 }

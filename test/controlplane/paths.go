@@ -20,7 +20,7 @@ func Root() string {
 }
 
 // Tool returns the path of a program from KUBEBUILDER_ASSETS, or else from bin/. With that variable set,
-// the API server and etcd come from nowhere else, so that a slip in it cannot test another release.
+// the API server and etcd come from nowhere else, so that a typo in it cannot test another release.
 func Tool(name string) string {
 	built := filepath.Join(Root(), "bin", name)
 	assets := os.Getenv("KUBEBUILDER_ASSETS")

@@ -83,7 +83,7 @@ func effectsBetween(before, after sighting, cluster string) sets.Set[string] {
 			isRolled = true
 			happened.Insert("restart " + object)
 		case kind == "PersistentVolumeClaim" && (!stays || strings.Fields(now)[0] != strings.Fields(was)[0]):
-			// A StatefulSet that is being deleted may yet make an empty claim of the same name.
+			// A StatefulSet that is being deleted may yet make an empty PVC of the same name.
 			happened.Insert("delete-disks " + object)
 		case stays && now != was:
 			happened.Insert("update " + object)
@@ -108,7 +108,7 @@ func effectsBetween(before, after sighting, cluster string) sets.Set[string] {
 // settle runs the operator until it, the StatefulSet controller and the garbage collector have nothing left to do.
 // isHeld reports that the StatefulSet refuses the spec.
 func settle(ctx context.Context, c client.Client, key client.ObjectKey) (isHeld bool, err error) {
-	// The first passes may only write defaults. The later ones see the members ready, end an upgrade, and then delete claims.
+	// The first passes may only write defaults. The later ones see the members ready, end an upgrade, and then delete PVCs.
 	for _, passes := range []int{2, 3} {
 		for range passes {
 			err := operators.Reconcile(ctx, c, key)
@@ -163,7 +163,7 @@ func isQuiet(ctx context.Context, c client.Client, key client.ObjectKey) (bool, 
 	return len(pods.Items) == int(size) && !slices.ContainsFunc(claims.Items, isGoing), nil
 }
 
-// childrenRemain is for a deleted cluster. The operator's last pass may make a child anew, which the collector then deletes again.
+// childrenRemain is for a deleted cluster. The operator's last pass may recreate a child, which the collector then deletes again.
 func childrenRemain(ctx context.Context, c client.Client, namespace string) (bool, error) {
 	for _, list := range []client.ObjectList{
 		&appsv1.StatefulSetList{}, &corev1.ConfigMapList{}, &corev1.ServiceList{},

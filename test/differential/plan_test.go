@@ -30,8 +30,8 @@ import (
 
 var edits = flag.Int("edits", 100, "admitted edits whose plan is compared, half of them applied server-side")
 
-// fleetSize is how many clusters are edited at once, and longestLife how many edits one of them gets.
-const fleetSize, longestLife = 12, 12
+// fleetSize is how many clusters are edited at once, and maxLife how many edits one of them gets.
+const fleetSize, maxLife = 12, 12
 
 // No ZooKeeper runs here, and the draws should shrink ensembles freely.
 const admitHalving = "--rule=scale-down-loses-quorum=warn"
@@ -55,7 +55,7 @@ func TestPlansNameWhatHappens(t *testing.T) {
 		f.applyFlags = applyFlags
 		for f.counts["edits"] < *edits*(half+1)/2 && !t.Failed() {
 			f.applyRound()
-			f.retire(func(m *member) bool { return m.isSpent || m.edits >= longestLife })
+			f.retire(func(m *member) bool { return m.isSpent || m.edits >= maxLife })
 		}
 		f.retire(func(*member) bool { return true })
 	}

@@ -35,7 +35,7 @@ func TestPreviewsNameTheClaimsThatRetainHasKept(t *testing.T) {
 		c.kubectl(t, fmt.Sprintf("kind: PersistentVolumeClaim\napiVersion: v1\nmetadata: {name: data-zk-%d, labels: {app: zk, uid: %q}}\n"+
 			"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 20Gi}}}", ordinal, stored.GetUID()), "create", "-f", "-").expect(t, 0)
 	}
-	const named = "the claims data-zk-3 and data-zk-20 are deleted"
+	const named = "the PVCs data-zk-3 and data-zk-20 are deleted"
 	deleting := text(zk("zk", "spec: {persistence: {reclaimPolicy: Delete}}"))
 	runCommand(t, c.Command("webhook", "plan", "-"), deleting).expect(t, 0, named)
 	promptly(t, "a dry run names them", func() error {

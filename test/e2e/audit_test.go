@@ -254,10 +254,10 @@ func TestAuditOfManyPages(t *testing.T) {
 	// By its first line it holds every finding, and it cannot end while the pipe is full.
 	expectPhrases(t, must(printed.ReadString('\n')), "RULE")
 	if runtime.GOOS == "linux" {
-		const mostMiB = 150
+		const maxMiB = 150
 		peak := must(controlplane.PeakMemory(command.Process.Pid))
-		if t.Logf("peak: %.0f MiB", peak); peak > mostMiB {
-			t.Errorf("that is more than %d MiB", mostMiB)
+		if t.Logf("peak: %.0f MiB", peak); peak > maxMiB {
+			t.Errorf("that is more than %d MiB", maxMiB)
 		}
 	}
 	expectPhrases(t, string(must(io.ReadAll(printed))), fmt.Sprintf("\n%d clusters checked", *objectCount))

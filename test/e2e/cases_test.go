@@ -47,7 +47,7 @@ func TestCasesOnTheServerAndInCheck(t *testing.T) {
 			storeOld(t, c, fmt.Sprint("case-", i), fromJSON(tc.Old))
 		}
 	}
-	// The cases, like an offline check, know nothing of the surroundings.
+	// The cases, like an offline check, know nothing of the state.
 	c.serve(t, "--cluster-checks=false")
 	var warnings warningList
 	config := rest.CopyConfig(c.Config)

@@ -113,7 +113,7 @@ func TestAuditListsEachKindOnce(t *testing.T) {
 	mutex.Lock()
 	defer mutex.Unlock()
 	if requests["/apis/apps/v1/statefulsets"] == 0 {
-		t.Errorf("the surroundings were not listed: %v", requests)
+		t.Errorf("the state was not listed: %v", requests)
 	}
 	for path, count := range requests {
 		if count > 1 || strings.Contains(path, "/namespaces/") {

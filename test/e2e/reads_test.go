@@ -30,7 +30,7 @@ type proxy struct {
 	server     *httptest.Server
 }
 
-// readProxy records the reads of the surroundings, and can spoil them.
+// readProxy records the reads of the state, and can spoil them.
 type readProxy struct {
 	*proxy
 
@@ -87,7 +87,7 @@ func (p *readProxy) takeReads() (reads []string) {
 	return reads
 }
 
-// spoilWith also ends the watches. Nil mends the reads.
+// spoilWith also ends the watches. Nil fixes the reads.
 func (p *readProxy) spoilWith(handler http.HandlerFunc) {
 	p.mutex.Lock()
 	p.spoil = handler
@@ -113,7 +113,7 @@ const crowdedNamespace = `
 {apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: csi.example.com,
  metadata: {name: standard, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`
 
-// expectVerdict sends a cluster whose surroundings and own spec both have faults.
+// expectVerdict sends a cluster whose state and own spec both have faults.
 func (c *cluster) expectVerdict(t *testing.T, seesState bool) {
 	t.Helper()
 	wanted := "even-ensemble,checks-incomplete"

@@ -39,7 +39,7 @@ func (e *ensemble) key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: e.namespace, Name: name}
 }
 
-// step binds the claims of the class "fast", starts the pods that have theirs, and reconciles.
+// step binds the PVCs of the class "fast", starts the pods that have theirs, and reconciles.
 func (e *ensemble) step() (ready int, err error) {
 	ctx := e.t.Context()
 	var pods corev1.PodList
@@ -135,7 +135,7 @@ func TestRemediesWork(t *testing.T) {
 
 	t.Run("a bigger disk", func(t *testing.T) { growDisk(t, c.startEnsemble(t, "grown", "spec: {replicas: 1, "+fast+"}")) })
 
-	t.Run("a budget and claims that outlive a scale-down", func(t *testing.T) {
+	t.Run("a PodDisruptionBudget and PVCs that outlive a scale-down", func(t *testing.T) {
 		scaleDownAndUp(t, c.startEnsemble(t, "scaled", "spec: {replicas: 5, maxUnavailableReplicas: 2, "+fast+"}"))
 	})
 }
@@ -171,14 +171,14 @@ func scaleDownAndUp(t *testing.T, e *ensemble) {
 		if err := e.Get(t.Context(), e.key("zk"), &budget); err != nil {
 			return err
 		}
-		return unless(budget.Spec.MaxUnavailable.IntValue() == 1, "the budget is %s", budget.Spec.MaxUnavailable)
+		return unless(budget.Spec.MaxUnavailable.IntValue() == 1, "the PodDisruptionBudget is %s", budget.Spec.MaxUnavailable)
 	})
 	retained := must(e.claim("data-zk-3"))
 	warning := e.edit(`{"replicas":5}`, "claims-retained")
-	// The user reads the warning only when the pods have taken the old claims.
+	// The user reads the warning only when the pods have taken the old PVCs.
 	e.await(5, nothingElse)
 	e.follow(warning)
 	e.await(5, func() error {
-		return unless(must(e.claim("data-zk-3")).UID != retained.UID, "the old claim is still there")
+		return unless(must(e.claim("data-zk-3")).UID != retained.UID, "the old PVC is still there")
 	})
 }

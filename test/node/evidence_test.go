@@ -45,7 +45,7 @@ func (e *ensemble) evidence(pods []corev1.Pod) string {
 		own := client.MatchingFields{"involvedObject.name": pod.Name, "type": corev1.EventTypeWarning}
 		check(e.t, kube.List(e.t.Context(), &events, client.InNamespace(namespace), own))
 		for _, event := range events.Items {
-			// Every pod waits for its claim at first. The scheduler's last word is in the conditions.
+			// Every pod waits for its PVC at first. The scheduler's last word is in the conditions.
 			if event.Reason != "FailedScheduling" {
 				fmt.Fprintf(&text, "%s: %s: %s\n", pod.Name, event.Reason, digest(event.Message, 3))
 			}

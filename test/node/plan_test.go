@@ -25,7 +25,7 @@ func TestPlanIsRightAboutRestartsAndClaims(t *testing.T) {
 	for name, c := range map[string]struct {
 		base  string
 		edits []string
-		// want counts the pods that restart and the claims that go, so that silence on both sides cannot pass.
+		// want counts the pods that restart and the PVCs that go, so that silence on both sides cannot pass.
 		want int
 	}{
 		"settings": {"", []string{
@@ -46,7 +46,7 @@ func TestPlanIsRightAboutRestartsAndClaims(t *testing.T) {
 				total += e.applyAsPlanned(fragments...)
 			}
 			if total != c.want {
-				t.Errorf("%d pods restarted and claims went, want %d", total, c.want)
+				t.Errorf("%d pods restarted and PVCs went, want %d", total, c.want)
 			}
 		})
 	}
@@ -98,7 +98,7 @@ func (e *ensemble) plan(file string) output.Plan {
 	return parsed.Plans[0]
 }
 
-// identities has the UIDs of the pods and claims, by KIND/NAME.
+// identities has the UIDs of the pods and PVCs, by KIND/NAME.
 func (e *ensemble) identities() map[string]string {
 	e.t.Helper()
 	identities := map[string]string{}
@@ -125,7 +125,7 @@ func (e *ensemble) lostSince(before map[string]string) (lost []string) {
 	return lost
 }
 
-// applyAsPlanned returns how many pods restarted and claims went.
+// applyAsPlanned returns how many pods restarted and PVCs went.
 func (e *ensemble) applyAsPlanned(fragments ...string) (count int) {
 	e.t.Helper()
 	file, before := e.manifestFile(fragments...), e.identities()
@@ -144,7 +144,7 @@ func (e *ensemble) applyAsPlanned(fragments ...string) (count int) {
 	check(e.t, e.await("the operator to reset the trigger", func() bool { return !e.cluster().Spec.TriggerRollingRestart }))
 	e.lastWrite = e.cluster().ResourceVersion
 	e.mustWork()
-	// The operator looks for claims to delete every 30 s, and needs one look before that to count the members.
+	// The operator looks for PVCs to delete every 30 s, and needs one look before that to count the members.
 	defer func(usual time.Duration) { e.patience = usual }(e.patience)
 	e.patience = 35 * time.Second
 	if e.await("more than was planned", func() bool { return len(e.lostSince(before)) > len(planned) }) == nil ||

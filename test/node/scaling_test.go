@@ -135,7 +135,7 @@ func TestScaleUpOntoARemovedMembersClaim(t *testing.T) {
 			if policy == "Retain" {
 				e.objection("scale-down-retains-disks", replicas(1))
 			}
-			// The operator deletes claims only when it next looks, 30 s after this edit.
+			// The operator deletes PVCs only when it next looks, 30 s after this edit.
 			e.edit(replicas(1))
 			check(t, e.await("one pod", func() bool { return len(e.pods()) == 1 }))
 			e.editDespite("scale-up-too-soon", replicas(2))
@@ -151,7 +151,7 @@ func TestScaleUpOnceTheClaimsAreGone(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(2), "spec: {persistence: {reclaimPolicy: Delete}}")
 	e.edit(replicas(1))
-	check(t, e.await("the operator to delete the claim", func() bool {
+	check(t, e.await("the operator to delete the PVC", func() bool {
 		var claims corev1.PersistentVolumeClaimList
 		check(t, kube.List(t.Context(), &claims, client.InNamespace(namespace), client.MatchingLabels{"app": e.name}))
 		return len(claims.Items) == 1

@@ -17,7 +17,7 @@ import (
 	"k8s.io/kubernetes/pkg/controller/volume/pvcprotection"
 )
 
-// StartCleanupControllers runs Kubernetes' garbage collector, and the controller that lets unused claims go, until ctx ends.
+// StartCleanupControllers runs Kubernetes' garbage collector, and the controller that lets unused PVCs go, until ctx ends.
 func StartCleanupControllers(ctx context.Context, config *rest.Config) error {
 	clients, err := kubernetes.NewForConfig(config)
 	if err != nil {

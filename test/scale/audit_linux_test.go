@@ -19,7 +19,7 @@ import (
 const fewClusters, manyClusters, auditedNodes = 500, 5000, 100
 
 // BenchmarkAudit has two API servers take turns. Both have the same nodes and namespaces, and each cluster has
-// what the operator and Kubernetes would have made for it: a StatefulSet, Services, pods, claims, volumes and so on.
+// what the operator and Kubernetes would have made for it: a StatefulSet, Services, pods, PVCs, volumes and so on.
 func BenchmarkAudit(b *testing.B) {
 	few, many := startWithClusters(b, fewClusters), startWithClusters(b, manyClusters)
 	var small, large runs
@@ -59,11 +59,11 @@ func runningCluster(i int) []client.Object {
 	children := operator.Render(&z)
 	set := children.StatefulSet
 	objects := []client.Object{
-		sent, set, children.ConfigMap, children.Budget, children.HeadlessService, children.ClientService, children.AdminServerService,
+		sent, set, children.ConfigMap, children.PDB, children.HeadlessService, children.ClientService, children.AdminServerService,
 	}
 	for ordinal := range int(z.Spec.Replicas) {
 		claim := set.Spec.VolumeClaimTemplates[0].DeepCopy()
-		claim.Name, claim.Namespace = state.ClaimName(z.Name, ordinal), z.Namespace
+		claim.Name, claim.Namespace = state.PVCName(z.Name, ordinal), z.Namespace
 		claim.Spec.VolumeName = claim.Name
 		template := set.Spec.Template.DeepCopy()
 		pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}

@@ -20,7 +20,7 @@ func TestNoOptionOfTheRealJVMIsTakenForASlip(t *testing.T) {
 	}
 	for _, option := range options {
 		if meant := (zookeeper.XX{Name: option[1]}).NearMiss(); meant != "" {
-			t.Errorf("%s is taken for a slip of %s", option[1], meant)
+			t.Errorf("%s is taken for a typo of %s", option[1], meant)
 		}
 	}
 }

@@ -38,8 +38,8 @@ func Cluster(
 	return findings, verdict.Findings.StopsOperator(), err
 }
 
-// ownerOf names what writes a cluster, and so where a fault has to be mended. It is empty if nothing tells.
-// The nearest comes first: Solr copies its own labels to its cluster, and Flux installs charts with Helm.
+// ownerOf names the tool or object that writes a cluster, which is where a fault must be fixed, or returns "". The
+// closest owner wins, since Solr copies its own labels to its cluster, and Flux installs charts with Helm.
 func ownerOf(meta *metav1.ObjectMeta) string {
 	const longest = 200
 	return plaintext.Clip(cmp.Or(

@@ -70,9 +70,9 @@ func (all troubleCases) run(t *testing.T) {
 
 // setOf returns the StatefulSet that the operator made for a spec at version 5, long ago.
 func setOf(t *testing.T, spec string, status appsv1.StatefulSetStatus) []string {
-	set := cluster.New(admissiontest.Resource(t, fixtures.Cluster("spec: {"+spec+"}"))).StoredSet()
-	set.Labels["owner-rv"], set.Status, set.CreationTimestamp = "5", status, metav1.NewTime(noon.Add(-time.Hour))
-	encoded, err := json.Marshal(set)
+	sts := cluster.New(admissiontest.Resource(t, fixtures.Cluster("spec: {"+spec+"}"))).StoredStatefulSet()
+	sts.Labels["owner-rv"], sts.Status, sts.CreationTimestamp = "5", status, metav1.NewTime(noon.Add(-time.Hour))
+	encoded, err := json.Marshal(sts)
 	check(t, err)
 	return []string{string(encoded)}
 }
@@ -115,7 +115,7 @@ func TestQuorum(t *testing.T) {
 		"no pod comes back":            {formed(3, 0, 0, longAgo), nil, lost + "0 of 3"},
 		"a pod is missing in between":  {formed(3, 2, 1, justNow), lastPod, lost + "1 of 3"},
 		"the status is behind":         {formed(3, 3, 3, justNow), running(3, 1), lost + "1 of 3"},
-		"the status has yet to mend":   {formed(3, 3, 1, longAgo), running(3, 3), ""},
+		"the status has yet to fix":    {formed(3, 3, 1, longAgo), running(3, 3), ""},
 		"it starts":                    {"status: {replicas: 1}", nil, ""},
 		"its second member is stuck":   {"status: {replicas: 2, readyReplicas: 1}", running(2, 1), ""},
 		"its first member never comes": {"status: {replicas: 1}", running(1, 0), lost + "0 of 3"},
@@ -159,8 +159,8 @@ func TestSpecsThatNeverArrived(t *testing.T) {
 		"a size spelt another way":  {written("5", longAgo, disk("20480Mi")), made(""), ""},
 		"another class":             {written("5", justNow, class("b")), made(class("a")), rule + "spec.persistence.spec.storageClassName"},
 		"the default class, named":  {written("5", justNow, class("b")), made(""), ""},
-		"no more claims":            {written("5", justNow, ephemeral), made(""), rule + "spec.storageType: the members still keep"},
-		"claims at last":            {written("5", justNow, ""), made(ephemeral), rule + "spec.storageType: the members' storage"},
+		"no more PVCs":              {written("5", justNow, ephemeral), made(""), rule + "spec.storageType: the members still keep"},
+		"PVCs at last":              {written("5", justNow, ""), made(ephemeral), rule + "spec.storageType: the members' storage"},
 		"a new tag on its way":      {written("9", justNow, newTag), made(""), ""},
 		"a new tag that is stuck":   {written("9", longAgo, newTag), made(""), oldPods + "see whether"},
 		"a mutating webhook's work": {written("5", longAgo, ""), made(newTag), ""},

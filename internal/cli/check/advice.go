@@ -19,7 +19,7 @@ import (
 // advice is what to do about an unknown field.
 type advice struct {
 	remedy phrase.Phrase
-	// move is set if there is only one place where the field can belong, and that is free.
+	// move is set if the field can belong in only one place, and that place is still empty.
 	move *manifest.Move
 }
 
@@ -30,8 +30,8 @@ var (
 	additionalConfigField = configField.Child("additionalConfig")
 )
 
-// slips are the known mistakes whose mending no search of the schema finds, as v1beta1 spells them.
-var slips = []struct{ from, to fieldpath.Path }{
+// typos are common mistakes whose correction a search of the schema would not find. Paths are those of v1beta1.
+var typos = []struct{ from, to fieldpath.Path }{
 	{specField.Child("size"), specField.Child("replicas")},
 	{specField.Child("persistence", "volumeSize"), specField.Child("persistence", "spec", "resources", "requests", "storage")},
 	{configField.Child("autopurge.purgeInterval"), configField.Child("autoPurgePurgeInterval")},
@@ -91,22 +91,22 @@ func adviseMove(o *manifest.Object, move manifest.Move) advice {
 	return advice{phrase.Of("it belongs at %s", move.To), &move}
 }
 
-// A field that skips a level or sits one too deep has one meaning. One from
-// another branch, such as pod.selector, may be meant for something else.
+// A field that is one level too high or too low can be moved safely. One from another branch, such as pod.selector, may
+// have been meant for something else.
 func isSureMove(from, to fieldpath.Path) bool {
 	return to.Parent().Equal(from) || from.Parent().Equal(to)
 }
 
-// knownPlace covers the known slips, the other version's names, and letter case.
+// knownPlace corrects the common mistakes, the names of the other API version, and wrong letter case.
 func knownPlace(s *schema.Version, field fieldpath.Path, siblings []string) fieldpath.Path {
-	for _, slip := range slips {
-		if !slip.from.Equal(field) {
+	for _, typo := range typos {
+		if !typo.from.Equal(field) {
 			continue
 		}
 		if s.Name == api.V2alpha1 {
-			return conversion.SwapPath(slip.to)
+			return conversion.SwapPath(typo.to)
 		}
-		return slip.to
+		return typo.to
 	}
 	if other := conversion.SwapPath(field).Last().Name; slices.Contains(siblings, other) {
 		return field.Parent().Child(other)
@@ -138,8 +138,8 @@ func fieldsAt(s *schema.Version, path fieldpath.Path) []string {
 	return slices.Sorted(maps.Keys(schemaAt(s, path).Properties))
 }
 
-// Below this many steps, every field is one of Kubernetes' own.
-const deepestParent = 3
+// Deeper than this, all fields belong to Kubernetes' own types.
+const maxParentDepth = 3
 
 // placesOf looks for a field of that name among the operator's own: at or below
 // the parent if there is any, and otherwise anywhere in the spec.
@@ -152,7 +152,7 @@ func placesOf(s *schema.Version, name string, parent fieldpath.Path) []fieldpath
 		return places
 	}
 	inList := slices.ContainsFunc(parent, func(step fieldpath.Step) bool { return step.Bracketed })
-	if inList || len(parent) > deepestParent || !parent.HasPrefix(specField) {
+	if inList || len(parent) > maxParentDepth || !parent.HasPrefix(specField) {
 		return nil
 	}
 	if below := appendPlaces(nil, schemaAt(s, parent), parent, name); len(below) > 0 {
@@ -165,7 +165,7 @@ func appendPlaces(places []fieldpath.Path, node *structuralschema.Structural, at
 	for _, field := range slices.Sorted(maps.Keys(node.Properties)) {
 		if field == name {
 			places = append(places, at.Child(field))
-		} else if len(at) < deepestParent {
+		} else if len(at) < maxParentDepth {
 			places = appendPlaces(places, new(node.Properties[field]), at.Child(field), name)
 		}
 	}

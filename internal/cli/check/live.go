@@ -23,9 +23,9 @@ import (
 )
 
 // This applies unless --request-timeout is longer.
-const longestGet = 10 * time.Second
+const getTimeout = 10 * time.Second
 
-// Live is State that an API server shows to the user.
+// Live is the state that the user may read from an API server.
 type Live struct {
 	*live.Reader
 	client *kube.Client
@@ -42,7 +42,7 @@ func NewLive(client *kube.Client) (*Live, error) {
 }
 
 func (l *Live) limit(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, max(longestGet, l.client.Config.Timeout))
+	return context.WithTimeout(ctx, max(getTimeout, l.client.Config.Timeout))
 }
 
 // CRD returns the installed CRD, or the built-in one if that cannot be read.
@@ -90,7 +90,7 @@ func (l *Live) get(ctx context.Context, resource kubeschema.GroupVersionResource
 }
 
 func (l *Live) note(what string, err error) {
-	reason := plaintext.Clip(err.Error(), longestValue)
+	reason := plaintext.Clip(err.Error(), maxValue)
 	if apierrors.IsForbidden(err) {
 		reason = "forbidden"
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
-// Address tells an object of a repository from every other.
+// Address identifies one object in a repository.
 type Address struct {
 	// File is the path as it was given, and relative is the part below the PATH or --old argument.
 	File, relative string
@@ -20,7 +20,7 @@ type Address struct {
 	Subject
 }
 
-// Subject is what several objects of a repository can have in common.
+// Subject is an object's kind and name, which several objects of a repository can share.
 type Subject struct{ Kind, Name string }
 
 func addressOf(o *manifest.Object, namespace string) Address {
@@ -37,17 +37,18 @@ func (a Address) mayBe(b Address) bool {
 	return a.Namespace == b.Namespace || a.Namespace == "" || b.Namespace == ""
 }
 
-// likeness is a reason to take two objects with one name for the same. It counts only if it holds for no third.
-type likeness struct {
-	// Two objects are alike if their keys are equal, and holds is true too. The key spares comparing each with each.
+// matcher is one way to tell that two objects of one name are the same. It pairs them only if exactly one candidate
+// matches.
+type matcher struct {
+	// Two objects match if their keys are equal and holds is true. The key avoids comparing all pairs.
 	key   func(Address) string
 	holds func(a, b Address) bool
-	// byPath marks those that show the two trees to be laid out alike.
+	// byPath marks the matchers whose success shows that the two folder trees have the same layout.
 	byPath bool
 }
 
 // likenesses has the strongest first.
-var likenesses = []likeness{
+var matchers = []matcher{
 	{func(a Address) string { return a.Namespace + "\x00" + a.relative }, always, true},
 	{func(a Address) string { return a.Namespace }, func(a, _ Address) bool { return a.Namespace != "" }, false},
 	{func(a Address) string { return a.relative }, always, true},
@@ -63,7 +64,7 @@ func noKey(Address) string { return "" }
 
 func always(_, _ Address) bool { return true }
 
-func (like likeness) group(all []Address) map[string][]int {
+func (like matcher) group(all []Address) map[string][]int {
 	groups := map[string][]int{}
 	for i, a := range all {
 		groups[like.key(a)] = append(groups[like.key(a)], i)
@@ -75,18 +76,18 @@ func endsIn(file, relative string) bool {
 	return strings.HasSuffix("/"+filepath.ToSlash(filepath.Clean(file)), "/"+relative)
 }
 
-// namesakes are the objects of one kind and name, before and after an edit.
-type namesakes struct {
+// candidates are the objects of one kind and name, before and after an edit.
+type candidates struct {
 	old, now []Address
-	// heirOf and oldOf have the pairs, by index.
-	heirOf, oldOf map[int]int
-	isAligned     bool
+	// newOf and oldOf have the pairs, by index.
+	newOf, oldOf map[int]int
+	isAligned    bool
 }
 
-// pair returns, for each of now that continues one of old, that one's index.
+// pair maps the index of each new object to that of the old object that it updates.
 func pair(old, now []Address) (map[int]int, error) {
-	n := namesakes{old: old, now: now, heirOf: map[int]int{}, oldOf: map[int]int{}}
-	for _, like := range likenesses {
+	n := candidates{old: old, now: now, newOf: map[int]int{}, oldOf: map[int]int{}}
+	for _, like := range matchers {
 		n.pairBy(like)
 	}
 	for i := range now {
@@ -97,7 +98,7 @@ func pair(old, now []Address) (map[int]int, error) {
 	return n.oldOf, nil
 }
 
-func (n *namesakes) pairBy(like likeness) {
+func (n *candidates) pairBy(like matcher) {
 	olds, nows := like.group(n.old), like.group(n.now)
 	for i, a := range n.now {
 		if _, isPaired := n.oldOf[i]; isPaired {
@@ -109,8 +110,8 @@ func (n *namesakes) pairBy(like likeness) {
 		}
 		old := n.old[at]
 		_, hasNoRival := only(nows[like.key(a)], func(now int) bool { return old.mayBe(n.now[now]) && like.holds(n.now[now], old) })
-		if _, isTaken := n.heirOf[at]; !isTaken && hasNoRival {
-			n.oldOf[i], n.heirOf[at] = at, i
+		if _, isTaken := n.newOf[at]; !isTaken && hasNoRival {
+			n.oldOf[i], n.newOf[at] = at, i
 			n.isAligned = n.isAligned || like.byPath
 		}
 	}
@@ -134,15 +135,16 @@ func matching(all []Address, wanted Address, holds func(Address) bool) (indexes 
 	return indexes
 }
 
-// doubt fails if an object without a pair may yet continue an old one. In trees that are laid out alike, one at a new path is new.
-func (n *namesakes) doubt(i int) error {
+// doubt returns an error if an unpaired object might still be an update of an old one. If both trees have the same
+// layout, an object at a new path is simply new.
+func (n *candidates) doubt(i int) error {
 	if _, isPaired := n.oldOf[i]; isPaired {
 		return nil
 	}
 	a := n.now[i]
 	isPossible := func(now, old Address) bool { return !n.isAligned || now.relative == old.relative }
 	candidates := matching(n.old, a, func(old Address) bool { return isPossible(a, old) })
-	candidates = slices.DeleteFunc(candidates, func(at int) bool { _, isTaken := n.heirOf[at]; return isTaken })
+	candidates = slices.DeleteFunc(candidates, func(at int) bool { _, isTaken := n.newOf[at]; return isTaken })
 	if len(candidates) == 0 {
 		return nil
 	}
@@ -157,9 +159,9 @@ func (n *namesakes) doubt(i int) error {
 }
 
 func places(all []Address, indexes []int) string {
-	const mostNamed = 5
+	const maxNamed = 5
 	var names []string
-	for _, i := range indexes[:min(len(indexes), mostNamed)] {
+	for _, i := range indexes[:min(len(indexes), maxNamed)] {
 		name := "the one in " + all[i].File
 		if all[i].Namespace != "" {
 			name += " (namespace " + plaintext.Quote(all[i].Namespace) + ")"

@@ -19,14 +19,14 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// StateFiles is State that come from a dump or from manifests.
+// StateFiles is a state that is read from a dump or from manifests.
 type StateFiles struct {
 	store *state.Store
 	// namespace is the user's choice, or empty.
 	namespace string
-	// inhabited has the namespaces of the objects that rules use, and declared those with a Namespace object.
+	// inhabited lists the namespaces in which the files have objects, and declared those with a Namespace object.
 	inhabited, declared sets.Set[string]
-	// missed has the namespaces that were asked for, and are neither.
+	// missed lists the namespaces that rules asked about, and of which the files have nothing.
 	missed      sets.Set[string]
 	missedMutex sync.Mutex
 }
@@ -116,7 +116,8 @@ func (s *StateFiles) Namespace() string {
 	return candidates.UnsortedList()[0]
 }
 
-// Stored knows no cluster. If the manifests under check are among the files, each would pass as an update that changes nothing.
+// Stored always returns nil. The files may include the manifests being checked, and each of those would then pass as an
+// update that changes nothing.
 func (*StateFiles) Stored(context.Context, string, string) (*rawjson.Resource, error) {
 	return nil, nil
 }

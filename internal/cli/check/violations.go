@@ -24,7 +24,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
-const longestValue = 300
+const maxValue = 300
 
 func violation(path fieldpath.Path, format string, args ...any) *validation.Finding {
 	return &validation.Finding{Rule: rules.SchemaViolation, Severity: validation.Deny, Field: path, Problem: phrase.Of(format, args...)}
@@ -40,7 +40,7 @@ func schemaFindings(o *manifest.Object, violations []schema.Violation) (findings
 	return findings
 }
 
-// withOwnViolations adds what the API server refuses in a SolrCloud, and what the cluster made from it does not show.
+// withOwnViolations adds the SolrCloud's own schema errors, where its generated cluster does not have them too.
 func withOwnViolations(o *manifest.Object, verdict admission.Verdict) admission.Verdict {
 	var own []schema.Violation
 	if o.GetName() == "" && o.GetGenerateName() == "" {
@@ -68,18 +68,18 @@ func describeViolation(o *manifest.Object, path fieldpath.Path, e *field.Error) 
 	case types != nil && found:
 		return describeWrongType(types[1], types[2], path, place)
 	case strings.Contains(e.Detail, "[KMGTPE]i"):
-		value := plaintext.Clip(fmt.Sprintf("%q", e.BadValue), longestValue)
+		value := plaintext.Clip(fmt.Sprintf("%q", e.BadValue), maxValue)
 		return violation(path, "%s is not a quantity", value).Fix("write one such as 500m, 512Mi or 20Gi")
 	}
 	if _, isScalar := fieldpath.ScalarText(reflect.ValueOf(e.BadValue)); !isScalar {
 		// Kubernetes would print all that lies below the field.
 		e = &field.Error{Type: e.Type, Field: e.Field, BadValue: field.OmitValueType{}, Detail: e.Detail}
 	} else if key, isText := e.BadValue.(string); isText {
-		// In metadata, the value may be a key of the mapping at the path.
+		// For metadata, the error's value may be a key of the map at the path.
 		e = &field.Error{Type: e.Type, Field: e.Field, BadValue: redact.Key(path.Key(key)), Detail: e.Detail}
 	}
 	body := e.ErrorBody()
-	return violation(path, "%s", plaintext.Clip(strings.ToLower(body[:1])+body[1:], 2*longestValue))
+	return violation(path, "%s", plaintext.Clip(strings.ToLower(body[:1])+body[1:], 2*maxValue))
 }
 
 var typeNames = map[string]string{
@@ -89,7 +89,7 @@ var typeNames = map[string]string{
 
 func describeWrongType(wanted, got string, path fieldpath.Path, value manifest.Place) *validation.Finding {
 	gotName := typeNames[got]
-	shown := plaintext.Clip(value.Scalar, longestValue)
+	shown := plaintext.Clip(value.Scalar, maxValue)
 	switch {
 	case got == "null" && wanted == "object" && !value.IsBare:
 		return violation(path, "a server-side apply turns this into null when its last entry goes, and is then refused").
@@ -108,7 +108,7 @@ func describeWrongType(wanted, got string, path fieldpath.Path, value manifest.P
 	return violation(path, "this is %s, and %s is needed", gotName, strings.Join(alternatives, " or "))
 }
 
-// metadataFindings finds the usual cause, since the decoder's error names no key.
+// metadataFindings looks for the usual cause of malformed metadata, since the decoder's error names no key.
 func metadataFindings(o *manifest.Object, cause error) (findings validation.Findings) {
 	needString := func(path fieldpath.Path, value any) {
 		place, found := o.Locate(path)
@@ -127,7 +127,7 @@ func metadataFindings(o *manifest.Object, cause error) (findings validation.Find
 		}
 	}
 	if findings == nil {
-		return validation.Findings{*violation(metadataField, "%s", plaintext.Clip(cause.Error(), longestValue))}
+		return validation.Findings{*violation(metadataField, "%s", plaintext.Clip(cause.Error(), maxValue))}
 	}
 	return findings
 }

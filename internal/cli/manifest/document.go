@@ -5,23 +5,27 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 
 	yamlnodes "go.yaml.in/yaml/v3"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
 type node = yamlnodes.Node
 
 const (
-	largestDocument = 16 << 20
+	maxDocumentSize = 16 << 20
 	// The API server takes no larger object.
-	largestAliasGrowth = 3 << 20
+	maxAliasGrowth = 3 << 20
 )
 
-// Document is one YAML document or JSON value. Its meaning is that of the parser
-// that kubectl uses, and its positions come from another, since kubectl's keeps none.
+// Document is one YAML document or JSON value. Its value comes from the parser that kubectl uses. That parser keeps no
+// positions, so lines and columns come from a second one.
 type Document struct {
 	file             *File
 	start, firstLine int
@@ -34,7 +38,7 @@ type Document struct {
 	root  *node
 	value any
 
-	// holdsSecret keeps the text out of every message.
+	// holdsSecret is set if the document may be a Secret, whose text no message may quote.
 	holdsSecret bool
 
 	lineStarts []int
@@ -46,8 +50,8 @@ var secretKind = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret(?:List)?\b`)
 // Parse must be called before any other method except File and Text. Its error is a *Problem.
 func (d *Document) Parse() error {
 	d.holdsSecret = secretKind.MatchString(d.text)
-	if len(d.text) > largestDocument {
-		return d.problem(1, "this document is larger than %d MiB: split it", largestDocument>>20)
+	if len(d.text) > maxDocumentSize {
+		return d.problem(1, "this document is larger than %d MiB: split it", maxDocumentSize>>20)
 	}
 	parse := d.parseYAML
 	if d.isJSON {
@@ -78,9 +82,9 @@ func (d *Document) parseYAML() error {
 	if err != nil || root == nil {
 		return err
 	}
-	limit := 2*len(d.text) + largestAliasGrowth
+	limit := 2*len(d.text) + maxAliasGrowth
 	if strings.Contains(d.text, "*") && expandedSize(root, limit, map[*node]int{}) > limit {
-		return d.problem(root.Line, "this document's aliases expand to more than %d MiB", largestAliasGrowth>>20)
+		return d.problem(root.Line, "this document's aliases expand to more than %d MiB", maxAliasGrowth>>20)
 	}
 	d.root = root
 
@@ -155,8 +159,54 @@ func (d *Document) IsJSON() bool { return d.isJSON }
 // IsEmpty is true of a document that holds at most comments.
 func (d *Document) IsEmpty() bool { return d.value == nil }
 
-// with parses other text in this document's place.
+// with returns a document that has this one's place in the file, and other text.
 func (d *Document) with(text string) (*Document, error) {
 	edited := &Document{file: d.file, start: d.start, firstLine: d.firstLine, text: text, isJSON: d.isJSON}
 	return edited, edited.Parse()
+}
+
+// TemplateAdvice is what to do with a Helm template.
+const TemplateAdvice = `render it first, as in "helm template CHART | webhook check -"`
+
+// commonCauses explains the usual mistakes behind parser errors, whose own wording is of little help.
+var commonCauses = []struct {
+	pattern *regexp.Regexp
+	message string
+	// fineInJSON is set if JSON allows it.
+	fineInJSON bool
+}{
+	{pattern: regexp.MustCompile(`(?m)^[^#\n]*\{\{`), message: "this is a Helm template, not YAML: " + TemplateAdvice},
+	{pattern: regexp.MustCompile("(?m)^```"), message: "this is a Markdown code fence, not YAML: remove it, and the one that closes it"},
+	{
+		pattern: regexp.MustCompile(`(?m)^[ -]*(?:[\w./-]+:)?\x{A0}`),
+		message: "this line has a no-break space, as text copied from a web page can: type a plain space in its place",
+	},
+	{
+		pattern:    regexp.MustCompile(`(?m)^ *\t+ *[^\s#]`),
+		message:    "this line is indented with a tab, which YAML forbids: use spaces",
+		fineInJSON: true,
+	},
+}
+
+var parserLine = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
+
+const maxMessage = 300
+
+// explain turns a parser's error into a *Problem, and names its cause where that is a common one.
+func (d *Document) explain(err error) error {
+	if _, explained := errors.AsType[*Problem](err); err == nil || explained {
+		return err
+	}
+	meantAsJSON := strings.HasPrefix(strings.TrimSpace(d.text), "{")
+	for _, cause := range commonCauses {
+		match := cause.pattern.FindStringIndex(d.text)
+		if match == nil || meantAsJSON && cause.fineInJSON {
+			continue
+		}
+		return d.problem(1+strings.Count(d.text[:match[0]], "\n"), "%s", cause.message)
+	}
+	place := parserLine.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(place[1])
+	words := plaintext.Clip(redact.ParserError(strings.TrimPrefix(err.Error(), place[0])), maxMessage)
+	return d.problem(max(line, 1), "this is neither YAML nor JSON: %s", words)
 }

@@ -39,8 +39,8 @@ func (d *Document) respell(scalar *node, text string) splice {
 	return splice{start, min(start+len(scalar.Value), len(d.text)), text}
 }
 
-// edited parses text, and returns the result only if it means exactly what
-// change makes of the document's value. An anchor can carry an edit to other places.
+// edited parses the edited text, and accepts it only if its value is exactly what change makes of the old value. This
+// catches an edit that a YAML anchor carries to other places.
 func (d *Document) edited(text string, change func(expected *Document) error) (*Document, error) {
 	expected := *d
 	expected.value = runtime.DeepCopyJSONValue(d.value)

@@ -3,11 +3,13 @@ package manifest
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
@@ -20,9 +22,9 @@ const (
 	// Stdin is the path that stands for standard input.
 	Stdin = "-"
 
-	largestFile = 64 << 20
-	// This holds the 5,000 nodes that Kubernetes supports, and a volume for each of its 150,000 pods.
-	largestDump   = 512 << 20
+	maxFileSize = 64 << 20
+	// This is enough for a dump of the 5,000 nodes that Kubernetes supports, with a volume for each of its 150,000 pods.
+	maxDumpSize   = 512 << 20
 	byteOrderMark = "\uFEFF"
 )
 
@@ -34,7 +36,7 @@ type File struct {
 	Relative string
 	IsStdin  bool
 
-	// isDump is set for a file that is only read, and may be one list of a whole Kubernetes cluster's objects.
+	// isDump is set for a file that is never edited, and may hold all objects of a Kubernetes cluster in one list.
 	isDump bool
 	text   string
 	// savedAs writes the text back as it came.
@@ -55,7 +57,7 @@ func open(path string, isDump bool) (*File, error) {
 		return &File{Path: path}, withoutPath(err)
 	}
 	defer func() { _ = opened.Close() }()
-	// Unbuffered, a usual manifest takes five reads.
+	// Without a buffer, a typical manifest would take five read calls.
 	return readFile(path, bufio.NewReader(opened), isDump)
 }
 
@@ -70,9 +72,9 @@ func withoutPath(err error) error {
 func Read(path string, from io.Reader) (*File, error) { return readFile(path, from, false) }
 
 func readFile(path string, from io.Reader, isDump bool) (*File, error) {
-	file, limit := &File{Path: path, isDump: isDump}, largestFile
+	file, limit := &File{Path: path, isDump: isDump}, maxFileSize
 	if isDump {
-		limit = largestDump
+		limit = maxDumpSize
 	}
 	data, err := io.ReadAll(io.LimitReader(from, int64(limit)+1))
 	if err != nil {
@@ -116,10 +118,47 @@ type Problem struct {
 
 func (p *Problem) Error() string { return p.Message }
 
-// Describe puts the place before an error about this file.
+// Describe prefixes an error with the file's name and the line.
 func (f *File) Describe(err error) error {
 	if problem, ok := errors.AsType[*Problem](err); ok && problem.Line > 0 {
 		return fmt.Errorf("%s:%d: %w", f.Path, problem.Line, err)
 	}
 	return fmt.Errorf("%s: %w", f.Path, err)
+}
+
+// encoderFor returns the encoding whose byte order mark data starts with.
+func encoderFor(data []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(data, []byte(byteOrderMark)):
+		return unicode.UTF8BOM
+	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	return encoding.Nop
+}
+
+// Bytes returns the file in the encoding that it came in.
+func (f *File) Bytes() ([]byte, error) { return f.savedAs.NewEncoder().Bytes([]byte(f.text)) }
+
+// Save replaces the file atomically, except on Windows, which cannot. It keeps
+// the file's mode and owner, and writes through a symbolic link.
+func (f *File) Save() error {
+	data, err := f.Bytes()
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(f.Path)
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return errors.New("it is a pipe or a device, not a file")
+	}
+	path, err := filepath.EvalSymlinks(f.Path)
+	if err != nil {
+		return err
+	}
+	return replaceFile(path, data, info)
 }

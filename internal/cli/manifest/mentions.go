@@ -25,7 +25,7 @@ func MentionsZooKeeper(text string) bool { return strings.Contains(strings.ToLow
 
 var embeddedCluster = regexp.MustCompile(`kind[\\"':\s]+ZookeeperCluster\b`)
 
-// These often stand beside a cluster and name it, but make none that a check would miss.
+// These kinds often mention ZooKeeper, but never produce a ZookeeperCluster.
 var bystanderGroups = []string{"monitoring.coreos.com", "cert-manager.io", "solr.apache.org"}
 
 // MayHideCluster reports whether an object of another kind mentions ZooKeeper, and could be rendered into a cluster.
@@ -37,7 +37,7 @@ func (o *Object) MayHideCluster() bool {
 	case o.Object == nil, slices.Contains(bystanderGroups, group):
 		return false
 	case group == "kustomize.config.k8s.io", o.GetKind() == "" && strings.HasPrefix(strings.ToLower(path.Base(name)), "kustomization"):
-		// Its resources and patches are files of their own.
+		// A kustomization's resources and patches are checked as files of their own.
 		return says(o.Object["helmCharts"])
 	case o.GetKind() == "":
 		return MentionsZooKeeper(name) || says(o.Object)
@@ -64,13 +64,13 @@ func anyText(value any, test func(string) bool) bool {
 	return false
 }
 
-const mostSlips = 3
+const maxTypos = 3
 
 func isNear(typed, meant string) bool {
-	if len(typed) > len(meant)+mostSlips {
+	if len(typed) > len(meant)+maxTypos {
 		return false
 	}
-	return levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(meant)) <= mostSlips
+	return levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(meant)) <= maxTypos
 }
 
 // NearMiss says what is wrong with an object that was meant as a ZookeeperCluster, if it is one.

@@ -71,7 +71,7 @@ func (d *Document) moveFirst(index int, propose func(*Object) []Move) (*Document
 	return nil, Move{}
 }
 
-// applyTo is the move on plain data, against which the edit of the text is checked.
+// applyTo makes the same move on plain data. The edit of the text is checked against its result.
 func (m locatedMove) applyTo(root map[string]any) error {
 	source := mappingAt(root, m.From.Parent())
 	target := mappingAt(root, m.To.Parent())

@@ -11,13 +11,13 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
 
-// mover cuts one entry out of the text and pastes it below another mapping. It
-// may get an odd layout wrong, since its result is used only if it means the right thing.
+// mover cuts one entry out of the text and pastes it below another mapping. It may get an unusual layout wrong, which
+// is safe: its result is parsed again, and dropped unless it has the expected value.
 type mover struct {
 	*Document
 	locatedMove
 	field entry
-	// home is the deepest part of the target that exists, and missing names the rest.
+	// home is the deepest existing mapping on the way to the target, and missing names the keys below it.
 	home    entry
 	missing fieldpath.Path
 }

@@ -8,17 +8,17 @@ import (
 )
 
 const (
-	// A parsed document takes some fifty times the room of its text. One that is larger than this has the pipeline to itself.
-	mostTextInFlight = 1 << 20
-	// This many tasks can pass a slow one before the workers run dry.
-	mostTasksInFlight = 256
+	// Parsing takes about fifty times the memory of the text, so a document larger than this is parsed alone.
+	maxTextInFlight = 1 << 20
+	// This many tasks may overtake a slow one before the workers have to wait.
+	maxTasksInFlight = 256
 )
 
-// pipeline does tasks on several goroutines, and finishes them on its caller's, in the order in which they came.
+// pipeline runs tasks on several goroutines, and hands their results to its caller in the original order.
 type pipeline struct {
 	tasks   chan *task
 	workers sync.WaitGroup
-	// pending are not finished yet, and text is the sum of their sizes.
+	// pending are the unfinished tasks, and text is the sum of their sizes.
 	pending []*task
 	text    int
 }
@@ -30,14 +30,14 @@ type task struct {
 	worked chan struct{}
 }
 
-// inPipeline finishes all tasks that feed adds, unless one fails. No goroutine outlives it.
+// inPipeline runs all tasks that feed adds, and stops at the first failure. No goroutine outlives it.
 func inPipeline(workers int, feed func(*pipeline) error) error {
-	p := &pipeline{tasks: make(chan *task, mostTasksInFlight)}
+	p := &pipeline{tasks: make(chan *task, maxTasksInFlight)}
 	for range workers {
 		p.workers.Go(func() {
 			for t := range p.tasks {
 				t.work()
-				// The document that it holds is no longer needed.
+				// Drop the task, so that its document can be garbage collected.
 				t.work = nil
 				close(t.worked)
 			}
@@ -52,9 +52,9 @@ func inPipeline(workers int, feed func(*pipeline) error) error {
 	return err
 }
 
-// add waits for room for a task on size bytes of text. Its error is that of an earlier task.
+// add waits until there is room for a task with size bytes of text. It returns the error of an earlier task.
 func (p *pipeline) add(size int, work func(), finish func() error) error {
-	for len(p.pending) == mostTasksInFlight || len(p.pending) > 0 && p.text+size > mostTextInFlight {
+	for len(p.pending) == maxTasksInFlight || len(p.pending) > 0 && p.text+size > maxTextInFlight {
 		if err := p.finishFirst(); err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func TestALargeTaskIsAloneAndAFailureEndsThePipeline(t *testing.T) {
 		if err := p.add(1, func() {}, func() error { return failure }); err != nil {
 			t.Errorf("too early: %v", err)
 		}
-		return p.add(mostTextInFlight, func() { t.Error("the large task started beside another") }, func() error { return nil })
+		return p.add(maxTextInFlight, func() { t.Error("the large task started beside another") }, func() error { return nil })
 	})
 	if !errors.Is(err, failure) {
 		t.Error(err)
@@ -40,7 +40,7 @@ func TestALargeTaskIsAloneAndAFailureEndsThePipeline(t *testing.T) {
 func TestResultsComeInTheOrderOfTheDocuments(t *testing.T) {
 	var text strings.Builder
 	var want, got []string
-	for i := range 2 * mostTasksInFlight {
+	for i := range 2 * maxTasksInFlight {
 		fmt.Fprintf(&text, "k: %d\n---\n{broken\n---\n", i)
 		want = append(want, fmt.Sprint("map[k:", i, "]"), "unreadable")
 	}

@@ -60,8 +60,8 @@ func (o *Object) Duplicates() []Duplicate {
 	return o.document.appendDuplicates(nil, o.node, nil)
 }
 
-// A key that overrides a merged one is no duplicate, and an alias was looked at where it was defined.
-// The walk reuses path, since a copy for each level would cost the square of the depth.
+// A key that overrides a merged one is not a duplicate, and an alias was checked where its anchor is. The walk reuses
+// path, since a copy for each level would take quadratic memory.
 func (d *Document) appendDuplicates(found []Duplicate, at *node, path fieldpath.Path) []Duplicate {
 	if at.Kind == yamlnodes.SequenceNode {
 		for i, item := range at.Content {
@@ -89,7 +89,7 @@ func (d *Document) appendDuplicates(found []Duplicate, at *node, path fieldpath.
 // Excerpt shows a field as it stands in its line. It is put together from the parts that may be
 // shown, and is no copy of the line, whose other fields and comment may hold a password.
 type Excerpt struct {
-	// Before is the indentation, or marks that the line has other text first.
+	// Before is the line's indentation, or a mark that other text comes first.
 	Before string
 	// Key ends in its colon, and is empty for a scalar in a list. Value is empty if it is on other lines.
 	Key, Value string

@@ -89,10 +89,10 @@ func (s Search) excludesNamed(name string) bool {
 
 var extensions = []string{".yaml", ".yml", ".json"}
 
-// isManifest is false for a pipe, whose opening would wait for ever. Any other link to nothing is a manifest that is missing.
+// isManifest is false for a pipe, since opening it would block. A broken link counts, so that it is reported.
 func isManifest(path string, entry fs.DirEntry) bool {
 	name := entry.Name()
-	// Emacs marks a lock with the one prefix, and macOS a file's attributes with the other.
+	// Emacs lock files have the first prefix, and macOS attribute files the second.
 	if !slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) || strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") {
 		return false
 	}

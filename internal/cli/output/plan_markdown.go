@@ -13,9 +13,10 @@ import (
 )
 
 // GitHub refuses a comment of more than 65,536 characters.
-const longestComment = 60_000
+const maxComment = 60_000
 
-// printMarkdown puts the gravest first, and leaves out what does not fit in a comment: diffs, then routine plans, then findings.
+// printMarkdown prints the most serious plans first. If the text is too long for a comment, it drops the diffs, then
+// routine plans, then findings.
 func (all Plans) printMarkdown(out *bufio.Writer) {
 	var grave, routine, diffs, findings []string
 	for _, plan := range slices.SortedStableFunc(slices.Values(all.Plans), func(a, b Plan) int { return a.rank() - b.rank() }) {
@@ -44,7 +45,7 @@ func (all Plans) printMarkdown(out *bufio.Writer) {
 	size := 0
 	for i, section := range sections {
 		size += len(section)
-		if size > longestComment {
+		if size > maxComment {
 			_, _ = fmt.Fprintf(out, "\n%s did not fit: `-o text` has all.\n", count(len(sections)-i, "more part"))
 			return
 		}
@@ -52,7 +53,7 @@ func (all Plans) printMarkdown(out *bufio.Writer) {
 	}
 }
 
-// rank is the place of the plan's gravest effect among the types. A deletion ranks first, since it may lose ephemeral data.
+// rank orders plans by their most serious effect. A deletion comes first, since it may lose ephemeral data.
 func (p Plan) rank() int {
 	if p.Action == Delete {
 		return 0
@@ -65,7 +66,7 @@ func (p Plan) rank() int {
 	return rank
 }
 
-// markdownLosses counts the clusters that lose disks, in case not even their plans all fit.
+// markdownLosses counts the clusters that lose disks, so that the number shows even if their plans are cut.
 func (all Plans) markdownLosses() string {
 	losers := 0
 	for _, plan := range all.Plans {
@@ -120,7 +121,7 @@ func markdownRow(cells ...string) string {
 	return "| " + strings.Join(cells, " | ") + " |\n"
 }
 
-// An empty comment keeps GitHub from making a mention or a link of what is around it.
+// An empty HTML comment inside a word keeps GitHub from turning it into a mention or a link.
 var markdownEscapes = strings.NewReplacer(
 	`\`, "&#92;", "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`, "$", `\$`, "&", "&amp;", "<", "&lt;", ">", "&gt;",
 	"@", "@<!-- -->", "#", "#<!-- -->", "://", ":<!-- -->//", "www.", "www<!-- -->.",

@@ -13,7 +13,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// Rank makes a report that has no finding yet hold them all back, to print them by rule, worst first, with a summary of the rules.
+// Rank makes the report hold back its findings, and print them at the end: by rule, worst first, with a summary. Call
+// it before the first Add.
 func (r *Report) Rank() {
 	r.printer = &ranking{printer: r.printer, out: r.out, groups: map[groupKey]*group{}}
 }
@@ -24,7 +25,7 @@ type ranking struct {
 	groups map[groupKey]*group
 }
 
-// groupKey keeps a rule's findings apart where some are lifted, or a namespace gives them another severity.
+// groupKey separates the findings of one rule by severity, and by whether their denial was lifted.
 type groupKey struct {
 	Rule      string              `json:"rule"`
 	Severity  validation.Severity `json:"severity"`
@@ -39,7 +40,7 @@ type group struct {
 	examples []string
 }
 
-const mostExamples = 3
+const maxExamples = 3
 
 func (r *ranking) print(f Finding) {
 	key := groupKey{f.Rule, f.Severity, f.LiftedBy, f.InTrouble}
@@ -49,7 +50,7 @@ func (r *ranking) print(f Finding) {
 	g := r.groups[key]
 	// A cluster's findings come together.
 	if len(g.findings) == 0 || g.findings[len(g.findings)-1].object() != f.object() {
-		if g.Clusters++; g.Clusters <= mostExamples {
+		if g.Clusters++; g.Clusters <= maxExamples {
 			g.examples = append(g.examples, f.object())
 		}
 	}

@@ -89,7 +89,7 @@ func example(rule *validation.Rule) string {
 	return "# before\n" + blockStyle(rule.Before) + "---\n# after\n" + blockStyle(rule.Example)
 }
 
-// Examples are one line in the code. One of several lines is meant as it stands.
+// A one-line example is flow YAML, which is printed in block style. A longer one is printed as it is.
 func blockStyle(flow string) string {
 	var root yaml.Node
 	if strings.Contains(flow, "\n") || yaml.Unmarshal([]byte(flow), &root) != nil {

@@ -23,7 +23,7 @@ type Finding struct {
 	Severity  validation.Severity `json:"severity"`
 	Field     string              `json:"field"`
 	Message   string              `json:"message"`
-	// LiftedBy is what made a warning of a denial.
+	// LiftedBy names what turned a denial into a warning.
 	LiftedBy validation.Lifter `json:"liftedBy,omitzero"`
 	// Owner is what writes a live cluster, such as a SolrCloud or a Helm release.
 	Owner string `json:"owner,omitzero"`
@@ -53,7 +53,8 @@ func (f Finding) fieldAndMessage() string {
 
 func (f Finding) object() string { return strings.TrimPrefix(f.Namespace+"/"+f.Name, "/") }
 
-// withoutPlace is for formats that give the file apart from the text. They have no room for a live cluster's name.
+// withoutPlace is the finding's text for formats that give the file and line separately. It includes a live cluster's
+// name, for which those formats have no field.
 func (f Finding) withoutPlace() string {
 	if f.File != "" {
 		return f.fieldAndMessage()
@@ -86,7 +87,7 @@ type Report struct {
 	// Hidden counts the findings that a filter left out.
 	Hidden int
 
-	// These count clusters. sparedByWarnOnly has none that is denied.
+	// These count clusters. sparedByWarnOnly counts those that only --warn-only kept from being denied.
 	sparedByWarnOnly, inTrouble int
 
 	out       *bufio.Writer
@@ -119,7 +120,7 @@ type Result struct {
 	Findings []Finding
 	// LacksOld is set on a cluster that --old does not have.
 	LacksOld bool
-	// Mention names an object that was not checked, though a cluster may come of it.
+	// Mention names an object that was not checked, though it may produce a cluster.
 	Mention Mention
 	// Plan is nil outside the plan command.
 	Plan *Plan

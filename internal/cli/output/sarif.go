@@ -16,17 +16,17 @@ import (
 )
 
 // These are GitHub's limits. It rejects a file with more results.
-const mostResults, longestDescription = 25_000, 1024
+const maxResults, maxDescription = 25_000, 1024
 
 const sarifOpening = `{"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0",` +
 	`"runs":[{"columnKind":"unicodeCodePoints","results":[`
 
-// sarifPrinter holds the results back, so that warnings can give way to denials.
+// sarifPrinter collects all results first, so that it can drop warnings and keep denials if there are too many.
 type sarifPrinter struct {
 	list
 	rules   []*validation.Rule
 	results []sarifResult
-	// found counts by level, and repeats by fingerprint.
+	// found counts the results by level, and repeats counts them by fingerprint.
 	found   map[string]int
 	repeats map[uint64]int
 }
@@ -80,7 +80,7 @@ func newSARIFPrinter(results list, rules []*validation.Rule) *sarifPrinter {
 
 func (p *sarifPrinter) print(f Finding) {
 	result := sarifResult{RuleID: f.Rule, Level: level(f.Severity), Message: sarifText{plaintext.Line(f.withoutPlace())}}
-	if p.found[result.Level]++; p.found[result.Level] > mostResults {
+	if p.found[result.Level]++; p.found[result.Level] > maxResults {
 		return
 	}
 	location := &result.Locations[0]
@@ -123,16 +123,16 @@ func regionOf(f Finding) sarifRegion {
 }
 
 func (p *sarifPrinter) leftOut() int {
-	return p.found[level(validation.Deny)] + p.found[level(validation.Warn)] - mostResults
+	return p.found[level(validation.Deny)] + p.found[level(validation.Warn)] - maxResults
 }
 
 func (p *sarifPrinter) overflowNote() string {
 	return fmt.Sprintf("GitHub takes %d results, so the SARIF lacks %s, warnings before denials: -o json has all",
-		mostResults, count(p.leftOut(), "finding"))
+		maxResults, count(p.leftOut(), "finding"))
 }
 
 func (p *sarifPrinter) finish(string) {
-	roomForWarnings := mostResults - p.found[level(validation.Deny)]
+	roomForWarnings := maxResults - p.found[level(validation.Deny)]
 	for _, result := range p.results {
 		if result.Level == level(validation.Warn) {
 			if roomForWarnings--; roomForWarnings < 0 {
@@ -145,8 +145,8 @@ func (p *sarifPrinter) finish(string) {
 	for i, rule := range p.rules {
 		rules[i] = sarifRule{
 			ID: rule.ID, Help: sarifText{rule.Remedy},
-			Short: sarifText{plaintext.Clip(firstSentence(rule.Consequence), longestDescription)},
-			Full:  sarifText{plaintext.Clip(rule.Consequence, longestDescription)},
+			Short: sarifText{plaintext.Clip(firstSentence(rule.Consequence), maxDescription)},
+			Full:  sarifText{plaintext.Clip(rule.Consequence, maxDescription)},
 		}
 		rules[i].Defaults.Level = level(rule.Severity)
 	}

@@ -33,7 +33,7 @@ type sarifRun struct {
 func asSARIF(t *testing.T, findings ...Finding) (run sarifRun, notes []string) {
 	t.Helper()
 	var text strings.Builder
-	rule := &validation.Rule{ID: "one", Consequence: "It breaks. " + strings.Repeat("Badly. ", 200), Remedy: "Mend it."}
+	rule := &validation.Rule{ID: "one", Consequence: "It breaks. " + strings.Repeat("Badly. ", 200), Remedy: "Fix it."}
 	report := NewReport(&text, SARIF, []*validation.Rule{rule}, false)
 	report.Add(Result{Findings: findings})
 	if err := report.Finish(); err != nil {
@@ -82,7 +82,7 @@ func TestSARIFTextsAndFingerprints(t *testing.T) {
 		t.Error(text)
 	}
 	rule := run.Tool.Driver.Rules[0]
-	if rule.ShortDescription.Text != "It breaks." || len(rule.FullDescription.Text) != 1024 || rule.Help.Text != "Mend it." {
+	if rule.ShortDescription.Text != "It breaks." || len(rule.FullDescription.Text) != 1024 || rule.Help.Text != "Fix it." {
 		t.Errorf("%+v", rule)
 	}
 }

@@ -3,6 +3,7 @@ package output
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -56,3 +57,21 @@ func (p textPrinter) printSource(f Finding, style string) {
 func blank(text string) string { return strings.Repeat(" ", utf8.RuneCountInString(text)) }
 
 func (p textPrinter) finish(summary string) { _, _ = fmt.Fprintln(p.out, summary) }
+
+// Progress is a line on a terminal that is written over, and leaves no trace.
+type Progress struct {
+	To    io.Writer
+	shown int
+}
+
+// Show replaces the line. It needs no control sequence, so any terminal will do.
+func (p *Progress) Show(text string) {
+	_, _ = fmt.Fprintf(p.To, "\r%-*s", p.shown, text)
+	p.shown = max(p.shown, len(text))
+}
+
+// Clear removes the line.
+func (p *Progress) Clear() {
+	_, _ = fmt.Fprintf(p.To, "\r%s\r", strings.Repeat(" ", p.shown))
+	p.shown = 0
+}

@@ -11,9 +11,9 @@ import (
 )
 
 // Past these, the rest are only counted.
-const mostInSummary, mostNotes, longestName = 5, 20, 200
+const maxInSummary, maxNotes, maxName = 5, 20, 200
 
-// unchecked is what may make or change a cluster, and cannot be judged as it stands.
+// unchecked lists the files and objects that may make or change a cluster, but cannot be judged until rendered.
 type unchecked struct {
 	patches int
 	// overlays has the first patch file of each overlay.
@@ -35,11 +35,11 @@ func (r *Report) AddPatches(file, overlay string, number int) {
 // Mention is something that mentions ZooKeeper and cannot be checked. Kind is empty for a file of settings.
 type Mention struct{ File, Kind, Name string }
 
-// AddMention names it in the summary and the notes. It ignores the zero value.
+// AddMention records a Mention for the summary and the notes. It ignores the zero value.
 func (r *Report) AddMention(m Mention) {
 	text := m.File
 	if m.Kind != "" {
-		text = fmt.Sprintf("%s in %s", plaintext.Clip(strings.TrimSpace(m.Kind+" "+m.Name), longestName), m.File)
+		text = fmt.Sprintf("%s in %s", plaintext.Clip(strings.TrimSpace(m.Kind+" "+m.Name), maxName), m.File)
 	}
 	if text != "" {
 		r.unchecked.mentions = append(r.unchecked.mentions, plaintext.Line(text))
@@ -54,7 +54,7 @@ func (u *unchecked) summary() (summary string) {
 		summary = fmt.Sprintf("; %d kustomize patches not checked", u.patches)
 	}
 	if len(u.mentions) > 0 {
-		summary += "; mentions ZooKeeper, but not checked: " + firstOf(u.mentions, mostInSummary)
+		summary += "; mentions ZooKeeper, but not checked: " + firstOf(u.mentions, maxInSummary)
 	}
 	return summary
 }
@@ -69,16 +69,16 @@ func firstOf(names []string, most int) string {
 // Notes say what the output leaves out, and how to get it. They belong on standard error, whatever the format.
 func (r *Report) Notes() (notes []string) {
 	u := &r.unchecked
-	for _, overlay := range u.overlays[:min(len(u.overlays), mostNotes)] {
+	for _, overlay := range u.overlays[:min(len(u.overlays), maxNotes)] {
 		notes = append(notes, fmt.Sprintf(`%s holds a kustomize patch, not a whole object: check the rendered overlay, as in `+
 			`"kustomize build %s | webhook check -"`, overlay.file, shellWord(cmp.Or(overlay.folder, "OVERLAY"))))
 	}
-	if more := len(u.overlays) - mostNotes; more > 0 {
+	if more := len(u.overlays) - maxNotes; more > 0 {
 		notes = append(notes, "the same holds for "+count(more, "more overlay"))
 	}
 	if len(u.mentions) > 0 {
 		notes = append(notes, fmt.Sprintf(`cannot judge %s: if a cluster comes of it, check what it renders, as in `+
-			`"helm template CHART -f VALUES | webhook check -"`, firstOf(u.mentions, mostNotes)))
+			`"helm template CHART -f VALUES | webhook check -"`, firstOf(u.mentions, maxNotes)))
 	}
 	if r.sarif != nil && r.sarif.leftOut() > 0 {
 		notes = append(notes, r.sarif.overflowNote())

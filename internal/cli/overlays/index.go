@@ -15,10 +15,10 @@ import (
 
 // Index has the kustomizations that could name the files under some paths.
 type Index struct {
-	// byFolder has nil for a folder that was looked at in vain.
+	// byFolder has nil for a folder that has no kustomization.
 	byFolder map[string]*kustomization
 	searched sets.Set[string]
-	// patchers has, for a file, the kustomizations that name it as a patch.
+	// patchers maps a file to the kustomizations that name it as a patch.
 	patchers  map[string][]*kustomization
 	resources sets.Set[string]
 	// hasPatches counts inline ones too.
@@ -110,7 +110,7 @@ type Patches struct {
 	Overlay string
 }
 
-// PatchesIn finds none in standard input, whatever its name, nor in a file that a kustomization also lists as a resource.
+// PatchesIn returns the patches in a file. Standard input has none, nor has a file that is also listed as a resource.
 func (x *Index) PatchesIn(file *manifest.File) Patches {
 	if !x.hasPatches {
 		return Patches{}

@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 )
 
 var fileNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
@@ -17,7 +20,7 @@ var fileNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomizati
 type kustomization struct {
 	path        string
 	isComponent bool
-	// resources has files and folders, and components folders.
+	// resources lists files and folders, while components lists only folders.
 	resources, components []string
 	patches               []patch
 }
@@ -49,7 +52,7 @@ func (e *patchEntry) UnmarshalJSON(encoded []byte) error {
 	return json.Unmarshal(encoded, (*plain)(e))
 }
 
-// decodeAll passes over what it cannot read: that is for the check of the file, or for kustomize, to report.
+// decodeAll skips what it cannot read, since the check of that file, or kustomize, will report it.
 func decodeAll[T any](file *manifest.File) (all []T) {
 	for document, err := range file.Documents() {
 		if err != nil || document.IsEmpty() {
@@ -115,7 +118,7 @@ func (k *kustomization) addPatches(entry patchEntry) {
 	}
 }
 
-// fileOrText settles an entry that may be a path or the YAML itself.
+// fileOrText resolves an entry that may be either a path or inline YAML.
 func (k *kustomization) fileOrText(given string) source {
 	if path, exists := k.locate(given); exists {
 		return source{path: path}
@@ -154,4 +157,42 @@ func shown(path string) string {
 		return relative
 	}
 	return path
+}
+
+// source has a file's path, or else the text that stands inline.
+type source struct{ path, text string }
+
+func (s source) content() *manifest.File {
+	if s.path == "" {
+		return readText(s.text)
+	}
+	return readFile(s.path)
+}
+
+type patch struct {
+	source
+	// target is nil if the patch names its object itself.
+	target *target
+}
+
+// target holds regular expressions, each of which must match a whole value.
+type target struct{ Group, Version, Kind string }
+
+func matches(pattern, value string) bool {
+	matched, _ := regexp.MatchString("^(?:"+pattern+")$", value)
+	return pattern == "" || matched
+}
+
+func (t *target) allows(group, kind string) bool {
+	return t != nil && matches(t.Group, group) && matches(t.Kind, kind)
+}
+
+// names reports whether the target selects by kind, and matches this one.
+func (t *target) names(group, kind string) bool {
+	return t.allows(group, kind) && t.Group+t.Kind != ""
+}
+
+// concernsUs reports whether a patch is for a ZookeeperCluster or a SolrCloud.
+func (p patch) concernsUs() bool {
+	return p.target.names(api.Group, api.Kind) || p.target.names(solr.Group, solr.Kind) || manifest.MentionsJudgedKind(p.content().Text())
 }

@@ -24,7 +24,7 @@ func (p *Planner) mergeCluster(w *check.Write) (notes []string, err error) {
 		return nil, err
 	}
 	if w.OldManifest != nil {
-		// The operator has long since answered the old manifest's request for a restart.
+		// The old manifest may still ask for a restart, but the operator has reset that field since.
 		settled, err := jsonpatch.MergePatch(w.Old.JSON, []byte(`{"spec":{"triggerRollingRestart":null}}`))
 		if err != nil {
 			return nil, err
@@ -53,7 +53,7 @@ func (p *Planner) mergeCluster(w *check.Write) (notes []string, err error) {
 			return nil, err
 		}
 	case len(last) == 0 && !w.IsLive:
-		// Nothing shows which fields of a dump are the user's, so the manifest replaces it.
+		// A dump does not show which fields the user applied, so the manifest replaces all of it.
 		return nil, nil
 	}
 	// A null in the manifest deletes a field, so the merge takes the manifest before it is pruned.
@@ -66,8 +66,8 @@ func (p *Planner) mergeCluster(w *check.Write) (notes []string, err error) {
 	return notes, err
 }
 
-// mergeSolrCloud keeps what others have set, such as a label, whose loss would restart the members. stored may be nil.
-// It takes each list as one value, as Solr's CRD does with nearly all that concern ZooKeeper.
+// mergeSolrCloud keeps what others have set on the stored object, which may be nil: losing a label would restart the
+// members. Lists are replaced whole, as Solr's CRD does with nearly all that concern ZooKeeper.
 func (p *Planner) mergeSolrCloud(w *check.Write, stored *unstructured.Unstructured) (notes []string, err error) {
 	if stored == nil {
 		return nil, nil
@@ -85,7 +85,7 @@ func (p *Planner) isServerSideOn(stored *unstructured.Unstructured) bool {
 	return p.Manager != "" && len(stored.GetManagedFields()) > 0
 }
 
-// notesOn says if another way to apply is likelier.
+// notesOn returns a note if the object seems to be applied in another way than the plan assumes.
 func (p *Planner) notesOn(stored *unstructured.Unstructured) []string {
 	managers := appliers(stored.GetManagedFields())
 	switch isServerSide := p.isServerSideOn(stored); {
@@ -119,7 +119,7 @@ func applyClientSide(stored, sent *unstructured.Unstructured, last []byte) (*uns
 		return nil, err
 	}
 	if len(sent.GetAnnotations()) == 0 {
-		// kubectl always sends one of its own, so its patch never removes other people's with the whole map.
+		// kubectl always sends its last-applied annotation, so its patch never removes the whole map of annotations.
 		sent.SetAnnotations(map[string]string{})
 	}
 	modified, err := sent.MarshalJSON()

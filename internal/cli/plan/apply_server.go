@@ -16,7 +16,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
-// The field manager ends its complaint about a field with the value there, which may be a password.
+// The field manager's error ends with the field's value, which may be a password.
 var badValue = regexp.MustCompile(`, got .*`)
 
 // applyServerSide runs the API server's own field manager.
@@ -59,7 +59,7 @@ func newMergeTypes(crd *schema.Schema) (managedfields.TypeConverter, error) {
 	return managedfields.NewTypeConverter(models, preserveUnknownFields)
 }
 
-// clusterScheme is as much of a runtime.Scheme as a field manager calls.
+// clusterScheme implements only the methods of runtime.Scheme that a field manager calls.
 type clusterScheme struct{ runtime.ObjectConvertor }
 
 func (clusterScheme) Default(runtime.Object) {}

@@ -127,7 +127,7 @@ func (p *Planner) addNotes(plan *output.Plan, verdict admission.Verdict, w *chec
 		plan.Notes = append(plan.Notes, "the old manifest cannot have started a member, so none is taken to run; "+
 			"if an earlier one did, pass that as --old, or plan against the live cluster")
 	}
-	if old == nil && live.Set != nil {
+	if old == nil && live.StatefulSet != nil {
 		plan.Notes = append(plan.Notes, "its StatefulSet exists already, and the operator would take that over; "+
 			"if the cluster does too, pass it with --old")
 	}

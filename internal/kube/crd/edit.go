@@ -22,14 +22,13 @@ var (
 	asOurselves     = metav1.UpdateOptions{FieldManager: kube.FieldManager}
 )
 
-// Change edits a CRD in place. It runs again if someone else writes first, so what it
-// checks still holds when its edit is stored. An error stores nothing.
+// Change edits a CRD in place. It runs again if someone else writes first, so its checks still hold when the edit is
+// stored. If it returns an error, nothing is stored.
 type Change func(*conversion.CRD) error
 
-// Edit writes a change, if it makes a difference, and returns the CRD as that left it.
-//
-// The CRD is someone else's, and spec.versions is one field to server-side apply: if we stayed its owner, the operator's next
-// "helm upgrade" would conflict. So every edit ends by giving up our fields.
+// Edit writes a change, if it makes a difference, and returns the resulting CRD. Each edit ends by giving up our
+// fields: server-side apply treats spec.versions as one field, so the operator's next "helm upgrade" would conflict if
+// we still owned it.
 func Edit(ctx context.Context, client *kube.Client, name string, change Change) (result *conversion.CRD, written bool, err error) {
 	return edit(ctx, client, name, change, func(edited *conversion.CRD) (*conversion.CRD, error) {
 		return client.CRDs.Update(ctx, edited, asOurselves)

@@ -13,7 +13,7 @@ import (
 // handOverAnnotation on the CRD names the Service, as NAMESPACE/NAME, whose install is to take the conversion from another.
 const handOverAnnotation = "webhook.zookeeper.pravega.io/hand-over-to"
 
-// errNoCAYet makes a Keeper wait without complaint.
+// errNoCAYet makes a Keeper retry without logging an error.
 var errNoCAYet = errors.New("the CA is not there yet")
 
 // Install is a webhook that the API server reaches through a Service.

@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// The watch does the work, and this is only a net.
+	// The watch reports changes. This periodic run is only a safety net.
 	resyncInterval = 10 * time.Minute
 	caPollInterval = 200 * time.Millisecond
 )
 
 var operatorCRD = kube.Object{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: api.CRDName}
 
-// TakenError is how a Change makes its Keeper stand back: another webhook converts the CRD.
+// TakenError tells a Keeper to leave the CRD alone, because another webhook converts it.
 type TakenError struct{ By, Remedy string }
 
 func (e *TakenError) Error() string { return e.By + " converts this CRD: " + e.Remedy }
@@ -33,7 +33,7 @@ func (e *TakenError) Error() string { return e.By + " converts this CRD: " + e.R
 type Keeper struct {
 	Client *kube.Client
 	Change func(context.Context, *conversion.CRD) error
-	// Wake, if set, tells that Change may now give another result.
+	// Wake, if set, signals that Change may now give another result.
 	Wake <-chan struct{}
 
 	takenBy string
@@ -54,11 +54,11 @@ func (k *Keeper) Run(ctx context.Context) error {
 	return nil
 }
 
-// StoodBack reports, once Run has returned, whether another webhook had the CRD.
+// StoodBack reports whether another webhook converted the CRD. Call it after Run has returned.
 func (k *Keeper) StoodBack() bool { return k.takenBy != "" }
 
 func (k *Keeper) keep(ctx context.Context) (again time.Duration, err error) {
-	// A decoded CRD and its copies take more memory than the idle server, and this runs rarely.
+	// Return the memory now: a decoded CRD and its copies take more than the idle server, and this runs rarely.
 	defer debug.FreeOSMemory()
 	err = k.Sync(ctx)
 	taken, isTaken := errors.AsType[*TakenError](err)
@@ -94,4 +94,54 @@ func (k *Keeper) Sync(ctx context.Context) error {
 		slog.Info("conversion of v2alpha1 written to the CRD")
 	}
 	return err
+}
+
+const (
+	firstReadTimeout = 5 * time.Second
+	forbiddenPause   = time.Minute
+)
+
+// Observer calls a function with the operator's CRD whenever that is installed or replaced.
+type Observer struct {
+	Client *kube.Client
+	See    func(*conversion.CRD) error
+}
+
+// Start returns after its first attempt to read the CRD, so that no request is answered before that. It keeps watching
+// until ctx ends.
+func (o Observer) Start(ctx context.Context) error {
+	watcher, err := kube.NewWatcher(o.Client.Config)
+	if err != nil {
+		return err
+	}
+	first, cancel := context.WithTimeout(ctx, firstReadTimeout)
+	defer cancel()
+	_, err = o.look(first)
+	if apierrors.IsForbidden(err) {
+		slog.Warn("cannot read the operator's CRD, so taking it for Pravega's",
+			"remedy", "grant get, list and watch on the CRD "+api.CRDName+", or for a fork set the --default-image flags")
+	}
+	go func() {
+		// Stop if RBAC forbids the read. A Follower would retry every few seconds, and log each failure for ever.
+		for apierrors.IsForbidden(err) {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(forbiddenPause):
+				_, err = o.look(ctx)
+			}
+		}
+		kube.Follower{Name: "reading the CRD", Watcher: watcher, Objects: []kube.Object{operatorCRD}, Task: o.look}.Run(ctx)
+	}()
+	return nil
+}
+
+func (o Observer) look(ctx context.Context) (again time.Duration, err error) {
+	// Return the memory now: a decoded CRD takes more than the idle server, and this runs rarely.
+	defer debug.FreeOSMemory()
+	installed, err := o.Client.CRD(ctx, api.CRDName)
+	if err != nil {
+		return resyncInterval, kube.IgnoreNotFound(err)
+	}
+	return resyncInterval, o.See(installed)
 }

@@ -2,13 +2,17 @@
 package crd
 
 import (
+	"context"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 )
 
 const (
@@ -17,7 +21,7 @@ const (
 	injectAnnotation  = "cert-manager.io/inject-ca-from"
 	noticeAnnotation  = "webhook.zookeeper.pravega.io/notice"
 
-	// BeforeUninstall is how to keep the CRD from pointing at a webhook that is gone.
+	// BeforeUninstall is the advice that keeps the CRD from pointing at a webhook that is gone.
 	BeforeUninstall = "before you uninstall zookeeper-webhook, run: webhook migrate --to v1beta1 --retire"
 )
 
@@ -60,7 +64,7 @@ func twoVersions(crd *conversion.CRD, route Route, injectCAFrom string) (*conver
 	return both, nil
 }
 
-// bareSpec has its versions in order, and no descriptions.
+// bareSpec returns the CRD's spec with its versions sorted and its descriptions removed.
 func bareSpec(crd *conversion.CRD) *apiextensionsv1.CustomResourceDefinitionSpec {
 	spec := crd.Spec.DeepCopy()
 	slices.SortFunc(spec.Versions, compareVersions)
@@ -70,4 +74,45 @@ func bareSpec(crd *conversion.CRD) *apiextensionsv1.CustomResourceDefinitionSpec
 		}
 	}
 	return spec
+}
+
+// Manifest is a CRD without the status and the metadata that only an API server gives it.
+type Manifest struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        metav1.ObjectMeta                            `json:"metadata"`
+	Spec            apiextensionsv1.CustomResourceDefinitionSpec `json:"spec"`
+}
+
+// Export returns what the install would write, as a manifest that "kubectl apply" accepts.
+func Export(crd *conversion.CRD, install Install) (*Manifest, error) {
+	both, err := twoVersions(crd, install.route(), install.InjectCAFrom)
+	if err != nil {
+		return nil, err
+	}
+	delete(both.Annotations, corev1.LastAppliedConfigAnnotation)
+	delete(both.Annotations, RetiredAnnotation)
+	delete(both.Annotations, handOverAnnotation)
+	both.ObjectMeta = metav1.ObjectMeta{Name: both.Name, Labels: both.Labels, Annotations: both.Annotations}
+	if err := conversion.FitClientSideApply(both); err != nil {
+		return nil, err
+	}
+	return &Manifest{
+		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
+		Metadata: both.ObjectMeta,
+		Spec:     both.Spec,
+	}, nil
+}
+
+// CountV2alpha1Managed counts the clusters whose managedFields name v2alpha1. Server-side apply would fail on them without that version.
+func CountV2alpha1Managed(ctx context.Context, client *kube.Client) (int, error) {
+	count := 0
+	err := client.EachMetadataPage(ctx, kube.Clusters(api.V1beta1), func(page []metav1.PartialObjectMetadata) error {
+		for i := range page {
+			if conversion.HasV2alpha1Manager(page[i].ManagedFields) {
+				count++
+			}
+		}
+		return nil
+	})
+	return count, err
 }

@@ -2,8 +2,8 @@ package fairshare
 
 import "sync"
 
-// Budget limits an amount that is held for a while, such as bytes. A namespace may hold only as much as it leaves
-// free. So one alone gets half of the total, and some is left for a newcomer even when several take all that they can.
+// Budget limits an amount that is held for a while, such as bytes of memory. A namespace may hold only as much as it
+// leaves free. So one namespace gets at most half, and several together always leave some for a newcomer.
 type Budget struct {
 	mutex sync.Mutex
 	free  int

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// Gate limits how many tasks run at once. A task first waits behind those of its own namespace, so a
-// namespace has only a few places in the queue that all share, however many tasks it brings.
+// Gate limits how many tasks run at once. A task first waits behind those of its own namespace, so a namespace with
+// many tasks still takes only a few places in the shared queue.
 type Gate struct {
 	shared       *semaphore.Weighted
 	perNamespace int64

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// Queue holds items for one consumer, who gets them from the namespaces in turn, and from each in their order.
+// Queue holds items for one consumer. Namespaces take turns, and each namespace's items stay in order.
 type Queue[T any] struct {
 	mutex sync.Mutex
 	items map[string][]T

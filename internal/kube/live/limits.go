@@ -17,7 +17,7 @@ import (
 type limits interface {
 	// send makes a request, and hands its answer to decode.
 	send(ctx context.Context, r read, decode func(answer []byte) error) error
-	// keep accounts for the objects that a read returns.
+	// keep counts the objects that a read returns against the memory limit.
 	keep(r read, objects []metav1.Object) error
 }
 
@@ -41,7 +41,7 @@ const (
 	maxAnswer         = 512 << 10
 	// A ConfigMap may hold 1 MiB beside its metadata, and does not grow that much.
 	maxConfigMap = 2 << 20
-	// This is for each lane, and lets a namespace hold one answer of the largest size.
+	// This limit applies to each lane, and lets one namespace hold one answer of the largest size.
 	maxKept = 5 * maxAnswer / 2
 
 	maxReads, maxReadsPerNamespace = 16, 4
@@ -49,11 +49,11 @@ const (
 
 var errNoRoom = errors.New("the requests of this namespace hold their share of the memory")
 
-// tenantLimits suits the webhook, whose tenants write what it reads. Reads that can
-// deny have a lane of their own, so that no other read delays them or takes their memory.
+// tenantLimits are for the webhook, which reads objects that tenants write. Reads that can lead to a denial have a lane
+// of their own, so that no other read delays them or takes their memory.
 type tenantLimits struct {
 	canDeny, others lane
-	// largeAnswers lets one be read and decoded at a time.
+	// largeAnswers lets only one large answer be read and decoded at a time.
 	largeAnswers *fairshare.Gate
 }
 
@@ -78,7 +78,7 @@ func (l *tenantLimits) laneOf(r read) lane {
 
 // The API server's cache ignores a limit on the items of a list, so send counts bytes.
 func (l *tenantLimits) send(ctx context.Context, r read, decode func([]byte) error) error {
-	// A read that starts just before the deadline would cost the API server as much, and come too late.
+	// Skip a read that starts just before the deadline: it would load the API server, and still come too late.
 	waiting, cancel := context.WithTimeout(ctx, Deadline/2)
 	defer cancel()
 	leave, err := l.laneOf(r).inFlight.Enter(waiting, r.namespace)
@@ -122,7 +122,7 @@ func (l *tenantLimits) send(ctx context.Context, r read, decode func([]byte) err
 	return decode(answer)
 }
 
-// requestLimits is the tenantLimits as one admission request meets them.
+// requestLimits applies the tenantLimits to one admission request.
 type requestLimits struct {
 	*tenantLimits
 	request context.Context

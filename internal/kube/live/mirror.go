@@ -97,7 +97,7 @@ func (m *mirror) run(ctx context.Context) {
 
 // list trims each page as it comes. The reflector's own pager would hold the whole list untrimmed.
 func (m *mirror) list(ctx context.Context, _ metav1.ListOptions) (_ runtime.Object, err error) {
-	ctx, cancel := context.WithTimeout(ctx, longestList)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	var list metav1.List
 	list.ResourceVersion, err = m.client.eachObject(ctx, m.kind.Resource, "", "", func(object metav1.Object) error {

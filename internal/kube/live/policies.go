@@ -19,7 +19,7 @@ import (
 
 // listPolicies returns nil if there are none, or they cannot be read.
 func (r *Reader) listPolicies(ctx context.Context) *state.Policies {
-	ctx, cancel := r.limit(ctx, longestQuery)
+	ctx, cancel := r.limit(ctx, queryTimeout)
 	defer cancel()
 	policies := state.NewPolicies()
 	add := func(object metav1.Object) error {
@@ -83,7 +83,7 @@ func (r *Reader) policiesIn(ctx context.Context, name string) *state.Policies {
 	if r.policies == nil || !slices.ContainsFunc(r.policies.Definitions, readsNamespace) {
 		return r.policies
 	}
-	ctx, cancel := r.limit(ctx, longestQuery)
+	ctx, cancel := r.limit(ctx, queryTimeout)
 	defer cancel()
 	var namespace corev1.Namespace
 	err := r.client.request(state.Namespaces.Resource, "").Name(name).Do(ctx).Into(&namespace)

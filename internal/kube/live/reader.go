@@ -20,15 +20,15 @@ import (
 
 // These apply unless --request-timeout sets a limit.
 const (
-	longestQuery = 10 * time.Second
-	longestList  = 2 * time.Minute
+	queryTimeout = 10 * time.Second
+	listTimeout  = 2 * time.Minute
 )
 
-// Reader is the state.Source of a command. It reads with its user's rights, policies and the keys of Secrets too.
+// Reader is the state.Source of a command. It reads with its user's rights, and also reads policies and Secrets' keys.
 type Reader struct {
 	api    *kube.Client
 	client *client
-	// listsAll is set if namespaced kinds are listed once, in namespace or in all, and not asked for cluster by cluster.
+	// listsAll is set if each namespaced kind is listed once for all clusters, and not read again for each.
 	listsAll  bool
 	namespace string
 	lists     map[*state.Kind]*listing
@@ -81,7 +81,7 @@ func (r *Reader) Read(ctx context.Context, q state.Query) *state.Snapshot {
 }
 
 func (r *Reader) helmRelease(ctx context.Context, q state.Query) *state.HelmRelease {
-	ctx, cancel := r.limit(ctx, longestQuery)
+	ctx, cancel := r.limit(ctx, queryTimeout)
 	defer cancel()
 	release, err := r.client.helmRelease(ctx, q)
 	r.note(state.HelmReleases.Resource, err)
@@ -94,7 +94,7 @@ func (r *Reader) limit(ctx context.Context, limit time.Duration) (context.Contex
 
 func (r *Reader) answer(ctx context.Context, kind *state.Kind, q state.Query) state.Set {
 	if !r.listsAll && (kind.Namespaced || kind == state.Namespaces.Kind) {
-		ctx, cancel := r.limit(ctx, longestQuery)
+		ctx, cancel := r.limit(ctx, queryTimeout)
 		defer cancel()
 		set, err := r.client.answer(ctx, kind, q)
 		r.note(kind.Resource.Resource, err)
@@ -115,10 +115,10 @@ func (r *Reader) answer(ctx context.Context, kind *state.Kind, q state.Query) st
 }
 
 func (r *Reader) list(ctx context.Context, kind *state.Kind, q state.Query) (state.Index, error) {
-	ctx, cancel := r.limit(ctx, longestList)
+	ctx, cancel := r.limit(ctx, listTimeout)
 	defer cancel()
 	if kind == state.Namespaces.Kind && r.namespace != "" {
-		// A user who may see one namespace often may not list them.
+		// A user who may read one namespace is often not allowed to list all namespaces.
 		set, err := r.client.answer(ctx, kind, q)
 		return state.Index{"": set.Objects}, err
 	}
@@ -154,8 +154,8 @@ func (r *Reader) note(resource string, err error) {
 	}
 	reason := reasonOf(err)
 	if reason == "error" {
-		const longestReason = 200
-		reason = plaintext.Line(plaintext.Clip(err.Error(), longestReason))
+		const maxReason = 200
+		reason = plaintext.Line(plaintext.Clip(err.Error(), maxReason))
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -36,7 +36,7 @@ func (c *client) answer(ctx context.Context, kind *state.Kind, q state.Query) (s
 		return state.WholeSet(objects), nil
 	}
 	set, err := c.getEach(ctx, kind, q)
-	if err != nil || kind != state.Claims.Kind || !q.LabelledClaims {
+	if err != nil || kind != state.PVCs.Kind || !q.LabelledPVCs {
 		return set, err
 	}
 	labelled, err := c.list(ctx, kind, q)
@@ -46,10 +46,10 @@ func (c *client) answer(ctx context.Context, kind *state.Kind, q state.Query) (s
 	return set.WithLabelled(labelled), nil
 }
 
-// list returns a kind's objects. Of pods and claims it returns only those with the cluster's label.
+// list returns a kind's objects. Of pods and PVCs it returns only those with the cluster's label.
 func (c *client) list(ctx context.Context, kind *state.Kind, q state.Query) ([]metav1.Object, error) {
 	request := c.request(kind.Resource, kind.Scope(q.Namespace))
-	if kind == state.Pods.Kind || kind == state.Claims.Kind {
+	if kind == state.Pods.Kind || kind == state.PVCs.Kind {
 		request.Param("labelSelector", memberLabel+"="+q.Name)
 	}
 	return c.fetch(ctx, read{Request: request, namespace: q.Namespace, kind: kind})

@@ -17,8 +17,8 @@ import (
 // Deadline is how long one request's reads may take.
 const Deadline = time.Second
 
-// The webhook watches only kinds that administrators write. A copy of what tenants write would grow as far as they like.
-var mirrored = []*state.Kind{state.Nodes.Kind, state.Volumes.Kind, state.StorageClasses.Kind, state.PriorityClasses.Kind}
+// The webhook watches only the kinds that administrators write, since tenants could grow a cache without limit.
+var mirrored = []*state.Kind{state.Nodes.Kind, state.PVs.Kind, state.StorageClasses.Kind, state.PriorityClasses.Kind}
 
 // Watcher is the webhook's state.Source. It never asks for a Secret, and is a prometheus.Collector of its failed reads.
 type Watcher struct {
@@ -113,8 +113,8 @@ func (w *Watcher) answer(ctx context.Context, c *client, kind *state.Kind, q sta
 	if m == nil {
 		return c.answer(ctx, kind, q)
 	}
-	if kind == state.Nodes.Kind || kind == state.Volumes.Kind {
-		// These are too many to list for one request.
+	if kind == state.Nodes.Kind || kind == state.PVs.Kind {
+		// There are too many of these to list during one request.
 		select {
 		case <-m.tried:
 		case <-ctx.Done():

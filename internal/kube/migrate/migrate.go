@@ -50,7 +50,7 @@ func (m *Migration) Run(ctx context.Context) error {
 	return m.retire(ctx)
 }
 
-// A run that was killed may have stayed the owner of spec.versions. Any edit gives that up.
+// A killed run may have left us as the owner of spec.versions. Any edit gives up that ownership.
 func (m *Migration) finishEarlierRun(ctx context.Context) error {
 	m.say("Every object of %s is stored as %s already.", m.CRDName, m.To)
 	if m.DryRun {
@@ -103,7 +103,7 @@ func (m *Migration) describe(ctx context.Context, definition *conversion.CRD) er
 	return nil
 }
 
-// An empty patch makes the API server encode the object anew, and changes nothing else.
+// An empty patch makes the API server encode the object again, and changes nothing else.
 func (m *Migration) rewriter(definition *conversion.CRD) objectTask {
 	objects := m.Client.Metadata.Resource(resourceOf(definition, m.To))
 	via := rewriteVia(definition, m.To)

@@ -24,10 +24,10 @@ var (
 	asOurselves    = metav1.PatchOptions{FieldManager: kube.FieldManager}
 )
 
-// An objectTask reports whether there was anything to do.
+// An objectTask works on one object, and reports whether it had anything to do.
 type objectTask func(context.Context, *metav1.PartialObjectMetadata) (bool, error)
 
-// eachObject runs task on every object, and counts those where it had something to do. verb says what that was.
+// eachObject runs task on every object, and counts those that needed it. verb describes the task in messages.
 func (m *Migration) eachObject(ctx context.Context, resource schema.GroupVersionResource, verb string, task objectTask) (int64, error) {
 	var total int64
 	err := m.Client.EachMetadataPage(ctx, resource, func(page []metav1.PartialObjectMetadata) error {

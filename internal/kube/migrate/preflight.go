@@ -86,7 +86,7 @@ func (m *Migration) readInEveryVersion(ctx context.Context, definition *conversi
 	return nil
 }
 
-// probeEveryVersion stands in where there is no object to read.
+// probeEveryVersion checks the conversion with a dry run, for when there is no object to read.
 func (m *Migration) probeEveryVersion(ctx context.Context, definition *conversion.CRD) error {
 	probe := kube.Probe{Kind: definition.Spec.Names.Kind}
 	if definition.Spec.Scope != apiextensionsv1.ClusterScoped {

@@ -20,7 +20,7 @@ const unretireCommand = "kubectl annotate crd " + api.CRDName + " " + crd.Retire
 const gitReminder = "Manifests that still say v2alpha1 cannot be applied once it is retired, so Argo CD and Flux would stop syncing them. " +
 	"Convert those in git back:\n  webhook convert --to v1beta1 -w PATH"
 
-// retire stops serving v2alpha1 first, so that no new manager can come to need it.
+// retire first stops serving v2alpha1, so that no new field manager can start to use it.
 func (m *Migration) retire(ctx context.Context) error {
 	if m.DryRun {
 		return m.describeRetirement(ctx)
@@ -71,7 +71,7 @@ func removeUnservedV2alpha1(definition *conversion.CRD) error {
 	return nil
 }
 
-// drainV2alpha1 leaves no object whose managedFields name that version.
+// drainV2alpha1 rewrites managedFields until no object names that version.
 func (m *Migration) drainV2alpha1(ctx context.Context, definition *conversion.CRD) error {
 	if conversion.VersionOf(definition, api.V2alpha1) != nil {
 		m.say("v2alpha1 is no longer served. Waiting for the last writes to it.")
@@ -79,7 +79,7 @@ func (m *Migration) drainV2alpha1(ctx context.Context, definition *conversion.CR
 			return err
 		}
 	}
-	// A pass that finds nothing shows that no late write slipped in.
+	// Repeat until a pass finds nothing, which shows that no late write added an entry.
 	for {
 		translated, err := m.eachObject(ctx, kube.Clusters(api.V1beta1), "Translated the managedFields of", m.translateManagers)
 		if err != nil || translated == 0 {

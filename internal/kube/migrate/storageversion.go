@@ -15,7 +15,7 @@ import (
 
 const switchTimeout = time.Minute
 
-// switchStorageVersion returns the CRD as it left it, once the API server writes in the new version.
+// switchStorageVersion waits until the API server stores objects in the new version, and returns the CRD.
 func (m *Migration) switchStorageVersion(ctx context.Context) (*conversion.CRD, error) {
 	definition, _, err := crd.Edit(ctx, m.Client, m.CRDName, m.makeStorageVersion)
 	if err != nil {

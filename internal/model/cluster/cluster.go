@@ -21,15 +21,15 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// Cluster is one object as the operator sees it: decoded and defaulted. What derives
-// from it is worked out once, on first use, so it belongs to one goroutine.
+// Cluster is one object as the operator sees it: decoded and defaulted. It caches what it derives, such as its
+// children, so only one goroutine may use it.
 type Cluster struct {
 	*decoding.Object
 	// Written is the spec before the operator's defaults. It shares maps and lists with Spec.
 	Written v1beta1.ZookeeperClusterSpec
 	// Raw is the object as it was sent.
 	Raw *rawjson.Resource
-	// State is what surrounds the cluster. It is nil where nothing is known.
+	// State is what is known about the other objects in the Kubernetes cluster, or nil.
 	State *state.Snapshot
 	// IsManifest is set if the object comes from a file, which someone may apply again and again.
 	IsManifest bool
@@ -78,8 +78,8 @@ func New(object *rawjson.Resource) *Cluster {
 	return c
 }
 
-// AssumeImage settles the parts of the image that an update of old leaves out. repository and tag are the
-// defaults. An empty one is unknown, and the old value then stands in for it, so that no rule sees a change.
+// AssumeImage fills in the parts of the image that an update leaves out, from the default repository and tag. Where a
+// default is unknown, and so empty, it keeps the old value, so that no rule sees a change.
 func (c *Cluster) AssumeImage(repository, tag string, old *Cluster) {
 	assume := func(name string, part *string, written, fallback, was string) (isUnknown bool) {
 		switch {
@@ -98,7 +98,7 @@ func (c *Cluster) AssumeImage(repository, tag string, old *Cluster) {
 	c.UnknownImage.Tag = assume("tag", &image.Tag, c.Written.Image.Tag, tag, old.Spec.Image.Tag)
 }
 
-// Has reports whether the manifest sets a field below spec, which a zero in Go does not tell.
+// Has reports whether the manifest sets a field below spec. A Go zero value cannot show that.
 func (c *Cluster) Has(name string, below ...string) bool {
 	if c.sections == nil {
 		c.sections = rawjson.Members(c.Raw.Spec)
@@ -121,14 +121,6 @@ func (c *Cluster) Children() *operator.Children {
 	return c.children
 }
 
-// OwnConfig returns the operator's lines of zoo.cfg. Of an update's old cluster, that is often all that is rendered.
-func (c *Cluster) OwnConfig() string {
-	if c.children == nil {
-		return operator.OwnConfig(&c.ZookeeperCluster)
-	}
-	return c.children.OwnConfig
-}
-
 // Problems returns what Kubernetes would say about the children.
 func (c *Cluster) Problems() *children.Problems {
 	if c.problems == nil {
@@ -147,11 +139,11 @@ func (c *Cluster) Member() *zookeeper.Member {
 	return c.member
 }
 
-// IsEphemeral reports whether the members have no claims.
+// IsEphemeral reports whether the members have no PVCs.
 func (c *Cluster) IsEphemeral() bool { return operator.IsEphemeral(c.Spec.StorageType) }
 
-// Claim returns the members' claim, or nil if they have none.
-func (c *Cluster) Claim() *corev1.PersistentVolumeClaimSpec {
+// PVC returns the members' PVC, or nil if they have none.
+func (c *Cluster) PVC() *corev1.PersistentVolumeClaimSpec {
 	if c.IsEphemeral() {
 		return nil
 	}

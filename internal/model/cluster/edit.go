@@ -16,32 +16,32 @@ func (c *Cluster) stage() *operator.Stage {
 		return nil
 	}
 	return &operator.Stage{
-		ZookeeperCluster: &c.ZookeeperCluster, Written: &c.Written, Children: c.Children(), Set: c.StoredSet(),
+		ZookeeperCluster: &c.ZookeeperCluster, Written: &c.Written, Children: c.Children(), StatefulSet: c.StoredStatefulSet(),
 		HasFinalizer: c.Metadata.HasOperatorFinalizer, IsPartial: c.IsPartial(),
 	}
 }
 
-// rollout is as much of Edit as tells which pods are made. Every spec update asks that.
+// rollout returns the part of Edit that says which pods are created. It is cheaper, and every spec update needs it.
 func (u Update) rollout() operator.Edit {
-	live, _ := u.LiveSet()
-	return operator.Edit{Old: u.Old.stage(), New: u.stage(), Live: operator.Live{Set: live}}
+	live, _ := u.LiveStatefulSet()
+	return operator.Edit{Old: u.Old.stage(), New: u.stage(), Live: operator.Live{StatefulSet: live}}
 }
 
 // Edit returns the create or the update as the operator will meet it.
 func (u Update) Edit() operator.Edit {
 	edit := u.rollout()
-	u.addClaims(&edit.Live)
+	u.addPVCs(&edit.Live)
 	edit.Live.Account, _ = state.ServiceAccounts.Get(u.State, u.Spec.Pod.ServiceAccountName)
 	if u.Old != nil {
-		budget, known := u.LiveBudget()
-		edit.Live.BudgetIsGone = known && budget == nil && edit.Live.Set != nil
-		edit.Live.NothingRuns = edit.Live.Set == nil && u.NoMemberRan()
+		pdb, known := u.LivePDB()
+		edit.Live.PDBIsGone = known && pdb == nil && edit.Live.StatefulSet != nil
+		edit.Live.NothingRuns = edit.Live.StatefulSet == nil && u.NoMemberRan()
 		edit.Live.Services = u.servicesByName()
 	}
 	return edit
 }
 
-// servicesByName leaves out any without a controller, since the state has not kept its annotations.
+// servicesByName skips Services without a controller, since the state does not keep their annotations.
 func (c *Cluster) servicesByName() map[string]*corev1.Service {
 	services := map[string]*corev1.Service{}
 	for _, rendered := range c.Children().Services() {
@@ -56,34 +56,34 @@ func (c *Cluster) servicesByName() map[string]*corev1.Service {
 // Deletion returns the cluster's deletion as the operator will meet it.
 func (c *Cluster) Deletion() operator.Edit {
 	edit := operator.Edit{Old: c.stage()}
-	edit.Live.Set, _ = c.LiveSet()
-	c.addClaims(&edit.Live)
+	edit.Live.StatefulSet, _ = c.LiveStatefulSet()
+	c.addPVCs(&edit.Live)
 	return edit
 }
 
-// addClaims leaves live.Claims nil if no claim exists, as on a test control plane. The usual ones are then assumed to.
-func (c *Cluster) addClaims(live *operator.Live) {
-	live.KnowsEveryClaim = state.Claims.HasLabelled(c.State)
-	claims, exists := map[int]*corev1.PersistentVolumeClaim{}, false
-	for ordinal := range state.MostMembers {
-		if _, known := state.Claims.Get(c.State, state.ClaimName(c.Name, ordinal)); known {
-			claims[ordinal] = nil
+// addPVCs adds the members' PVCs. With no PVCs, as on a test control plane, the usual ones are assumed to exist.
+func (c *Cluster) addPVCs(live *operator.Live) {
+	live.KnowsEveryPVC = state.PVCs.HasLabelled(c.State)
+	pvcs, exists := map[int]*corev1.PersistentVolumeClaim{}, false
+	for ordinal := range state.MaxMembers {
+		if _, known := state.PVCs.Get(c.State, state.PVCName(c.Name, ordinal)); known {
+			pvcs[ordinal] = nil
 		}
 	}
-	for claim := range state.Claims.All(c.State) {
-		ordinal, err := strconv.Atoi(strings.TrimPrefix(claim.Name, "data-"+c.Name+"-"))
-		isMembers := err == nil && ordinal >= 0 && claim.Name == state.ClaimName(c.Name, ordinal)
+	for pvc := range state.PVCs.All(c.State) {
+		ordinal, err := strconv.Atoi(strings.TrimPrefix(pvc.Name, "data-"+c.Name+"-"))
+		isMembers := err == nil && ordinal >= 0 && pvc.Name == state.PVCName(c.Name, ordinal)
 		exists = exists || isMembers
 		switch {
-		case isMembers && claim.DeletionTimestamp != nil:
-			claims[ordinal] = nil
+		case isMembers && pvc.DeletionTimestamp != nil:
+			pvcs[ordinal] = nil
 		case isMembers:
-			claims[ordinal] = claim
-		case claim.DeletionTimestamp == nil && claim.Labels["app"] == c.Name:
-			live.OtherClaims = append(live.OtherClaims, claim)
+			pvcs[ordinal] = pvc
+		case pvc.DeletionTimestamp == nil && pvc.Labels["app"] == c.Name:
+			live.OtherPVCs = append(live.OtherPVCs, pvc)
 		}
 	}
 	if exists {
-		live.Claims = claims
+		live.PVCs = pvcs
 	}
 }

@@ -33,22 +33,24 @@ func (c *Cluster) IsChild(object metav1.Object) bool {
 	}
 }
 
-// LiveSet returns the cluster's StatefulSet. Nil and known means that there is none. Someone else's counts as unknown.
-func (c *Cluster) LiveSet() (set *appsv1.StatefulSet, known bool) {
-	set, known = state.StatefulSets.Get(c.State, c.Name)
-	if set != nil && !c.IsChild(set) {
+// LiveStatefulSet returns the cluster's StatefulSet. If that is nil, known says whether there certainly is none. A
+// StatefulSet of that name that belongs to someone else counts as unknown.
+func (c *Cluster) LiveStatefulSet() (sts *appsv1.StatefulSet, known bool) {
+	sts, known = state.StatefulSets.Get(c.State, c.Name)
+	if sts != nil && !c.IsChild(sts) {
 		return nil, false
 	}
-	return set, known
+	return sts, known
 }
 
-// LiveBudget is LiveSet for the disruption budget. The operator keeps any budget of its name, so one that selects the members counts.
-func (c *Cluster) LiveBudget() (budget *policyv1.PodDisruptionBudget, known bool) {
-	budget, known = state.Budgets.Get(c.State, c.Name)
-	if budget != nil && !c.IsSelectedBy(budget.Spec.Selector) {
+// LivePDB returns the cluster's PodDisruptionBudget, like LiveStatefulSet. The operator keeps any that has its name, so
+// one that selects the members counts as its own.
+func (c *Cluster) LivePDB() (pdb *policyv1.PodDisruptionBudget, known bool) {
+	pdb, known = state.PDBs.Get(c.State, c.Name)
+	if pdb != nil && !c.IsSelectedBy(pdb.Spec.Selector) {
 		return nil, false
 	}
-	return budget, known
+	return pdb, known
 }
 
 // IsSelectedBy reports whether a selector matches the members. Nil matches nothing.
@@ -57,24 +59,24 @@ func (c *Cluster) IsSelectedBy(selector *metav1.LabelSelector) bool {
 	return err == nil && parsed.Matches(labels.Set(c.SentPod().Labels))
 }
 
-// Members returns how many members are followed, from ordinal 0.
-func (c *Cluster) Members() int { return min(int(c.Spec.Replicas), state.MostMembers) }
+// Members returns the number of members that rules look at, starting from ordinal 0.
+func (c *Cluster) Members() int { return min(int(c.Spec.Replicas), state.MaxMembers) }
 
-// LiveClaims returns the members' claims that exist and stay, and whether no other does.
-func (c *Cluster) LiveClaims() (claims []*corev1.PersistentVolumeClaim, known bool) {
+// LivePVCs returns the members' PVCs that exist and are not being deleted, and whether that list is complete.
+func (c *Cluster) LivePVCs() (pvcs []*corev1.PersistentVolumeClaim, known bool) {
 	known = true
 	for ordinal := range c.Members() {
-		claim, isKnown := state.Claims.Get(c.State, state.ClaimName(c.Name, ordinal))
+		pvc, isKnown := state.PVCs.Get(c.State, state.PVCName(c.Name, ordinal))
 		known = known && isKnown
-		if claim != nil && claim.DeletionTimestamp == nil {
-			claims = append(claims, claim)
+		if pvc != nil && pvc.DeletionTimestamp == nil {
+			pvcs = append(pvcs, pvc)
 		}
 	}
-	return claims, known
+	return pvcs, known
 }
 
-// StoredSet returns the StatefulSet that the operator would send, with Kubernetes' defaults. Nobody may change it.
-func (c *Cluster) StoredSet() *appsv1.StatefulSet {
+// StoredStatefulSet returns the StatefulSet that the operator would send, with Kubernetes' defaults. Nobody may change it.
+func (c *Cluster) StoredStatefulSet() *appsv1.StatefulSet {
 	if c.statefulSet == nil {
 		c.statefulSet = c.Children().StoredStatefulSet()
 	}
@@ -84,12 +86,12 @@ func (c *Cluster) StoredSet() *appsv1.StatefulSet {
 // SentPod returns the last member's pod as the StatefulSet controller would send it. Nobody may change it.
 func (c *Cluster) SentPod() *corev1.Pod {
 	if c.sentPod == nil {
-		c.sentPod, _ = operator.LastPod(c.StoredSet())
+		c.sentPod, _ = operator.LastPod(c.StoredStatefulSet())
 	}
 	return c.sentPod
 }
 
-// AdmittedPod is SentPod with what the API server adds in these surroundings.
+// AdmittedPod is SentPod with the defaults that admission plugins add in this namespace, such as a LimitRange's.
 func (c *Cluster) AdmittedPod() *corev1.Pod {
 	if c.admittedPod == nil {
 		c.admittedPod = plugins.DefaultPod(c.SentPod(), c.State)
@@ -118,7 +120,7 @@ func (u Update) CreatesPods() bool {
 	return u.FirstAdded() < int(u.Spec.Replicas) || u.ReplacesMembers()
 }
 
-// NoMemberRan reports whether an update is the repair of a cluster that never started, by the old object or by the state.
+// NoMemberRan reports whether an update repairs a cluster that never started, going by the old object or the state.
 func (u Update) NoMemberRan() bool { return u.Old.NeverRan() || u.stateShowsNoRun() }
 
 func (u Update) stateShowsNoRun() bool {
@@ -126,12 +128,12 @@ func (u Update) stateShowsNoRun() bool {
 	if status.MetaRootCreated || status.ReadyReplicas > 0 || status.CurrentVersion != "" || !u.Old.IsWhole(statusField) {
 		return false
 	}
-	set, known := u.LiveSet()
-	if !known || set != nil && set.Status.ReadyReplicas > 0 || !state.Pods.Known(u.State) {
+	sts, known := u.LiveStatefulSet()
+	if !known || sts != nil && sts.Status.ReadyReplicas > 0 || !state.Pods.Known(u.State) {
 		return false
 	}
-	if set == nil && state.Nodes.Known(u.State) && state.Nodes.Count(u.State) == 0 {
-		// A control plane without nodes, such as the demo's, is for trying edits as if the cluster ran.
+	if sts == nil && state.Nodes.Known(u.State) && state.Nodes.Count(u.State) == 0 {
+		// With no nodes, as on the demo's control plane, assume that the cluster runs, so that edits can be tried.
 		return false
 	}
 	for ordinal := range max(u.Members(), u.Old.Members()) {
@@ -143,10 +145,10 @@ func (u Update) stateShowsNoRun() bool {
 	if u.Old.IsEphemeral() || u.Old.Metadata.IsStored {
 		return true
 	}
-	// A manifest has no status, so a disk is the only sign of members that are gone for the moment.
-	claims, known := u.LiveClaims()
-	for _, claim := range claims {
-		if claim.Status.Phase == corev1.ClaimBound {
+	// A manifest has no status, so only a PVC shows that members have run and are gone for the moment.
+	pvcs, known := u.LivePVCs()
+	for _, pvc := range pvcs {
+		if pvc.Status.Phase == corev1.ClaimBound {
 			return false
 		}
 	}

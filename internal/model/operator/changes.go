@@ -25,7 +25,7 @@ type change struct {
 
 var specField = fieldpath.Parse("spec")
 
-// The fields of these are settings of their own.
+// Each field of these structs counts as a setting of its own.
 var sections = []string{
 	"spec", "spec.image", "spec.pod", "spec.config", "spec.probes", "spec.adminServerService", "spec.clientService",
 	"spec.headlessService", "spec.persistence", "spec.persistence.spec",
@@ -35,7 +35,7 @@ func (e Edit) changes() []change {
 	return appendChanges(nil, specField, reflect.ValueOf(e.Old.asked()), reflect.ValueOf(e.New.asked()))
 }
 
-// asked returns the spec with the access modes that the operator's defaults overwrite, so that an edit of those shows.
+// asked returns the spec with the access modes that the user wrote, which the operator's defaults overwrite.
 func (s *Stage) asked() v1beta1.ZookeeperClusterSpec {
 	spec := s.Spec
 	if written := s.Written.Persistence; written != nil && len(written.PersistentVolumeClaimSpec.AccessModes) > 0 {
@@ -72,7 +72,7 @@ func differ(a, b reflect.Value) bool {
 
 func differs[T any](a, b T) bool { return differ(reflect.ValueOf(a), reflect.ValueOf(b)) }
 
-// narrowed goes down for as long as only one part differs.
+// narrowed descends into the two values for as long as only one of their parts differs.
 func (c change) narrowed() change {
 	var only *change
 	for _, step := range c.steps() {
@@ -120,10 +120,10 @@ func (c change) steps() (steps []fieldpath.Step) {
 	return steps
 }
 
-// Other texts are of little use in a message, or may be passwords.
+// Only these strings are shown. Others are of little use in a message, or may be passwords.
 var shownTexts = []string{"tag", "repository", "pullPolicy", "image", "storageType", "storageClassName", "serviceAccountName"}
 
-// values opens a message with the old and the new value, where those are short and no secret.
+// values starts a message with the old and the new value, if those are short and cannot be secrets.
 func (c change) values() string {
 	isText := fieldpath.Dereference(c.now).Kind() == reflect.String
 	if last := c.field.Last(); isText && (last.Bracketed || redact.IsFreeText(c.field) || !slices.Contains(shownTexts, last.Name)) {

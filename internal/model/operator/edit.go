@@ -2,11 +2,14 @@ package operator
 
 import (
 	"bytes"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
@@ -17,31 +20,31 @@ type Stage struct {
 	// Written is the spec before the operator's defaults.
 	Written  *v1beta1.ZookeeperClusterSpec
 	Children *Children
-	// Set is the StatefulSet with Kubernetes' defaults.
-	Set *appsv1.StatefulSet
-	// HasFinalizer is about the operator's. A manifest on disk does not show it.
+	// StatefulSet has Kubernetes' defaults.
+	StatefulSet *appsv1.StatefulSet
+	// HasFinalizer is set if the object has the operator's finalizer, which a manifest on disk never shows.
 	HasFinalizer bool
-	// IsPartial is set if the spec had a value that could not be read. Removing that shows as no change.
+	// IsPartial is set if a value of the spec could not be decoded, so that removing it looks like no change.
 	IsPartial bool
 }
 
-// Live is what is known of the children that exist. Where it is silent, they are taken to follow the old spec.
+// Live is what is known of the existing children. Those that are unknown are assumed to follow the old spec.
 type Live struct {
-	Set *appsv1.StatefulSet
-	// Claims has the members' claims by ordinal, with nil for one that is known to be absent.
-	Claims map[int]*corev1.PersistentVolumeClaim
-	// OtherClaims have the cluster's label app, and no member's name. A copy of a claim may be among them.
-	OtherClaims []*corev1.PersistentVolumeClaim
-	// KnowsEveryClaim is set if no claim with that label is missing from those two.
-	KnowsEveryClaim bool
+	StatefulSet *appsv1.StatefulSet
+	// PVCs has the members' PVCs by ordinal, with nil for one that is known to be absent.
+	PVCs map[int]*corev1.PersistentVolumeClaim
+	// OtherPVCs carry the cluster's label "app", but are not named like a member's. A copy of a PVC may be among them.
+	OtherPVCs []*corev1.PersistentVolumeClaim
+	// KnowsEveryPVC is set if PVCs and OtherPVCs together hold every PVC with that label.
+	KnowsEveryPVC bool
 	// Services has them by name.
 	Services map[string]*corev1.Service
 	// Account is the ServiceAccount that the new spec names.
 	Account *corev1.ServiceAccount
 	// NothingRuns is set if there is no StatefulSet, and no member has ever run.
 	NothingRuns bool
-	// BudgetIsGone is set if the operator will make the disruption budget anew.
-	BudgetIsGone bool
+	// PDBIsGone is set if the PodDisruptionBudget was deleted, so that the operator will create it again.
+	PDBIsGone bool
 }
 
 // Edit is one write to a cluster. Old is nil on a create, and New on a deletion.
@@ -50,12 +53,12 @@ type Edit struct {
 	Live     Live
 }
 
-// runningSet returns the StatefulSet as it is before the edit.
-func (e Edit) runningSet() *appsv1.StatefulSet {
-	if e.Live.Set != nil {
-		return e.Live.Set
+// runningStatefulSet returns the StatefulSet as it is before the edit.
+func (e Edit) runningStatefulSet() *appsv1.StatefulSet {
+	if e.Live.StatefulSet != nil {
+		return e.Live.StatefulSet
 	}
-	return e.Old.Set
+	return e.Old.StatefulSet
 }
 
 // ReplacesPods reports whether an update gives every member a new pod, once the operator passes it on.
@@ -64,7 +67,7 @@ func (e Edit) ReplacesPods() bool {
 		return true
 	}
 	// The old spec may never have taken effect.
-	return !samePods(e.New.Set, e.Old.Set) && (e.Live.Set == nil || !samePods(e.New.Set, e.Live.Set))
+	return !samePods(e.New.StatefulSet, e.Old.StatefulSet) && (e.Live.StatefulSet == nil || !samePods(e.New.StatefulSet, e.Live.StatefulSet))
 }
 
 func (e Edit) triggersRestart() bool {
@@ -84,10 +87,10 @@ func (e Edit) MembersBefore() int {
 	if e.Old.Spec.Replicas == e.New.Spec.Replicas {
 		return max(int(e.Old.Spec.Replicas), 0)
 	}
-	return sizeOf(e.runningSet())
+	return sizeOf(e.runningStatefulSet())
 }
 
-func sizeOf(set *appsv1.StatefulSet) int { return max(int(*set.Spec.Replicas), 0) }
+func sizeOf(sts *appsv1.StatefulSet) int { return max(int(*sts.Spec.Replicas), 0) }
 
 // HasMembers reports whether the status shows any, which that of a manifest on disk does not.
 func HasMembers(status *v1beta1.ZookeeperClusterStatus) bool {
@@ -100,13 +103,13 @@ func HasNeverFormed(z *v1beta1.ZookeeperCluster) bool {
 	return HasMembers(status) && !status.MetaRootCreated && status.CurrentVersion == "" && status.ReadyReplicas < z.Spec.Replicas
 }
 
-// hold is why the operator does not pass a spec on to the StatefulSet.
+// hold is a reason why the operator does not update the StatefulSet from the spec.
 type hold struct {
-	// until completes "nothing reaches the StatefulSet".
+	// until finishes the sentence "nothing reaches the StatefulSet …".
 	until string
-	// endedBy is the field whose edit lets the spec through, if one does.
+	// endedBy is the field whose edit ends the hold, if there is one.
 	endedBy fieldpath.Path
-	// The reconciler either skips the StatefulSet with its ServiceAccount, or fails there and never gets to the Services.
+	// The reconciler either skips the StatefulSet and its ServiceAccount, or fails there before it gets to the Services.
 	skipsAccount, skipsServices bool
 }
 
@@ -118,15 +121,41 @@ var (
 
 // holdOn returns what keeps the old or the new spec from the StatefulSet, or nil.
 func (e Edit) holdOn(s *Stage) *hold {
-	running := e.runningSet()
+	running := e.runningStatefulSet()
 	isData := func(volume corev1.Volume) bool { return volume.Name == dataVolume }
 	switch {
 	case e.Old.Status.IsClusterInUpgradeFailedState():
 		return afterFailedUpgrade
-	case sizeOf(s.Set) != sizeOf(running) && HasNeverFormed(e.Old.ZookeeperCluster):
+	case sizeOf(s.StatefulSet) != sizeOf(running) && HasNeverFormed(e.Old.ZookeeperCluster):
 		return beforeFormed
-	case len(running.Spec.VolumeClaimTemplates) == 0 && !slices.ContainsFunc(s.Set.Spec.Template.Spec.Volumes, isData):
+	case len(running.Spec.VolumeClaimTemplates) == 0 && !slices.ContainsFunc(s.StatefulSet.Spec.Template.Spec.Volumes, isData):
 		return withoutDataVolume
 	}
 	return nil
+}
+
+const restartStamp = "restartTime"
+
+// IsOwnRestart recognises the write with which the operator answers
+// triggerRollingRestart: it resets the field, and stamps the pods.
+func IsOwnRestart(old, now *v1beta1.ZookeeperClusterSpec) bool {
+	if !old.TriggerRollingRestart || now.TriggerRollingRestart {
+		return false
+	}
+	expected := *old
+	expected.TriggerRollingRestart = false
+	expected.Pod.Annotations = map[string]string{}
+	maps.Copy(expected.Pod.Annotations, old.Pod.Annotations)
+	expected.Pod.Annotations[restartStamp] = now.Pod.Annotations[restartStamp]
+	return equality.Semantic.DeepEqual(&expected, now)
+}
+
+const dataVolume = "data"
+
+// IsEphemeral reports whether a storageType gives the members no PVCs. The operator ignores its case.
+func IsEphemeral(storageType string) bool { return strings.EqualFold(storageType, "ephemeral") }
+
+// DeletesPVCs reports whether the operator deletes the PVCs of members that leave. It sets, and removes, its finalizer only then.
+func DeletesPVCs(spec *v1beta1.ZookeeperClusterSpec) bool {
+	return spec.Persistence == nil || spec.Persistence.VolumeReclaimPolicy == v1beta1.VolumeReclaimPolicyDelete
 }

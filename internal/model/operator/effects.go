@@ -23,7 +23,7 @@ const (
 	Ignored       EffectType = "ignored"
 )
 
-// EffectTypes lists the types, the gravest first.
+// EffectTypes lists the types, most serious first.
 func EffectTypes() []EffectType {
 	return []EffectType{DeleteDisks, RemoveMembers, AddMembers, Restart, NeedsRestart, Update, Ignored}
 }
@@ -45,7 +45,7 @@ func (c change) effect(of EffectType, objects []string, format string, args ...a
 	return newEffect(of, c.field, objects, "%s%s", c.values(), fmt.Sprintf(format, args...))
 }
 
-// Effects says what the operator and Kubernetes do in answer to an edit, the gravest first.
+// Effects says what the operator and Kubernetes do in answer to an edit, most serious first.
 func (e Edit) Effects() []Effect {
 	var effects []Effect
 	switch {
@@ -61,7 +61,7 @@ func (e Edit) Effects() []Effect {
 	return effects
 }
 
-// TranslateEffects respells the effects' fields. It drops the repeats that come where several fields become one.
+// TranslateEffects translates the effects' paths, and drops the duplicates that arise when several map to one.
 func TranslateEffects(effects []Effect, translate func(fieldpath.Path) fieldpath.Path) (translated []Effect) {
 	for _, e := range effects {
 		e.Field = translate(e.Field)
@@ -78,7 +78,7 @@ func TranslateEffects(effects []Effect, translate func(fieldpath.Path) fieldpath
 // outcome is what the operator makes of an update as a whole.
 type outcome struct {
 	Edit
-	// hold is nil if the update reaches the StatefulSet. released is then what kept the old spec from it, or nil.
+	// hold is nil if the update reaches the StatefulSet. released is then the hold that this update ends, or nil.
 	hold, released *hold
 	restarts       bool
 }
@@ -87,7 +87,7 @@ func (e Edit) outcome() outcome {
 	o := outcome{Edit: e, hold: e.holdOn(e.New)}
 	if o.hold == nil {
 		o.released = e.holdOn(e.Old)
-		o.restarts = e.ReplacesPods() || o.released != nil && !samePods(e.New.Set, e.runningSet())
+		o.restarts = e.ReplacesPods() || o.released != nil && !samePods(e.New.StatefulSet, e.runningStatefulSet())
 	}
 	return o
 }
@@ -102,7 +102,7 @@ func (e Edit) update() (effects []Effect) {
 	}
 	o := e.outcome()
 	for _, c := range changes {
-		effects = slices.Concat(effects, o.onPods(c), o.onServices(c), o.onConfigMap(c), o.onAccount(c), o.onBudget(c), o.onStorage(c))
+		effects = slices.Concat(effects, o.onPods(c), o.onServices(c), o.onConfigMap(c), o.onAccount(c), o.onPDB(c), o.onStorage(c))
 	}
 	effects = append(effects, o.heldServices(effects)...)
 	effects = append(effects, o.scaling()...)
@@ -116,8 +116,8 @@ func (h *hold) effect(c change) []Effect {
 
 // inWords joins names as a sentence would, and adds a count of those that were left out.
 func inWords(names []string, total int) string {
-	const mostShown = 9
-	shown := slices.Clone(names[:min(len(names), mostShown)])
+	const maxShown = 9
+	shown := slices.Clone(names[:min(len(names), maxShown)])
 	if total > len(shown) {
 		shown = append(shown, fmt.Sprintf("%d more", total-len(shown)))
 	}

@@ -49,40 +49,40 @@ func (o outcome) onAccount(c change) []Effect {
 	return []Effect{newEffect(Update, c.field, object, "the ServiceAccount %s gets the spec's pull secrets, for new pods", account.Name)}
 }
 
-// reconcilePodDisruptionBudget creates the budget, and never updates it.
-func (o outcome) onBudget(c change) []Effect {
+// reconcilePodDisruptionBudget creates the PodDisruptionBudget, and never updates it.
+func (o outcome) onPDB(c change) []Effect {
 	switch {
 	case c.setting != "spec.maxUnavailableReplicas":
 		return nil
-	case o.Live.BudgetIsGone:
-		return []Effect{c.effect(Update, ofKind("PodDisruptionBudget", o.New.Name), "the disruption budget is created anew")}
+	case o.Live.PDBIsGone:
+		return []Effect{c.effect(Update, ofKind("PodDisruptionBudget", o.New.Name), "the PodDisruptionBudget is recreated")}
 	}
-	return []Effect{c.effect(Ignored, nil, "the operator never changes the disruption budget that it made")}
+	return []Effect{c.effect(Ignored, nil, "the operator never changes the PodDisruptionBudget that it made")}
 }
 
-// SyncStatefulSet copies no claim template.
+// SyncStatefulSet does not copy the volumeClaimTemplates.
 func (o outcome) onStorage(c change) []Effect {
-	hasClaims := len(o.runningSet().Spec.VolumeClaimTemplates) > 0
+	hasPVCs := len(o.runningStatefulSet().Spec.VolumeClaimTemplates) > 0
 	switch {
 	case !strings.HasPrefix(c.setting, "spec.persistence."):
 		return nil
-	case c.setting == "spec.persistence.reclaimPolicy" && hasClaims:
+	case c.setting == "spec.persistence.reclaimPolicy" && hasPVCs:
 		return o.onReclaimPolicy(c)
 	case o.Old.isEphemeral() != o.New.isEphemeral():
 		// The block comes or goes with storageType, which has its own effect.
 		return nil
-	case !hasClaims:
-		return []Effect{c.effect(Ignored, nil, "the members have no claims")}
+	case !hasPVCs:
+		return []Effect{c.effect(Ignored, nil, "the members have no PVCs")}
 	}
-	return []Effect{c.effect(Ignored, nil, "no claim follows this, not even a new member's")}
+	return []Effect{c.effect(Ignored, nil, "no PVC follows this, not even a new member's")}
 }
 
 func (o outcome) onReclaimPolicy(c change) []Effect {
-	switch deletes := DeletesClaims(&o.New.Spec); {
-	case deletes == DeletesClaims(&o.Old.Spec):
+	switch deletes := DeletesPVCs(&o.New.Spec); {
+	case deletes == DeletesPVCs(&o.Old.Spec):
 		return nil
 	case deletes:
-		return []Effect{c.effect(Update, nil, "from now on a claim is deleted with its member or the cluster, as are those of earlier members")}
+		return []Effect{c.effect(Update, nil, "from now on a PVC is deleted with its member or the cluster, as are those of earlier members")}
 	}
-	return []Effect{c.effect(Update, nil, "from now on a claim outlives its member and the cluster")}
+	return []Effect{c.effect(Update, nil, "from now on a PVC outlives its member and the cluster")}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 )
 
-const mostNamed = 100
+const maxNamed = 100
 
 var (
 	replicasField      = specField.Child("replicas")
@@ -21,16 +21,16 @@ var (
 
 func (s *Stage) member(ordinal int) string { return s.Name + "-" + strconv.Itoa(ordinal) }
 
-// members names those from one ordinal up to, and without, another.
+// members names the pods from one ordinal up to, but not including, another.
 func (s *Stage) members(from, to int) (names []string) {
-	for ordinal := from; ordinal < min(to, from+mostNamed); ordinal++ {
+	for ordinal := from; ordinal < min(to, from+maxNamed); ordinal++ {
 		names = append(names, s.member(ordinal))
 	}
 	return names
 }
 
 func (e Edit) creation() []Effect {
-	size := sizeOf(e.New.Set)
+	size := sizeOf(e.New.StatefulSet)
 	members := e.New.members(0, size)
 	var objects, children []string
 	for _, child := range e.New.Children.All() {
@@ -39,7 +39,7 @@ func (e Edit) creation() []Effect {
 	}
 	return []Effect{
 		newEffect(AddMembers, replicasField, ofKind("Pod", members...), "%s %s%s",
-			inWords(members, size), plural(size, "starts", "start"), e.onDisks(e.New.Set.Spec.VolumeClaimTemplates, 0, size)),
+			inWords(members, size), plural(size, "starts", "start"), e.onDisks(e.New.StatefulSet.Spec.VolumeClaimTemplates, 0, size)),
 		newEffect(Update, specField, objects, "the operator creates the %s", inWords(children, len(children))),
 	}
 }
@@ -50,21 +50,21 @@ func (e Edit) onDisks(templates []corev1.PersistentVolumeClaim, from, to int) st
 		return ", on ephemeral storage"
 	}
 	var found []string
-	for _, ordinal := range slices.Sorted(maps.Keys(e.Live.Claims)) {
-		if claim := e.Live.Claims[ordinal]; claim != nil && from <= ordinal && ordinal < to {
-			found = append(found, claim.Name)
+	for _, ordinal := range slices.Sorted(maps.Keys(e.Live.PVCs)) {
+		if pvc := e.Live.PVCs[ordinal]; pvc != nil && from <= ordinal && ordinal < to {
+			found = append(found, pvc.Name)
 		}
 	}
 	if len(found) > 0 {
 		return fmt.Sprintf(", and %s, with old data, %s used again", inWords(found, len(found)), plural(len(found), "is", "are"))
 	}
-	return fmt.Sprintf(", %swith a claim of %s", plural(to-from, "", "each "), templates[0].Spec.Resources.Requests.Storage())
+	return fmt.Sprintf(", %swith a PVC of %s", plural(to-from, "", "each "), templates[0].Spec.Resources.Requests.Storage())
 }
 
 func (o outcome) scaling() []Effect {
-	was, now := o.MembersBefore(), sizeOf(o.New.Set)
+	was, now := o.MembersBefore(), sizeOf(o.New.StatefulSet)
 	if o.released != nil {
-		was = sizeOf(o.runningSet())
+		was = sizeOf(o.runningStatefulSet())
 	}
 	isEdited := o.Old.Spec.Replicas != o.New.Spec.Replicas
 	switch {
@@ -82,40 +82,40 @@ func (o outcome) scaling() []Effect {
 		wait = fmt.Sprintf("; with %d of %d members ready, the operator waits until a quorum is back", ready, was)
 	}
 	if now > was {
-		disks := o.onDisks(o.runningSet().Spec.VolumeClaimTemplates, was, now)
+		disks := o.onDisks(o.runningStatefulSet().Spec.VolumeClaimTemplates, was, now)
 		return []Effect{newEffect(AddMembers, replicasField, ofKind("Pod", members...), "%s %s%s%s",
 			opening, plural(count, "joins", "join"), disks, wait)}
 	}
 	kept := ""
-	if len(o.runningSet().Spec.VolumeClaimTemplates) > 0 && len(o.deletedDisks()) == 0 {
-		kept = plural(count, ", and its claim is kept", ", and their claims are kept")
+	if len(o.runningStatefulSet().Spec.VolumeClaimTemplates) > 0 && len(o.deletedDisks()) == 0 {
+		kept = plural(count, ", and its PVC is kept", ", and their PVCs are kept")
 	}
 	return []Effect{newEffect(RemoveMembers, replicasField, ofKind("Pod", members...), "%s %s%s%s",
 		opening, plural(count, "leaves", "leave"), kept, wait)}
 }
 
-// runsWithoutFinalizer is true under an operator whose finalizers are turned off.
+// runsWithoutFinalizer reports whether the operator seems to run with its finalizers turned off.
 func (s *Stage) runsWithoutFinalizer() bool {
 	return s.UID != "" && s.Status.MetaRootCreated && !s.HasFinalizer
 }
 
 func (e Edit) deletion() []Effect {
-	size := sizeOf(e.runningSet())
+	size := sizeOf(e.runningStatefulSet())
 	members := e.Old.members(0, size)
-	own := e.ownClaims(0, func(string) bool { return true })
+	own := e.ownPVCs(0, func(string) bool { return true })
 	var effects []Effect
 	fate := ""
 	switch {
-	case len(e.runningSet().Spec.VolumeClaimTemplates) == 0 && own.count == 0:
+	case len(e.runningStatefulSet().Spec.VolumeClaimTemplates) == 0 && own.count == 0:
 		fate = ", and the data on ephemeral storage is lost"
 	case own.count == 0:
-		fate = ", and no claim is deleted"
-	case !DeletesClaims(&e.Old.Spec) || e.Old.runsWithoutFinalizer():
+		fate = ", and no PVC is deleted"
+	case !DeletesPVCs(&e.Old.Spec) || e.Old.runsWithoutFinalizer():
 		fate = ", and " + own.inWords() + " kept"
 	default:
 		effects = own.effect(reclaimPolicyField)
 	}
-	if e.Old.HasFinalizer && !DeletesClaims(&e.Old.Spec) {
+	if e.Old.HasFinalizer && !DeletesPVCs(&e.Old.Spec) {
 		fate += "; the deletion waits until you remove the operator's finalizer"
 	}
 	return append(effects, newEffect(RemoveMembers, replicasField, ofKind("Pod", members...), "%s %s for good%s",

@@ -35,7 +35,7 @@ var podParts = map[string]func(was, now *Stage) bool{
 
 	"spec.labels":          inLabels(func(s *Stage) map[string]string { return s.Spec.Labels }),
 	"spec.pod.labels":      inLabels(func(s *Stage) map[string]string { return s.Spec.Pod.Labels }),
-	"spec.pod.annotations": inStage(func(s *Stage) map[string]string { return s.Set.Spec.Template.Annotations }),
+	"spec.pod.annotations": inStage(func(s *Stage) map[string]string { return s.StatefulSet.Spec.Template.Annotations }),
 	"spec.volumes":         inStage(func(s *Stage) []corev1.Volume { return s.pod().Volumes[:len(s.Spec.Volumes)] }),
 	"spec.storageType":     inStage((*Stage).isEphemeral),
 	"spec.ephemeral": func(was, now *Stage) bool {
@@ -44,7 +44,7 @@ var podParts = map[string]func(was, now *Stage) bool{
 	"spec.triggerRollingRestart": func(_, now *Stage) bool { return now.Spec.TriggerRollingRestart },
 }
 
-func (s *Stage) pod() *corev1.PodSpec { return &s.Set.Spec.Template.Spec }
+func (s *Stage) pod() *corev1.PodSpec { return &s.StatefulSet.Spec.Template.Spec }
 
 func (s *Stage) isEphemeral() bool { return IsEphemeral(s.Spec.StorageType) }
 
@@ -71,7 +71,7 @@ func inLabels(source func(*Stage) map[string]string) func(was, now *Stage) bool 
 	return func(was, now *Stage) bool {
 		for _, labels := range []map[string]string{source(was), source(now)} {
 			for key := range labels {
-				if differAt(key, source(was), source(now)) && differAt(key, was.Set.Spec.Template.Labels, now.Set.Spec.Template.Labels) {
+				if differAt(key, source(was), source(now)) && differAt(key, was.StatefulSet.Spec.Template.Labels, now.StatefulSet.Spec.Template.Labels) {
 					return true
 				}
 			}
@@ -100,7 +100,7 @@ func (o outcome) onPods(c change) []Effect {
 	return []Effect{c.effect(Restart, o.restartedPods(), everyMemberRestarts)}
 }
 
-// keptFromPods is silent about a change that only spells out a default.
+// keptFromPods reports a change that never reaches the pods, unless it only writes out a default.
 func (o outcome) keptFromPods(c change) []Effect {
 	was, now := &o.Old.Spec, &o.New.Spec
 	switch {
@@ -116,10 +116,10 @@ func (o outcome) keptFromPods(c change) []Effect {
 
 // restartedPods leaves out the members that join or leave.
 func (o outcome) restartedPods() []string {
-	return ofKind("Pod", o.New.members(0, min(sizeOf(o.runningSet()), sizeOf(o.New.Set)))...)
+	return ofKind("Pod", o.New.members(0, min(sizeOf(o.runningStatefulSet()), sizeOf(o.New.StatefulSet)))...)
 }
 
-// withReadiness adds the restart that edits from before a hold cause, and says once what a restart does to the quorum.
+// withReadiness adds the restart caused by edits that a hold kept back, and says once what it does to the quorum.
 func (o outcome) withReadiness(effects []Effect) []Effect {
 	if !o.restarts {
 		return effects
@@ -135,15 +135,15 @@ func (o outcome) withReadiness(effects []Effect) []Effect {
 
 // readiness returns how many members are ready. A manifest does not show that.
 func (e Edit) readiness() (ready int, known bool) {
-	if set := e.Live.Set; set != nil && set.Status.Replicas > 0 {
-		return int(set.Status.ReadyReplicas), true
+	if sts := e.Live.StatefulSet; sts != nil && sts.Status.Replicas > 0 {
+		return int(sts.Status.ReadyReplicas), true
 	}
 	return int(e.Old.Status.ReadyReplicas), HasMembers(&e.Old.Status)
 }
 
-// The StatefulSet controller replaces no pod while one is not ready, not even that one.
+// While a pod is not ready, the StatefulSet controller replaces no pod, not even that one.
 func (o outcome) quorumInRoll() string {
-	members := sizeOf(o.runningSet())
+	members := sizeOf(o.runningStatefulSet())
 	ready, known := o.readiness()
 	isDegraded := known && ready < members
 	switch {
@@ -154,7 +154,7 @@ func (o outcome) quorumInRoll() string {
 			"the roll waits until all are ready", ready, members)
 	case isDegraded:
 		return fmt.Sprintf("; only %d of %d members are ready, and the roll waits until all are", ready, members)
-	case zookeeper.ToleratedLosses(sizeOf(o.New.Set)) == 0:
+	case zookeeper.ToleratedLosses(sizeOf(o.New.StatefulSet)) == 0:
 		return "; with fewer than 3 members there is no quorum meanwhile"
 	}
 	return ""
@@ -163,8 +163,8 @@ func (o outcome) quorumInRoll() string {
 // The operator's StatefulSet has no rollingUpdate block, so a deleted pod comes back
 // from the old template unless every higher one has been replaced or is deleted with it.
 func (o outcome) wayPastHold() string {
-	if len(o.runningSet().Spec.VolumeClaimTemplates) == 0 {
-		// Without claims, a higher pod may hold the only copy of the data.
+	if len(o.runningStatefulSet().Spec.VolumeClaimTemplates) == 0 {
+		// Without PVCs, a higher pod may hold the only copy of the data.
 		return ""
 	}
 	return ": delete the lowest broken pod together with all higher ones"

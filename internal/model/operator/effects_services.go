@@ -63,7 +63,7 @@ func (o outcome) serviceChange(c change, services int) string {
 	return "loses its load balancer"
 }
 
-// heldServices names the Services that edits from before a hold change, unless an effect of this edit has already.
+// heldServices names the Services that change because a hold ends, unless another effect already names them.
 func (o outcome) heldServices(named []Effect) []Effect {
 	if o.released == nil {
 		return nil
@@ -82,7 +82,7 @@ func (o outcome) heldServices(named []Effect) []Effect {
 	return []Effect{newEffect(Update, o.released.endedBy, ofKind("Service", names...), "%s%s %s", earlierEditsArrive, theServices(names), change)}
 }
 
-// isAsWanted is true of a Service that a hold has kept as the new spec wants it.
+// isAsWanted reports whether a Service already matches the new spec, because a hold kept it from changing.
 func (o outcome) isAsWanted(name string) bool {
 	live := o.Live.Services[name]
 	return o.released != nil && live != nil &&

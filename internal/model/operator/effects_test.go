@@ -20,20 +20,20 @@ func stageOf(t *testing.T, fragment string) *Stage {
 	written := z.Spec.DeepCopy()
 	z.WithDefaults()
 	children := Render(z)
-	return &Stage{ZookeeperCluster: z, Written: written, Children: children, Set: children.StoredStatefulSet()}
+	return &Stage{ZookeeperCluster: z, Written: written, Children: children, StatefulSet: children.StoredStatefulSet()}
 }
 
-// claimsOf takes the uid label of each member's claim. Those of the next few members are known to be absent.
-func claimsOf(owners string) map[int]*corev1.PersistentVolumeClaim {
-	claims := map[int]*corev1.PersistentVolumeClaim{}
+// pvcsOf takes the uid label of each member's PVC. Those of the next few members are known to be absent.
+func pvcsOf(owners string) map[int]*corev1.PersistentVolumeClaim {
+	pvcs := map[int]*corev1.PersistentVolumeClaim{}
 	for ordinal := range 8 {
-		claims[ordinal] = nil
+		pvcs[ordinal] = nil
 	}
 	for ordinal, owner := range strings.Fields(owners) {
-		claims[ordinal] = &corev1.PersistentVolumeClaim{}
-		claims[ordinal].Name, claims[ordinal].Labels = fmt.Sprint("data-zk-", ordinal), map[string]string{"uid": owner}
+		pvcs[ordinal] = &corev1.PersistentVolumeClaim{}
+		pvcs[ordinal].Name, pvcs[ordinal].Labels = fmt.Sprint("data-zk-", ordinal), map[string]string{"uid": owner}
 	}
-	return claims
+	return pvcs
 }
 
 func sized(replicas int, policy string) string {
@@ -52,7 +52,7 @@ func TestWhichClaimsAreDeleted(t *testing.T) {
 		"a deletion without finalizers": {sized(3, "Delete") + "\nstatus: {metaRootCreated: true}", "", "ours ours ours", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			edit := Edit{Old: stageOf(t, c.old), Live: Live{Claims: claimsOf(c.owners), KnowsEveryClaim: true}}
+			edit := Edit{Old: stageOf(t, c.old), Live: Live{PVCs: pvcsOf(c.owners), KnowsEveryPVC: true}}
 			if c.now != "" {
 				edit.New = stageOf(t, c.now)
 			}
@@ -79,7 +79,7 @@ func TestEffectsFollowTheLiveStatefulSet(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for _, effect := range (Edit{stageOf(t, c.old), stageOf(t, c.now), Live{Set: stageOf(t, c.live).Set}}).Effects() {
+			for _, effect := range (Edit{stageOf(t, c.old), stageOf(t, c.now), Live{StatefulSet: stageOf(t, c.live).StatefulSet}}).Effects() {
 				got = append(got, fmt.Sprint(effect.Type, " ", effect.Field))
 			}
 			if strings.Join(got, ", ") != c.want {
@@ -109,7 +109,7 @@ func TestHeldEditsReachTheServices(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			running := stageOf(t, c.live)
-			live := Live{Set: running.Set, Services: map[string]*corev1.Service{}}
+			live := Live{StatefulSet: running.StatefulSet, Services: map[string]*corev1.Service{}}
 			for _, service := range running.Children.Services() {
 				live.Services[service.Name] = service
 			}

@@ -3,12 +3,14 @@
 package solr
 
 import (
+	"cmp"
 	"slices"
 
 	solrv1beta1 "github.com/apache/solr-operator/api/v1beta1"
 	"github.com/apache/solr-operator/controllers/util"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -28,14 +30,14 @@ const (
 // GroupVersionResource is the resource of SolrClouds.
 var GroupVersionResource = schema.GroupVersionResource{Group: Group, Version: Version, Resource: Resource}
 
-// Cloud is as much of a SolrCloud as its ZooKeeper depends on.
+// Cloud holds the parts of a SolrCloud that its ZooKeeper depends on.
 type Cloud struct {
 	metadata rawjson.Object
 	// provided is the block as it was written, or nil.
 	provided jsontext.Value
-	// typed has the defaults of Solr's schema and operator.
+	// typed is the decoded SolrCloud, with the defaults of Solr's schema and operator.
 	typed solrv1beta1.SolrCloud
-	// gaps and labelGaps are what typed lacks of the provided block, and of the SolrCloud's own labels.
+	// gaps and labelGaps list what could not be decoded from the provided block, and from the SolrCloud's labels.
 	gaps, labelGaps []decoding.Gap
 }
 
@@ -44,8 +46,8 @@ var (
 	decodeLabels   = decoding.Section[map[string]string]("labels")
 )
 
-// Read takes a SolrCloud apart at a bounded cost. It returns nil for nil, and for one that connects to a ZooKeeper of its
-// user's. With no zookeeperRef at all, Solr provides one.
+// Read decodes a SolrCloud at a bounded cost. It returns nil for nil, and for a SolrCloud that connects to an external
+// ZooKeeper. With no zookeeperRef at all, Solr provides one.
 func Read(object *rawjson.Resource) *Cloud {
 	if object == nil {
 		return nil
@@ -101,4 +103,41 @@ func (c *Cloud) zookeeper() *solrv1beta1.ZookeeperSpec {
 func (c *Cloud) generate() *v1beta1.ZookeeperCluster {
 	// The generator writes its defaults into the maps that it is given.
 	return util.GenerateZookeeperCluster(&c.typed, c.zookeeper().DeepCopy())
+}
+
+// applySchemaDefaults does what the API server does to a SolrCloud before Solr's operator sees it.
+// The schema's other defaults are the operators' too.
+func applySchemaDefaults(provided *solrv1beta1.ZookeeperSpec) {
+	for _, container := range slices.Concat(provided.Containers, provided.InitContainers) {
+		for i := range container.Ports {
+			container.Ports[i].Protocol = cmp.Or(container.Ports[i].Protocol, corev1.ProtocolTCP)
+		}
+		for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe, container.StartupProbe} {
+			if probe != nil && probe.GRPC != nil {
+				probe.GRPC.Service = cmp.Or(probe.GRPC.Service, new(""))
+			}
+		}
+	}
+	for _, volume := range provided.Volumes {
+		defaultVolume(volume.VolumeSource)
+	}
+}
+
+func defaultVolume(source corev1.VolumeSource) {
+	if disk := source.AzureDisk; disk != nil {
+		disk.FSType = cmp.Or(disk.FSType, new("ext4"))
+		disk.ReadOnly = cmp.Or(disk.ReadOnly, new(false))
+	}
+	if iscsi := source.ISCSI; iscsi != nil {
+		iscsi.ISCSIInterface = cmp.Or(iscsi.ISCSIInterface, "default")
+	}
+	if rbd := source.RBD; rbd != nil {
+		rbd.Keyring = cmp.Or(rbd.Keyring, "/etc/ceph/keyring")
+		rbd.RBDPool = cmp.Or(rbd.RBDPool, "rbd")
+		rbd.RadosUser = cmp.Or(rbd.RadosUser, "admin")
+	}
+	if scaleIO := source.ScaleIO; scaleIO != nil {
+		scaleIO.FSType = cmp.Or(scaleIO.FSType, "xfs")
+		scaleIO.StorageMode = cmp.Or(scaleIO.StorageMode, "ThinProvisioned")
+	}
 }

@@ -38,8 +38,8 @@ func isSolrsOwn(path fieldpath.Path) bool {
 	return len(path) > 0 && slices.Contains([]string{"chroot", "acl", "readOnlyAcl"}, path[0].Name)
 }
 
-// Field returns the SolrCloud's field that decides a field of the cluster. It is in the SolrCloud's schema, though the
-// manifest may lack it. What no field decides, such as the ports, is put down to the provided block.
+// Field maps a field of the cluster to the SolrCloud's field that decides it, which the manifest may leave out. What no
+// field decides, such as the ports, maps to the provided block.
 func (d *Cluster) Field(path fieldpath.Path) fieldpath.Path {
 	c := d.cloud
 	rest, inSpec := path.Cut(specField)
@@ -113,7 +113,7 @@ func isPullSecret(gap decoding.Gap) bool { return gap.Field[1:].Equal(pullSecret
 
 func isNameLabel(key string) bool { return key == "app" || key == "release" || key == "solr-cloud" }
 
-// labelsField tells the block's labels from the SolrCloud's own, which the members get too.
+// labelsField decides whether a label comes from the provided block or from the SolrCloud's own labels.
 func (d *Cluster) labelsField(key fieldpath.Path) fieldpath.Path {
 	c, own := d.cloud, Provided.Child("labels")
 	if len(key) > 0 {
@@ -131,7 +131,7 @@ func (d *Cluster) labelsField(key fieldpath.Path) fieldpath.Path {
 	return own
 }
 
-// onceInherited knows a label that the SolrCloud has lost, since Solr never removes one from the cluster's metadata.
+// onceInherited reports whether a label came from the SolrCloud, even if the SolrCloud no longer has it.
 func (d *Cluster) onceInherited(key string) bool {
 	if d.before == nil {
 		return false

@@ -11,7 +11,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-var claimField = fieldpath.Parse("spec.persistence.spec")
+var pvcField = fieldpath.Parse("spec.persistence.spec")
 
 // Translate returns findings about the cluster as findings about the SolrCloud.
 func (d *Cluster) Translate(findings validation.Findings) (translated validation.Findings) {
@@ -19,8 +19,8 @@ func (d *Cluster) Translate(findings validation.Findings) (translated validation
 	seen := sets.New[key]()
 	for _, f := range findings {
 		switch {
-		case f.Rule.ID == "claim-change-ignored" && f.Field.Equal(claimField) && d.withholdsClaimEdit:
-			f.Problem = phrase.Of("Solr does not pass this edit on, so no claim follows it, not even a new one")
+		case f.Rule.ID == "claim-change-ignored" && f.Field.Equal(pvcField) && d.withholdsPVCEdit:
+			f.Problem = phrase.Of("Solr does not pass this edit on, so no PVC follows it, not even a new one")
 			f.Fix("undo it, or create a new SolrCloud").Run("")
 		case f.LiftedBy == validation.LiftedByAnnotation && f.Rule.Change == nil && !strings.Contains(d.ownAllow, f.Rule.ID):
 			// A change rule only warns on a cluster that has an owner. Any other rule would deny Solr's own write.

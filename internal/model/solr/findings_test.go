@@ -26,7 +26,7 @@ func warningsOf(findings validation.Findings) (text string) {
 func TestRemediesAreOnesThatASolrCloudCanFollow(t *testing.T) {
 	const disks, noDisks = "{persistence: {}}", "{ephemeral: {}}"
 	extra := func(setting string) string { return "{config: {additionalConfig: {" + setting + "}}}" }
-	for _, c := range []struct{ before, provided, remedy, mended string }{
+	for _, c := range []struct{ before, provided, remedy, fixed string }{
 		{disks, "{}", "keep the disks with spec.zookeeperRef.provided.persistence, or create a new SolrCloud", disks},
 		{"{}", disks, "stay without disks with spec.zookeeperRef.provided.ephemeral: {}", noDisks},
 		{"", "{persistence: {}, ephemeral: {}}", "remove it, or remove spec.zookeeperRef.provided.persistence", noDisks},
@@ -55,8 +55,8 @@ func TestRemediesAreOnesThatASolrCloudCanFollow(t *testing.T) {
 		if said := warningsOf(review(t, before, cloud(c.provided))); !strings.Contains(said, c.remedy) {
 			t.Errorf("%s should get %q:\n%s", c.provided, c.remedy, said)
 		}
-		if said := warningsOf(review(t, before, cloud(c.mended))); said != "" {
-			t.Errorf("%s should get nothing:\n%s", c.mended, said)
+		if said := warningsOf(review(t, before, cloud(c.fixed))); said != "" {
+			t.Errorf("%s should get nothing:\n%s", c.fixed, said)
 		}
 	}
 }

@@ -17,12 +17,13 @@ import (
 // restorer puts values of the provided block back into the generated spec.
 type restorer struct{ provided, spec rawjson.Object }
 
-// restore takes a field's names in the provided block.
+// restore copies the field at these names from the provided block.
 func (r *restorer) restore(name string, below ...string) {
 	r.spec = r.spec.With(r.provided.Get(name, below...), clusterName(name), below...)
 }
 
-// asWritten undoes the defaults that hide something from the rules, and fills the gaps, which the review then meets itself.
+// asWritten undoes the defaults that would hide a fault from the rules, and puts back the values that could not be
+// decoded, so that the review reports them.
 func (d *Cluster) asWritten(generated jsontext.Value) jsontext.Value {
 	c := d.cloud
 	if !isObjectOrAbsent(c.provided) {
@@ -31,12 +32,12 @@ func (d *Cluster) asWritten(generated jsontext.Value) jsontext.Value {
 	r := &restorer{provided: rawjson.Members(c.provided), spec: rawjson.Members(generated)}
 	r.restoreZeros()
 	if persistence := c.zookeeper().Persistence; persistence != nil {
-		r.restoreClaim(&persistence.PersistentVolumeClaimSpec)
-		d.withholdsClaimEdit = r.restoreWithheld(&persistence.PersistentVolumeClaimSpec, &d.after.Spec.Persistence.PersistentVolumeClaimSpec)
+		r.restorePVC(&persistence.PersistentVolumeClaimSpec)
+		d.withholdsPVCEdit = r.restoreWithheld(&persistence.PersistentVolumeClaimSpec, &d.after.Spec.Persistence.PersistentVolumeClaimSpec)
 		if string(persistence.VolumeReclaimPolicy) != string(d.after.Spec.Persistence.VolumeReclaimPolicy) {
 			r.restore("persistence", "reclaimPolicy")
 		}
-		// Beside disks Solr ignores this, and a rule says so.
+		// Solr ignores this field when persistence is set too, and a rule says so.
 		r.restore("ephemeral")
 	}
 	if d.before != nil {
@@ -79,16 +80,16 @@ func (r *restorer) restoreZeros() {
 	r.spec = r.spec.With(generated.JSON(), "config")
 }
 
-func (r *restorer) restoreClaim(claim *corev1.PersistentVolumeClaimSpec) {
-	if !slices.Equal(claim.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}) {
+func (r *restorer) restorePVC(pvc *corev1.PersistentVolumeClaimSpec) {
+	if !slices.Equal(pvc.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}) {
 		r.restore("persistence", "spec", "accessModes")
 	}
-	if size, set := claim.Resources.Requests[corev1.ResourceStorage]; set && size.IsZero() {
+	if size, set := pvc.Resources.Requests[corev1.ResourceStorage]; set && size.IsZero() {
 		r.restore("persistence", "spec", "resources", "requests", "storage")
 	}
 }
 
-// restoreWithheld shows the rules the fields of the claim that Solr sets only on a create, and reports whether any differs.
+// restoreWithheld puts back the PVC fields that Solr sets only on a create, and reports whether any differs.
 func (r *restorer) restoreWithheld(written, sent *corev1.PersistentVolumeClaimSpec) (differs bool) {
 	wanted, kept := reflect.ValueOf(*written), reflect.ValueOf(*sent)
 	for _, field := range fieldpath.Fields(wanted.Type()) {
@@ -102,7 +103,7 @@ func (r *restorer) restoreWithheld(written, sent *corev1.PersistentVolumeClaimSp
 	return differs
 }
 
-// restoreRemovals shows where an update changes a value only because the SolrCloud no longer has it.
+// restoreRemovals removes each field that the update dropped from the SolrCloud, so that rules see the removal.
 func (r *restorer) restoreRemovals(before, after *v1beta1.ZookeeperClusterSpec) {
 	if before.Replicas != after.Replicas && r.provided.Get("replicas") == nil {
 		r.restore("replicas")

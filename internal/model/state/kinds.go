@@ -32,21 +32,21 @@ const (
 
 var core = corev1.SchemeGroupVersion
 
-// The kinds in a Snapshot. Of Pods, a live one has only those labelled as the cluster's.
+// The kinds in a Snapshot. A live snapshot has only the pods that carry the cluster's label.
 var (
 	Namespaces      = newKind("Namespace", core.WithResource("namespaces"), global, trimNamespace)
 	Nodes           = newKind("Node", core.WithResource("nodes"), global, trimNode)
-	Volumes         = newKind("PersistentVolume", core.WithResource("persistentvolumes"), global, trimVolume)
+	PVs             = newKind("PersistentVolume", core.WithResource("persistentvolumes"), global, trimVolume)
 	StorageClasses  = newKind("StorageClass", storagev1.SchemeGroupVersion.WithResource("storageclasses"), global, trimStorageClass)
 	PriorityClasses = newKind("PriorityClass", schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"), global, trimPriorityClass)
 
 	Quotas          = newKind("ResourceQuota", core.WithResource("resourcequotas"), namespaced, trimQuota)
 	LimitRanges     = newKind("LimitRange", core.WithResource("limitranges"), namespaced, trimLimitRange)
 	NetworkPolicies = newKind("NetworkPolicy", networkingv1.SchemeGroupVersion.WithResource("networkpolicies"), namespaced, trimNetworkPolicy)
-	Budgets         = newKind("PodDisruptionBudget", policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), namespaced, trimBudget)
+	PDBs            = newKind("PodDisruptionBudget", policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), namespaced, trimPDB)
 	StatefulSets    = newKind("StatefulSet", appsv1.SchemeGroupVersion.WithResource("statefulsets"), namespaced, trimStatefulSet)
 	Pods            = newKind("Pod", core.WithResource("pods"), namespaced, trimPod)
-	Claims          = newKind("PersistentVolumeClaim", core.WithResource("persistentvolumeclaims"), namespaced, trimClaim)
+	PVCs            = newKind("PersistentVolumeClaim", core.WithResource("persistentvolumeclaims"), namespaced, trimPVC)
 	Services        = newKind("Service", core.WithResource("services"), namespaced, trimService)
 	ServiceAccounts = newKind("ServiceAccount", core.WithResource("serviceaccounts"), namespaced, trimServiceAccount)
 	ConfigMaps      = newKind("ConfigMap", core.WithResource("configmaps"), namespaced, trimConfigMap)
@@ -56,9 +56,9 @@ var (
 // Kinds lists every kind.
 func Kinds() []*Kind {
 	return []*Kind{
-		Namespaces.Kind, Nodes.Kind, Volumes.Kind, StorageClasses.Kind, PriorityClasses.Kind,
-		Quotas.Kind, LimitRanges.Kind, NetworkPolicies.Kind, Budgets.Kind, StatefulSets.Kind,
-		Pods.Kind, Claims.Kind, Services.Kind, ServiceAccounts.Kind, ConfigMaps.Kind, Secrets.Kind,
+		Namespaces.Kind, Nodes.Kind, PVs.Kind, StorageClasses.Kind, PriorityClasses.Kind,
+		Quotas.Kind, LimitRanges.Kind, NetworkPolicies.Kind, PDBs.Kind, StatefulSets.Kind,
+		Pods.Kind, PVCs.Kind, Services.Kind, ServiceAccounts.Kind, ConfigMaps.Kind, Secrets.Kind,
 	}
 }
 

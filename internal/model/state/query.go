@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// MostMembers is how many members are followed. ZooKeeper's documented range ends at seven.
-	MostMembers = 16
+	// MaxMembers is the number of members that rules look at. The operator documents ensembles of up to seven.
+	MaxMembers = 16
 	// Past this many objects that a spec refers to, the rest stay unknown.
-	mostReferences = 16
+	maxReferences = 16
 )
 
 // Query says what the rules will ask about one cluster. The zero value asks for nothing.
@@ -27,8 +27,8 @@ type Query struct {
 	// Whole has the kinds of which all objects are wanted, and Named those of which only some are.
 	Whole []*Kind
 	Named map[*Kind][]string
-	// LabelledClaims also asks for every claim with the label app=Name, which is how the operator finds those that it deletes.
-	LabelledClaims bool
+	// LabelledPVCs also asks for every PVC with the label app=Name, which is how the operator finds those that it deletes.
+	LabelledPVCs bool
 	// HelmRelease names the Flux object that manages the cluster, or is zero.
 	HelmRelease types.NamespacedName
 }
@@ -41,8 +41,8 @@ func (q Query) Kinds() []*Kind {
 	return slices.DeleteFunc(Kinds(), func(kind *Kind) bool { return len(q.Named[kind]) == 0 && !slices.Contains(q.Whole, kind) })
 }
 
-// CanDeny reports whether a default verdict can rest on an object: the Namespace sets
-// severities, and the others have the names that the operator would overwrite.
+// CanDeny reports whether reading a kind can lead to a denial under default settings. The Namespace sets severities,
+// and the other kinds have names that the operator would overwrite.
 func (q Query) CanDeny(kind *Kind, name string) bool {
 	return kind == Namespaces.Kind || kind == StatefulSets.Kind || kind == Services.Kind ||
 		kind == ConfigMaps.Kind && name == q.Name+"-configmap"
@@ -51,8 +51,8 @@ func (q Query) CanDeny(kind *Kind, name string) bool {
 // MemberName names a cluster's pod.
 func MemberName(cluster string, ordinal int) string { return cluster + "-" + strconv.Itoa(ordinal) }
 
-// ClaimName names a member's claim.
-func ClaimName(cluster string, ordinal int) string { return "data-" + MemberName(cluster, ordinal) }
+// PVCName names a member's PVC.
+func PVCName(cluster string, ordinal int) string { return "data-" + MemberName(cluster, ordinal) }
 
 // NamespaceQuery asks for a Namespace alone.
 func NamespaceQuery(name string) Query {
@@ -61,8 +61,8 @@ func NamespaceQuery(name string) Query {
 	return q
 }
 
-// QueryFor returns the query for a defaulted cluster. hadClaims is set if it is an update of one with persistent disks.
-func QueryFor(z *v1beta1.ZookeeperCluster, hadClaims bool) Query {
+// QueryFor returns the query for a defaulted cluster. hadPVCs is set if it is an update of one with persistent disks.
+func QueryFor(z *v1beta1.ZookeeperCluster, hadPVCs bool) Query {
 	if len(validation.IsDNS1123Label(z.Namespace)) > 0 {
 		return Query{}
 	}
@@ -72,7 +72,7 @@ func QueryFor(z *v1beta1.ZookeeperCluster, hadClaims bool) Query {
 	}
 	q := Query{
 		Namespace: z.Namespace, Name: z.Name,
-		Whole: []*Kind{Nodes.Kind, PriorityClasses.Kind, Quotas.Kind, LimitRanges.Kind, NetworkPolicies.Kind, Budgets.Kind, Pods.Kind},
+		Whole: []*Kind{Nodes.Kind, PriorityClasses.Kind, Quotas.Kind, LimitRanges.Kind, NetworkPolicies.Kind, PDBs.Kind, Pods.Kind},
 		Named: map[*Kind][]string{
 			Namespaces.Kind:   {z.Namespace},
 			StatefulSets.Kind: {z.Name},
@@ -83,15 +83,15 @@ func QueryFor(z *v1beta1.ZookeeperCluster, hadClaims bool) Query {
 	if account := z.Spec.Pod.ServiceAccountName; account != "default" {
 		q.Ask(ServiceAccounts.Kind, account)
 	}
-	if hadClaims || !operator.IsEphemeral(z.Spec.StorageType) {
-		q.Whole = append(q.Whole, StorageClasses.Kind, Volumes.Kind)
-		for ordinal := range min(int(z.Spec.Replicas), MostMembers) {
-			q.Ask(Claims.Kind, ClaimName(z.Name, ordinal))
+	if hadPVCs || !operator.IsEphemeral(z.Spec.StorageType) {
+		q.Whole = append(q.Whole, StorageClasses.Kind, PVs.Kind)
+		for ordinal := range min(int(z.Spec.Replicas), MaxMembers) {
+			q.Ask(PVCs.Kind, PVCName(z.Name, ordinal))
 		}
 	}
 	asked := 0
 	for _, reference := range References(z) {
-		if asked < mostReferences && q.Ask(reference.Kind, reference.Name) {
+		if asked < maxReferences && q.Ask(reference.Kind, reference.Name) {
 			asked++
 		}
 	}

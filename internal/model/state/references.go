@@ -58,7 +58,7 @@ func References(z *v1beta1.ZookeeperCluster) []Reference {
 
 func (l *referenceList) add(at fieldpath.Path, kind *Kind, name string, optional *bool, keys ...string) {
 	isProvided := kind == ConfigMaps.Kind && (name == l.cluster.ConfigMapName() || name == rootCertificates) ||
-		kind == Claims.Kind && strings.HasPrefix(name, "data-"+l.cluster.Name+"-")
+		kind == PVCs.Kind && strings.HasPrefix(name, "data-"+l.cluster.Name+"-")
 	if name != "" && !isProvided && !ptr.Deref(optional, false) {
 		l.found = append(l.found, Reference{kind, name, keys, at})
 	}
@@ -89,9 +89,9 @@ func (l *referenceList) addEnvironment(at fieldpath.Path, container *corev1.Cont
 }
 
 func (l *referenceList) addVolume(at fieldpath.Path, volume *corev1.Volume, isMounted bool) {
-	// The scheduler waits for a claim even if nothing mounts it.
+	// The scheduler waits for a PVC even if nothing mounts it.
 	if source := volume.PersistentVolumeClaim; source != nil {
-		l.add(at.Child("persistentVolumeClaim"), Claims.Kind, source.ClaimName, nil)
+		l.add(at.Child("persistentVolumeClaim"), PVCs.Kind, source.ClaimName, nil)
 	}
 	if !isMounted {
 		return

@@ -1,5 +1,5 @@
-// Package state holds what surrounds a ZookeeperCluster as plain data: the other objects of its namespace,
-// the nodes and the storage. Every fact may be unknown. A Store is filled from files, and package live reads an API server.
+// Package state holds what is known about the Kubernetes cluster, as plain data: the other objects of a namespace, the
+// nodes and the storage. Any fact may be unknown. A Store is filled from files, and package live reads an API server.
 package state
 
 import (
@@ -11,12 +11,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Source answers queries. What it cannot find out is unknown in the snapshot, so it has no error. Goroutines may share it.
+// Source answers queries. It never fails: what it cannot read is unknown in the snapshot. Goroutines may share it.
 type Source interface {
 	Read(context.Context, Query) *Snapshot
 }
 
-// Snapshot is what is known around one cluster. Nil knows nothing. Snapshots share their objects, so nobody may change one.
+// Snapshot is the state as it concerns one ZookeeperCluster. A nil Snapshot knows nothing. Snapshots share their
+// objects, so nobody may change one.
 type Snapshot struct {
 	// Sets has the objects of the cluster's namespace, and those that have none.
 	Sets map[*Kind]Set
@@ -26,7 +27,7 @@ type Snapshot struct {
 	Policies *Policies
 	// HelmRelease is the one that the query named, or nil if that is unknown.
 	HelmRelease *HelmRelease
-	// AtAdmission is set if only a warning can tell the user of a failed read. Commands print notes.
+	// AtAdmission is set in the webhook, where a failed read becomes a warning. Commands print a note instead.
 	AtAdmission bool
 
 	onMiss func(*Kind)
@@ -45,9 +46,9 @@ type Set struct {
 	Objects []metav1.Object
 	// Whole is set if no object that the query asked for is missing from Objects.
 	Whole bool
-	// Absent has the names that were looked up in vain, where the set is not whole.
+	// Absent has the names that were looked up and do not exist. It matters only if the set is not whole.
 	Absent []string
-	// Failed tells a read that went wrong from files that merely hold no such object.
+	// Failed is set if a read went wrong, as opposed to files that simply hold no such object.
 	Failed bool
 	// HasLabelled is set if Objects has all that carry the cluster's name as their label app.
 	HasLabelled bool
@@ -61,7 +62,7 @@ func (s Set) WithLabelled(labelled []metav1.Object) Set {
 	return s
 }
 
-// WholeSet sorts objects, which are all that there are.
+// WholeSet sorts objects into a Set that is known to be complete.
 func WholeSet(objects []metav1.Object) Set {
 	SortByName(objects)
 	return Set{Objects: objects, Whole: true}
@@ -103,14 +104,14 @@ func (s Set) answer(kind *Kind, q Query) Set {
 		}
 	}
 	SortByName(part.Objects)
-	if kind == Claims.Kind && q.LabelledClaims && (s.Whole || s.HasLabelled) {
-		isForeign := func(claim metav1.Object) bool { return claim.GetLabels()["app"] != q.Name }
+	if kind == PVCs.Kind && q.LabelledPVCs && (s.Whole || s.HasLabelled) {
+		isForeign := func(pvc metav1.Object) bool { return pvc.GetLabels()["app"] != q.Name }
 		return part.WithLabelled(slices.DeleteFunc(slices.Clone(s.Objects), isForeign))
 	}
 	return part
 }
 
-// in returns the kind's set, to a caller that wants all of it.
+// in returns the kind's set, and reports a miss if its read failed.
 func (k *Kind) in(s *Snapshot) Set {
 	if s == nil {
 		return Set{}
@@ -152,7 +153,7 @@ func (t Typed[T]) Get(s *Snapshot, name string) (object T, known bool) {
 	if found := set.Find(name); found != nil {
 		return found.(T), true
 	}
-	// The read of another name may be the one that failed, which is no miss.
+	// A failed read of another name does not count as a miss for this one.
 	return object, slices.Contains(set.Absent, name) || t.Known(s)
 }
 

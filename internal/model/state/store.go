@@ -9,18 +9,18 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
 // Index has all objects of one kind, by namespace.
@@ -41,7 +41,7 @@ func (x Index) Answer(kind *Kind, q Query) Set {
 	return Set{Objects: x[kind.Scope(q.Namespace)], Whole: true}.answer(kind, q)
 }
 
-// Scope returns the namespace in which the kind's objects are found, which is none for some.
+// Scope returns the namespace in which to look for the kind's objects, or "" for a cluster-scoped kind.
 func (k *Kind) Scope(namespace string) string {
 	if !k.Namespaced {
 		return ""
@@ -78,42 +78,13 @@ func NewStore() *Store {
 
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// Add takes the JSON of an object or of a list, and ignores the kinds that no rule uses. An object that names no
-// namespace is put in namespace. A later object replaces its namesake. Errors never quote a Secret.
+// Add takes the JSON of one object, and ignores the kinds that no rule uses. An object that names no namespace
+// is put in namespace. A later object replaces an earlier one of the same name. Errors never quote a Secret.
 func (s *Store) Add(object []byte, namespace string) error {
-	return s.add(object, admissionregistrationv1.ParamKind{}, namespace)
-}
-
-// implied is the kind of the items of a list such as PodList, which need not repeat it.
-func (s *Store) add(object []byte, implied admissionregistrationv1.ParamKind, namespace string) error {
-	var head struct {
-		APIVersion string         `json:"apiVersion"`
-		Kind       string         `json:"kind"`
-		Items      jsontext.Value `json:"items"`
-		Metadata   struct {
-			Name string `json:"name"`
-		} `json:"metadata"`
-	}
-	head.APIVersion, head.Kind = implied.APIVersion, implied.Kind
-	isReadable := json.Unmarshal(object, &head, lenient) == nil
-	if itemKind, isList := strings.CutSuffix(head.Kind, "List"); isReadable && isList && head.Items.Kind() == '[' {
-		return s.addItems(head.Items, admissionregistrationv1.ParamKind{APIVersion: head.APIVersion, Kind: itemKind}, namespace)
-	}
-	if err := s.addObject(object, admissionregistrationv1.ParamKind{APIVersion: head.APIVersion, Kind: head.Kind}, namespace); err != nil {
-		return fmt.Errorf("%s %s: %s", head.Kind, plaintext.Quote(head.Metadata.Name), plaintext.Line(err.Error()))
-	}
-	return nil
-}
-
-func (s *Store) addItems(list jsontext.Value, implied admissionregistrationv1.ParamKind, namespace string) error {
-	var items []jsontext.Value
-	if err := json.Unmarshal(list, &items, lenient); err != nil {
-		return errors.New("the items of a list are not valid JSON")
-	}
-	for _, item := range items {
-		if err := s.add(item, implied, namespace); err != nil {
-			return err
-		}
+	text := func(names ...string) string { return rawjson.String(rawjson.Lookup(object, names...)) }
+	kind := admissionregistrationv1.ParamKind{APIVersion: text("apiVersion"), Kind: text("kind")}
+	if err := s.addObject(object, kind, namespace); err != nil {
+		return fmt.Errorf("%s %s: %s", kind.Kind, plaintext.Quote(text("metadata", "name")), plaintext.Line(err.Error()))
 	}
 	return nil
 }
@@ -123,7 +94,7 @@ func (s *Store) addObject(object []byte, of admissionregistrationv1.ParamKind, n
 		return s.addPolicy(object, of.Kind)
 	}
 	if of.Kind == "HelmRelease" && strings.HasPrefix(of.APIVersion, HelmReleases.Group+"/") {
-		// One that cannot be read, such as a template, stays unknown.
+		// An object that cannot be read, such as a template, stays unknown.
 		if release, err := DecodeHelmRelease(object); err == nil {
 			release.Namespace = cmp.Or(release.Namespace, namespace)
 			s.helmReleases[release.NamespacedName] = release
@@ -170,7 +141,7 @@ func decode(kind *Kind, object []byte) (metav1.Object, error) {
 	return decoded, kubejson.Unmarshal(object, decoded)
 }
 
-// decodeSecret looks at no value, so one that is encrypted or still a placeholder does as well.
+// decodeSecret reads only the keys, so a Secret that is encrypted or holds placeholders works too.
 func decodeSecret(object []byte) (metav1.Object, error) {
 	var keys struct {
 		Metadata struct {

@@ -2,13 +2,13 @@ package state
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -20,8 +20,8 @@ var placesOfQuantities = []struct {
 	{Nodes.Kind, "status.capacity[cpu]", `"status":{"capacity":{"cpu":%s}}`},
 	{Quotas.Kind, "spec.hard[pods]", `"spec":{"hard":{"pods":%s,"pods":1}}`},
 	{LimitRanges.Kind, "spec.limits[1].max[memory]", `"spec":{"limits":[7,{"m\u0061x":{"memory":%s}}]}`},
-	{Volumes.Kind, "spec.capacity[storage]", `"spec":{"capacity":{"storage":%s}}`},
-	{Claims.Kind, "spec.resources.requests[storage]", `"spec":{"resources":{"requests":{"storage":%s}}}`},
+	{PVs.Kind, "spec.capacity[storage]", `"spec":{"capacity":{"storage":%s}}`},
+	{PVCs.Kind, "spec.resources.requests[storage]", `"spec":{"resources":{"requests":{"storage":%s}}}`},
 	{Pods.Kind, "spec.volumes[0].emptyDir.sizeLimit", `"spec":{"volumes":[{"emptyDir":{"sizeLimit":%s}}]}`},
 	{StatefulSets.Kind, "spec.template.spec.overhead[cpu]", `"spec":{"template":{"spec":{"overhead":{"cpu":%s}}}}`},
 }
@@ -55,7 +55,6 @@ func FuzzStore(f *testing.F) {
 	for _, kind := range kinds {
 		add(kind, `"metadata":{"namespace":"b","labels":{"c":"d"}},"data":{"key":"dmFsdWU="},"stringData":{"other":"value"}`)
 	}
-	add(Nodes.Kind, `"kind":"NodeList","items":[{"metadata":{"name":"b"}},null]`)
 	add(Nodes.Kind, `"apiVersion":"admissionregistration.k8s.io/v1","kind":"ValidatingAdmissionPolicy","spec":{"paramKind":{"kind":"A"}}`)
 	f.Fuzz(func(t *testing.T, kind uint8, members string) {
 		object := objectOf(kinds[int(kind)%len(kinds)], members)
@@ -76,13 +75,9 @@ func FuzzStore(f *testing.F) {
 				}
 			}
 		}
-		if value := jsontext.Value(object); value.Kind() != '{' || !value.IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
-			return
-		}
-		listed := NewStore()
-		err := listed.Add(fmt.Appendf(nil, `{"kind":"List","items":[%s,%[1]s]}`, object), "default")
-		if err != nil || !reflect.DeepEqual(alone.indexes, listed.indexes) {
-			t.Errorf("twice in a list, it is not what it is alone: %v", err)
+		twice := NewStore()
+		if err := errors.Join(twice.Add(object, "default"), twice.Add(object, "default")); err != nil || !reflect.DeepEqual(alone.indexes, twice.indexes) {
+			t.Errorf("adding it twice differs from adding it once: %v", err)
 		}
 	})
 }

@@ -36,8 +36,10 @@ func queryOf(t *testing.T, fragment string) Query {
 func TestAKindIsKnownByAnyOfItsObjects(t *testing.T) {
 	store := NewStore()
 	for _, document := range []string{
-		`{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Service, metadata: {name: zk-client, namespace: elsewhere}}]}`,
-		`{apiVersion: v1, kind: NodeList, items: [{metadata: {name: b}}, {metadata: {name: a, namespace: ignored}}, {metadata: {name: b}}]}`,
+		`{apiVersion: v1, kind: Service, metadata: {name: zk-client, namespace: elsewhere}}`,
+		`{apiVersion: v1, kind: Node, metadata: {name: b}}`,
+		`{apiVersion: v1, kind: Node, metadata: {name: a, namespace: ignored}}`,
+		`{apiVersion: v1, kind: Node, metadata: {name: b}}`,
 		`{apiVersion: example.com/v1, kind: Pod, spec: 7}`,
 		`{apiVersion: example.com/v1, kind: AllowList, items: {a: b}}`,
 		`[not, an, object]`,
@@ -91,8 +93,8 @@ metadata: {name: login, labels: {a: hunter2}, annotations: {kubectl.kubernetes.i
 func TestAQueryIsBounded(t *testing.T) {
 	variables := fixtures.Repeated(2000, `{name: V%d, valueFrom: {configMapKeyRef: {name: c%d, key: a}}}`)
 	query := queryOf(t, `spec: {replicas: 2000000000, pod: {serviceAccountName: ../secrets/a, env: [`+variables+`]}}`)
-	if claims, configs := len(query.Named[Claims.Kind]), len(query.Named[ConfigMaps.Kind]); claims != MostMembers || configs != 1+mostReferences {
-		t.Errorf("it asks for %d claims and %d ConfigMaps", claims, configs)
+	if pvcs, configs := len(query.Named[PVCs.Kind]), len(query.Named[ConfigMaps.Kind]); pvcs != MaxMembers || configs != 1+maxReferences {
+		t.Errorf("it asks for %d PVCs and %d ConfigMaps", pvcs, configs)
 	}
 	if accounts := query.Named[ServiceAccounts.Kind]; len(accounts) > 0 {
 		t.Errorf("it asks for %q", accounts)

@@ -105,7 +105,7 @@ func trimNetworkPolicy(from *networkingv1.NetworkPolicy) *networkingv1.NetworkPo
 	return kept
 }
 
-func trimBudget(from *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
+func trimPDB(from *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{ObjectMeta: trimMetadata(&from.ObjectMeta), Spec: from.Spec}
 }
 
@@ -140,7 +140,7 @@ func trimContainers(from []corev1.Container) []corev1.Container {
 	return kept
 }
 
-func trimClaim(from *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
+func trimPVC(from *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
 	kept := &corev1.PersistentVolumeClaim{ObjectMeta: trimMetadata(&from.ObjectMeta, corev1.BetaStorageClassAnnotation), Spec: from.Spec}
 	kept.Status.Phase = from.Status.Phase
 	return kept
@@ -183,7 +183,7 @@ func trimSecret(from *corev1.Secret) *corev1.Secret {
 	return kept
 }
 
-// IsTaken reports whether a volume is bound to one PVC for good. A claimRef without a UID only reserves it for a name.
+// IsTaken reports whether a volume is bound to a PVC. A claimRef without a UID only reserves it for a name.
 func IsTaken(volume *corev1.PersistentVolume) bool {
 	return volume.Status.Phase == corev1.VolumeBound && (volume.Spec.ClaimRef == nil || volume.Spec.ClaimRef.UID != "")
 }

@@ -13,16 +13,16 @@ const (
 	DefaultHeapMiB = "1000"
 )
 
-// unknownMaxHeap is an -Xmx whose number cannot be seen.
+// unknownMaxHeap stands for an -Xmx whose value is not known.
 const unknownMaxHeap = "-Xmx unknown"
 
 // Option is one word that the JVM gets.
 type Option struct {
 	Text string
-	// Variable is the name of the variable that gave it, and Index that one's place in spec.pod.env, or -1.
+	// Variable names the variable that holds the option, and Index is its place in spec.pod.env, or -1.
 	Variable string
 	Index    int
-	// Opaque stands for any number of options that cannot be seen from here.
+	// Opaque stands for any number of options that come from a Secret or another source that cannot be read here.
 	Opaque bool
 	// Unclosed marks a quote without its end, in a variable that the JVM splits itself.
 	Unclosed bool
@@ -57,9 +57,9 @@ func commandLineOf(env Environment) CommandLine {
 }
 
 const (
-	// Linux starts no program with a longer variable.
-	longestVariable = 128 << 10
-	mostWords       = 250
+	// Linux refuses to start a program with a longer environment variable.
+	maxVariable = 128 << 10
+	maxWords    = 250
 )
 
 // The launcher takes the next word as the value of these.
@@ -69,16 +69,16 @@ var takesNextWord = []string{
 }
 
 func (line CommandLine) with(name string, variable Variable, split func(string) (words []string, unclosed bool)) CommandLine {
-	if variable.Hidden || len(variable.Value) > longestVariable {
+	if variable.Hidden || len(variable.Value) > maxVariable {
 		return append(line, Option{Variable: name, Index: variable.Index, Opaque: true})
 	}
 	words, unclosed := split(variable.Value)
 	for i := 0; i < len(words); i++ {
 		option := Option{Text: words[i], Variable: name, Index: variable.Index}
-		option.Opaque = i >= mostWords || hasReference(option.Text) || readsAFile(option.Text)
+		option.Opaque = i >= maxWords || hasReference(option.Text) || readsAFile(option.Text)
 		option.Unclosed = unclosed && i == len(words)-1
 		line = append(line, option)
-		if i >= mostWords {
+		if i >= maxWords {
 			break
 		}
 		if slices.Contains(takesNextWord, option.Text) {

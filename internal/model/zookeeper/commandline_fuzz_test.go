@@ -19,7 +19,7 @@ func lineOf(variables ...corev1.EnvVar) CommandLine {
 func FuzzCommandLineOrder(f *testing.F) {
 	f.Add(uint8(0), `-Da='b c' "-Xmx1g`, uint8(4), "-Xmx2g\t-cp /lib -XX:-UseG1GC")
 	f.Add(uint8(2), "512m -Xms1", uint8(3), "$(MORE) @file -p")
-	f.Add(uint8(1), strings.Repeat("-p a -Db ", mostWords), uint8(1), `'' "'" '"'`)
+	f.Add(uint8(1), strings.Repeat("-p a -Db ", maxWords), uint8(1), `'' "'" '"'`)
 	f.Fuzz(func(t *testing.T, first uint8, firstText string, second uint8, secondText string) {
 		variable := func(which uint8, text string) corev1.EnvVar {
 			return corev1.EnvVar{Name: variablesInOrder[int(which)%len(variablesInOrder)], Value: text}
@@ -33,8 +33,8 @@ func FuzzCommandLineOrder(f *testing.F) {
 		}
 		words := map[string]int{}
 		for _, option := range line {
-			if words[option.Variable]++; words[option.Variable] > mostWords+1 {
-				t.Fatalf("%s gives more than %d words", option.Variable, mostWords)
+			if words[option.Variable]++; words[option.Variable] > maxWords+1 {
+				t.Fatalf("%s gives more than %d words", option.Variable, maxWords)
 			}
 			isOverridden := option.Index == 0 && variables[0].Name == variables[1].Name
 			if isOverridden || option.Index >= 0 && variables[option.Index].Name != option.Variable {

@@ -22,7 +22,7 @@ type Variable struct {
 	Value string
 	// Hidden is set if the value comes from elsewhere.
 	Hidden bool
-	// FromResource is set if the kubelet fills in an amount of CPU or memory. Even hidden, that is one number.
+	// FromResource is set if the kubelet fills in an amount of CPU or memory, which is always a single number.
 	FromResource bool
 }
 
@@ -52,7 +52,7 @@ func (e Environment) memoryLimit(selector *corev1.ResourceFieldSelector) string 
 	}
 	limit, divisor := e.resources.Limits.Memory().AsApproximateFloat64(), max(selector.Divisor.AsApproximateFloat64(), 1)
 	if limit <= 0 && divisor == 1 {
-		// It is then the node's memory, in bytes, which is at least this.
+		// Without a limit, the kubelet uses the node's memory in bytes, which is at least this.
 		limit = 1 << 30
 	}
 	if limit <= 0 {

@@ -1,6 +1,10 @@
 package zookeeper
 
-import "github.com/pravega/zookeeper-operator/api/v1beta1"
+import (
+	"cmp"
+
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+)
 
 // Member is what the ZooKeeper container of a defaulted cluster starts with.
 type Member struct {
@@ -21,4 +25,39 @@ func (m *Member) Lacks(key string) bool {
 	_, inFile := m.Config.Value(key)
 	_, inJVM := m.JVM.Property("zookeeper." + key)
 	return !inFile && !inJVM && m.JVM.IsWhole()
+}
+
+// A member's minimum needs. Each is below what was measured on a small node, to avoid false alarms on a fast one.
+const (
+	// MinMemoryMiB holds the server and the helper JVM that its scripts run beside it.
+	MinMemoryMiB = 100
+
+	startSeconds, startCPUSeconds = 10, 2
+	// The readiness probe promotes a new member by two runs of the helper, with a second's sleep between them.
+	promotionSeconds, promotionCPUSeconds = 3, 0.8
+)
+
+// Kubernetes' defaults for what a probe leaves out.
+const defaultPeriod, defaultFailures = 10, 3
+
+// TimeToStart returns the seconds until a member answers, under a CPU limit in cores or 0 for none.
+func TimeToStart(cores float64) float64 {
+	if cores <= 0 {
+		return startSeconds
+	}
+	return max(startSeconds, startCPUSeconds/cores)
+}
+
+// TimeToPromote returns the seconds of the one readiness probe that makes a new member a voter.
+func TimeToPromote(cores float64) float64 {
+	if cores <= 0 {
+		return promotionSeconds
+	}
+	return max(promotionSeconds, 1+promotionCPUSeconds/cores)
+}
+
+// TimeAllowed returns the seconds after which a liveness probe kills a member that has not answered.
+func TimeAllowed(liveness *v1beta1.Probe) float64 {
+	period, failures := cmp.Or(liveness.PeriodSeconds, defaultPeriod), cmp.Or(liveness.FailureThreshold, defaultFailures)
+	return float64(liveness.InitialDelaySeconds) + float64(period)*float64(failures-1)
 }

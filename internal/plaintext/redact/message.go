@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -9,8 +10,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
-// Message takes out of a message what may not be shown of a path's keys and of the scalar there.
-// It finds them by their text, so it also holds for the words of Kubernetes, a library or a policy.
+// Message removes from a message the parts of a path's keys, and of the scalar at that path, that may not be shown. It
+// searches for their text, so it also works on messages from Kubernetes, a library or a policy.
 func Message(message string, path fieldpath.Path, scalar string) string {
 	for i, step := range path {
 		if strings.ContainsAny(step.Name, freeTextSeparators) {
@@ -56,7 +57,7 @@ func replace(message, text, shown string) string {
 	if text == shown || len(text) < minLength {
 		return message
 	}
-	// A message has no room for more, and the text can be a megabyte.
+	// Only this many are looked at: a message has no room for more, and the text can be a megabyte.
 	text = text[:min(len(text), max(len(message), recognisedBy))]
 	escaped := strconv.Quote(text)
 	for _, spelling := range []string{plaintext.Line(text), escaped[1 : len(escaped)-1]} {
@@ -68,9 +69,9 @@ func replace(message, text, shown string) string {
 const (
 	// A message may have clipped a long text, which is therefore found by this many bytes of its start.
 	recognisedBy = 32
-	// A shorter text is no password, and may be one of the message's own words.
+	// A shorter text is unlikely to be a password, and may be one of the message's own words.
 	minLength = 4
-	// A shorter text counts only as a word of its own, since it may be part of any other by chance.
+	// A shorter text is hidden only where it is a whole word, since it may be part of another word by chance.
 	minInsideWord = 8
 )
 
@@ -97,4 +98,34 @@ func replaceSpelling(message, text, shown string) string {
 
 func isWordByte(text string, at int) bool {
 	return at >= 0 && at < len(text) && (unicode.IsLetter(rune(text[at])) || unicode.IsDigit(rune(text[at])))
+}
+
+// This includes the no-break space, so that the user can see it in a line that fails because of one.
+var lineStart = regexp.MustCompile(`^[-\s\x{A0}]*(?:"?[A-Za-z][\w./-]*"?:(?:[\s\x{A0}]|$))?`)
+
+// UnparsedLine returns what may be shown of a line whose document could not be read: its indentation and its first key.
+func UnparsedLine(line string) string {
+	line = strings.TrimRight(line, "\r\n")
+	start := lineStart.FindString(line)
+	if start == line {
+		return line
+	}
+	return start + Hidden
+}
+
+// Parsers put what they read in quotes or after a colon. One quoted character is a sign that they expected.
+var parserQuote = regexp.MustCompile("'.'|(?s:(?:['\"`]|: ).*)")
+
+// ParserError returns a parser's own words, up to where it starts to quote its input.
+func ParserError(words string) string {
+	return parserQuote.ReplaceAllStringFunc(words, func(quote string) string {
+		switch {
+		case len(quote) == len("'x'") && quote[0] == '\'':
+			return quote
+		case quote[0] == ':':
+			return ""
+		default:
+			return Hidden
+		}
+	})
 }

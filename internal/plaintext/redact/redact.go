@@ -52,7 +52,7 @@ func Value(path fieldpath.Path, text string) string {
 	}
 }
 
-// What follows these was probably meant as the value of the name before them. zoo.cfg also takes a space for one.
+// Text after these characters is probably a value that was typed into a name. zoo.cfg also splits at a space.
 const (
 	keySeparators      = "=:\n\r"
 	freeTextSeparators = keySeparators + " \t\f"
@@ -67,7 +67,7 @@ func cutAfter(text, separators string) string {
 	return text[:start+at+1] + Hidden
 }
 
-// Name returns a text that is meant as a name or an image, less the secret in NAME=secret and in user:secret@host.
+// Name hides the secret in NAME=secret and in user:secret@host, for text that is meant as a name or an image.
 func Name(text string) string {
 	if at := strings.IndexAny(text, "=:"); at >= 0 && (text[at] == '=' || strings.HasPrefix(text[at:], ": ")) {
 		// All the rest is the secret, even if it has an at sign.

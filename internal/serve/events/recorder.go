@@ -43,7 +43,7 @@ const (
 // Write is a create or an update that was no dry run.
 type Write struct {
 	Namespace, Name string
-	// UID is empty for a create that was denied, or that has not passed the mutating phase.
+	// UID is empty for a create that was denied, or that is still in the mutating phase.
 	UID      types.UID
 	Findings validation.Findings
 }
@@ -56,7 +56,7 @@ type Recorder struct {
 	queue    *fairshare.Queue[queuedEvent]
 }
 
-// queuedEvent holds its room until release is called.
+// queuedEvent counts against the queue's limit until release is called.
 type queuedEvent struct {
 	*corev1.Event
 	release func()
@@ -83,7 +83,7 @@ func NewRecorder(ctx context.Context, client *kube.Client) (*Recorder, error) {
 func (r *Recorder) Record(w Write) {
 	const mayBePrefix = true
 	if len(apivalidation.NameIsDNSSubdomain(w.Name, mayBePrefix)) > 0 {
-		// The API server is yet to make up the name, or to refuse it.
+		// The API server has not generated the name yet, or will refuse it.
 		return
 	}
 	cluster := corev1.ObjectReference{
@@ -118,7 +118,7 @@ func (r *Recorder) enqueue(cluster corev1.ObjectReference, notes []note) {
 	}
 }
 
-// awaitUID looks up what "kubectl describe" finds Events by. It is false if the create came to nothing.
+// awaitUID waits for a new object's UID, by which "kubectl describe" finds Events. It fails if none is stored.
 func (r *Recorder) awaitUID(cluster *corev1.ObjectReference) (mayExist bool) {
 	// These pauses add up to the longest that a write can take.
 	tries := wait.Backoff{Duration: 150 * time.Millisecond, Factor: 3, Steps: 7}

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// The burst takes the sync of a whole fleet. The rate keeps a loop over ever new names from filling etcd.
+	// The burst allows for a sync of all clusters at once. The rate keeps a runaway client from filling etcd.
 	writesPerSecond, burst = 5, 500
-	longestWrite           = 10 * time.Second
+	maxWrite               = 10 * time.Second
 )
 
 // Why an Event is dropped, as the metric labels it.
@@ -43,7 +43,7 @@ type sink struct {
 
 func newSink(ctx context.Context, config *rest.Config) (*sink, error) {
 	config = rest.CopyConfig(config)
-	config.QPS, config.Burst, config.Timeout = writesPerSecond, burst, longestWrite
+	config.QPS, config.Burst, config.Timeout = writesPerSecond, burst, maxWrite
 	client, err := coreclient.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,8 @@ func newSink(ctx context.Context, config *rest.Config) (*sink, error) {
 	return s, nil
 }
 
-// rateKey leaves out the UID, which is new on each try of a create. With the reason, warnings never crowd out a denial.
+// rateKey omits the UID, which changes with each retry of a create. It includes the reason, so that warnings never use
+// up the rate of denials.
 func rateKey(event *corev1.Event) string {
 	return event.InvolvedObject.Namespace + "/" + event.InvolvedObject.Name + "/" + event.Reason
 }

@@ -46,8 +46,8 @@ type configurations struct {
 	validating *registrationv1.ValidatingWebhookConfiguration
 }
 
-// newConfigurations mirrors config/webhook, as a test holds true. But every entry fails open, so that
-// a killed run blocks nobody, and the controllers therefore need no entry of their own.
+// newConfigurations mirrors config/webhook, and a test compares the two. Here every entry fails open, so that a killed
+// run blocks nobody. Controllers therefore need no entry of their own.
 func newConfigurations(url string, bundle []byte, writesEvents bool) configurations {
 	sideEffects := registrationv1.SideEffectClassNone
 	if writesEvents {
@@ -101,7 +101,7 @@ func newConfigurations(url string, bundle []byte, writesEvents bool) configurati
 	}
 }
 
-// narrowToProbe makes them catch the labelled probe alone, in any namespace, and report a call that fails.
+// narrowToProbe makes the configurations match only the labelled probe, in any namespace, and fail closed.
 func (c configurations) narrowToProbe() {
 	probes := &metav1.LabelSelector{MatchLabels: probeLabels()}
 	for i := range c.mutating.Webhooks {

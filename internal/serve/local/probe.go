@@ -20,7 +20,7 @@ func (r *registration) sendProbe(ctx context.Context, version api.Version, label
 	return r.client.Send(ctx, kube.Probe{Resource: kube.Clusters(version), Kind: api.Kind, Namespace: r.client.Namespace, Labels: labels})
 }
 
-// reachesBothHooks returns nil if a probe does, whatever the verdict on it.
+// reachesBothHooks returns nil if a probe arrives at both hooks, whatever their verdict.
 func (r *registration) reachesBothHooks(ctx context.Context, labels map[string]string) error {
 	before := r.arrivals()
 	err := r.sendProbe(ctx, api.V1beta1, labels)
@@ -38,8 +38,8 @@ func (r *registration) trialIsInForce(ctx context.Context) error {
 	return r.reachesBothHooks(ctx, probeLabels())
 }
 
-// trialIsReplaced returns nil once a probe without the label arrives. From a namespace that
-// has opted out none ever does, and there the sign is that one with the label no longer does.
+// trialIsReplaced returns nil once the API server uses the real configurations, which shows when an unlabelled probe
+// arrives. In a namespace that has opted out, it shows when a labelled probe no longer arrives.
 func (r *registration) trialIsReplaced(ctx context.Context) error {
 	pending := r.reachesBothHooks(ctx, nil)
 	if pending == nil {

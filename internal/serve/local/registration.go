@@ -79,7 +79,7 @@ func (r *registration) run(ctx context.Context) error {
 }
 
 func (r *registration) stay(ctx context.Context) error {
-	// Until the API server has got through, nobody's writes may depend on it.
+	// Register for probes only at first, so that no real write depends on a webhook that cannot be reached.
 	trial := newConfigurations(r.url, r.caBundle, r.writesEvents)
 	trial.narrowToProbe()
 	if err := r.register(ctx, trial, r.trialIsInForce); err != nil {
@@ -107,7 +107,7 @@ func (r *registration) stay(ctx context.Context) error {
 	return keeper.Run(ctx)
 }
 
-// register writes the configurations, and waits until inForce finds that the API server goes by them.
+// register writes the configurations, and waits until inForce shows that the API server uses them.
 func (r *registration) register(ctx context.Context, wanted configurations, inForce func(context.Context) error) error {
 	if err := replace(ctx, r.client.Admission.MutatingWebhookConfigurations(), wanted.mutating); err != nil {
 		return fmt.Errorf("cannot register the webhook: %w", err)
@@ -122,7 +122,7 @@ func (r *registration) register(ctx context.Context, wanted configurations, inFo
 	return nil
 }
 
-// addV2alpha1 gives way to an install behind a Service, and to a later run.
+// addV2alpha1 adds the version to the CRD, unless an install behind a Service or a later run converts it.
 func (r *registration) addV2alpha1(ctx context.Context, definition *conversion.CRD) error {
 	if err := checkNoInstallConverts(definition); err != nil {
 		return err

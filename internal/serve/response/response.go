@@ -20,17 +20,17 @@ import (
 )
 
 const (
-	longestWarning = 256
-	// The API server drops warnings past 4,096 characters. The rest is for the mutating phase.
-	warningBudget = 4096 - 2*longestWarning
-	// A count of what was left out always fits in this.
-	longestCount = 100
+	maxWarning = 256
+	// The API server drops warnings past 4,096 characters in all. This leaves the rest to the mutating phase.
+	warningBudget = 4096 - 2*maxWarning
+	// This much is kept free for the line that counts the omitted warnings.
+	maxCount = 100
 
 	codeForbidden, codeInvalid = 403, 422
 
-	mostCauses       = 500
-	causesInSummary  = 10
-	longestCausePart = 1024
+	maxCauses       = 500
+	causesInSummary = 10
+	maxCausePart    = 1024
 )
 
 // FieldText returns a path as one line of at most limit bytes.
@@ -39,7 +39,7 @@ func FieldText(path fieldpath.Path, limit int) string {
 }
 
 // Warning returns the finding as one line that the API server passes on whole.
-func Warning(f validation.Finding) string { return Line(f, longestWarning) }
+func Warning(f validation.Finding) string { return Line(f, maxWarning) }
 
 // Line returns the finding in at most limit bytes, with its field and its rule.
 // A command is never cut, since a part of it might do something else: it stays whole, or it goes.
@@ -78,7 +78,7 @@ func Preview(effects []operator.Effect) (warnings []string) {
 	for _, grave := range []operator.EffectType{operator.DeleteDisks, operator.RemoveMembers, operator.Restart} {
 		line, separator := "", "; also for "
 		for _, effect := range effects {
-			switch field := FieldText(effect.Field, longestWarning/3); {
+			switch field := FieldText(effect.Field, maxWarning/3); {
 			case effect.Type != grave:
 			case line == "":
 				line = field + ": " + effect.Message
@@ -87,7 +87,7 @@ func Preview(effects []operator.Effect) (warnings []string) {
 			}
 		}
 		if line != "" {
-			warnings = append(warnings, plaintext.Clip(withoutDeletionCue(line), longestWarning-len(mark))+mark)
+			warnings = append(warnings, plaintext.Clip(withoutDeletionCue(line), maxWarning-len(mark))+mark)
 		}
 	}
 	return warnings
@@ -107,7 +107,7 @@ func Warnings(all validation.Findings, preview ...string) (warnings []string) {
 		if leftOut == 0 {
 			warning := Warning(f)
 			size += len(warning)
-			if size <= warningBudget-longestCount {
+			if size <= warningBudget-maxCount {
 				warnings = append(warnings, warning)
 				continue
 			}
@@ -140,7 +140,8 @@ func Denial(kind schema.GroupKind, all validation.Findings, name string, isUpdat
 		Details: &metav1.StatusDetails{Group: kind.Group, Kind: kind.Kind, Name: name, Causes: causes},
 	}
 	if isUpdate {
-		// Forcing tools answer a 422 by deleting the object. For a 403, kubectl prints only the message.
+		// Tools with a force option answer a 422 by deleting the object, so updates get a 403. kubectl prints only the
+		// message of a 403, and not its causes.
 		status.Code, status.Reason = codeForbidden, metav1.StatusReasonForbidden
 		status.Message = subject + " cannot take this update:\n* " + strings.Join(lines, "\n* ")
 		return status
@@ -157,16 +158,16 @@ func Denial(kind schema.GroupKind, all validation.Findings, name string, isUpdat
 func causesOf(all validation.Findings) []metav1.StatusCause {
 	denied := slices.DeleteFunc(slices.Clone(all), func(f validation.Finding) bool { return f.Severity != validation.Deny })
 	slices.SortStableFunc(denied, func(a, b validation.Finding) int { return fieldpath.Compare(a.Field, b.Field) })
-	causes := make([]metav1.StatusCause, min(len(denied), mostCauses))
+	causes := make([]metav1.StatusCause, min(len(denied), maxCauses))
 	for i := range causes {
 		f := denied[i]
 		causes[i] = metav1.StatusCause{
 			Type:    metav1.CauseType(f.Type),
-			Field:   withoutDeletionCue(FieldText(f.Field, longestCausePart)),
+			Field:   withoutDeletionCue(FieldText(f.Field, maxCausePart)),
 			Message: withoutDeletionCue(causeMessage(f)) + " [" + f.Rule.ID + "]",
 		}
 	}
-	if rest := len(denied) - mostCauses; rest > 0 {
+	if rest := len(denied) - maxCauses; rest > 0 {
 		causes = append(causes, metav1.StatusCause{Type: metav1.CauseTypeTooMany, Field: "spec", Message: didNotFit(rest, "faults")})
 	}
 	return causes
@@ -174,7 +175,7 @@ func causesOf(all validation.Findings) []metav1.StatusCause {
 
 // causeMessage bounds the problem, which can quote Kubernetes at length, so that the remedy and the notes survive.
 func causeMessage(f validation.Finding) string {
-	f.Problem = phrase.Of("%s", plaintext.Clip(f.Problem.String(), longestCausePart))
+	f.Problem = phrase.Of("%s", plaintext.Clip(f.Problem.String(), maxCausePart))
 	return f.Message()
 }
 

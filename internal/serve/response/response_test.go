@@ -42,13 +42,13 @@ func TestManyWarningsFitTheAPIServer(t *testing.T) {
 }
 
 func TestCausesAreSortedAndBounded(t *testing.T) {
-	const mostCauses = 500
+	const maxCauses = 500
 	status := response.Denial(api.V1beta1.Kind().GroupKind(), review(t, "spec: {pod: {env: ["+fixtures.Repeated(600, `{name: "A=%d"}`)+"]}}"), "zk", false)
 	causes := status.Details.Causes
-	if status.Code != http.StatusUnprocessableEntity || len(causes) != mostCauses+1 || !strings.HasPrefix(causes[mostCauses].Message, "100 more") {
+	if status.Code != http.StatusUnprocessableEntity || len(causes) != maxCauses+1 || !strings.HasPrefix(causes[maxCauses].Message, "100 more") {
 		t.Fatalf("code %d, %d causes", status.Code, len(causes))
 	}
-	for i, cause := range causes[:mostCauses] {
+	for i, cause := range causes[:maxCauses] {
 		if cause.Field != fmt.Sprintf("spec.pod.env[%d].name", i) || !strings.HasSuffix(cause.Message, " [child-refused]") {
 			t.Fatalf("cause %d is %+v", i, cause)
 		}

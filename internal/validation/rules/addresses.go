@@ -10,7 +10,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// zookeeperStart.sh writes a member's addresses to its disk once. One member without a disk starts afresh.
+// zookeeperStart.sh writes a member's addresses to its disk only once. A single member without a disk is safe.
 func keepsMembership(u cluster.Update) bool {
 	return !u.Old.IsEphemeral() || u.Old.Spec.Replicas > 1
 }
@@ -45,7 +45,7 @@ var clientPortChanged = &validation.Rule{
 	},
 }
 
-// reconfigCommand lets the member's own shell spell out the server lines, so that its length is fixed.
+// reconfigCommand builds the server lines in a shell loop, so that its length does not depend on the replicas.
 func reconfigCommand(c *cluster.Cluster, clientPort int32) string {
 	const script = `. /conf/env.sh; for i in $(seq %d); do m=$m,server.$i=$CLUSTER_NAME-$((i-1)).$DOMAIN:$QUORUM_PORT:$LEADER_PORT\;%d; done; ` +
 		`%s -server localhost:$CLIENT_PORT reconfig -members ${m#,}`

@@ -7,8 +7,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// Suggestions cost time, and an annotation can be long.
-const mostUnknownRules = 10
+// Only this many typos get a suggestion, since each costs time and an annotation can be long.
+const maxUnknownRules = 10
 
 var allowField = fieldpath.Parse("metadata.annotations").Key(api.AllowAnnotation)
 
@@ -30,7 +30,7 @@ var unknownRule = &validation.Rule{
 					Fix("remove it here").RestsOn(id)
 				unknown++
 			}
-			if unknown == mostUnknownRules {
+			if unknown == maxUnknownRules {
 				return
 			}
 		}
@@ -39,12 +39,12 @@ var unknownRule = &validation.Rule{
 
 var namespaceField = fieldpath.Parse("metadata.namespace")
 
-// No webhook sees the edit of a Namespace, so this speaks on each write that the annotation was meant for.
+// The webhook never sees an edit of the Namespace, so it reports a faulty annotation on each write in it.
 var namespaceAnnotation = &validation.Rule{
 	ID: "namespace-annotation", Severity: validation.Warn,
 	Consequence: "A setting in the namespace's annotations is misspelt, or lowers a rule that protects other tenants, so it does nothing. " +
 		"The other settings hold.",
-	Remedy: "Mend the annotation on the Namespace. " + api.RulesAnnotation + " takes entries of the form ID=deny, ID=warn or ID=off, and " +
+	Remedy: "Fix the annotation on the Namespace. " + api.RulesAnnotation + " takes entries of the form ID=deny, ID=warn or ID=off, and " +
 		api.ModeAnnotation + " takes warn-only or enforce.",
 	Example: example(`spec: {}`,
 		`{apiVersion: v1, kind: Namespace, metadata: {name: default, annotations: {`+api.RulesAnnotation+`: disk-shrank=warn}}}`),

@@ -3,18 +3,23 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/plugins"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// patience is how long something may be merely under way. The operator gives a member that long to upgrade.
+// patience is how long a change may take before it counts as stuck. The operator gives a member as long to upgrade.
 const patience = 10 * time.Minute
 
 func isLongAgo(c *cluster.Cluster, when time.Time) bool { return c.Audit.Time.Sub(when) > patience }
@@ -27,7 +32,7 @@ func isAtRest(c *cluster.Cluster) bool {
 	return len(c.Audit.ManagedFields) > 0 && !slices.ContainsFunc(c.Audit.ManagedFields, isRecent)
 }
 
-// clearStatus returns the command that removes a field of the status, which the operator then writes anew.
+// clearStatus returns the command that removes a field of the status, which the operator then writes again.
 func clearStatus(c *cluster.Cluster, field string) string {
 	return c.Kubectl("patch", "zk", c.Name, fmt.Sprintf(`--subresource=status --type=merge -p '{"status":{%q:null}}'`, field))
 }
@@ -37,15 +42,113 @@ func findStrandedFinalizer(c *cluster.Cluster, found *validation.Collector) {
 		return
 	}
 	at := fieldpath.Parse("metadata.finalizers")
-	switch deletesClaims := operator.DeletesClaims(&c.Spec); {
-	case !deletesClaims && isBeingDeleted(c):
+	switch deletesPVCs := operator.DeletesPVCs(&c.Spec); {
+	case !deletesPVCs && isBeingDeleted(c):
 		found.Add(at, "the deletion hangs, since the operator removes its finalizer only under reclaimPolicy Delete").
 			Fix("remove %s", decoding.OperatorFinalizer)
-	case !deletesClaims:
+	case !deletesPVCs:
 		found.Add(at, "a deletion would hang, since the operator removes its finalizer only under reclaimPolicy Delete").
 			Fix("remove %s", decoding.OperatorFinalizer)
 	case isBeingDeleted(c) && isLongAgo(c, c.Audit.DeletionTimestamp.Time):
 		found.Add(at, "the deletion has waited for the operator's finalizer since %s", c.Audit.DeletionTimestamp.UTC().Format(time.RFC3339)).
 			Fix("see whether the operator runs, and what it logs")
+	}
+}
+
+var specNotApplied = &validation.Rule{
+	ID: "spec-not-applied", Severity: validation.Warn, Audit: findUnappliedSpec,
+	Consequence: "What runs is not what the spec says. The operator never changes the storage or the PodDisruptionBudget, " +
+		"and passes nothing on while its reconcile fails. Only an audit applies this rule. " +
+		"For what the operator may yet pass on, it waits until ten minutes after the cluster's last write.",
+	Remedy: "Write the value that runs. Or make the children follow: see disk-grown for a bigger disk, delete the PodDisruptionBudget to have it " +
+		"recreated, and otherwise read the operator's log.",
+	Example: `spec: {maxUnavailableReplicas: 2, replicas: 5}
+---
+# around it
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: zk}
+spec: {maxUnavailable: 1, selector: {matchLabels: {app: zk}}}`,
+}
+
+func findUnappliedSpec(c *cluster.Cluster, found *validation.Collector) {
+	if isBeingDeleted(c) || c.IsPartial() {
+		return
+	}
+	findOldPDB(c, found)
+	sts, known := c.LiveStatefulSet()
+	if sts != nil {
+		findOldStorage(c, sts, found)
+	}
+	switch {
+	case c.Status.IsClusterInUpgradeFailedState():
+		// That rule says it all.
+	case sts != nil:
+		findOldMembers(c, sts, found)
+	case known && isAtRest(c):
+		found.Add(specField, "the operator has made no StatefulSet").
+			Fix("see whether it runs and watches this namespace, and what it logs")
+	}
+}
+
+func findOldPDB(c *cluster.Cluster, found *validation.Collector) {
+	pdb, _ := c.LivePDB()
+	if pdb == nil || pdb.Spec.MaxUnavailable == nil || *pdb.Spec.MaxUnavailable == *c.Children().PDB.Spec.MaxUnavailable {
+		return
+	}
+	found.Add(maxUnavailableField, "the PodDisruptionBudget has %s, not %d, and the operator never changes it", pdb.Spec.MaxUnavailable, c.Spec.MaxUnavailableReplicas).
+		Fix("to have it recreated, run").Run(c.Kubectl("delete", "pdb", c.Name))
+}
+
+func findOldStorage(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validation.Collector) {
+	wanted, templates := c.PVC(), sts.Spec.VolumeClaimTemplates
+	switch {
+	case wanted == nil && len(templates) == 0:
+		return
+	case wanted == nil:
+		found.Add(storageTypeField, "the members still keep their data on PVCs, which a StatefulSet cannot lose").
+			Fix("write persistence")
+		return
+	case len(templates) == 0:
+		found.Add(storageTypeField, "the members' storage is still ephemeral, and no edit arrives while the spec asks for PVCs, which a StatefulSet cannot gain").
+			Fix("write ephemeral")
+		return
+	}
+	template := &templates[0]
+	if size := template.Spec.Resources.Requests.Storage(); !size.Equal(*wanted.Resources.Requests.Storage()) {
+		found.Add(sizeField, "the StatefulSet still makes disks of %s, not %s", size, wanted.Resources.Requests.Storage()).
+			Fix(`write %s, or grow them as "webhook rules disk-grown" says`, size)
+	}
+	if wanted.StorageClassName != nil && plugins.NamesClass(template) && plugins.ClassOf(template) != *wanted.StorageClassName {
+		found.Add(classField, "the StatefulSet still makes disks of the class %s, not %s", plaintext.Quote(plugins.ClassOf(template)), plaintext.Quote(*wanted.StorageClassName)).
+			Fix("write that class")
+	}
+}
+
+func findOldMembers(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validation.Collector) {
+	size := *sts.Spec.Replicas
+	if size != c.Spec.Replicas && operator.HasNeverFormed(&c.ZookeeperCluster) {
+		found.Add(replicasField, "the StatefulSet still has %d members, and no edit arrives, since the operator cannot scale an ensemble that has never formed", size).
+			Fix("write %d until status.metaRootCreated is true", size)
+		return
+	}
+	// On each update, the operator labels the StatefulSet with the cluster's resourceVersion. If the label is current, any
+	// difference comes from a fork or a mutating webhook.
+	passedOn, err := strconv.ParseUint(sts.Labels["owner-rv"], 10, 64)
+	if err != nil || passedOn == c.Metadata.ResourceVersion || !isAtRest(c) {
+		return
+	}
+	advice, command := "see whether the operator runs, and what it logs", ""
+	if passedOn > c.Metadata.ResourceVersion {
+		advice = "its label owner-rv is ahead of the cluster, as after a restore, so the operator refuses it"
+		command = c.Kubectl("label", "sts", c.Name, "owner-rv-")
+	}
+	switch {
+	case size != c.Spec.Replicas:
+		found.Add(replicasField, "the StatefulSet still has %d members, not %d", size, c.Spec.Replicas).
+			Fix("%s", advice).Run(command)
+	case !equality.Semantic.DeepEqual(&sts.Spec.Template, &c.StoredStatefulSet().Spec.Template):
+		found.Add(specField, "the StatefulSet still has the pods of an earlier spec").
+			Fix("%s", advice).Run(command)
 	}
 }

@@ -20,9 +20,9 @@ const childRefusedID = "child-refused"
 
 var childRefused = &validation.Rule{
 	ID: childRefusedID, Severity: validation.Deny,
-	Consequence: "Kubernetes would refuse the StatefulSet, a pod, a claim, a Service, the ConfigMap, the ServiceAccount or the " +
-		"disruption budget. The error would show only in the operator's log or in an event.",
-	Remedy:  "Mend the field as the message says. The verdict and its reason are Kubernetes' own.",
+	Consequence: "Kubernetes would refuse the StatefulSet, a pod, a PVC, a Service, the ConfigMap, the ServiceAccount or the " +
+		"PodDisruptionBudget. The error would show only in the operator's log or in an event.",
+	Remedy:  "Fix the field as the message says. The verdict and its reason are Kubernetes' own.",
 	Example: `spec: {containers: [{name: exporter, image: "exporter:1", livenessProbe: {grpc: {port: 70000}}}]}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		problems, knowsVolumes := c.Problems(), c.IsWhole(volumesField)
@@ -34,19 +34,19 @@ var childRefused = &validation.Rule{
 			f.Type, f.Remedy = problem.Type, remedyFor(problem)
 			// Every release refuses the same names.
 			if problem.Field.HasPrefix(specField) {
-				f.Notes = doubtOnOlderRelease(c)
+				f.Notes = noteOnOlderRelease(c)
 			}
 			setBasis(f, c, problem)
 		}
 		if problems.Untraced > 0 {
 			found.Add(specField, "Kubernetes finds still more faults, which were not traced").
-				Fix("mend these first").RestsOn(strconv.Itoa(problems.Untraced))
+				Fix("fix these first").RestsOn(strconv.Itoa(problems.Untraced))
 		}
 	},
 }
 
-// doubtOnOlderRelease returns the note for a Kubernetes release that is too old to be emulated, and may accept what we refuse.
-func doubtOnOlderRelease(c *cluster.Cluster) []phrase.Phrase {
+// noteOnOlderRelease returns the note for a Kubernetes release that is too old to be emulated, and may accept what we refuse.
+func noteOnOlderRelease(c *cluster.Cluster) []phrase.Phrase {
 	release := children.OlderRelease()
 	if release == nil || slices.Contains(slices.Collect(api.AnnotationEntries(c.Metadata.Allow)), childRefusedID) {
 		return nil

@@ -18,8 +18,8 @@ func TestKubernetesFindingsLandOnTheUsersField(t *testing.T) {
 		"a clash with default": {
 			Object: "spec: {ports: [{name: client, containerPort: 8080}]}", Want: refused + "spec.ports[0].containerPort",
 		},
-		"a claim annotation": {Object: "spec: {persistence: {annotations: {a b: c}}}", Want: refused + "spec.persistence.annotations[a b]"},
-		"an account":         {Object: "spec: {pod: {serviceAccountName: A_B}}", Want: refused + "spec.pod.serviceAccountName"},
+		"a PVC annotation": {Object: "spec: {persistence: {annotations: {a b: c}}}", Want: refused + "spec.persistence.annotations[a b]"},
+		"an account":       {Object: "spec: {pod: {serviceAccountName: A_B}}", Want: refused + "spec.pod.serviceAccountName"},
 		"a long generateName": {
 			Object: "metadata: {name: null, generateName: " + strings.Repeat("a", 46) + "}", Want: refused + "metadata.generateName",
 		},

@@ -65,7 +65,7 @@ func sessionBounds(config *v1beta1.ZookeeperConfig) (shortest, longest int) {
 }
 
 // In so few milliseconds no follower joins its leader, not even over loopback.
-const hopelessInit = 10
+const unworkableInitMillis = 10
 
 var configRange = &validation.Rule{
 	ID: "config-range", Severity: validation.Deny,
@@ -117,16 +117,16 @@ func followsTick(config *v1beta1.ZookeeperConfig, name string) bool {
 		name == "maxSessionTimeout" && longest == maxSessionTicks*config.TickTime
 }
 
-// checkLimit multiplies a number of ticks by the tick. A factor that fails beside the
-// other's default is at fault by itself, and another fault in that other one can hide it.
+// checkLimit checks a number of ticks times tickTime. A factor is blamed alone if it fails even with the other at its
+// default, and a fault in the other can then hide the finding.
 func checkLimit(limit numericSetting, tick int, found *validation.Collector) {
 	const defaultTick, defaultInitLimit = 2000, 10
 	at, product := configField.Child(limit.name), limit.value*tick
 	switch {
-	case limit.name == "initLimit" && product <= hopelessInit:
+	case limit.name == "initLimit" && product <= unworkableInitMillis:
 		f := found.Add(tickField, "a follower gets %d ms to join (initLimit times this), so no quorum would form", product).
 			Fix("write milliseconds, such as 2000")
-		if defaultInitLimit*tick <= hopelessInit {
+		if defaultInitLimit*tick <= unworkableInitMillis {
 			f.HiddenBy(at)
 		} else {
 			f.RestsOn(strconv.Itoa(product))
@@ -182,7 +182,7 @@ var sessionTimeouts = &validation.Rule{
 	},
 }
 
-const shortestSafeTick, shortestSafeSession = 100, 200
+const minSafeTick, minSafeSession = 100, 200
 
 var tickTooShort = &validation.Rule{
 	ID: "tick-too-short", Severity: validation.Warn,
@@ -191,12 +191,12 @@ var tickTooShort = &validation.Rule{
 	Remedy:  "Write the tick in milliseconds. The usual value is 2000.",
 	Example: `spec: {config: {tickTime: 2}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		if tick := c.Spec.Conf.TickTime; tick > 0 && tick < shortestSafeTick && tick*c.Spec.Conf.InitLimit > hopelessInit {
+		if tick := c.Spec.Conf.TickTime; tick > 0 && tick < minSafeTick && tick*c.Spec.Conf.InitLimit > unworkableInitMillis {
 			found.Add(tickField, "with a tick of %d ms the members time out and may never form a quorum", tick).
 				Fix("write milliseconds, such as 2000").HiddenBy(configField.Child("initLimit"))
 		}
 		shortest, longest := sessionBounds(&c.Spec.Conf)
-		if longest > 0 && longest < shortestSafeSession && shortest <= longest && !followsTick(&c.Spec.Conf, "maxSessionTimeout") {
+		if longest > 0 && longest < minSafeSession && shortest <= longest && !followsTick(&c.Spec.Conf, "maxSessionTimeout") {
 			found.Add(configField.Child("maxSessionTimeout"), "a session of %d ms ends before a client can use it", longest).
 				Fix("write milliseconds, such as 40000").HiddenBy(configField)
 		}

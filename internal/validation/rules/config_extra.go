@@ -32,7 +32,8 @@ func properties(c *cluster.Cluster) iter.Seq2[fieldpath.Path, zookeeper.Property
 	}
 }
 
-// ownKey returns a key that Java reads in an entry, if the entry's own key starts with it. Any other comes from a value, and is not shown.
+// ownKey returns the key that Java reads from an entry, if it is the start of the entry's own key. Any other key comes
+// from the entry's value, which may be a secret.
 func ownKey(entry fieldpath.Path, p zookeeper.Property) (key string, isOwn bool) {
 	const maxLength = 60
 	if !strings.HasPrefix(zookeeper.Trim(entry.Last().Name), p.Key) {
@@ -102,7 +103,7 @@ var configOverridden = &validation.Rule{
 		if len(c.Member().Config.Entries) == 0 {
 			return
 		}
-		own := c.OwnConfig()
+		own := c.Children().OwnConfig
 		for at, p := range properties(c) {
 			winner, written := valueIn(own, p.Key)
 			if p.Key == "dynamicConfigFile" {
@@ -170,7 +171,7 @@ func mayUseNetty(c *cluster.Cluster) bool {
 	return option.Value() == nettyFactory || !c.Member().JVM.IsWhole()
 }
 
-// ZooKeeper turns an unknown key of zoo.cfg into the property "zookeeper." + key, which these are not.
+// ZooKeeper turns an unknown key of zoo.cfg into the property "zookeeper." + key. These properties lack that prefix.
 var (
 	jvmOnlyKeys     = []string{"jute.maxbuffer", "readonlymode.enabled"}
 	jvmOnlyPrefixes = []string{"zookeeper.", "znode.container.", "java.", "javax.", "jdk.", "sun.", "com.sun."}

@@ -20,7 +20,7 @@ var fileSettings = []string{
 
 const jaasProperty = "java.security.auth.login.config"
 
-// Mutators mount files in the first three, and the image has the public CAs.
+// Mutating webhooks mount files in the first three folders, and the image keeps the public CAs in the last.
 var providedDirs = []string{"/var/run", "/run", "/vault", "/etc/ssl"}
 
 // The image has these folders, and they can be written.

@@ -24,8 +24,8 @@ var statefulSetUnlabelled = &validation.Rule{
 		if u.Old != nil {
 			return
 		}
-		if set, _ := state.StatefulSets.Get(u.State, u.Name); set != nil && len(set.Labels) == 0 {
-			found.Add(nameField, "the StatefulSet %s exists and has no labels, which would crash the operator for every cluster", quote(set.Name)).
+		if sts, _ := state.StatefulSets.Get(u.State, u.Name); sts != nil && len(sts.Labels) == 0 {
+			found.Add(nameField, "the StatefulSet %s exists and has no labels, which would crash the operator for every cluster", quote(sts.Name)).
 				Fix("choose another name")
 		}
 	},
@@ -48,8 +48,8 @@ var nameTaken = &validation.Rule{
 			}
 		}
 		children := u.Children()
-		if set, _ := state.StatefulSets.Get(u.State, u.Name); set != nil && len(set.Labels) > 0 {
-			check(state.StatefulSets.Kind, set, "pods")
+		if sts, _ := state.StatefulSets.Get(u.State, u.Name); sts != nil && len(sts.Labels) > 0 {
+			check(state.StatefulSets.Kind, sts, "pods")
 		}
 		for _, own := range []*corev1.Service{children.ClientService, children.HeadlessService, children.AdminServerService} {
 			if service, _ := state.Services.Get(u.State, own.Name); service != nil {

@@ -60,11 +60,11 @@ var tooLarge = &validation.Rule{
 	},
 }
 
-// With the two rules above on, they say this themselves.
+// The two rules above report these themselves, unless they are turned off.
 var notJudged = &validation.Rule{
 	ID: "not-judged", Severity: validation.Warn, AboutGaps: true, Fallback: true,
 	Consequence: "With undecodable or too-large turned off, a part that they would name is admitted unread. The rest is judged as usual.",
-	Remedy:      "Mend the value, or make the part smaller.",
+	Remedy:      "Fix the value, or make the part smaller.",
 	Example:     `spec: {pod: {resources: {limits: {memory: "1e1.5"}}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, gap := range c.Gaps {

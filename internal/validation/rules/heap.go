@@ -12,12 +12,12 @@ import (
 
 const (
 	mebibyte = 1 << 20
-	// The JVM refuses less, which is what a size without its unit comes to.
-	smallestInitialHeap = mebibyte
+	// The JVM refuses a smaller heap, which usually means that the size lacks its unit.
+	minInitialHeap = mebibyte
 	// No JVM loads ZooKeeper's classes in less.
-	smallestHeap = 4 * mebibyte
-	// No JVM can reserve this, which is what bytes come to when they are taken for megabytes.
-	hopelessHeap = 100 << 40
+	minHeap = 4 * mebibyte
+	// No JVM can reserve this much, which usually means that a number of bytes was given as megabytes.
+	unreservableHeap = 100 << 40
 )
 
 func variableField(index int) fieldpath.Path { return envField.Index(index).Child("value") }
@@ -48,14 +48,14 @@ var heapInvalid = &validation.Rule{
 			}
 		}
 		largest, knowsLargest := jvm.MaxHeap()
-		if knowsLargest && (largest.Bytes < smallestHeap || largest.Bytes >= hopelessHeap) {
+		if knowsLargest && (largest.Bytes < minHeap || largest.Bytes >= unreservableHeap) {
 			refuse(largest)
 			knowsLargest = false
 		}
 		initial, knowsInitial := jvm.InitialHeap()
 		switch {
 		case !knowsInitial || initial.Bytes == 0:
-		case initial.Bytes < smallestInitialHeap:
+		case initial.Bytes < minInitialHeap:
 			refuse(initial)
 		case knowsLargest && initial.Bytes > largest.Bytes:
 			initialAboveLargest(initial, largest, found)
@@ -83,8 +83,8 @@ var heapOverLimit = &validation.Rule{
 		limit := effectiveResources(c).Limits[corev1.ResourceMemory]
 		bytes := limit.AsApproximateFloat64()
 		largest, known := c.Member().JVM.MaxHeap()
-		// A limit in which no heap fits, and a heap that fits in no limit, have rules of their own.
-		if !known || bytes < zookeeper.LeastMemoryMiB*mebibyte || float64(largest.Bytes) < bytes || largest.Bytes >= hopelessHeap {
+		// Other rules report a limit that is too small for any heap, and a heap that is too large for any limit.
+		if !known || bytes < zookeeper.MinMemoryMiB*mebibyte || float64(largest.Bytes) < bytes || largest.Bytes >= unreservableHeap {
 			return
 		}
 		heap, advice := "the JVM's heap", phrase.Of("lower the heap")
@@ -96,5 +96,5 @@ var heapOverLimit = &validation.Rule{
 	},
 }
 
-// heapFor leaves the JVM, and the helper beside it, enough for a full heap to fit a limit. Both are in MiB.
+// heapFor returns the largest heap that fits in a limit, beside the JVM's own needs and the helper's. Both are MiB.
 func heapFor(limit int64) int64 { return min(limit*3/4, limit-64) }

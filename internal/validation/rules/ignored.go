@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"maps"
+
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
@@ -57,7 +59,7 @@ var pullSecretsIgnored = &validation.Rule{
 // The label "app" is overwritten too, but charts set it all the time, and harmlessly.
 var labelOverwritten = &validation.Rule{
 	ID: "label-overwritten", Severity: validation.Warn,
-	Consequence: `The operator sets the label "kind" on pods and "uid" on claims, so a selector on your value matches none of them.`,
+	Consequence: `The operator sets the label "kind" on pods and "uid" on PVCs, so a selector on your value matches none of them.`,
 	Remedy:      "Use another key.",
 	Example:     `spec: {pod: {labels: {kind: coordination}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -70,8 +72,33 @@ var labelOverwritten = &validation.Rule{
 		checkKind(labelsField, c.Spec.Labels)
 		checkKind(podField.Child("labels"), c.Spec.Pod.Labels)
 		if uid, set := c.Spec.Labels["uid"]; set && !c.IsEphemeral() {
-			found.Add(labelsField.Key("uid"), "on claims the operator replaces %s with the cluster's UID", quote(uid)).
+			found.Add(labelsField.Key("uid"), "on PVCs the operator replaces %s with the cluster's UID", quote(uid)).
 				Fix("use another key")
+		}
+	},
+}
+
+// Charts change these with every release, and nothing selects by them.
+var versionLabels = []string{"helm.sh/chart", "chart", "app.kubernetes.io/version"}
+
+// SyncService and SyncStatefulSet copy no labels.
+var labelsChangeIgnored = &validation.Rule{
+	ID: "labels-change-ignored", Severity: validation.Warn,
+	Consequence: "An edit of labels restarts the members with the new ones. " +
+		"The Services, the ConfigMap, the PodDisruptionBudget and the StatefulSet itself keep the old, so a ServiceMonitor that selects " +
+		"by a new label finds nothing.",
+	Remedy:  "Label those objects with kubectl label. The operator leaves their labels alone.",
+	Before:  `spec: {labels: {team: search}}`,
+	Example: `spec: {labels: {team: payments}}`,
+	Change: func(u cluster.Update, found *validation.Collector) {
+		was, now := maps.Clone(u.Old.Spec.Labels), maps.Clone(u.Spec.Labels)
+		for _, key := range versionLabels {
+			delete(was, key)
+			delete(now, key)
+		}
+		if !maps.Equal(was, now) && !isRefusedAt(u.Cluster, labelsField) && !isRefusedAt(u.Old, labelsField) && !u.NoMemberRan() {
+			found.Add(labelsField, "only the pods follow this edit, and the Services, the PodDisruptionBudget and the StatefulSet keep their old labels").
+				Fix("change those with kubectl label")
 		}
 	},
 }

@@ -43,7 +43,7 @@ func reportCredentials(found *validation.Collector, at fieldpath.Path, image str
 		Fix("put any credentials in %s", pullSecretsField)
 }
 
-// An empty image, or the padding around one, is Kubernetes' to refuse.
+// Kubernetes' own validation refuses an empty image, and white space around one.
 func referenceError(image string) error {
 	image = strings.TrimSpace(image)
 	if image == "" {

@@ -14,7 +14,7 @@ import (
 // An environment variable may hold a secret, so these rules quote only the names of options.
 
 // Every JVM refuses a smaller stack.
-const smallestStack = 100 << 10
+const minStack = 100 << 10
 
 var className = regexp.MustCompile(`^[a-z]\w*(\.\w+)*\.[A-Z]\w*$`)
 
@@ -54,7 +54,7 @@ func optionFault(option zookeeper.Option, strict bool) (problem, remedy string) 
 	case option.ReachesEveryJVM() && !strict:
 	case !strings.HasPrefix(option.Text, "-"):
 		return strayWordFault(option)
-	case isStackSize && (!wellFormed || stack > 0 && stack <= smallestStack):
+	case isStackSize && (!wellFormed || stack > 0 && stack <= minStack):
 		return "the JVM would refuse this stack size and exit", "write -Xss as a whole number with k or m, as in -Xss512k"
 	case !strict:
 	case isMiscased(option.Text):
@@ -98,7 +98,7 @@ func checkCollectors(jvm zookeeper.CommandLine, found *validation.Collector) {
 
 var jvmOptionDoubtful = &validation.Rule{
 	ID: "jvm-option-doubtful", Severity: validation.Warn,
-	Consequence: "The JVM exits on an -XX option that it does not know. This one is a slip of the hand away from a known one, or one " +
+	Consequence: "The JVM exits on an -XX option that it does not know. This one is a typo away from a known one, or one " +
 		"that Java 11, which the operator's image has, no longer takes or wants unlocked. " +
 		"Or jute.maxbuffer is so small that it cannot have been meant as bytes.",
 	Remedy: "Write the option that the message names, or remove it. " +
@@ -117,7 +117,7 @@ var jvmOptionDoubtful = &validation.Rule{
 			if !isXX {
 				continue
 			}
-			if problem, remedy := doubtAbout(xx, unlocked, hasStockImage(c)); problem != "" {
+			if problem, remedy := likelyFault(xx, unlocked, hasStockImage(c)); problem != "" {
 				found.Add(variableField(option.Index), "%s", problem).Fix("%s", remedy).RestsOn(xx.Name)
 			}
 		}
@@ -125,17 +125,17 @@ var jvmOptionDoubtful = &validation.Rule{
 }
 
 // The operator's own requests are smaller.
-const smallestMaxBuffer = 1024
+const minJuteBuffer = 1024
 
 func checkMaxBuffer(jvm zookeeper.CommandLine, found *validation.Collector) {
 	option, _ := jvm.Property("jute.maxbuffer")
-	if bytes, err := strconv.ParseInt(option.Value(), 0, 32); err == nil && bytes < smallestMaxBuffer {
+	if bytes, err := strconv.ParseInt(option.Value(), 0, 32); err == nil && bytes < minJuteBuffer {
 		found.Add(variableField(option.Index), "jute.maxbuffer is in bytes, so ZooKeeper would drop every request over %d bytes", bytes).
 			Fix("write one such as 8388608").RestsOn(option.Text)
 	}
 }
 
-func doubtAbout(xx zookeeper.XX, unlocked, isJava11 bool) (problem, remedy string) {
+func likelyFault(xx zookeeper.XX, unlocked, isJava11 bool) (problem, remedy string) {
 	if meant := xx.NearMiss(); meant != "" {
 		return "the JVM exits on an option that it does not know, and " + quote(xx.Name) + " looks like a typo", "write " + meant
 	}

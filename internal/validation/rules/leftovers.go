@@ -17,22 +17,22 @@ import (
 var statefulSetAhead = &validation.Rule{
 	ID: "statefulset-ahead", Severity: validation.Warn, HarmlessCommand: true,
 	Consequence: "The operator labels its StatefulSet with the cluster's resourceVersion. A StatefulSet that is restored into another " +
-		"Kubernetes cluster may bring a higher one. Every reconcile then fails, so no edit arrives and no Service is mended.",
-	Remedy: "Remove the label owner-rv from the StatefulSet. The operator sets it anew.",
+		"Kubernetes cluster may bring a higher one. Every reconcile then fails, so no edit arrives and no Service is fixed.",
+	Remedy: "Remove the label owner-rv from the StatefulSet. The operator sets it again.",
 	Example: example(`spec: {}`,
 		`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk, resourceVersion: "230", labels: {app: zk, owner-rv: "1414"}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
-		set, _ := u.LiveSet()
-		if set == nil {
+		sts, _ := u.LiveStatefulSet()
+		if sts == nil {
 			return
 		}
 		// The StatefulSet's own version counts too, since the operator may have written it after the cluster was read.
-		latest, _ := strconv.ParseUint(set.ResourceVersion, 10, 64)
+		latest, _ := strconv.ParseUint(sts.ResourceVersion, 10, 64)
 		latest = max(latest, u.Metadata.ResourceVersion)
 		if u.Old != nil {
 			latest = max(latest, u.Old.Metadata.ResourceVersion)
 		}
-		if label, err := strconv.ParseUint(set.Labels["owner-rv"], 10, 64); err == nil && latest > 0 && label > latest && editsSpec(u) {
+		if label, err := strconv.ParseUint(sts.Labels["owner-rv"], 10, 64); err == nil && latest > 0 && label > latest && editsSpec(u) {
 			found.Add(nameField, "the StatefulSet's label owner-rv is ahead, as after a restore, so every reconcile fails").
 				Fix("remove it").Run(u.Kubectl("label", "sts", u.Name, "owner-rv-"))
 		}
@@ -42,10 +42,10 @@ var statefulSetAhead = &validation.Rule{
 // reconcileClusterStatus creates the znode /zookeeper-operator, and fails if it exists.
 var claimsInherited = &validation.Rule{
 	ID: "claims-inherited", Severity: validation.Warn, HarmlessCommand: true,
-	Consequence: "The members start on an earlier cluster's claims, and serve its data. The operator then fails to create its znode, " +
+	Consequence: "The members start on an earlier cluster's PVCs, and serve its data. The operator then fails to create its znode, " +
 		"which is there already. So it never completes the status: PodsReady stays False, and no version is recorded.",
 	Remedy: "Once every member is Ready, delete the znode /zookeeper-operator, as the message shows. It holds only the ensemble's " +
-		"size. To start empty instead, delete the claims before you create the cluster.",
+		"size. To start empty instead, delete the PVCs before you create the cluster.",
 	Example: example(`spec: {}`, `apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: data-zk-0, labels: {app: zk, uid: 3211a028}}
@@ -55,24 +55,24 @@ status: {phase: Bound}`),
 		if u.Old != nil || u.IsEphemeral() || u.Status.MetaRootCreated || mayRunAlready(u) {
 			return
 		}
-		claims, _ := u.LiveClaims()
-		hasEarlierData := func(claim *corev1.PersistentVolumeClaim) bool {
-			return claim.Labels["uid"] != "" && !isOwnClaim(u, claim) && claim.Status.Phase != corev1.ClaimPending
+		pvcs, _ := u.LivePVCs()
+		hasEarlierData := func(pvc *corev1.PersistentVolumeClaim) bool {
+			return pvc.Labels["uid"] != "" && !isOwnPVC(u, pvc) && pvc.Status.Phase != corev1.ClaimPending
 		}
-		if slices.ContainsFunc(claims, hasEarlierData) {
-			found.Add(persistenceField, "an earlier cluster's data on its claims will stall the status").
+		if slices.ContainsFunc(pvcs, hasEarlierData) {
+			found.Add(persistenceField, "an earlier cluster's data on its PVCs will stall the status").
 				Fix("once all are Ready run").Run(deleteOperatorZnode(u.Cluster))
 		}
 	},
 }
 
-// mayRunAlready is true of a manifest that is checked as new, while the state has the StatefulSet of a cluster of its name.
+// mayRunAlready reports whether a manifest that is checked as new already has a StatefulSet in the state.
 func mayRunAlready(u cluster.Update) bool {
-	set, _ := u.LiveSet()
-	return u.UID == "" && set != nil && len(set.OwnerReferences) > 0
+	sts, _ := u.LiveStatefulSet()
+	return u.UID == "" && sts != nil && len(sts.OwnerReferences) > 0
 }
 
-// deleteOperatorZnode leaves out what kubectl and zkCli.sh would assume, so that it fits in a warning.
+// deleteOperatorZnode omits the options that kubectl and zkCli.sh assume, so that the command fits in a warning.
 func deleteOperatorZnode(c *cluster.Cluster) string {
 	const defaultClientPort = 2181
 	words := []string{c.Name + "-0"}

@@ -16,7 +16,7 @@ import (
 
 var limitRange = &validation.Rule{
 	ID: "limit-range", Severity: validation.Warn,
-	Consequence: "A LimitRange refuses the members' pods or claims, or gives them a default limit that is below their request. " +
+	Consequence: "A LimitRange refuses the members' pods or PVCs, or gives them a default limit that is below their request. " +
 		"That shows only in an event of the StatefulSet.",
 	Remedy: "Write requests, limits and a disk size within the range, or have the range widened.",
 	Example: example(`spec: {pod: {resources: {limits: {memory: 4Gi}}}}`,
@@ -28,8 +28,8 @@ var limitRange = &validation.Rule{
 		if makesPods(u) {
 			checkPodLimits(u, found)
 		}
-		for _, group := range newClaims(u) {
-			checkClaimLimits(u, group, found)
+		for _, group := range newPVCs(u) {
+			checkPVCLimits(u, group, found)
 		}
 	},
 }
@@ -37,7 +37,7 @@ var limitRange = &validation.Rule{
 func checkPodLimits(u cluster.Update, found *validation.Collector) {
 	pod, reported := u.AdmittedPod(), 0
 	check := func(at fieldpath.Path, written, admitted corev1.ResourceRequirements) {
-		if reason := containerRefusal(u.State, written, admitted); reason != "" && reported < mostPerRule {
+		if reason := containerRefusal(u.State, written, admitted); reason != "" && reported < maxPerRule {
 			found.Add(at, "%s, so %s", reason, atStake(u))
 			reported++
 		}
@@ -62,14 +62,14 @@ func refusedBy(limits *corev1.LimitRange, reason string) string {
 	return fmt.Sprintf("the LimitRange %s refuses this (%s)", quote(limits.Name), reason)
 }
 
-func containerRefusal(around *state.Snapshot, written, admitted corev1.ResourceRequirements) string {
+func containerRefusal(snapshot *state.Snapshot, written, admitted corev1.ResourceRequirements) string {
 	for _, name := range slices.Sorted(maps.Keys(admitted.Limits)) {
 		limit, request := admitted.Limits[name], admitted.Requests[name]
 		if _, isWritten := written.Limits[name]; !isWritten && request.Cmp(limit) > 0 {
 			return fmt.Sprintf("with no limit on %s written, a LimitRange sets %s, which is below the request of %s", name, &limit, &request)
 		}
 	}
-	for limits := range state.LimitRanges.All(around) {
+	for limits := range state.LimitRanges.All(snapshot) {
 		if reason := plugins.ContainerOverLimits(limits, admitted); reason != "" {
 			return refusedBy(limits, reason)
 		}
@@ -77,9 +77,9 @@ func containerRefusal(around *state.Snapshot, written, admitted corev1.ResourceR
 	return ""
 }
 
-func checkClaimLimits(u cluster.Update, group claimGroup, found *validation.Collector) {
+func checkPVCLimits(u cluster.Update, group pvcGroup, found *validation.Collector) {
 	for limits := range state.LimitRanges.All(u.State) {
-		if reason := plugins.ClaimOverLimits(limits, group.claims[0]); reason != "" {
+		if reason := plugins.PVCOverLimits(limits, group.pvcs[0]); reason != "" {
 			found.Add(group.sizeField(), "%s, so %s would not start", refusedBy(limits, reason), group.members[0])
 			return
 		}

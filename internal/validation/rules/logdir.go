@@ -27,7 +27,7 @@ var logDirNotKept = &validation.Rule{
 	Consequence: "dataLogDir holds every write since the last snapshot. Off the member's own disk it is lost when the member restarts, " +
 		"or shared with the other members.",
 	Remedy: "Use a folder on the data disk, such as /data/txlog, or remove the setting. " +
-		"The operator gives each member only one claim.",
+		"The operator gives each member only one PVC.",
 	Example: `spec: {config: {additionalConfig: {dataLogDir: /txlog}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		dir, at := logDir(c)
@@ -47,7 +47,7 @@ var logDirNotKept = &validation.Rule{
 			found.Add(at, "this volume goes with its pod, so a member loses its latest writes on a restart").
 				Fix(advice)
 		case mounted && mount.Source.PersistentVolumeClaim != nil && mount.SubPathExpr == "" && c.Spec.Replicas > 1:
-			found.Add(at, "every member would write its log into this one claim").
+			found.Add(at, "every member would write its log into this one PVC").
 				Fix(advice)
 		}
 	},

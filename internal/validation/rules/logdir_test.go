@@ -11,10 +11,10 @@ func TestLogDir(t *testing.T) {
 		"on the data disk": {Object: inSpec(in("/data/txlog"))},
 		"only looks so":    {Object: inSpec(in("/data/../datalog")), Want: notKept},
 		"an emptyDir":      {Object: inSpec(in("/txlog") + ", " + mounting("emptyDir: {}", "/txlog")), Want: notKept},
-		"one claim for all": {
+		"one PVC for all": {
 			Object: inSpec(in("/txlog") + ", " + mounting("persistentVolumeClaim: {claimName: a}", "/txlog")), Want: notKept,
 		},
-		"one claim for one": {
+		"one PVC for one": {
 			Object: inSpec("replicas: 1, " + in("/txlog") + ", " + mounting("persistentVolumeClaim: {claimName: a}", "/txlog")),
 		},
 		"removed":             {Before: stored(in("/data/a"), healthy), Object: inSpec(restart), Want: "deny log-dir-moved" + at},

@@ -22,7 +22,7 @@ var (
 	SchemaViolation = &validation.Rule{
 		ID: "schema", Severity: validation.Deny, AboutFiles: true,
 		Consequence: "The API server refuses the object by the CRD's schema, or for its metadata.",
-		Remedy:      "Mend the field as the message says. Quote strings that look like numbers or booleans.",
+		Remedy:      "Fix the field as the message says. Quote strings that look like numbers or booleans.",
 		Example:     `spec: {image: {tag: 3.10}}`,
 	}
 	WrongKind = &validation.Rule{
@@ -34,7 +34,7 @@ var (
 	Unreadable = &validation.Rule{
 		ID: "unreadable", Severity: validation.Deny, AboutFiles: true,
 		Consequence: "The file or document cannot be read as kubectl would read it, or is over a limit, so nothing in it was checked.",
-		Remedy:      "Mend the line that the message names. Render a Helm template first.",
+		Remedy:      "Fix the line that the message names. Render a Helm template first.",
 		Example:     "spec:\n  replicas: {{ .Values.replicas }}",
 	}
 )

@@ -1,6 +1,8 @@
 package rules
 
-import "testing"
+import (
+	"testing"
+)
 
 func TestMounts(t *testing.T) {
 	const (
@@ -29,5 +31,15 @@ func TestMounts(t *testing.T) {
 			Want:   "warn mount-in-the-way spec.volumeMounts[0].subPath",
 		},
 		"the logs": {Object: inSpec(mounting(empty, "/logs"))},
+	}.Check(t, reviewer(t))
+}
+
+func TestVolumes(t *testing.T) {
+	cases{
+		"huge pages": {Object: inSpec("volumes: [{name: v, emptyDir: {medium: HugePages-2Mi}}]")},
+		"a medium's case": {
+			Object: inSpec("volumes: [{name: v, emptyDir: {medium: memory}}]"),
+			Want:   "warn empty-dir-medium spec.volumes[0].emptyDir.medium",
+		},
 	}.Check(t, reviewer(t))
 }

@@ -68,7 +68,8 @@ type networkRule struct {
 	peers []networkingv1.NetworkPolicyPeer
 }
 
-// rulesOn names a policy that isolates the members in one direction, or none, and returns all that is then allowed.
+// rulesOn returns the name of a NetworkPolicy that isolates the members in one direction, or "", and the rules that
+// allow traffic in that direction.
 func rulesOn(c *cluster.Cluster, direction networkingv1.PolicyType) (first string, rules []networkRule) {
 	for policy := range state.NetworkPolicies.All(c.State) {
 		if !slices.Contains(policy.Spec.PolicyTypes, direction) || !c.IsSelectedBy(&policy.Spec.PodSelector) {
@@ -105,7 +106,7 @@ func (r networkRule) opens(wanted networkPort) bool {
 	})
 }
 
-// mayReachMembers gives a block of addresses, and a namespace whose labels are unknown, the benefit of the doubt.
+// mayReachMembers assumes that an IP block, or a namespace with unknown labels, includes the members.
 func (r networkRule) mayReachMembers(c *cluster.Cluster) bool {
 	return len(r.peers) == 0 || slices.ContainsFunc(r.peers, func(peer networkingv1.NetworkPolicyPeer) bool {
 		if peer.PodSelector != nil && !c.IsSelectedBy(peer.PodSelector) {

@@ -17,8 +17,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// Each step gives an upper bound on the members that the scheduler can place, as if the nodes were empty. Trying
-// placements would cost more, and could miss one that works. The step at which the bound gets too low has the blame.
+// Each step computes an upper bound on the members that the scheduler can place on empty nodes. The first step whose
+// bound is too low is reported. Trying real placements would cost more, and could miss one that works.
 var noNode = &validation.Rule{
 	ID: "no-node", Severity: validation.Warn,
 	Consequence: "A member stays Pending: even if the nodes were empty, its selector, affinity, tolerations, requests, " +
@@ -27,9 +27,9 @@ var noNode = &validation.Rule{
 		"has left a member Pending, undo the edit and delete that pod.",
 	Example: example(`spec: {pod: {nodeSelector: {pool: zk}}}`, `{apiVersion: v1, kind: Node, metadata: {name: n1, labels: {pool: web}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
-		// With no node at all, they are still to come.
+		// With no nodes at all, assume that they are still to come.
 		count := state.Nodes.Count(u.State)
-		if count == 0 || !makesPods(u) || count*schedulingCost(&u.SentPod().Spec) > mostSchedulingCost {
+		if count == 0 || !makesPods(u) || count*schedulingCost(&u.SentPod().Spec) > maxSchedulingCost {
 			return
 		}
 		p := newPlacement(u)
@@ -39,8 +39,8 @@ var noNode = &validation.Rule{
 	},
 }
 
-// A unit is one comparison with a node, and this many take some tens of milliseconds.
-const mostSchedulingCost = 500_000
+// The work is counted in comparisons with a node. This many take some tens of milliseconds.
+const maxSchedulingCost = 500_000
 
 func schedulingCost(pod *corev1.PodSpec) int {
 	// A term builds a map of its domains.
@@ -66,7 +66,7 @@ func schedulingCost(pod *corev1.PodSpec) int {
 type site struct {
 	*corev1.Node
 	isSelected, isTolerated bool
-	// hosted counts the members that stay on it, and room is the most that it can hold, those included.
+	// hosted counts the members that stay on the node, and room is the most that it can hold, including those.
 	hosted, room int
 }
 
@@ -74,7 +74,7 @@ type placement struct {
 	cluster.Update
 	pod   *corev1.Pod
 	sites []site
-	// members is how many need a place, with those that have one.
+	// members is the number that must fit, including those that are already placed.
 	members int
 }
 

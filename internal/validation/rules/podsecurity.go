@@ -45,13 +45,13 @@ var podSecurity = &validation.Rule{
 		if needsOwnContext(violations) {
 			found.Add(podField, "Pod Security %q wants settings on ZooKeeper's container that no field makes, so %s", level.Level, atStake(u)).
 				Fix("lower the namespace to baseline, or have a mutating policy add them")
-			// What else restricted wants is of no use until then, but what baseline refuses still is.
+			// Until then, skip what only the restricted level requires, but still report what baseline refuses.
 			level.Level = "baseline"
 			violations = level.Violations(u.SentPod())
 		}
 		blamed := 0
 		for at, part := range podParts(u.Cluster) {
-			if len(violations) == 0 || blamed == mostPerRule {
+			if len(violations) == 0 || blamed == maxPerRule {
 				return
 			}
 			if own := part.violations(level, violations); len(own) > 0 {

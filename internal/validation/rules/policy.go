@@ -27,13 +27,13 @@ metadata: {name: company}
 spec: {policyName: company, validationActions: [`+action+`]}`)
 }
 
-const leastSize = `{expression: "object.spec.replicas >= 3", message: run at least three members}`
+const atLeastThreeMembers = `{expression: "object.spec.replicas >= 3", message: run at least three members}`
 
 var policyDenies = &validation.Rule{
 	ID: "policy-denies", Severity: validation.Deny, ProtectsOthers: true, BeyondSpec: true, QuotesAnyField: true,
 	Consequence: "A ValidatingAdmissionPolicy refuses the ZookeeperCluster, so the API server would. Only commands apply this rule.",
 	Remedy:      "Do as the policy's message says, or ask its owner for an exception.",
-	Example:     policyExample(`spec: {replicas: 1}`, "zookeeper.pravega.io", "v1beta1", "zookeeperclusters", leastSize, "Deny"),
+	Example:     policyExample(`spec: {replicas: 1}`, "zookeeper.pravega.io", "v1beta1", "zookeeperclusters", atLeastThreeMembers, "Deny"),
 	State: func(u cluster.Update, found *validation.Collector) {
 		for _, objection := range objectionsToCluster(u) {
 			if objection.Denies {
@@ -47,7 +47,7 @@ var policyWarns = &validation.Rule{
 	ID: "policy-warns", Severity: validation.Warn, BeyondSpec: true, QuotesAnyField: true,
 	Consequence: "A ValidatingAdmissionPolicy warns about the ZookeeperCluster, or cannot be compiled. Only commands apply this rule.",
 	Remedy:      "Do as the policy's message says.",
-	Example:     policyExample(`spec: {replicas: 1}`, "zookeeper.pravega.io", "v1beta1", "zookeeperclusters", leastSize, "Warn"),
+	Example:     policyExample(`spec: {replicas: 1}`, "zookeeper.pravega.io", "v1beta1", "zookeeperclusters", atLeastThreeMembers, "Warn"),
 	State: func(u cluster.Update, found *validation.Collector) {
 		for _, objection := range objectionsToCluster(u) {
 			if !objection.Denies {
@@ -61,7 +61,7 @@ var policyRefusesChild = &validation.Rule{
 	ID: "policy-refuses-child", Severity: validation.Warn, QuotesAnyField: true,
 	Consequence: "A ValidatingAdmissionPolicy refuses something that the operator or the StatefulSet controller would create. " +
 		"That shows only in a log or an event. Only commands apply this rule.",
-	Remedy: "Do as the policy's message says. If a mutating webhook or policy mends the child first, ignore this.",
+	Remedy: "Do as the policy's message says. If a mutating webhook or policy fixes the child first, ignore this.",
 	Example: policyExample(`spec: {}`, "", "v1", "pods",
 		`{expression: "'team' in object.metadata.labels", message: pods need a team label}`, "Deny"),
 	State: func(u cluster.Update, found *validation.Collector) {
@@ -81,7 +81,7 @@ var policyRefusesChild = &validation.Rule{
 	},
 }
 
-// An image that is left to a fork's operator is unknown, and Pravega's only stands in for it in the children.
+// If the image is left to a fork's operator, it is unknown. The children have Pravega's only as a placeholder.
 func restsOnStandInImage(u cluster.Update, objection policies.Objection) bool {
 	isNamed := u.Has("image", "repository") && u.Has("image", "tag")
 	return !isNamed && strings.Contains(strings.ToLower(objection.Expression), "image")
@@ -99,8 +99,8 @@ func objectionsToCluster(u cluster.Update) []policies.Objection {
 }
 
 func reportPolicy(found *validation.Collector, at fieldpath.Path, objection policies.Objection, verb string) {
-	const longestMessage = 1000
-	found.Add(at, "the policy %s %s: %s", quote(objection.Policy), verb, plaintext.Clip(objection.Message, longestMessage))
+	const maxMessage = 1000
+	found.Add(at, "the policy %s %s: %s", quote(objection.Policy), verb, plaintext.Clip(objection.Message, maxMessage))
 }
 
 var objectField = regexp.MustCompile(`\bobject((?:\.\??\w+)+)`)

@@ -38,19 +38,8 @@ func clusterRequest(u cluster.Update) policies.Request {
 }
 
 func clusterObject(c *cluster.Cluster, status jsontext.Value, version api.Version) *unstructured.Unstructured {
-	encoded := []byte(`{"apiVersion":"` + api.V1beta1.APIVersion() + `","kind":"` + api.Kind + `","metadata":{`)
-	for _, member := range c.Raw.Metadata {
-		if string(member.Name) != "managedFields" {
-			encoded = append(append(append(rawjson.AppendString(encoded, string(member.Name)), ':'), member.Value...), ',')
-		}
-	}
-	encoded = append(encoded, `"managedFields":[]}`...)
-	for name, value := range map[string]jsontext.Value{"spec": c.Raw.Spec, "status": status} {
-		if value != nil {
-			encoded = append(append(encoded, `,"`+name+`":`...), value...)
-		}
-	}
-	encoded = append(encoded, '}')
+	metadata := c.Raw.Metadata.With(jsontext.Value("[]"), "managedFields").JSON()
+	encoded := rawjson.Members(c.Raw.JSON).With(metadata, "metadata").With(status, "status").JSON()
 	object := &unstructured.Unstructured{}
 	// These parts have all been parsed before. Should one fail here, a policy sees an object without it.
 	converted, _ := conversion.Convert(encoded, version)
@@ -95,14 +84,14 @@ func operatorsRequests(c *cluster.Cluster) (requests []childRequest) {
 	if children.ServiceAccount != nil {
 		add(serviceAccountField, state.ServiceAccounts.Kind, children.ServiceAccount)
 	}
-	set := *c.StoredSet()
-	set.Labels = map[string]string{"owner-rv": "1"}
-	maps.Copy(set.Labels, c.StoredSet().Labels)
-	add(specField, state.StatefulSets.Kind, &set)
+	sts := *c.StoredStatefulSet()
+	sts.Labels = map[string]string{"owner-rv": "1"}
+	maps.Copy(sts.Labels, c.StoredStatefulSet().Labels)
+	add(specField, state.StatefulSets.Kind, &sts)
 	add(specField.Child("clientService"), state.Services.Kind, plugins.DefaultService(children.ClientService))
 	add(specField.Child("headlessService"), state.Services.Kind, plugins.DefaultService(children.HeadlessService))
 	add(specField.Child("adminServerService"), state.Services.Kind, plugins.DefaultService(children.AdminServerService))
-	add(specField, state.Budgets.Kind, children.Budget)
+	add(specField, state.PDBs.Kind, children.PDB)
 	return requests
 }
 
@@ -118,8 +107,8 @@ func childRequests(u cluster.Update) (requests []childRequest) {
 	for _, request := range operatorsRequests(u.Cluster) {
 		form := &request.Forms[0]
 		form.Old = stored[form.Object.GetKind()+"/"+form.Object.GetName()]
-		// The operator never updates the budget.
-		if form.Old == nil || form.Resource != state.Budgets.Resource && !reflect.DeepEqual(form.Old, form.Object) {
+		// The operator never updates the PodDisruptionBudget.
+		if form.Old == nil || form.Resource != state.PDBs.Resource && !reflect.DeepEqual(form.Old, form.Object) {
 			requests = append(requests, request)
 		}
 	}
@@ -127,9 +116,9 @@ func childRequests(u cluster.Update) (requests []childRequest) {
 		form := policies.Form{Resource: kind.Resource, Object: childObject(kind, child, owner)}
 		requests = append(requests, childRequest{policies.Request{Sender: policies.StatefulSetController, Forms: []policies.Form{form}}, at})
 	}
-	for _, group := range newClaims(u) {
+	for _, group := range newPVCs(u) {
 		if group.field.HasPrefix(persistenceField) {
-			add(persistenceField, state.Claims.Kind, group.claims[0], nil)
+			add(persistenceField, state.PVCs.Kind, group.pvcs[0], nil)
 		}
 	}
 	if u.CreatesPods() && !state.LimitRanges.Failed(u.State) {

@@ -13,10 +13,10 @@ const (
 	onAlpha    = `{apiGroups: [zookeeper.pravega.io], apiVersions: [v2alpha1], resources: [zookeeperclusters], operations: ["*"]}`
 	onSets     = `{apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: ["*"]}`
 	onPods     = `{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}`
-	onClaims   = `{apiGroups: [""], apiVersions: [v1], resources: [persistentvolumeclaims], operations: [CREATE]}`
+	onPVCs     = `{apiGroups: [""], apiVersions: [v1], resources: [persistentvolumeclaims], operations: [CREATE]}`
 
 	production = `{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {tier: production}, annotations: {most: "1"}}}`
-	mostOne    = `{apiVersion: v1, kind: ConfigMap, metadata: {name: limits}, data: {most: "1"}}`
+	maxOne     = `{apiVersion: v1, kind: ConfigMap, metadata: {name: limits}, data: {most: "1"}}`
 
 	withParams     = `paramKind: {apiVersion: v1, kind: ConfigMap},`
 	inProduction   = `matchResources: {namespaceSelector: {matchLabels: {tier: production}}},`
@@ -65,11 +65,11 @@ func TestPolicies(t *testing.T) {
 
 		"parameters": {
 			on: onClusters, expression: `object.spec.replicas <= int(params.data.most)`, want: deniedReplicas,
-			policy: withParams, binding: `paramRef: {name: limits, parameterNotFoundAction: Allow},`, around: mostOne,
+			policy: withParams, binding: `paramRef: {name: limits, parameterNotFoundAction: Allow},`, around: maxOne,
 		},
 		"missing parameters": {
 			on: onClusters, expression: `true`, want: "deny policy-denies spec",
-			policy: withParams, binding: `paramRef: {name: other, parameterNotFoundAction: Deny},`, around: mostOne,
+			policy: withParams, binding: `paramRef: {name: other, parameterNotFoundAction: Deny},`, around: maxOne,
 		},
 		"unknown parameters": {
 			on: onClusters, expression: `false`,
@@ -92,8 +92,8 @@ func TestPolicies(t *testing.T) {
 			want: refusedChild,
 		},
 
-		"a claim": {
-			on: onClaims, expression: `quantity(object.spec.resources.requests.storage).isLessThan(quantity('9Gi'))`,
+		"a PVC": {
+			on: onPVCs, expression: `quantity(object.spec.resources.requests.storage).isLessThan(quantity('9Gi'))`,
 			want: refusedChild + ".persistence",
 		},
 		"a pod's owner": {on: onPods, expression: `object.metadata.ownerReferences[0].kind == 'StatefulSet'`},

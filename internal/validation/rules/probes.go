@@ -54,7 +54,7 @@ var probeTooStrict = &validation.Rule{
 			found.Add(probesField.Child("readinessProbe", "timeoutSeconds"), "this probe also adds each new member, and cut off after %d s it strands that member, so the ensemble never forms", readiness.TimeoutSeconds).
 				Fix("write 10")
 		}
-		// A negative number is Kubernetes' to refuse.
+		// Kubernetes' own validation refuses a negative number.
 		isValid := min(liveness.InitialDelaySeconds, liveness.PeriodSeconds, liveness.FailureThreshold) >= 0
 		if allowed := zookeeper.TimeAllowed(liveness); isValid && isKilledAtStart(c, 0) {
 			found.Add(probesField.Child("livenessProbe"), "this kills a member that has not answered after %.0f s, which is too soon for one to join", allowed).

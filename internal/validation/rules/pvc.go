@@ -20,7 +20,7 @@ var storageTypeUnknown = &validation.Rule{
 	Remedy:      `Write "ephemeral" or "persistence".`,
 	Example:     `spec: {storageType: emptyDir}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		// "persistent" and the like get what they ask for.
+		// A misspelling such as "persistent" still gets PVCs, which is what it means.
 		if written := c.Written.StorageType; written != "" && !c.IsEphemeral() && !strings.HasPrefix(strings.ToLower(written), "persist") {
 			found.Add(storageTypeField, "the operator takes %s to mean persistent disks", quote(written)).
 				Fix(`write "ephemeral" or "persistence"`).RestsOn(written)
@@ -56,16 +56,16 @@ var accessModesReplaced = &validation.Rule{
 		}
 		modes := c.Written.Persistence.PersistentVolumeClaimSpec.AccessModes
 		if slices.ContainsFunc(modes, func(m corev1.PersistentVolumeAccessMode) bool { return m != corev1.ReadWriteOnce }) {
-			found.Add(claimField.Child("accessModes"), "the operator replaces these with ReadWriteOnce").
+			found.Add(pvcField.Child("accessModes"), "the operator replaces these with ReadWriteOnce").
 				Fix("remove them, and use a storage class that offers that mode").RestsOn(fmt.Sprint(modes))
 		}
 	},
 }
 
-// claims yields the members' claim and those of ephemeral volumes, each with its path.
-func claims(c *cluster.Cluster) iter.Seq2[fieldpath.Path, *corev1.PersistentVolumeClaimSpec] {
+// pvcs yields the members' PVC and those of ephemeral volumes, each with its path.
+func pvcs(c *cluster.Cluster) iter.Seq2[fieldpath.Path, *corev1.PersistentVolumeClaimSpec] {
 	return func(yield func(fieldpath.Path, *corev1.PersistentVolumeClaimSpec) bool) {
-		if claim := c.Claim(); claim != nil && !yield(claimField, claim) {
+		if pvc := c.PVC(); pvc != nil && !yield(pvcField, pvc) {
 			return
 		}
 		for i := range c.Spec.Volumes {
@@ -80,13 +80,13 @@ func claims(c *cluster.Cluster) iter.Seq2[fieldpath.Path, *corev1.PersistentVolu
 
 var dataSourceDropped = &validation.Rule{
 	ID: "data-source-dropped", Severity: validation.Warn,
-	Consequence: "Kubernetes drops a dataSource that is neither a claim nor a snapshot, so the disk starts empty.",
+	Consequence: "Kubernetes drops a dataSource that is neither a PVC nor a snapshot, so the disk starts empty.",
 	Remedy:      "Name the source in dataSourceRef.",
 	Example:     `spec: {persistence: {spec: {dataSource: {apiGroup: backup.example.com, kind: Backup, name: nightly}}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		for at, claim := range claims(c) {
-			source := claim.DataSource
-			if source == nil || claim.DataSourceRef != nil {
+		for at, pvc := range pvcs(c) {
+			source := pvc.DataSource
+			if source == nil || pvc.DataSourceRef != nil {
 				continue
 			}
 			kind := ptr.Deref(source.APIGroup, "") + "/" + source.Kind
@@ -104,8 +104,8 @@ var blockVolume = &validation.Rule{
 	Remedy:      "Remove volumeMode.",
 	Example:     `spec: {persistence: {spec: {volumeMode: Block}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		if claim := c.Claim(); claim != nil && ptr.Deref(claim.VolumeMode, "") == corev1.PersistentVolumeBlock {
-			found.Add(claimField.Child("volumeMode"), "a block volume cannot be mounted at /data, so no pod would start").
+		if pvc := c.PVC(); pvc != nil && ptr.Deref(pvc.VolumeMode, "") == corev1.PersistentVolumeBlock {
+			found.Add(pvcField.Child("volumeMode"), "a block volume cannot be mounted at /data, so no pod would start").
 				Fix("write Filesystem")
 		}
 	},
@@ -113,13 +113,13 @@ var blockVolume = &validation.Rule{
 
 var sharedVolumeName = &validation.Rule{
 	ID: "shared-volume-name", Severity: validation.Warn,
-	Consequence: "Every member's claim asks for the same volume. One gets it, and the others stay Pending.",
+	Consequence: "Every member's PVC asks for the same volume. One gets it, and the others stay Pending.",
 	Remedy:      "Choose volumes with a selector or a storage class.",
 	Example:     `spec: {persistence: {spec: {volumeName: disk-1}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		for at, claim := range claims(c) {
-			if claim.VolumeName != "" && c.Spec.Replicas > 1 {
-				found.Add(at.Child("volumeName"), "only one member can bind %s, and the others would stay Pending", quote(claim.VolumeName)).
+		for at, pvc := range pvcs(c) {
+			if pvc.VolumeName != "" && c.Spec.Replicas > 1 {
+				found.Add(at.Child("volumeName"), "only one member can bind %s, and the others would stay Pending", quote(pvc.VolumeName)).
 					Fix("use a selector or a storage class")
 			}
 		}

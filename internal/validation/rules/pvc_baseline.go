@@ -15,40 +15,40 @@ import (
 
 // baseline is the storage that an edit is compared with: what really runs where that is known, and else the old spec.
 type baseline struct {
-	// template is the StatefulSet's claim template, or nil if it has none.
+	// template is the StatefulSet's volumeClaimTemplate, or nil if it has none.
 	template *corev1.PersistentVolumeClaim
-	claims   []*corev1.PersistentVolumeClaim
+	pvcs     []*corev1.PersistentVolumeClaim
 	// isGone is set if there is no StatefulSet, so that the operator makes one from the new spec.
 	isGone bool
-	// isRepair is set if the state shows that no member has run, and isUnmade if the operator has not begun either.
+	// isRepair is set if the state shows that no member has run, and isUnmade if the operator has created nothing yet.
 	isRepair, isUnmade bool
 }
 
 // operatorHasActed reports whether the state shows a child. Until it does, the operator may yet act on the old spec.
 func operatorHasActed(u cluster.Update) bool {
-	set, _ := u.LiveSet()
-	claims, _ := u.LiveClaims()
+	sts, _ := u.LiveStatefulSet()
+	pvcs, _ := u.LivePVCs()
 	hasConfig, _ := state.ConfigMaps.Has(u.State, u.ConfigMapName())
-	return set != nil || hasConfig || len(claims) > 0
+	return sts != nil || hasConfig || len(pvcs) > 0
 }
 
 func baselineOf(u cluster.Update) (base baseline) {
 	if !u.Old.IsEphemeral() {
-		base.template = &corev1.PersistentVolumeClaim{Spec: *u.Old.Claim()}
+		base.template = &corev1.PersistentVolumeClaim{Spec: *u.Old.PVC()}
 		base.template.Annotations = u.Old.Spec.Persistence.Annotations
 	}
 	if u.State == nil {
 		return base
 	}
-	base.claims, _ = u.LiveClaims()
-	set, known := u.LiveSet()
-	if set != nil {
+	base.pvcs, _ = u.LivePVCs()
+	sts, known := u.LiveStatefulSet()
+	if sts != nil {
 		base.template = nil
-		if templates := set.Spec.VolumeClaimTemplates; len(templates) > 0 {
+		if templates := sts.Spec.VolumeClaimTemplates; len(templates) > 0 {
 			base.template = &templates[0]
 		}
 	}
-	if set == nil && known {
+	if sts == nil && known {
 		base.isGone = operatorHasActed(u)
 		base.isUnmade = !base.isGone
 	}
@@ -56,26 +56,26 @@ func baselineOf(u cluster.Update) (base baseline) {
 	return base
 }
 
-// allClaims reports whether there are claims, and each passes a test.
-func (b baseline) allClaims(passes func(*corev1.PersistentVolumeClaim) bool) bool {
-	return len(b.claims) > 0 && !slices.ContainsFunc(b.claims, func(claim *corev1.PersistentVolumeClaim) bool { return !passes(claim) })
+// allPVCs reports whether there are PVCs, and each passes a test.
+func (b baseline) allPVCs(passes func(*corev1.PersistentVolumeClaim) bool) bool {
+	return len(b.pvcs) > 0 && !slices.ContainsFunc(b.pvcs, func(pvc *corev1.PersistentVolumeClaim) bool { return !passes(pvc) })
 }
 
 // cannotExpand is the test of the API server's PersistentVolumeClaimResize plugin.
-func (b baseline) cannotExpand(around *state.Snapshot) bool {
-	claims := b.claims
-	if len(claims) == 0 && plugins.NamesClass(b.template) {
-		claims = append(claims, b.template)
+func (b baseline) cannotExpand(snapshot *state.Snapshot) bool {
+	pvcs := b.pvcs
+	if len(pvcs) == 0 && plugins.NamesClass(b.template) {
+		pvcs = append(pvcs, b.template)
 	}
-	return slices.ContainsFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool {
-		class, known := state.StorageClasses.Get(around, plugins.ClassOf(claim))
+	return slices.ContainsFunc(pvcs, func(pvc *corev1.PersistentVolumeClaim) bool {
+		class, known := state.StorageClasses.Get(snapshot, plugins.ClassOf(pvc))
 		return known && (class == nil || !ptr.Deref(class.AllowVolumeExpansion, false))
 	})
 }
 
-const repairRemedy = "If no member has ever run, make the edit, and then delete the Pending claims and the StatefulSet."
+const repairRemedy = "If no member has ever run, make the edit, and then delete the Pending PVCs and the StatefulSet."
 
-// adviseRepair gives the steps that carry out an edit of a cluster that never ran. They delete no claim that has a volume.
+// adviseRepair gives the steps that carry out an edit of a cluster that never ran. They delete no PVC that has a volume.
 func (b baseline) adviseRepair(u cluster.Update, found *validation.Collector, at fieldpath.Path) {
 	if b.isUnmade {
 		found.Add(at, "the operator has made nothing yet, but a StatefulSet that it makes before it sees this edit would not follow it").
@@ -83,15 +83,15 @@ func (b baseline) adviseRepair(u cluster.Update, found *validation.Collector, at
 		return
 	}
 	var objects []string
-	for _, claim := range b.claims {
-		if claim.Status.Phase != corev1.ClaimPending {
-			found.Add(at, "no member has run, but %s has its volume and will not follow this edit", claim.Name).
-				Fix("delete that claim if its data can go, and the StatefulSet")
+	for _, pvc := range b.pvcs {
+		if pvc.Status.Phase != corev1.ClaimPending {
+			found.Add(at, "no member has run, but %s has its volume and will not follow this edit", pvc.Name).
+				Fix("delete that PVC if its data can go, and the StatefulSet")
 			return
 		}
-		objects = append(objects, "pvc/"+claim.Name)
+		objects = append(objects, "pvc/"+pvc.Name)
 	}
-	// A claim stays until its pod has gone with the StatefulSet, and no new pod takes one that is being deleted.
+	// A PVC stays until its pod has gone with the StatefulSet, and no new pod takes one that is being deleted.
 	objects = append(objects, "sts/"+u.Name)
 	found.Add(at, "the StatefulSet keeps the old value").Fix("no member has run, so replace it").Run(u.Kubectl("delete", objects...))
 }

@@ -18,12 +18,12 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// The operator's SyncStatefulSet copies only replicas, the pod template and the
-// update strategy. The claim template stays as it was created.
+// The operator's SyncStatefulSet copies only replicas, the pod template and the update strategy. The
+// volumeClaimTemplate stays as it was created.
 
 var storageTypeChanged = &validation.Rule{
 	ID: "storage-type-changed", Severity: validation.Deny, HarmsNoMember: true,
-	Consequence: "A StatefulSet's claims cannot be added or removed. Going to persistence is refused at the StatefulSet, and going to " +
+	Consequence: "A StatefulSet's PVCs cannot be added or removed. Going to persistence is refused at the StatefulSet, and going to " +
 		"ephemeral restarts every pod on the same disks.",
 	Remedy:  "Create a new cluster, and move the data. " + repairRemedy,
 	Before:  `spec: {storageType: persistence}`,
@@ -37,8 +37,8 @@ var storageTypeChanged = &validation.Rule{
 			OrInSolrCloud("keep the disks with %s, or create a new SolrCloud", persistenceField)
 		switch {
 		case base.isGone:
-			if u.IsEphemeral() && len(base.claims) > 0 {
-				found.Add(storageTypeField, "the members would restart on empty disks, and leave their data behind in their claims").
+			if u.IsEphemeral() && len(base.pvcs) > 0 {
+				found.Add(storageTypeField, "the members would restart on empty disks, and leave their data behind in their PVCs").
 					Fix("%s", keepDisks)
 			}
 		case (base.template == nil) == u.IsEphemeral():
@@ -56,8 +56,8 @@ var storageTypeChanged = &validation.Rule{
 	},
 }
 
-// claimRule runs check on updates that have a claim before and after, and a StatefulSet that keeps its template.
-func claimRule(check func(cluster.Update, baseline, *validation.Collector)) func(cluster.Update, *validation.Collector) {
+// pvcRule runs check on updates that have a PVC before and after, and a StatefulSet that keeps its template.
+func pvcRule(check func(cluster.Update, baseline, *validation.Collector)) func(cluster.Update, *validation.Collector) {
 	return func(u cluster.Update, found *validation.Collector) {
 		if u.Old.IsEphemeral() || u.IsEphemeral() {
 			return
@@ -68,16 +68,16 @@ func claimRule(check func(cluster.Update, baseline, *validation.Collector)) func
 	}
 }
 
-func sizeOf(claim *corev1.PersistentVolumeClaimSpec) *resource.Quantity {
-	return claim.Resources.Requests.Storage()
+func sizeOf(pvc *corev1.PersistentVolumeClaimSpec) *resource.Quantity {
+	return pvc.Resources.Requests.Storage()
 }
 
 // resizes compares the size that an edit writes with the template's. It returns 0 if the edit leaves the size alone.
 func resizes(u cluster.Update, base baseline) int {
-	if sizeOf(u.Claim()).Equal(*sizeOf(u.Old.Claim())) {
+	if sizeOf(u.PVC()).Equal(*sizeOf(u.Old.PVC())) {
 		return 0
 	}
-	return sizeOf(u.Claim()).Cmp(*sizeOf(&base.template.Spec))
+	return sizeOf(u.PVC()).Cmp(*sizeOf(&base.template.Spec))
 }
 
 var diskShrunk = &validation.Rule{
@@ -87,9 +87,9 @@ var diskShrunk = &validation.Rule{
 		"annotation. " + repairRemedy,
 	Before:  `spec: {persistence: {spec: {resources: {requests: {storage: 20Gi}}}}}`,
 	Example: `spec: {persistence: {spec: {resources: {requests: {storage: 5Gi}}}}}`,
-	Change: claimRule(func(u cluster.Update, base baseline, found *validation.Collector) {
-		to := sizeOf(u.Claim())
-		if resizes(u, base) >= 0 || base.allClaims(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Equal(*to) }) {
+	Change: pvcRule(func(u cluster.Update, base baseline, found *validation.Collector) {
+		to := sizeOf(u.PVC())
+		if resizes(u, base) >= 0 || base.allPVCs(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Equal(*to) }) {
 			return
 		}
 		if base.isRepair {
@@ -106,29 +106,29 @@ var diskShrunk = &validation.Rule{
 	}),
 }
 
-const orphanSet = "delete sts --cascade=orphan"
+const deleteKeepingPods = "delete sts --cascade=orphan"
 
 var diskGrown = &validation.Rule{
 	ID: "disk-grown", Severity: validation.Warn,
 	Consequence: "The operator resizes no disk, and even new members get the old size.",
-	Remedy: "After this edit, raise the size of each claim, then delete the StatefulSet with --cascade=orphan. " +
-		"The operator creates it anew around the running pods. The claims' class needs allowVolumeExpansion. " + repairRemedy,
+	Remedy: "After this edit, raise the size of each PVC, then delete the StatefulSet with --cascade=orphan. " +
+		"The operator recreates it around the running pods. The PVCs' class needs allowVolumeExpansion. " + repairRemedy,
 	Before:  `spec: {persistence: {spec: {resources: {requests: {storage: 20Gi}}}}}`,
 	Example: `spec: {persistence: {spec: {resources: {requests: {storage: 50Gi}}}}}`,
-	Change: claimRule(func(u cluster.Update, base baseline, found *validation.Collector) {
-		from, to := sizeOf(&base.template.Spec), sizeOf(u.Claim())
+	Change: pvcRule(func(u cluster.Update, base baseline, found *validation.Collector) {
+		from, to := sizeOf(&base.template.Spec), sizeOf(u.PVC())
 		switch {
 		case resizes(u, base) <= 0:
 		case base.isRepair:
 			base.adviseRepair(u, found, sizeField)
-		case base.allClaims(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Cmp(*to) >= 0 }):
-			found.Add(sizeField, "the claims have grown, but new members would get %s", from).Fix("run").Run(u.Kubectl(orphanSet, u.Name))
+		case base.allPVCs(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Cmp(*to) >= 0 }):
+			found.Add(sizeField, "the PVCs have grown, but new members would get %s", from).Fix("run").Run(u.Kubectl(deleteKeepingPods, u.Name))
 		case base.cannotExpand(u.State):
 			found.Add(sizeField, "the disks stay at %s, and their storage class cannot expand them", from).
 				Fix("have allowVolumeExpansion turned on, or move to a new %s", clusterKind)
 		default:
 			found.Add(sizeField, "the disks stay at %s", from).
-				Fix("patch each claim to %s, then run", to).Run(u.Kubectl(orphanSet, u.Name))
+				Fix("patch each PVC to %s, then run", to).Run(u.Kubectl(deleteKeepingPods, u.Name))
 		}
 	}),
 }
@@ -136,17 +136,17 @@ var diskGrown = &validation.Rule{
 var storageClassChanged = &validation.Rule{
 	ID: "storage-class-changed", Severity: validation.Deny, HarmsNoMember: true,
 	Consequence: "No disk changes its class, and even new members get the class that the cluster was created with.",
-	Remedy: "Keep the class. If you are moving the disks by hand, or only naming the class that they already have where the claims " +
+	Remedy: "Keep the class. If you are moving the disks by hand, or only naming the class that they already have where the PVCs " +
 		"cannot be seen, use the allow annotation. " + repairRemedy,
 	Before:  `spec: {persistence: {spec: {storageClassName: slow}}}`,
 	Example: `spec: {persistence: {spec: {storageClassName: fast}}}`,
-	Change: claimRule(func(u cluster.Update, base baseline, found *validation.Collector) {
-		was, now := base.template.Spec.StorageClassName, u.Claim().StorageClassName
-		if ptr.Equal(u.Old.Claim().StorageClassName, now) || ptr.Equal(was, now) {
+	Change: pvcRule(func(u cluster.Update, base baseline, found *validation.Collector) {
+		was, now := base.template.Spec.StorageClassName, u.PVC().StorageClassName
+		if ptr.Equal(u.Old.PVC().StorageClassName, now) || ptr.Equal(was, now) {
 			return
 		}
-		wanted := plugins.DefaultClaim(&corev1.PersistentVolumeClaim{Spec: *u.Claim()}, u.State).Spec.StorageClassName
-		if wanted != nil && base.allClaims(func(c *corev1.PersistentVolumeClaim) bool { return plugins.ClassOf(c) == *wanted }) {
+		wanted := plugins.DefaultPVC(&corev1.PersistentVolumeClaim{Spec: *u.PVC()}, u.State).Spec.StorageClassName
+		if wanted != nil && base.allPVCs(func(c *corev1.PersistentVolumeClaim) bool { return plugins.ClassOf(c) == *wanted }) {
 			return
 		}
 		at := classField
@@ -165,38 +165,38 @@ var storageClassChanged = &validation.Rule{
 
 var claimChangeIgnored = &validation.Rule{
 	ID: "claim-change-ignored", Severity: validation.Warn,
-	Consequence: "Neither existing nor new claims follow an edit of the claim's annotations or spec.",
-	Remedy:      "Edit the existing claims by hand. For new ones, delete the StatefulSet with --cascade=orphan. " + repairRemedy,
+	Consequence: "Neither existing nor new PVCs follow an edit of the PVC's annotations or spec.",
+	Remedy:      "Edit the existing PVCs by hand. For new ones, delete the StatefulSet with --cascade=orphan. " + repairRemedy,
 	Before:      `spec: {}`,
 	Example:     `spec: {persistence: {annotations: {backup: daily}}}`,
-	Change: claimRule(func(u cluster.Update, base baseline, found *validation.Collector) {
+	Change: pvcRule(func(u cluster.Update, base baseline, found *validation.Collector) {
 		report := func(at fieldpath.Path) {
 			if base.isRepair {
 				base.adviseRepair(u, found, at)
 				return
 			}
-			found.Add(at, "no claim follows this edit").
-				Fix("change the existing ones by hand, and for new ones run").Run(u.Kubectl(orphanSet, u.Name))
+			found.Add(at, "no PVC follows this edit").
+				Fix("change the existing ones by hand, and for new ones run").Run(u.Kubectl(deleteKeepingPods, u.Name))
 		}
 		annotations := u.Spec.Persistence.Annotations
 		if !maps.Equal(annotations, u.Old.Spec.Persistence.Annotations) && !maps.Equal(annotations, base.template.Annotations) {
 			report(fieldpath.Parse("spec.persistence.annotations"))
 		}
-		rest := restOfClaim(*u.Claim())
-		isEdited := !equality.Semantic.DeepEqual(rest, restOfClaim(*u.Old.Claim()))
-		if isEdited && !equality.Semantic.DeepEqual(rest, restOfClaim(base.template.Spec)) {
-			report(claimField)
+		rest := restOfPVC(*u.PVC())
+		isEdited := !equality.Semantic.DeepEqual(rest, restOfPVC(*u.Old.PVC()))
+		if isEdited && !equality.Semantic.DeepEqual(rest, restOfPVC(base.template.Spec)) {
+			report(pvcField)
 		}
 	}),
 }
 
-// restOfClaim leaves out what has a rule of its own, and what only spells out a default.
-func restOfClaim(claim corev1.PersistentVolumeClaimSpec) corev1.PersistentVolumeClaimSpec {
-	claim.StorageClassName, claim.Resources.Requests = nil, nil
-	if ptr.Deref(claim.VolumeMode, "") == corev1.PersistentVolumeFilesystem {
-		claim.VolumeMode = nil
+// restOfPVC leaves out what has a rule of its own, and what only spells out a default.
+func restOfPVC(pvc corev1.PersistentVolumeClaimSpec) corev1.PersistentVolumeClaimSpec {
+	pvc.StorageClassName, pvc.Resources.Requests = nil, nil
+	if ptr.Deref(pvc.VolumeMode, "") == corev1.PersistentVolumeFilesystem {
+		pvc.VolumeMode = nil
 	}
-	return claim
+	return pvc
 }
 
 // A manifest on disk does not show the finalizer that the operator has set.
@@ -211,7 +211,7 @@ var finalizerStranded = &validation.Rule{
 	Before:      `spec: {persistence: {reclaimPolicy: Delete}}`,
 	Example:     `spec: {persistence: {reclaimPolicy: Retain}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
-		if operator.DeletesClaims(&u.Old.Spec) && !operator.DeletesClaims(&u.Spec) && mayHaveFinalizer(u.Cluster) {
+		if operator.DeletesPVCs(&u.Old.Spec) && !operator.DeletesPVCs(&u.Spec) && mayHaveFinalizer(u.Cluster) {
 			found.Add(reclaimField, "the operator will never remove its finalizer now, so a delete would hang").
 				Fix("remove %s from metadata.finalizers", decoding.OperatorFinalizer).
 				FixInSolrCloud("remove %s from the ZookeeperCluster's finalizers", decoding.OperatorFinalizer)

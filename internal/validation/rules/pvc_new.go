@@ -10,49 +10,49 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
-// claimGroup is the claims that an edit has Kubernetes make from one template, and the member of each.
-type claimGroup struct {
+// pvcGroup is the PVCs that an edit has Kubernetes make from one template, and the member of each.
+type pvcGroup struct {
 	// field holds the template's spec.
 	field   fieldpath.Path
-	claims  []*corev1.PersistentVolumeClaim
+	pvcs    []*corev1.PersistentVolumeClaim
 	members []string
 }
 
-func (g *claimGroup) sizeField() fieldpath.Path {
+func (g *pvcGroup) sizeField() fieldpath.Path {
 	return g.field.Child("resources", "requests").Key("storage")
 }
 
-func (g *claimGroup) add(u cluster.Update, template corev1.PersistentVolumeClaim, name, member string) {
+func (g *pvcGroup) add(u cluster.Update, template corev1.PersistentVolumeClaim, name, member string) {
 	template.Name, template.Namespace = name, u.Namespace
-	g.claims = append(g.claims, plugins.DefaultClaim(&template, u.State))
+	g.pvcs = append(g.pvcs, plugins.DefaultPVC(&template, u.State))
 	g.members = append(g.members, member)
 }
 
-// newClaims returns the claims of the members' disks and of ephemeral volumes that do not exist yet. No group is empty.
-func newClaims(u cluster.Update) (groups []claimGroup) {
-	if state.Claims.Failed(u.State) || u.Problems().NoPods {
+// newPVCs returns the PVCs of the members' disks and of ephemeral volumes that do not exist yet. No group is empty.
+func newPVCs(u cluster.Update) (groups []pvcGroup) {
+	if state.PVCs.Failed(u.State) || u.Problems().NoPods {
 		return nil
 	}
-	if disks := newDisks(u); len(disks.claims) > 0 {
+	if disks := newDisks(u); len(disks.pvcs) > 0 {
 		groups = append(groups, disks)
 	}
 	for i := range u.Spec.Volumes {
 		volume := &u.Spec.Volumes[i]
-		if volume.Ephemeral == nil || volume.Ephemeral.VolumeClaimTemplate == nil || volume.Name == "data" || len(groups) == mostPerRule {
+		if volume.Ephemeral == nil || volume.Ephemeral.VolumeClaimTemplate == nil || volume.Name == "data" || len(groups) == maxPerRule {
 			continue
 		}
-		if group := newEphemeralClaims(u, i); len(group.claims) > 0 {
+		if group := newEphemeralPVCs(u, i); len(group.pvcs) > 0 {
 			groups = append(groups, group)
 		}
 	}
 	return groups
 }
 
-func newDisks(u cluster.Update) claimGroup {
-	group := claimGroup{field: claimField}
-	templates, first := u.StoredSet().Spec.VolumeClaimTemplates, u.FirstAdded()
-	isRepair := u.Old != nil && !equality.Semantic.DeepEqual(u.Claim(), u.Old.Claim()) && u.NoMemberRan()
-	if live, _ := u.LiveSet(); isRepair {
+func newDisks(u cluster.Update) pvcGroup {
+	group := pvcGroup{field: pvcField}
+	templates, first := u.StoredStatefulSet().Spec.VolumeClaimTemplates, u.FirstAdded()
+	isRepair := u.Old != nil && !equality.Semantic.DeepEqual(u.PVC(), u.Old.PVC()) && u.NoMemberRan()
+	if live, _ := u.LiveStatefulSet(); isRepair {
 		first = 0
 	} else if live != nil && u.Old != nil {
 		// New members get the template that the StatefulSet was created with.
@@ -62,18 +62,18 @@ func newDisks(u cluster.Update) claimGroup {
 		return group
 	}
 	for ordinal := first; ordinal < u.Members(); ordinal++ {
-		name := state.ClaimName(u.Name, ordinal)
-		if exists, _ := state.Claims.Has(u.State, name); !exists {
+		name := state.PVCName(u.Name, ordinal)
+		if exists, _ := state.PVCs.Has(u.State, name); !exists {
 			group.add(u, templates[0], name, state.MemberName(u.Name, ordinal))
 		}
 	}
 	return group
 }
 
-// newEphemeralClaims leaves out the members that have such a claim already, and release it as they restart.
-func newEphemeralClaims(u cluster.Update, index int) claimGroup {
+// newEphemeralPVCs leaves out the members that have such a PVC already, and release it as they restart.
+func newEphemeralPVCs(u cluster.Update, index int) pvcGroup {
 	volume := &u.Spec.Volumes[index]
-	group := claimGroup{field: volumesField.Index(index).Child("ephemeral", "volumeClaimTemplate", "spec")}
+	group := pvcGroup{field: volumesField.Index(index).Child("ephemeral", "volumeClaimTemplate", "spec")}
 	first := u.FirstAdded()
 	if u.Old != nil && !hasVolume(u.Old, volume.Name) {
 		first = 0

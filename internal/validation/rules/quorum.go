@@ -12,7 +12,7 @@ import (
 )
 
 // The operator documents ensembles of 1 to 7.
-const largestEnsemble = 7
+const maxEnsembleSize = 7
 
 var evenEnsemble = &validation.Rule{
 	ID: "even-ensemble", Severity: validation.Warn,
@@ -25,7 +25,7 @@ var evenEnsemble = &validation.Rule{
 		case members == 2:
 			found.Add(replicasField, "2 members lose their quorum when either stops, as in every rolling restart").
 				Fix("use 3")
-		case members > 2 && members < largestEnsemble && zookeeper.ToleratedLosses(members) == zookeeper.ToleratedLosses(members-1):
+		case members > 2 && members < maxEnsembleSize && zookeeper.ToleratedLosses(members) == zookeeper.ToleratedLosses(members-1):
 			found.Add(replicasField, "%d members survive no more losses than %d do", members, members-1).
 				Fix("use %d or %d", members-1, members+1)
 		}
@@ -38,9 +38,9 @@ var largeEnsemble = &validation.Rule{
 	Remedy:      "Use at most 7 replicas.",
 	Example:     `spec: {replicas: 9}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		if c.Spec.Replicas > largestEnsemble {
+		if c.Spec.Replicas > maxEnsembleSize {
 			found.Add(replicasField, "%d members are more than the operator supports, and each one slows every write", c.Spec.Replicas).
-				Fix("use at most %d", largestEnsemble)
+				Fix("use at most %d", maxEnsembleSize)
 		}
 	},
 }
@@ -49,7 +49,7 @@ var noQuorum = &validation.Rule{
 	ID: "no-quorum", Severity: validation.Warn, Audit: findLostQuorum,
 	Consequence: "No majority of the members is ready, so the ensemble serves no client. Only an audit applies this rule. " +
 		"Where a start, a roll or a change of size could explain it, it waits ten minutes.",
-	Remedy:  "Find out from the pods' events and logs what keeps the members down, and mend that before any other edit.",
+	Remedy:  "Find out from the pods' events and logs what keeps the members down, and fix that before any other edit.",
 	Example: `{spec: {replicas: 3}, status: {replicas: 3, readyReplicas: 1, metaRootCreated: true}}`,
 }
 
@@ -68,12 +68,12 @@ func findLostQuorum(c *cluster.Cluster, found *validation.Collector) {
 		Fix("see what keeps the others down").Run(c.Kubectl("describe", "pods", "-l", "app="+c.Name))
 }
 
-// headcount counts the members that have been started, and so not those that a scale-up has yet to add.
+// headcount counts the members that have been started, which excludes those that a scale-up has yet to add.
 func headcount(c *cluster.Cluster) (members, ready int) {
 	members, ready = int(c.Status.Replicas), int(c.Status.ReadyReplicas)
-	// The cluster's own status stands still after a failed upgrade, and while the operator is down.
-	if set, _ := c.LiveSet(); set != nil && set.Status.ObservedGeneration > 0 {
-		members, ready = int(set.Status.Replicas), int(set.Status.ReadyReplicas)
+	// The cluster's own status goes stale after a failed upgrade, and while the operator is down.
+	if sts, _ := c.LiveStatefulSet(); sts != nil && sts.Status.ObservedGeneration > 0 {
+		members, ready = int(sts.Status.Replicas), int(sts.Status.ReadyReplicas)
 	}
 	// A StatefulSet replaces no lost pod while an earlier one is down, which leaves a gap.
 	for ordinal := range c.Members() {
@@ -84,13 +84,13 @@ func headcount(c *cluster.Cluster) (members, ready int) {
 	return members, ready
 }
 
-// isMoreThanPassing tells an outage from a start, a roll or a change of size, each of which has one member down at a time.
+// isMoreThanPassing reports whether more is down than the one member that a start, a roll or a resize takes down.
 func isMoreThanPassing(c *cluster.Cluster, members, ready int) bool {
 	switch {
 	case !c.Status.MetaRootCreated && c.Status.CurrentVersion == "":
 		// Until the others have joined, the first member is a quorum by itself.
-		set, _ := c.LiveSet()
-		return ready == 0 && set != nil && set.Status.ObservedGeneration > 0 && isLongAgo(c, set.CreationTimestamp.Time)
+		sts, _ := c.LiveStatefulSet()
+		return ready == 0 && sts != nil && sts.Status.ObservedGeneration > 0 && isLongAgo(c, sts.CreationTimestamp.Time)
 	case members-ready > 1:
 		return true
 	case ready > 0 && members < int(c.Spec.Replicas):

@@ -16,7 +16,7 @@ import (
 
 var quotaExceeded = &validation.Rule{
 	ID: "quota-exceeded", Severity: validation.Warn,
-	Consequence: "A ResourceQuota refuses a member's pod or claim, or another child. In a restart the old pod is deleted first, " +
+	Consequence: "A ResourceQuota refuses a member's pod or PVC, or another child. In a restart the old pod is deleted first, " +
 		"so the ensemble loses a member, and undoing the edit does not bring it back.",
 	Remedy: "Ask for less, write the requests and limits that the quota demands, or have it raised.",
 	Example: example(`spec: {pod: {resources: {requests: {cpu: 500m}}}}`,
@@ -29,7 +29,7 @@ var quotaExceeded = &validation.Rule{
 		if makesPods(u) && !state.LimitRanges.Failed(u.State) && !state.PriorityClasses.Failed(u.State) {
 			chargePods(u, found)
 		}
-		chargeClaims(u, found)
+		chargePVCs(u, found)
 		chargeServices(u, found)
 		chargeOtherChildren(u, found)
 	},
@@ -71,7 +71,7 @@ func chargePods(u cluster.Update, found *validation.Collector) {
 	if !u.ReplacesMembers() {
 		return
 	}
-	for ordinal := u.Members(); ordinal < state.MostMembers && livePod(ordinal) != nil; ordinal++ {
+	for ordinal := u.Members(); ordinal < state.MaxMembers && livePod(ordinal) != nil; ordinal++ {
 		ledger.Release(livePod(ordinal))
 	}
 	for _, ordinal := range slices.Backward(existing) {
@@ -91,7 +91,7 @@ func podQuotaField(u cluster.Update, refusal *plugins.Refusal) fieldpath.Path {
 		}
 		return resourcesField
 	}
-	// A quota that counts only pods of some quality of service is met with other resources.
+	// If a quota counts only one QoS class, changing the pod's resources can move the pod out of it.
 	quota, _ := state.Quotas.Get(u.State, refusal.Quota)
 	isScoped := len(quota.Spec.Scopes) > 0 || quota.Spec.ScopeSelector != nil
 	if !u.ReplacesMembers() || strings.HasSuffix(refusal.Resource, "pods") && !isScoped {
@@ -100,17 +100,17 @@ func podQuotaField(u cluster.Update, refusal *plugins.Refusal) fieldpath.Path {
 	return resourcesField
 }
 
-func chargeClaims(u cluster.Update, found *validation.Collector) {
-	groups := newClaims(u)
+func chargePVCs(u cluster.Update, found *validation.Collector) {
+	groups := newPVCs(u)
 	if len(groups) == 0 {
 		return
 	}
-	_, knowsOwn := u.LiveClaims()
-	ledger := plugins.NewLedger(state.Claims.Kind, u.State, knowsOwn || u.IsEphemeral())
+	_, knowsOwn := u.LivePVCs()
+	ledger := plugins.NewLedger(state.PVCs.Kind, u.State, knowsOwn || u.IsEphemeral())
 	for _, group := range groups {
-		for _, claim := range group.claims {
-			if refusal := ledger.Create(claim); refusal != nil {
-				reportQuota(found, group.field, "claim", claim.Name, refusal)
+		for _, pvc := range group.pvcs {
+			if refusal := ledger.Create(pvc); refusal != nil {
+				reportQuota(found, group.field, "PVC", pvc.Name, refusal)
 				return
 			}
 		}
@@ -163,6 +163,6 @@ func chargeOtherChildren(u cluster.Update, found *validation.Collector) {
 	if u.Old == nil {
 		charge(specField, state.ConfigMaps.Kind, children.ConfigMap.Name, children.ConfigMap)
 		charge(specField, state.StatefulSets.Kind, u.Name, children.StatefulSet)
-		charge(specField, state.Budgets.Kind, u.Name, children.Budget)
+		charge(specField, state.PDBs.Kind, u.Name, children.PDB)
 	}
 }

@@ -23,9 +23,9 @@ func describeLimit(c *cluster.Cluster, name corev1.ResourceName) string {
 
 const (
 	// ZooKeeper itself takes about this much, before it holds any data.
-	smallestWorkingHeap, smallestMetaspace = 16 * mebibyte, 8 * mebibyte
+	minWorkingHeap, minMetaspace = 16 * mebibyte, 8 * mebibyte
 	// The container's log counts against ephemeral-storage.
-	smallestScratch = mebibyte
+	minScratch = mebibyte
 )
 
 var tooLittleToStart = &validation.Rule{
@@ -36,9 +36,9 @@ var tooLittleToStart = &validation.Rule{
 	Example: `spec: {pod: {resources: {limits: {memory: 32Mi}}, env: [{name: ZK_SERVER_HEAP, value: "24"}]}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		limits := effectiveResources(c).Limits
-		// Under a byte is a slip in the unit, of which Kubernetes warns.
+		// Under a byte is a typo in the unit, of which Kubernetes warns.
 		memory := limits.Memory()
-		if bytes := memory.AsApproximateFloat64(); bytes >= 1 && bytes < zookeeper.LeastMemoryMiB*mebibyte && memory.MilliValue()%1000 == 0 {
+		if bytes := memory.AsApproximateFloat64(); bytes >= 1 && bytes < zookeeper.MinMemoryMiB*mebibyte && memory.MilliValue()%1000 == 0 {
 			found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s", describeLimit(c, corev1.ResourceMemory)).
 				Fix("allow 256Mi or more, with %s at three quarters of it", zookeeper.HeapVariable).RestsOn(memory.String())
 		}
@@ -46,15 +46,15 @@ var tooLittleToStart = &validation.Rule{
 			found.Add(limitsField.Key("cpu"), "with %s a member starts so slowly that its probes give up first", describeLimit(c, corev1.ResourceCPU)).
 				Fix("allow 250m or more, or give the probes more time").RestsOn(limits.Cpu().String()).HiddenBy(probesField)
 		}
-		if scratch := limits.StorageEphemeral(); scratch.Sign() > 0 && scratch.CmpInt64(smallestScratch) < 0 {
+		if scratch := limits.StorageEphemeral(); scratch.Sign() > 0 && scratch.CmpInt64(minScratch) < 0 {
 			found.Add(limitsField.Key("ephemeral-storage"), "a member's log alone exceeds %s, so it would be evicted", scratch).
 				Fix("allow 100Mi or more").RestsOn(scratch.String())
 		}
-		if option, bytes, set := c.Member().JVM.MaxMetaspace(); set && bytes < smallestMetaspace {
+		if option, bytes, set := c.Member().JVM.MaxMetaspace(); set && bytes < minMetaspace {
 			found.Add(variableField(option.Index), "ZooKeeper's classes do not fit in this MaxMetaspaceSize").
 				Fix("allow 64m or more").RestsOn(option.Text)
 		}
-		if heap, known := c.Member().JVM.MaxHeap(); known && heap.Bytes >= smallestHeap && heap.Bytes < smallestWorkingHeap {
+		if heap, known := c.Member().JVM.MaxHeap(); known && heap.Bytes >= minHeap && heap.Bytes < minWorkingHeap {
 			found.Add(variableField(heap.Index), "ZooKeeper runs out of memory in a heap of %dMi", heap.Bytes/mebibyte).
 				Fix("allow 128 megabytes or more").RestsOn(heap.Text)
 		}

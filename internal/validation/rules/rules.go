@@ -36,7 +36,7 @@ func All() []*validation.Rule {
 		budgetBelowOne, zeroReplaced, portProtocolIgnored, labelOverwritten, externalDomain,
 		evenEnsemble, largeEnsemble, childWarning, unknownRule,
 
-		// These need the objects around the cluster.
+		// These need the state.
 		statefulSetUnlabelled, nameTaken, policyDenies, podSecurity, limitRange, quotaExceeded, policyRefusesChild,
 		noVolume, noNode, referenceMissing, membersCutOff, wrongClusterDomain,
 		statefulSetAhead, claimsInherited, claimsRetained, claimsDiffer, liveBudgetRisksQuorum,
@@ -76,3 +76,43 @@ func containers(c *cluster.Cluster) iter.Seq2[fieldpath.Path, *corev1.Container]
 		}
 	}
 }
+
+var (
+	nameField           = fieldpath.Parse("metadata.name")
+	statusField         = fieldpath.Parse("status")
+	specField           = fieldpath.Parse("spec")
+	replicasField       = specField.Child("replicas")
+	maxUnavailableField = specField.Child("maxUnavailableReplicas")
+	repositoryField     = specField.Child("image", "repository")
+	tagField            = specField.Child("image", "tag")
+	labelsField         = specField.Child("labels")
+	portsField          = specField.Child("ports")
+	probesField         = specField.Child("probes")
+	containersField     = specField.Child("containers")
+	initContainersField = specField.Child("initContainers")
+	volumesField        = specField.Child("volumes")
+	mountsField         = specField.Child("volumeMounts")
+	clusterDomainField  = specField.Child("kubernetesClusterDomain")
+
+	podField            = specField.Child("pod")
+	envField            = podField.Child("env")
+	resourcesField      = podField.Child("resources")
+	podAnnotationsField = podField.Child("annotations")
+	serviceAccountField = podField.Child("serviceAccountName")
+	pullSecretsField    = podField.Child("imagePullSecrets")
+	nodeAffinity        = podField.Child("affinity", "nodeAffinity")
+	requiredTerms       = nodeAffinity.Child("requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
+	preferredTerms      = nodeAffinity.Child("preferredDuringSchedulingIgnoredDuringExecution")
+
+	configField      = specField.Child("config")
+	tickField        = configField.Child("tickTime")
+	additionalConfig = configField.Child("additionalConfig")
+
+	storageTypeField = specField.Child("storageType")
+	persistenceField = specField.Child("persistence")
+	ephemeralField   = specField.Child("ephemeral")
+	reclaimField     = persistenceField.Child("reclaimPolicy")
+	pvcField         = persistenceField.Child("spec")
+	classField       = pvcField.Child("storageClassName")
+	sizeField        = pvcField.Child("resources", "requests").Key("storage")
+)

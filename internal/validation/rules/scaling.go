@@ -30,7 +30,7 @@ var scaleDownLosesQuorum = &validation.Rule{
 	Before:      `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
 	Example:     `spec: {replicas: 1, persistence: {reclaimPolicy: Delete}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
-		if was, now, isHasty := hastyScaleDown(u); isHasty && !zookeeper.HasQuorum(now, was) {
+		if was, now, isTooShort := scaleDownWithShortGrace(u); isTooShort && !zookeeper.HasQuorum(now, was) {
 			f := found.Add(replicasField, "members with clients may be killed before they leave, and then %d of %d voters have no quorum for good", now, was).
 				Fix("%s", longerGrace)
 			f.MayBeRepair = operator.HasMembers(&u.Old.Status) && int(u.Old.Status.ReadyReplicas) < was
@@ -46,25 +46,25 @@ var scaleDownLeavesVoter = &validation.Rule{
 	Before:  `spec: {replicas: 5, persistence: {reclaimPolicy: Delete}}`,
 	Example: `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
-		if was, now, isHasty := hastyScaleDown(u); isHasty && zookeeper.HasQuorum(now, was) {
+		if was, now, isTooShort := scaleDownWithShortGrace(u); isTooShort && zookeeper.HasQuorum(now, was) {
 			found.Add(replicasField, "members with clients may be killed before they leave, and stay voters, so a later restart can be an outage").
 				Fix("%s", longerGrace)
 		}
 	},
 }
 
-// hastyScaleDown reports whether an update removes members whose grace period is too short for them to leave the membership.
-func hastyScaleDown(u cluster.Update) (was, now int, isHasty bool) {
+// scaleDownWithShortGrace reports whether an update removes members whose grace period is too short for them to leave the membership.
+func scaleDownWithShortGrace(u cluster.Update) (was, now int, isTooShort bool) {
 	was, now = int(u.Old.Spec.Replicas), int(u.Spec.Replicas)
 	if was == now || operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
 		return was, now, false
 	}
 	// The pods that leave keep the period that they started with, which a roll may not have replaced yet.
 	grace := u.Old.Spec.Pod.TerminationGracePeriodSeconds
-	if set, _ := u.LiveSet(); set != nil {
-		was, grace = int(*set.Spec.Replicas), ptr.Deref(set.Spec.Template.Spec.TerminationGracePeriodSeconds, grace)
+	if sts, _ := u.LiveStatefulSet(); sts != nil {
+		was, grace = int(*sts.Spec.Replicas), ptr.Deref(sts.Spec.Template.Spec.TerminationGracePeriodSeconds, grace)
 	}
-	for ordinal := max(now, 0); ordinal < min(was, state.MostMembers); ordinal++ {
+	for ordinal := max(now, 0); ordinal < min(was, state.MaxMembers); ordinal++ {
 		if pod, _ := state.Pods.Get(u.State, state.MemberName(u.Name, ordinal)); pod != nil {
 			grace = min(grace, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, grace))
 		}
@@ -94,7 +94,7 @@ var replicasBeforeFormed = &validation.Rule{
 	ID: "replicas-before-formed", Severity: validation.Warn,
 	Consequence: "Until every member has been ready once, the operator cannot scale. " +
 		"While replicas differs from the count that the cluster was created with, no edit at all reaches the StatefulSet.",
-	Remedy:  "Keep the count, and mend what holds the members up. Scale once status.metaRootCreated is true.",
+	Remedy:  "Keep the count, and fix what holds the members up. Scale once status.metaRootCreated is true.",
 	Before:  `{spec: {replicas: 3}, status: {replicas: 2, readyReplicas: 1}}`,
 	Example: `spec: {replicas: 5}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
@@ -108,16 +108,16 @@ var replicasBeforeFormed = &validation.Rule{
 
 var scaleUpTooSoon = &validation.Rule{
 	ID: "scale-up-too-soon", Severity: validation.Warn,
-	Consequence: "A scale-down has not settled, so the removed members' claims are still there, even under reclaimPolicy Delete. " +
+	Consequence: "A scale-down has not settled, so the removed members' PVCs are still there, even under reclaimPolicy Delete. " +
 		"A member that starts on one finds itself outside the membership, and exits.",
-	Remedy:  "Wait until the removed members' pods and claims are gone. If it has happened, delete that member's claim and pod.",
+	Remedy:  "Wait until the removed members' pods and PVCs are gone. If it has happened, delete that member's PVC and pod.",
 	Before:  `{spec: {replicas: 3}, status: {replicas: 4, readyReplicas: 4, metaRootCreated: true}}`,
 	Example: `spec: {replicas: 5}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
 		was := u.Old.Spec.Replicas
 		if u.Spec.Replicas > was && u.Old.Status.Replicas > was && !u.IsEphemeral() && !operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
-			found.Add(replicasField, "the scale-down to %d has not settled, and a member fails on a removed one's claim", was).
-				Fix("wait until the pods and claims from data-%s-%d up are gone", u.Name, was)
+			found.Add(replicasField, "the scale-down to %d has not settled, and a member fails on a removed one's PVC", was).
+				Fix("wait until the pods and PVCs from data-%s-%d up are gone", u.Name, was)
 		}
 	},
 }
@@ -126,13 +126,13 @@ var scaleDownRetainsDisks = &validation.Rule{
 	ID: "scale-down-retains-disks", Severity: validation.Warn,
 	Consequence: "The removed members' disks stay, with the old membership on them. " +
 		"A later scale-up starts from those disks, and the members fail to rejoin.",
-	Remedy:  "Delete the removed members' claims before you scale up again.",
+	Remedy:  "Delete the removed members' PVCs before you scale up again.",
 	Before:  `spec: {replicas: 5, pod: {terminationGracePeriodSeconds: 60}}`,
 	Example: `spec: {replicas: 3, pod: {terminationGracePeriodSeconds: 60}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
-		if u.Spec.Replicas < u.Old.Spec.Replicas && !u.IsEphemeral() && !operator.DeletesClaims(&u.Spec) {
+		if u.Spec.Replicas < u.Old.Spec.Replicas && !u.IsEphemeral() && !operator.DeletesPVCs(&u.Spec) {
 			found.Add(replicasField, "the removed members' disks are retained, and a later scale-up fails on them").
-				Fix("once their pods are gone, delete the claims from data-%s-%d up", u.Name, u.Spec.Replicas)
+				Fix("once their pods are gone, delete the PVCs from data-%s-%d up", u.Name, u.Spec.Replicas)
 		}
 	},
 }
@@ -149,7 +149,7 @@ var replicasDropped = &validation.Rule{
 			return
 		}
 		loss := ""
-		if was > defaulting.Replicas && !u.IsEphemeral() && operator.DeletesClaims(&u.Spec) {
+		if was > defaulting.Replicas && !u.IsEphemeral() && operator.DeletesPVCs(&u.Spec) {
 			loss = " and the other members' disks are deleted"
 		}
 		found.Add(replicasField, "without this field the ensemble goes from %d members to %d%s", was, defaulting.Replicas, loss).

@@ -9,7 +9,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-func storeOfCase(t *testing.T, c fixtures.SurroundedCase) *state.Store {
+func storeOfCase(t *testing.T, c fixtures.StateCase) *state.Store {
 	store := state.NewStore()
 	for _, object := range c.State {
 		if err := store.Add(object, "default"); err != nil {
@@ -20,7 +20,7 @@ func storeOfCase(t *testing.T, c fixtures.SurroundedCase) *state.Store {
 }
 
 func TestCasesWithAStateGetTheirVerdicts(t *testing.T) {
-	for _, c := range fixtures.SurroundedCases(t) {
+	for _, c := range fixtures.StateCases(t) {
 		t.Run(c.ID, func(t *testing.T) {
 			findings := admissiontest.Review(t, reviewerIn(t, storeOfCase(t, c)), c.Object, c.Old)
 			var said []fixtures.Said
@@ -38,7 +38,7 @@ func TestCasesWithAStateGetTheirVerdicts(t *testing.T) {
 
 // A fact that is lost may lose a finding or bring back the verdict without a state, but it raises no alarm of its own.
 func TestAFailedReadRaisesNoAlarm(t *testing.T) {
-	for _, c := range fixtures.SurroundedCases(t) {
+	for _, c := range fixtures.StateCases(t) {
 		store, expected := storeOfCase(t, c), map[*validation.Rule]bool{}
 		for _, source := range []state.Source{store, nil} {
 			for _, f := range admissiontest.Review(t, reviewerIn(t, source), c.Object, c.Old) {

@@ -43,7 +43,7 @@ func TestALargeSpecGetsFewFindings(t *testing.T) {
 			counts[f.Rule.ID]++
 		}
 		for id, count := range counts {
-			if count > mostPerRule || id == "too-large" {
+			if count > maxPerRule || id == "too-large" {
 				t.Errorf("%s: %d findings of %s", name, count, id)
 			}
 		}

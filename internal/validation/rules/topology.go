@@ -32,7 +32,8 @@ func (p *placement) separates(term corev1.PodAffinityTerm) bool {
 	return err == nil && (selector.Empty() || namespace != nil && selector.Matches(labels.Set(namespace.Labels)))
 }
 
-// apartBy returns the most members that some nodes hold if no two share a value of a label. A node without the label restricts nothing.
+// apartBy returns how many members fit on the nodes if no two may share a value of the label. A node without the label
+// restricts nothing.
 func apartBy(key string, sites []site) (total int) {
 	domains := map[string]int{}
 	for _, s := range sites {
@@ -85,7 +86,7 @@ func (p *placement) checkSpread(found *validation.Collector) {
 		})
 		if !slices.ContainsFunc(labelled, func(s site) bool { return s.room > 0 }) {
 			found.Add(at.Index(i).Child("topologyKey"), "no usable node has this label, so %s", atStake(p.Update)).
-				Fix("mend the key, or write ScheduleAnyway")
+				Fix("fix the key, or write ScheduleAnyway")
 			return
 		}
 	}

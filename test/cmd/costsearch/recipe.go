@@ -94,13 +94,13 @@ func (s strand) String() string {
 type recipe []strand
 
 // The API server takes no more.
-const largestObject = 3<<20 - 1000
+const maxObject = 3<<20 - 1000
 
 // request is false if the spec would be too large.
 func (r recipe) request() (fixtures.Request, bool) {
 	var spec strings.Builder
 	r.writeMembers(&spec, 0, 0)
-	return fixtures.Request{Spec: spec.String()}, spec.Len() <= largestObject
+	return fixtures.Request{Spec: spec.String()}, spec.Len() <= maxObject
 }
 
 func (r recipe) writeMembers(to *strings.Builder, depth, index int) {
@@ -132,7 +132,7 @@ func (r recipe) writeField(to *strings.Builder, depth, index int) {
 		return
 	}
 	to.WriteByte(brackets[0])
-	for i := 0; i < step.count && to.Len() <= largestObject; i++ {
+	for i := 0; i < step.count && to.Len() <= maxObject; i++ {
 		separate(to, i)
 		switch {
 		case step.kind == reflect.Slice:

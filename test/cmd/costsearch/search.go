@@ -18,8 +18,8 @@ type candidate struct {
 }
 
 const (
-	mostStrands = 4
-	shown       = 12
+	maxStrands = 4
+	shown      = 12
 )
 
 // search keeps the costliest recipe for each field that a first strand starts with, so that
@@ -78,7 +78,7 @@ func (r recipe) mutated(random *rand.Rand) recipe {
 	case 5:
 		*s = newStrand(random, s.steps[:random.IntN(len(s.steps))])
 	default:
-		next = append(next[:min(len(next), mostStrands-1)], newStrand(random, s.steps[:random.IntN(len(s.steps))]))
+		next = append(next[:min(len(next), maxStrands-1)], newStrand(random, s.steps[:random.IntN(len(s.steps))]))
 	}
 	return next
 }

@@ -56,7 +56,7 @@ func buildZooKeeper(ctx context.Context, operatorSource string) error {
 	return runBuildStep(ctx, "bash", source("image/build.sh"), operatorSource, layer)
 }
 
-// zookeeperLayer is named after its sources, so that an edit of one builds it anew.
+// zookeeperLayer is named after its sources, so that an edit of one builds it again.
 func zookeeperLayer() (string, error) {
 	paths, err := filepath.Glob(source("image/*"))
 	if err != nil {

@@ -22,7 +22,7 @@ func provisionClaims(ctx context.Context, clients kubernetes.Interface, claims c
 	_, err := claims.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: func(object any) {
 		claim := object.(*corev1.PersistentVolumeClaim)
 		if err := provision(ctx, clients, claim); err != nil {
-			log.Printf("no disk for the claim %s: %v", claim.Name, err)
+			log.Printf("no disk for the PVC %s: %v", claim.Name, err)
 		}
 	}})
 	return err

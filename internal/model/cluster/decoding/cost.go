@@ -2,30 +2,34 @@ package decoding
 
 import (
 	"bytes"
+	"hash/maphash"
+	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Cost is counted in units of about 100 ns of judging, for a value that is as faulty as
-// it can be. The prices come from "make cost-search", which looks for what they miss.
+// Cost estimates the time to judge a value in the worst case, in units of about 100 ns. "make cost-search" looks for
+// specs that take longer than these prices predict.
 const (
 	// The largest valid spec, with 24,000 variables, takes two thirds of this.
 	costLimit = 750_000
-	// Reading what is left out has its cost too, but cannot crowd out an ordinary spec.
+	// Scanning the parts that are left out has a cost too. It is capped, so that an ordinary spec is still judged.
 	leftOutBytesPerUnit = 2
 	ordinaryCost        = 50_000
 
 	// No spec this short costs much, whatever it holds.
 	alwaysCheap   = 4000
-	largestStatus = 256 << 10
+	maxStatusSize = 256 << 10
 
-	mostValues      = 100_000
-	mostItems       = 2000
-	mostPorts       = 500
-	mostExtraConfig = 1000
-	mostGaps        = 1000
+	maxValues      = 100_000
+	maxItems       = 2000
+	maxPorts       = 500
+	maxExtraConfig = 1000
+	maxGaps        = 1000
 )
 
-// price is the cost of one value, and of each 1,024 bytes that it has.
+// price is the cost of one value, plus a cost for each KiB of its text.
 type price struct {
 	each, perKiB int
 	// perLine applies where each line can become a finding, whose path holds the key.
@@ -38,7 +42,7 @@ var (
 	freeText    = price{each: 4, perKiB: 48}
 )
 
-// prices has the places that differ from their kind, by their last one or two field names.
+// prices lists the fields that cost more or less than their type suggests, by their last one or two names.
 var prices = map[string]price{
 	"containers":        {each: 1000},
 	"initContainers":    {each: 1000},
@@ -83,11 +87,11 @@ func priceOf(k kind, place string) price {
 func itemLimit(place string) int {
 	switch lastName(place) {
 	case "ports":
-		return mostPorts
+		return maxPorts
 	case "additionalConfig":
-		return mostExtraConfig
+		return maxExtraConfig
 	default:
-		return mostItems
+		return maxItems
 	}
 }
 
@@ -105,4 +109,34 @@ func (p price) of(key, value []byte) int {
 		cost += lines * (p.perLine + len(key)/16)
 	}
 	return cost
+}
+
+// Commas estimate the number of values, and are quick to count.
+func commasIn(data []byte) int { return bytes.Count(data, []byte{','}) }
+
+func isHuge(data []byte) bool { return len(data) > maxValues && commasIn(data) > maxValues }
+
+// hugeParts returns the parts that are skipped unread, since even a walk through a million values takes too long.
+func hugeParts(section string, data jsontext.Value, of *shape) (cuts []cut) {
+	if !isHuge(data) {
+		return nil
+	}
+	w, values := &screener{section: section}, 0
+	w.walk(data, of, func(*shape) error {
+		value, err := w.Value()
+		if err != nil || value.Kind() != '[' && value.Kind() != '{' {
+			return err
+		}
+		digest := strconv.FormatUint(maphash.Bytes(digestSeed, value), 16)
+		gap := Gap{Field: w.path(), Cause: TooLarge, Content: digest, Detail: partLeftOut, Unread: true}
+		w.parts = append(w.parts, part{cut{gap, w.Offset() - len(value), w.Offset(), "null"}, commasIn(value)})
+		values += commasIn(value)
+		return nil
+	})
+	for _, p := range w.parts {
+		if values > maxValues {
+			cuts, values = append(cuts, p.cut), values-p.cost
+		}
+	}
+	return inOrder(cuts)
 }

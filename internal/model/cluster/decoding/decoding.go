@@ -5,6 +5,7 @@ package decoding
 import (
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,7 +29,7 @@ type Cause int
 const (
 	// Undecodable is a value that the operator's types cannot hold.
 	Undecodable Cause = iota + 1
-	// EndlessQuantity would keep the parser busy, the operator's too.
+	// EndlessQuantity is a quantity that takes too long to parse, here and in the operator.
 	EndlessQuantity
 	// TooLarge is over a limit of ours.
 	TooLarge
@@ -42,11 +43,11 @@ type Gap struct {
 	Content string
 	// Detail says what an undecodable value should be, or which limit was passed.
 	Detail string
-	// Unread is set if a part was so large that it may hold an undecodable value unseen.
+	// Unread is set if a part was too large to scan, so that it may hide an undecodable value.
 	Unread bool
 }
 
-// These accept what Kubernetes' decoder does.
+// These options make the decoder accept the same input as Kubernetes' does.
 var options = json.JoinOptions(
 	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true),
 	json.WithUnmarshalers(json.UnmarshalFunc(func(text []byte, into *resource.Quantity) error {
@@ -62,7 +63,7 @@ func Decode(raw *rawjson.Resource) *Object {
 	object := &Object{}
 	object.readMetadata(raw)
 	object.Gaps = decodeSection("spec", raw.Spec, specShape(), &object.Spec)
-	if len(raw.Status) > largestStatus {
+	if len(raw.Status) > maxStatusSize {
 		object.Gaps = append(object.Gaps, Gap{Field: fieldpath.Parse("status"), Cause: TooLarge})
 		return object
 	}
@@ -103,7 +104,7 @@ func decodeSection[T any](name string, data jsontext.Value, of *shape, into *T) 
 	return gaps
 }
 
-// without applies the cuts, of which a later one may lie within an earlier one.
+// without returns the JSON with the cuts removed. A later cut may lie within an earlier one.
 func without(data []byte, cuts []cut) []byte {
 	if len(cuts) == 0 {
 		return data
@@ -119,10 +120,20 @@ func without(data []byte, cuts []cut) []byte {
 	return append(kept, data[next:]...)
 }
 
-// deleteEntry keeps a map's null from being read as a quantity of zero.
+// deleteEntry removes a map entry whose null would otherwise be read as a quantity of zero.
 func deleteEntry(root reflect.Value, path fieldpath.Path) {
 	parent, steps := fieldpath.Reach(root, path.Parent())
 	if steps == len(path)-1 && parent.Kind() == reflect.Map && !parent.IsNil() {
 		parent.SetMapIndex(reflect.ValueOf(path.Last().Name).Convert(parent.Type().Key()), reflect.Value{})
+	}
+}
+
+// Section returns a decoder, as bounded as Decode, for a part of another kind of object that ends up in a cluster's spec.
+// The paths of its gaps start with name.
+func Section[T any](name string) func(data jsontext.Value) (T, []Gap) {
+	shape := sync.OnceValue(func() *shape { return shapeOf(reflect.TypeFor[T](), name) })
+	return func(data jsontext.Value) (section T, gaps []Gap) {
+		gaps = decodeSection(name, data, shape(), &section)
+		return section, gaps
 	}
 }

@@ -67,8 +67,8 @@ func FuzzDecode(f *testing.F) {
 func TestWhatIsLeftOut(t *testing.T) {
 	object := decode(t, fixtures.Cluster(`spec: {replicas: 5, pod: {
   resources: {limits: {cpu: "1e1.5", memory: 1Gi, x: "1e-999999999"}},
-  env: [`+fixtures.Repeated(mostItems+5, "{name: A%d}")+`]},
-  containers: [`+fixtures.Repeated(mostItems, "{}")+`, {ports: [{containerPort: 2147483648}]}]}`))
+  env: [`+fixtures.Repeated(maxItems+5, "{name: A%d}")+`]},
+  containers: [`+fixtures.Repeated(maxItems, "{}")+`, {ports: [{containerPort: 2147483648}]}]}`))
 	var got []string
 	for _, gap := range object.Gaps {
 		got = append(got, fmt.Sprint(gap.Field, " ", gap.Cause))
@@ -81,7 +81,7 @@ func TestWhatIsLeftOut(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	if spec := object.Spec; spec.Replicas != 5 || spec.Containers != nil || len(spec.Pod.Env) != mostItems || len(spec.Pod.Resources.Limits) != 1 {
+	if spec := object.Spec; spec.Replicas != 5 || spec.Containers != nil || len(spec.Pod.Env) != maxItems || len(spec.Pod.Resources.Limits) != 1 {
 		t.Errorf("the rest was not kept: %.500v", spec)
 	}
 }

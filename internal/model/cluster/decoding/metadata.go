@@ -3,23 +3,26 @@ package decoding
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/storage/names"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// OperatorFinalizer is what the operator sets on a cluster whose claims it will delete.
+// OperatorFinalizer is what the operator sets on a cluster whose PVCs it will delete.
 const OperatorFinalizer = "cleanUpZookeeperPVC"
 
-// Metadata is what rules need beside the name, namespace and UID. The rest can be megabytes.
+// Metadata is what rules need beside the name, namespace and UID. The rest can be megabytes, and is not decoded.
 type Metadata struct {
 	NameIsGenerated, NamesNamespace bool
 	// IsStored is false for a manifest that did not come from an API server.
@@ -60,7 +63,7 @@ func (o *Object) readMetadata(raw *rawjson.Resource) {
 		HelmRelease:          helmReleaseOf(raw.Metadata.Get("labels")),
 	}
 	if o.Metadata.IsStored {
-		// One that is no number stays 0, and the operator cannot compare it either.
+		// A resourceVersion that is not a number stays 0. The operator cannot compare it either.
 		o.Metadata.ResourceVersion, _ = strconv.ParseUint(text("resourceVersion"), 10, 64)
 	}
 }
@@ -91,4 +94,35 @@ func hasController(owners jsontext.Value) (found bool) {
 		})
 	})
 	return found
+}
+
+// These field managers apply a manifest with an ordinary update, and leave no copy of it on the object.
+var manifestManagers = []string{"helm", "helm-controller", "argocd-controller"}
+
+// IsApplied reports whether a field comes from a manifest that some tool applies, and not from a
+// default or a single patch. known is false if the object has no record of who wrote its fields.
+func IsApplied(object *rawjson.Resource, path ...string) (applied, known bool) {
+	lastApplied := jsontext.Value(rawjson.String(object.Metadata.Get("annotations", corev1.LastAppliedConfigAnnotation)))
+	known = lastApplied.IsValid()
+	if known && rawjson.Lookup(lastApplied, path...) != nil {
+		return true, true
+	}
+	var entries []struct {
+		Manager   string                            `json:"manager"`
+		Operation metav1.ManagedFieldsOperationType `json:"operation"`
+		Fields    jsontext.Value                    `json:"fieldsV1"`
+	}
+	// Entries that are absent or malformed name no manager.
+	_ = json.Unmarshal(object.Metadata.Get("managedFields"), &entries)
+	keys := make([]string, len(path))
+	for i, name := range path {
+		keys[i] = "f:" + name
+	}
+	for _, entry := range entries {
+		applies := entry.Operation == metav1.ManagedFieldsOperationApply || slices.Contains(manifestManagers, entry.Manager)
+		if applies && rawjson.Lookup(entry.Fields, keys...) != nil {
+			return true, true
+		}
+	}
+	return false, known || len(entries) > 0
 }

@@ -15,20 +15,20 @@ import (
 
 const partLeftOut = "the spec is too large as a whole, so this part was not judged"
 
-// cut is a gap, with the bytes to replace so that the rest decodes.
+// cut is a gap, with the range of bytes to remove so that the rest can be decoded.
 type cut struct {
 	Gap
 	start, end  int
 	replacement string
 }
 
-// part is an outermost list or map, or a value outside any. Parts are what is left out over their cost.
+// part is an outermost list or map, or a single value outside of any. A spec that costs too much loses whole parts.
 type part struct {
 	cut
 	cost int
 }
 
-// step is a fieldpath.Step that takes no memory until a gap needs it.
+// step is a fieldpath.Step that is only allocated if a gap needs it.
 type step struct {
 	name  []byte
 	index int
@@ -36,7 +36,7 @@ type step struct {
 	in kind
 }
 
-// screener walks JSON before it is decoded, where three bytes can become a whole container.
+// screener walks the JSON before it is decoded, since three bytes of JSON can become a whole container in memory.
 type screener struct {
 	*rawjson.Scanner
 	section string
@@ -47,12 +47,12 @@ type screener struct {
 
 	cuts  []cut
 	parts []part
-	// cost and digest run over the whole walk, so a difference covers a stretch of it.
+	// cost and digest are running totals, so a part's value is the difference between its end and its start.
 	cost   int
 	digest uint64
 }
 
-// screen returns what must be left out of a section, from which leftOut bytes are gone already.
+// screen returns what must be left out of a section. leftOut is the number of bytes that were already removed.
 func screen(section string, data jsontext.Value, of *shape, leftOut int) []cut {
 	w := &screener{section: section}
 	w.walk(data, of, w.part)
@@ -139,7 +139,7 @@ func (w *screener) part(s *shape) error {
 	return err
 }
 
-// collection keeps the items up to the limit. The rest are still read, for values that would stop the operator.
+// collection keeps the items up to the limit. It still scans the rest for values that would stop the operator.
 func (w *screener) collection(s *shape) (err error) {
 	var (
 		items, keptEnd, keptCost int
@@ -148,7 +148,7 @@ func (w *screener) collection(s *shape) (err error) {
 	item := func(key []byte) error {
 		err := w.below(step{name: key, index: items, in: s.kind}, s.item, key)
 		items++
-		if items == s.mostItems {
+		if items == s.maxItems {
 			keptEnd, keptCost, keptDigest = w.Offset(), w.cost, w.digest
 		}
 		return err
@@ -158,8 +158,8 @@ func (w *screener) collection(s *shape) (err error) {
 	} else {
 		err = w.Object(func(name rawjson.Name) error { return item(name.Text) })
 	}
-	if items > s.mostItems && len(w.cuts) < mostGaps {
-		gap := w.tooLarge(keptDigest, fmt.Sprintf("there are %d items here, and those after the first %d were not judged", items, s.mostItems))
+	if items > s.maxItems && len(w.cuts) < maxGaps {
+		gap := w.tooLarge(keptDigest, fmt.Sprintf("there are %d items here, and those after the first %d were not judged", items, s.maxItems))
 		w.cuts = append(w.cuts, cut{gap, keptEnd, w.Offset() - 1, ""})
 		w.cost = keptCost
 	}
@@ -199,7 +199,7 @@ func (w *screener) lastName() []byte {
 }
 
 func (w *screener) leaveOut(s *shape, value jsontext.Value, cause Cause) {
-	if len(w.cuts) >= mostGaps {
+	if len(w.cuts) >= maxGaps {
 		// The whole part goes instead.
 		w.cost += costLimit
 		return

@@ -34,9 +34,9 @@ type shape struct {
 	kind   kind
 	goType reflect.Type
 	price
-	mostItems int
-	fields    map[string]*shape
-	item      *shape
+	maxItems int
+	fields   map[string]*shape
+	item     *shape
 }
 
 var (
@@ -49,7 +49,7 @@ func shapeOf(goType reflect.Type, place string) *shape {
 	if goType.Kind() == reflect.Pointer {
 		goType = goType.Elem()
 	}
-	s := &shape{kind: kindOf(goType), goType: goType, mostItems: itemLimit(place)}
+	s := &shape{kind: kindOf(goType), goType: goType, maxItems: itemLimit(place)}
 	s.price = priceOf(s.kind, place)
 	switch s.kind {
 	case structure:

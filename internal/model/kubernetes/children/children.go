@@ -3,9 +3,14 @@
 package children
 
 import (
+	"fmt"
+	"sync/atomic"
+
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/version"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
@@ -27,7 +32,7 @@ type Problem struct {
 // Problems is what Kubernetes would say. A fault that shows in several children is in it once.
 type Problems struct {
 	Errors, Warnings []Problem
-	// Untraced is a lower bound on the errors past the most that are traced.
+	// Untraced counts the errors beyond the limit on tracing. There may be more.
 	Untraced int
 	// NoPods is set if an error keeps every member from being created.
 	NoPods bool
@@ -36,19 +41,19 @@ type Problems struct {
 // Validate returns the problems of a defaulted cluster's children, and changes neither.
 func Validate(cluster *v1beta1.ZookeeperCluster, children *operator.Children) Problems {
 	t := newTracer(cluster)
-	set := storedCopy(children.StatefulSet)
-	pod, volumes := operator.LastPod(set)
+	sts := storedCopy(children.StatefulSet)
+	pod, volumes := operator.LastPod(sts)
 	aboutPod := validatePod(pod)
 	t.add("the members' pods", aboutPod, newPodOrigin(cluster, volumes).of)
 	if len(aboutPod.errors) == 0 {
-		dropLabelsOf(pod, set)
+		dropLabelsOf(pod, sts)
 	}
-	t.add("the StatefulSet", validateStatefulSetShell(set), statefulSetOrigin)
+	t.add("the StatefulSet", validateStatefulSetShell(sts), statefulSetOrigin)
 
-	// The rest carry the labels that were just validated, and are validated without them.
-	for _, template := range set.Spec.VolumeClaimTemplates {
-		origin := claimOrigin(&cluster.Spec.Persistence.PersistentVolumeClaimSpec)
-		t.add("the members' claims", validateClaim(*operator.ClaimOf(pod, template)), origin)
+	// The other children carry the labels that were just validated, so those are not validated again.
+	for _, template := range sts.Spec.VolumeClaimTemplates {
+		origin := pvcOrigin(&cluster.Spec.Persistence.PersistentVolumeClaimSpec)
+		t.add("the members' PVCs", validatePVC(*operator.PVCOf(pod, template)), origin)
 	}
 	t.add("the ConfigMap", validateConfigMap(*children.ConfigMap), configMapOrigin)
 	if children.ServiceAccount != nil {
@@ -66,6 +71,40 @@ func Validate(cluster *v1beta1.ZookeeperCluster, children *operator.Children) Pr
 	} {
 		t.add(service.child, validateService(*service.Service), serviceOrigin{cluster, service.Service, service.section}.of)
 	}
-	t.add("the disruption budget", validateBudget(*children.Budget), budgetOrigin)
+	t.add("the PodDisruptionBudget", validatePDB(*children.PDB), pdbOrigin)
 	return t.Problems
+}
+
+// The releases whose rules can be applied. The newest is the one compiled in.
+var (
+	OldestKubernetes = version.MajorMinor(1, 34)
+	NewestKubernetes = version.MajorMinor(1, 37)
+)
+
+var olderRelease atomic.Pointer[version.Version]
+
+// OlderRelease returns the release that Emulate was asked for, if that is before OldestKubernetes, and else nil.
+func OlderRelease() *version.Version { return olderRelease.Load() }
+
+// Emulate makes the whole process judge by one release's rules, or by those of the
+// nearest release in range. It returns a note if it had to take another release.
+func Emulate(release string) (note string, err error) {
+	parsed, err := version.ParseGeneric(release)
+	if err != nil {
+		return "", fmt.Errorf("%.80q is not a Kubernetes version such as %s", release, OldestKubernetes)
+	}
+	wanted := version.MajorMinor(parsed.Major(), parsed.Minor())
+	used := wanted
+	olderRelease.Store(nil)
+	switch {
+	case wanted.LessThan(OldestKubernetes):
+		used = OldestKubernetes
+		olderRelease.Store(wanted)
+	case wanted.GreaterThan(NewestKubernetes):
+		used = NewestKubernetes
+	}
+	if used != wanted {
+		note = fmt.Sprintf("judging by the rules of Kubernetes %s, the nearest to %s that this build has", used, wanted)
+	}
+	return note, utilfeature.DefaultMutableFeatureGate.SetEmulationVersion(used)
 }

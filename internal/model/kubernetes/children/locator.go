@@ -14,7 +14,7 @@ import (
 // (volumeMounts.subPath, labels), or names a field that does not exist.
 type locator struct {
 	cluster *v1beta1.ZookeeperCluster
-	// searched caches, for each place, the scalars below it by text and by map key.
+	// searched caches the scalars below each path, indexed by their text and by their map key.
 	searched map[string]leafIndex
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
-// An origin takes a problem at a child's path, and returns the places in the manifest that
-// caused it. It may reword the problem. None means that it only follows from another one.
+// An origin maps a problem in a child to the fields of the manifest that caused it, and may reword it. It returns no
+// field for a problem that only follows from another one.
 type origin func(*Problem) []fieldpath.Path
 
 var (
@@ -29,7 +29,7 @@ var (
 	mountsField         = fieldpath.Parse("spec.volumeMounts")
 	containersField     = fieldpath.Parse("spec.containers")
 	initContainersField = fieldpath.Parse("spec.initContainers")
-	// unknownField keeps an error that no table foresees from being lost.
+	// unknownField reports an error that no table maps to a field, so that it is not lost.
 	unknownField = fieldpath.Parse("spec")
 )
 
@@ -38,7 +38,7 @@ func only(path fieldpath.Path) []fieldpath.Path { return []fieldpath.Path{path} 
 // move maps a child's path, and all below it, to the manifest's.
 type move struct{ from, to fieldpath.Path }
 
-// parseMoves takes pairs of paths. Every child's name and namespace follow them.
+// parseMoves parses pairs of paths, and adds the moves for the child's name and namespace.
 func parseMoves(pairs [][2]string) (moves []move) {
 	for _, pair := range pairs {
 		moves = append(moves, move{fieldpath.Parse(pair[0]), fieldpath.Parse(pair[1])})
@@ -74,13 +74,13 @@ var (
 		{"spec.selector", "metadata.name"},
 		{"spec.volumeClaimTemplates[0].spec", "spec.persistence.spec"},
 	})
-	plainClaimOrigin = fixedOrigin("spec.persistence", [][2]string{
+	plainPVCOrigin = fixedOrigin("spec.persistence", [][2]string{
 		{"metadata.annotations", "spec.persistence.annotations"},
 		{"spec", "spec.persistence.spec"},
 	})
 	configMapOrigin      = fixedOrigin("spec.config.additionalConfig", nil)
 	serviceAccountOrigin = fixedOrigin("spec", [][2]string{{"metadata.name", "spec.pod.serviceAccountName"}})
-	budgetOrigin         = fixedOrigin("spec.maxUnavailableReplicas", [][2]string{{"spec.selector", "metadata.name"}})
+	pdbOrigin            = fixedOrigin("spec.maxUnavailableReplicas", [][2]string{{"spec.selector", "metadata.name"}})
 )
 
 var (
@@ -88,15 +88,15 @@ var (
 	dataSourceRef = fieldpath.Parse("spec.dataSourceRef")
 )
 
-// A claim mirrors dataSource into dataSourceRef and back, so an error may name the one that nobody wrote.
-func claimOrigin(written *corev1.PersistentVolumeClaimSpec) origin {
+// A PVC mirrors dataSource into dataSourceRef and back, so an error may name the one that nobody wrote.
+func pvcOrigin(written *corev1.PersistentVolumeClaimSpec) origin {
 	return func(p *Problem) []fieldpath.Path {
 		if rest, ok := p.Field.Cut(dataSource); ok && written.DataSource == nil {
 			p.Field = dataSourceRef.Join(rest)
 		} else if rest, ok := p.Field.Cut(dataSourceRef); ok && written.DataSourceRef == nil {
 			p.Field = dataSource.Join(rest)
 		}
-		return plainClaimOrigin(p)
+		return plainPVCOrigin(p)
 	}
 }
 

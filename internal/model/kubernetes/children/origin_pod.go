@@ -67,7 +67,7 @@ var (
 
 func (o podOrigin) of(p *Problem) []fieldpath.Path {
 	if p.Type == field.ErrorTypeNotFound && (p.Field.HasField("volumeMounts") || p.Field.HasField("volumeDevices")) {
-		// Kubernetes forgets a volume that has an error of its own.
+		// Kubernetes ignores a volume that has an error of its own, and then reports its mounts as not found.
 		if o.volumeNames().Has(p.Value) {
 			return nil
 		}

@@ -10,20 +10,20 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// In a few places Kubernetes' work is the product of two sizes, or far more for a faulty
-// value than for a sound one. These functions trim a pod before it meets them.
+// Validating some pods takes Kubernetes quadratic time, or far longer for a faulty value than for a valid one. These
+// functions trim such a pod before it is validated.
 
 // No label that is made from the cluster's name is this long.
-const longestMergedLabel = 300
+const maxMergedLabel = 300
 
 // matchLabelKeys copies a label's value into a selector for each mention, and each
 // copy is validated. The StatefulSet is refused over such a label all the same.
 func dropLongLabels(pod *core.Pod) {
-	maps.DeleteFunc(pod.Labels, func(_, value string) bool { return len(value) > longestMergedLabel })
+	maps.DeleteFunc(pod.Labels, func(_, value string) bool { return len(value) > maxMergedLabel })
 }
 
-// A variable is cheap, so a pod may have many, but a complaint about one is not.
-// Once there are more complaints than are traced, the other variables go.
+// A pod may have many variables, but each error about one is costly to trace. Once there are more errors than are
+// traced, the remaining variables are dropped.
 func dropVariablesPast(spec *core.PodSpec, drawsComplaint func(name string, earlier sets.Set[string]) bool) {
 	lists, variables := [][]core.Container{spec.InitContainers, spec.Containers}, 0
 	for _, containers := range lists {
@@ -31,7 +31,7 @@ func dropVariablesPast(spec *core.PodSpec, drawsComplaint func(name string, earl
 			variables += len(containers[i].Env)
 		}
 	}
-	if variables <= mostTraced {
+	if variables <= maxTraced {
 		return
 	}
 	complaints, earlier := 0, sets.New[string]()
@@ -40,7 +40,7 @@ func dropVariablesPast(spec *core.PodSpec, drawsComplaint func(name string, earl
 			container := &containers[i]
 			clear(earlier)
 			for j := 0; j < len(container.Env); j++ {
-				if complaints > mostTraced {
+				if complaints > maxTraced {
 					container.Env = container.Env[:j]
 				} else if drawsComplaint(container.Env[j].Name, earlier) {
 					complaints++
@@ -59,7 +59,7 @@ func isRepeated(name string, earlier sets.Set[string]) bool {
 	return earlier.Insert(name).Len() == count
 }
 
-const mostPortsCompared = 4
+const maxPortsCompared = 4
 
 // Kubernetes warns about each pair of ports that have one number.
 func dropRepeatedPorts(spec *core.PodSpec) {
@@ -70,7 +70,7 @@ func dropRepeatedPorts(spec *core.PodSpec) {
 			for j := range containers[i].Ports {
 				port := &containers[i].Ports[j]
 				seen[port.ContainerPort]++
-				if seen[port.ContainerPort] > mostPortsCompared {
+				if seen[port.ContainerPort] > maxPortsCompared {
 					port.ContainerPort = standIn
 					standIn++
 				}
@@ -79,12 +79,12 @@ func dropRepeatedPorts(spec *core.PodSpec) {
 	}
 }
 
-// Kubernetes warns about each pair of overlapping paths in a volume, and names both and
-// the volume. Once a pod's pairs could fill this many bytes, further volumes go without.
-const mostBytesOfPairs = 512 << 10
+// Kubernetes warns about each pair of overlapping paths in a volume. Once those warnings could fill this many bytes,
+// the paths of further volumes are dropped.
+const maxBytesOfPairs = 512 << 10
 
 func dropCostlyPaths(volumes []core.Volume) {
-	left := mostBytesOfPairs
+	left := maxBytesOfPairs
 	for i := range volumes {
 		volume := &volumes[i]
 		const wording = 100

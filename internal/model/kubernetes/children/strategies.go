@@ -74,15 +74,15 @@ func storedCopy(sent *appsv1.StatefulSet) *appsv1.StatefulSet {
 	return set
 }
 
-// dropLabelsOf spares a set the labels that passed in its pod, but for those that the selector must find.
-func dropLabelsOf(valid *corev1.Pod, set *appsv1.StatefulSet) {
+// dropLabelsOf removes the labels that already passed in the pod, except those that the selector needs.
+func dropLabelsOf(valid *corev1.Pod, sts *appsv1.StatefulSet) {
 	passed := func(key, value string) bool {
 		inPod, ok := valid.Labels[key]
 		return ok && inPod == value
 	}
-	maps.DeleteFunc(set.Labels, passed)
-	maps.DeleteFunc(set.Spec.Template.Labels, func(key, value string) bool {
-		_, isSelected := set.Spec.Selector.MatchLabels[key]
+	maps.DeleteFunc(sts.Labels, passed)
+	maps.DeleteFunc(sts.Spec.Template.Labels, func(key, value string) bool {
+		_, isSelected := sts.Spec.Selector.MatchLabels[key]
 		return !isSelected && passed(key, value)
 	})
 }
@@ -102,10 +102,10 @@ func validatePod(p *corev1.Pod) answer {
 	return answer{warnings: pod.Strategy.WarningsOnCreate(context.Background(), internal)}
 }
 
-// validateStatefulSetShell leaves out the pod spec, for which a pod's rules include a template's.
-func validateStatefulSetShell(set *appsv1.StatefulSet) answer {
-	shell := *set
-	shell.Spec.Template.Spec = corev1.PodSpec{RestartPolicy: set.Spec.Template.Spec.RestartPolicy}
+// validateStatefulSetShell skips the pod spec, since validating the pod has already covered it.
+func validateStatefulSetShell(sts *appsv1.StatefulSet) answer {
+	shell := *sts
+	shell.Spec.Template.Spec = corev1.PodSpec{RestartPolicy: sts.Spec.Template.Spec.RestartPolicy}
 	shell.Spec.Template.Annotations = nil
 	internal := toInternal(&shell, appsapi.Convert_v1_StatefulSet_To_apps_StatefulSet)
 	return answer{errors: appsvalidation.ValidateStatefulSet(internal,
@@ -113,9 +113,9 @@ func validateStatefulSetShell(set *appsv1.StatefulSet) answer {
 		podutil.GetValidationOptionsFromPodTemplate(nil, nil))}
 }
 
-func validateClaim(claim corev1.PersistentVolumeClaim) answer {
-	claim.Labels = nil
-	internal := toInternal(&claim, coreapi.Convert_v1_PersistentVolumeClaim_To_core_PersistentVolumeClaim)
+func validatePVC(pvc corev1.PersistentVolumeClaim) answer {
+	pvc.Labels = nil
+	internal := toInternal(&pvc, coreapi.Convert_v1_PersistentVolumeClaim_To_core_PersistentVolumeClaim)
 	return createWithWarnings(persistentvolumeclaim.Strategy, internal)
 }
 
@@ -140,8 +140,8 @@ func validateService(s corev1.Service) answer {
 	return createWithWarnings(service.Strategy, toInternal(&s, coreapi.Convert_v1_Service_To_core_Service))
 }
 
-func validateBudget(budget policyv1.PodDisruptionBudget) answer {
-	budget.Labels = nil
-	internal := toInternal(&budget, policyapi.Convert_v1_PodDisruptionBudget_To_policy_PodDisruptionBudget)
+func validatePDB(pdb policyv1.PodDisruptionBudget) answer {
+	pdb.Labels = nil
+	internal := toInternal(&pdb, policyapi.Convert_v1_PodDisruptionBudget_To_policy_PodDisruptionBudget)
 	return answer{errors: create(poddisruptionbudget.Strategy, internal)}
 }

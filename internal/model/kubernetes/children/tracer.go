@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// Nobody reads this many, and tracing one costs more than finding it.
-	mostTraced = 2000
+	// Nobody reads more errors than this, and tracing one costs more than finding it.
+	maxTraced = 2000
 	// Kubernetes quotes the user's text in some details.
-	longestDetail = 1024
+	maxDetail = 1024
 )
 
 // tracer gathers what Kubernetes says about each child, at the user's fields.
@@ -44,7 +44,7 @@ func newTracer(cluster *v1beta1.ZookeeperCluster) *tracer {
 
 func (t *tracer) add(child string, said answer, originOf origin) {
 	for _, e := range said.errors {
-		if t.errorsTraced == mostTraced {
+		if t.errorsTraced == maxTraced {
 			t.Untraced++
 			continue
 		}
@@ -52,16 +52,16 @@ func (t *tracer) add(child string, said answer, originOf origin) {
 		value, _ := fieldpath.ScalarText(reflect.ValueOf(e.BadValue))
 		problem := Problem{Child: child, Field: fieldpath.Parse(e.Field), Type: e.Type, Value: value}
 		if e.Detail != "" {
-			problem.Detail = phrase.Of("%s", plaintext.Clip(e.Detail, longestDetail))
+			problem.Detail = phrase.Of("%s", plaintext.Clip(e.Detail, maxDetail))
 		}
 		for _, path := range originOf(&problem) {
 			problem.Field = path
 			t.addError(problem, e.Origin)
 		}
 	}
-	for _, warning := range said.warnings[:min(len(said.warnings), mostTraced-t.warningsTraced)] {
+	for _, warning := range said.warnings[:min(len(said.warnings), maxTraced-t.warningsTraced)] {
 		t.warningsTraced++
-		t.addWarning(child, plaintext.Clip(warning, longestDetail), originOf)
+		t.addWarning(child, plaintext.Clip(warning, maxDetail), originOf)
 	}
 }
 
@@ -82,7 +82,7 @@ func (t *tracer) addError(problem Problem, format string) {
 		return
 	}
 	for _, path := range t.locate(problem.Field, problem.Value, format) {
-		if len(t.Errors) == mostTraced {
+		if len(t.Errors) == maxTraced {
 			t.Untraced++
 			return
 		}
@@ -116,7 +116,7 @@ var otherPort = regexp.MustCompile(`spec\.(?:initC|c)ontainers\[\d+\]\.ports\[\d
 func (t *tracer) addWarning(child, warning string, originOf origin) {
 	path, detail := t.splitWarning(warning, originOf)
 	if path == nil || path.Equal(nameField) || path.Equal(unknownField) {
-		// It is about the operator's own part, or about a name that is refused anyway.
+		// This error is about the operator's own part of the pod, or about a name that is refused anyway.
 		return
 	}
 	problem := Problem{Child: child, Detail: phrase.Of("%s", detail)}

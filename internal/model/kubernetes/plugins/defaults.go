@@ -19,12 +19,12 @@ import (
 
 // DefaultPod returns a pod as the mutating plugins leave it, in their order: a limit
 // becomes the request, LimitRanges fill what is left, and the default priority is set.
-func DefaultPod(sent *corev1.Pod, around *state.Snapshot) *corev1.Pod {
+func DefaultPod(sent *corev1.Pod, snapshot *state.Snapshot) *corev1.Pod {
 	pod := *sent
-	pod.Spec.Containers = defaultContainers(sent.Spec.Containers, around)
-	pod.Spec.InitContainers = defaultContainers(sent.Spec.InitContainers, around)
+	pod.Spec.Containers = defaultContainers(sent.Spec.Containers, snapshot)
+	pod.Spec.InitContainers = defaultContainers(sent.Spec.InitContainers, snapshot)
 	var chosen *schedulingv1.PriorityClass
-	for class := range state.PriorityClasses.All(around) {
+	for class := range state.PriorityClasses.All(snapshot) {
 		if class.GlobalDefault && (chosen == nil || class.Value < chosen.Value) {
 			chosen = class
 		}
@@ -35,23 +35,23 @@ func DefaultPod(sent *corev1.Pod, around *state.Snapshot) *corev1.Pod {
 	return &pod
 }
 
-func defaultContainers(sent []corev1.Container, around *state.Snapshot) []corev1.Container {
+func defaultContainers(sent []corev1.Container, snapshot *state.Snapshot) []corev1.Container {
 	containers := slices.Clone(sent)
 	for i := range containers {
-		containers[i].Resources = DefaultResources(containers[i].Resources, around)
+		containers[i].Resources = DefaultResources(containers[i].Resources, snapshot)
 	}
 	return containers
 }
 
 // DefaultResources is DefaultPod for the resources of one container.
-func DefaultResources(written corev1.ResourceRequirements, around *state.Snapshot) (resources corev1.ResourceRequirements) {
+func DefaultResources(written corev1.ResourceRequirements, snapshot *state.Snapshot) (resources corev1.ResourceRequirements) {
 	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Resources: *written.DeepCopy()}}}}
 	coreapi.SetDefaults_Pod(pod)
-	if state.LimitRanges.Count(around) == 0 {
+	if state.LimitRanges.Count(snapshot) == 0 {
 		return pod.Spec.Containers[0].Resources
 	}
 	internal := internalPod(pod)
-	for limits := range state.LimitRanges.All(around) {
+	for limits := range state.LimitRanges.All(snapshot) {
 		must(limitranger.PodMutateLimitFunc(limits, internal))
 	}
 	must(coreapi.Convert_core_ResourceRequirements_To_v1_ResourceRequirements(&internal.Spec.Containers[0].Resources, &resources, nil))
@@ -70,9 +70,9 @@ func must(err error) {
 	}
 }
 
-// DefaultClass returns the StorageClass of a claim that names none, or nil. Of several, the newest wins.
-func DefaultClass(around *state.Snapshot) (chosen *storagev1.StorageClass) {
-	for class := range state.StorageClasses.All(around) {
+// DefaultClass returns the StorageClass of a PVC that names none, or nil. Of several, the newest wins.
+func DefaultClass(snapshot *state.Snapshot) (chosen *storagev1.StorageClass) {
+	for class := range state.StorageClasses.All(snapshot) {
 		isDefault := slices.ContainsFunc(state.DefaultClassAnnotations, func(key string) bool { return class.Annotations[key] == "true" })
 		if isDefault && (chosen == nil || chosen.CreationTimestamp.Before(&class.CreationTimestamp)) {
 			chosen = class
@@ -81,23 +81,23 @@ func DefaultClass(around *state.Snapshot) (chosen *storagev1.StorageClass) {
 	return chosen
 }
 
-// NamesClass reports whether a claim chooses its class, or chooses to have none.
-func NamesClass(claim *corev1.PersistentVolumeClaim) bool {
-	return storagehelpers.PersistentVolumeClaimHasClass(claim)
+// NamesClass reports whether a PVC sets its StorageClass, even if to "".
+func NamesClass(pvc *corev1.PersistentVolumeClaim) bool {
+	return storagehelpers.PersistentVolumeClaimHasClass(pvc)
 }
 
-// ClassOf returns the name of a claim's class, or "".
-func ClassOf(claim *corev1.PersistentVolumeClaim) string {
-	return storagehelpers.GetPersistentVolumeClaimClass(claim)
+// ClassOf returns the name of a PVC's class, or "".
+func ClassOf(pvc *corev1.PersistentVolumeClaim) string {
+	return storagehelpers.GetPersistentVolumeClaimClass(pvc)
 }
 
-// DefaultClaim returns a claim with the default class, unless it names one.
-func DefaultClaim(sent *corev1.PersistentVolumeClaim, around *state.Snapshot) *corev1.PersistentVolumeClaim {
-	claim := *sent
-	if class := DefaultClass(around); class != nil && !NamesClass(sent) {
-		claim.Spec.StorageClassName = &class.Name
+// DefaultPVC returns a PVC with the default class, unless it names one.
+func DefaultPVC(sent *corev1.PersistentVolumeClaim, snapshot *state.Snapshot) *corev1.PersistentVolumeClaim {
+	pvc := *sent
+	if class := DefaultClass(snapshot); class != nil && !NamesClass(sent) {
+		pvc.Spec.StorageClassName = &class.Name
 	}
-	return &claim
+	return &pvc
 }
 
 // DefaultService returns a copy of a Service with Kubernetes' defaults.
@@ -105,4 +105,33 @@ func DefaultService(sent *corev1.Service) *corev1.Service {
 	service := sent.DeepCopy()
 	coreapi.SetObjectDefaults_Service(service)
 	return service
+}
+
+// NoProvisioner is the provisioner of a class whose volumes are all made by hand.
+const NoProvisioner = storagehelpers.NotSupportedProvisioner
+
+// CountBindable returns how many of some equal PVCs would find an existing volume, wherever their pods run.
+func CountBindable(pvcs []*corev1.PersistentVolumeClaim, snapshot *state.Snapshot) (count int) {
+	volumes := slices.Collect(state.PVs.All(snapshot))
+	// With no node, the library leaves access modes to its caller.
+	volumes = slices.DeleteFunc(volumes, func(v *corev1.PersistentVolume) bool { return !storagehelpers.CheckAccessModes(pvcs[0], v) })
+	taken := map[string]*corev1.PersistentVolume{}
+	for _, pvc := range pvcs {
+		isBound := func(v *corev1.PersistentVolume) bool {
+			owner := v.Spec.ClaimRef
+			return v.Status.Phase == corev1.VolumeBound && owner != nil && owner.Namespace == pvc.Namespace && owner.Name == pvc.Name
+		}
+		// Files may have volumes and no PVCs. A volume that is bound to this name then shows that the PVC exists.
+		if _, known := state.PVCs.Get(snapshot, pvc.Name); !known && slices.ContainsFunc(volumes, isBound) {
+			count++
+			continue
+		}
+		// It fails on a malformed selector, over which the PVC is refused anyway.
+		volume, _ := storagehelpers.FindMatchingVolume(pvc, volumes, nil, taken, false, true)
+		if volume != nil {
+			taken[volume.Name] = volume
+			count++
+		}
+	}
+	return count
 }

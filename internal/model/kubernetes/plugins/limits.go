@@ -26,10 +26,10 @@ func PodOverLimits(limits *corev1.LimitRange, pod *corev1.Pod) string {
 	return firstReason(limitranger.PodValidateLimitFunc(limits, internalPod(pod)))
 }
 
-// ClaimOverLimits is ContainerOverLimits for a claim.
-func ClaimOverLimits(limits *corev1.LimitRange, claim *corev1.PersistentVolumeClaim) string {
+// PVCOverLimits is ContainerOverLimits for a PVC.
+func PVCOverLimits(limits *corev1.LimitRange, pvc *corev1.PersistentVolumeClaim) string {
 	var internal core.PersistentVolumeClaim
-	must(coreapi.Convert_v1_PersistentVolumeClaimSpec_To_core_PersistentVolumeClaimSpec(&claim.Spec, &internal.Spec, nil))
+	must(coreapi.Convert_v1_PersistentVolumeClaimSpec_To_core_PersistentVolumeClaimSpec(&pvc.Spec, &internal.Spec, nil))
 	return firstReason(limitranger.PersistentVolumeClaimValidateLimitFunc(limits, &internal))
 }
 
@@ -38,7 +38,7 @@ func only(limits *corev1.LimitRange, wanted corev1.LimitType) *corev1.LimitRange
 	return &corev1.LimitRange{Spec: corev1.LimitRangeSpec{Limits: items}}
 }
 
-// firstReason is first in the alphabet, since LimitRanger's own order is that of a map.
+// firstReason returns the reason that sorts first, since LimitRanger's own order is random.
 func firstReason(err error) string {
 	all, ok := errors.AsType[utilerrors.Aggregate](err)
 	if !ok {

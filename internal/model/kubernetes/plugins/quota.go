@@ -27,11 +27,11 @@ type Ledger struct {
 	quotas    []corev1.ResourceQuota
 }
 
-// NewLedger starts from what the quotas say is used. If the caller cannot tell which of its objects that
-// includes, knowsOwn is false, and the ledger starts from nothing: what does not fit then never fits.
-func NewLedger(kind *state.Kind, around *state.Snapshot, knowsOwn bool) *Ledger {
+// NewLedger starts from the usage that the quotas record. If the caller cannot tell which of its own objects are in
+// that usage, knowsOwn is false and the ledger starts from zero, so that it refuses only what can never fit.
+func NewLedger(kind *state.Kind, snapshot *state.Snapshot, knowsOwn bool) *Ledger {
 	l := &Ledger{kind: kind, evaluator: evaluatorOf(kind)}
-	for stored := range state.Quotas.All(around) {
+	for stored := range state.Quotas.All(snapshot) {
 		q := corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: stored.Name}, Spec: stored.Spec}
 		// The status starts empty, and lags behind an edit of the limits.
 		q.Status.Hard, q.Status.Used = stored.Spec.Hard, corev1.ResourceList{}
@@ -44,7 +44,7 @@ func NewLedger(kind *state.Kind, around *state.Snapshot, knowsOwn bool) *Ledger 
 		}
 		if knowsOwn {
 			if len(quota.Mask(stored.Status.Used, counted)) < len(counted) {
-				q.Status.Used = quota.Add(q.Status.Used, l.usageInSight(&q, around))
+				q.Status.Used = quota.Add(q.Status.Used, l.usageInSight(&q, snapshot))
 			}
 			maps.Copy(q.Status.Used, stored.Status.Used)
 		}
@@ -57,7 +57,7 @@ func evaluatorOf(kind *state.Kind) quota.Evaluator {
 	switch kind {
 	case state.Pods.Kind:
 		return core.NewPodEvaluator(nil, clock.RealClock{})
-	case state.Claims.Kind:
+	case state.PVCs.Kind:
 		return core.NewPersistentVolumeClaimEvaluator(nil)
 	case state.Services.Kind:
 		return core.NewServiceEvaluator(nil)
@@ -68,8 +68,8 @@ func evaluatorOf(kind *state.Kind) quota.Evaluator {
 	}
 }
 
-func (l *Ledger) usageInSight(q *corev1.ResourceQuota, around *state.Snapshot) (total corev1.ResourceList) {
-	for _, object := range around.Sets[l.kind].Objects {
+func (l *Ledger) usageInSight(q *corev1.ResourceQuota, snapshot *state.Snapshot) (total corev1.ResourceList) {
+	for _, object := range snapshot.Sets[l.kind].Objects {
 		total = quota.Add(total, l.usage(q, object.(runtime.Object)))
 	}
 	return total
@@ -92,12 +92,12 @@ func (l *Ledger) Release(object runtime.Object) {
 	}
 }
 
-// Refusal is why a quota refuses an object. Of several resources it has the first.
+// Refusal says why a quota refuses an object. If several resources are exceeded, it names the first.
 type Refusal struct {
 	Quota, Resource string
 	// Requested, Used and Limit are set if the object asks for too much.
 	Requested, Used, Limit string
-	// Containers is set if these lack the resource, which the quota demands of all.
+	// Containers names those that do not set a resource which the quota requires.
 	Containers []string
 }
 
@@ -125,7 +125,7 @@ func (l *Ledger) Create(object runtime.Object) *Refusal {
 
 // UpdateService is Create for what an edit adds to a Service.
 func (l *Ledger) UpdateService(service, old *corev1.Service) *Refusal {
-	// Only an object with a version counts as one that has been charged.
+	// The evaluator treats an object as already charged only if it has a resourceVersion.
 	stored := *old
 	stored.ResourceVersion = "1"
 	return l.check(admission.Update, service, &stored)

@@ -30,7 +30,7 @@ type SecurityLevel struct{ psa.LevelVersion }
 // SecurityLevelOf reads a namespace's labels. ok is false if they enforce nothing: the API server's own default shows in no object.
 func SecurityLevelOf(namespace *corev1.Namespace) (level SecurityLevel, ok bool) {
 	open := psa.LevelVersion{Level: psa.LevelPrivileged, Version: psa.LatestVersion()}
-	// The API server too goes on with what it gets for a malformed label, which is the strictest.
+	// A malformed label yields the strictest level, and the API server enforces that too.
 	levels, _ := psa.PolicyToEvaluate(namespace.Labels, psa.Policy{Enforce: open, Audit: open, Warn: open})
 	return SecurityLevel{levels.Enforce}, levels.Enforce.Level != psa.LevelPrivileged
 }

@@ -1,7 +1,9 @@
 package policies
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,12 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/matching"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
 	corelisters "k8s.io/client-go/listers/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
-// namespace is the request's, as the matcher's lister. If it is unknown, it has only its name.
+// namespace serves the request's Namespace to the matcher. An unknown Namespace has only its name.
 type namespace struct {
 	corelisters.NamespaceLister
 	object *corev1.Namespace
@@ -23,11 +27,11 @@ type namespace struct {
 	hasLabels, isWhole bool
 }
 
-func namespaceOf(around *state.Snapshot, name string) namespace {
-	if whole := around.Policies.Namespaces[name]; whole != nil {
+func namespaceOf(snapshot *state.Snapshot, name string) namespace {
+	if whole := snapshot.Policies.Namespaces[name]; whole != nil {
 		return namespace{object: whole, hasLabels: true, isWhole: true}
 	}
-	if trimmed, _ := state.Namespaces.Get(around, name); trimmed != nil {
+	if trimmed, _ := state.Namespaces.Get(snapshot, name); trimmed != nil {
 		return namespace{object: trimmed, hasLabels: true}
 	}
 	return namespace{object: &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Set{corev1.LabelMetadataName: name}}}}
@@ -99,4 +103,50 @@ func (e *evaluation) paramsOf(policy *definition, ref *admissionregistrationv1.P
 		}
 	}
 	return params, true
+}
+
+// Sender is who makes a request.
+type Sender int
+
+const (
+	// Anyone is whoever applies the manifest. Nothing is known of them.
+	Anyone Sender = iota
+	// Operator has a ServiceAccount whose name and namespace are its installer's choice.
+	Operator
+	// StatefulSetController creates pods and their PVCs.
+	StatefulSetController
+)
+
+const operatorAccount = "zookeeper-operator"
+
+var accountLiteral = regexp.MustCompile(`system:serviceaccounts?:([\w-]+)(?::([\w.-]*))?`)
+
+// identities returns the users who might send the request. A refusal is reported only if all of them get it.
+func (s Sender) identities(policy *definition) []user.Info {
+	switch s {
+	case StatefulSetController:
+		return []user.Info{account("kube-system", "statefulset-controller")}
+	case Operator:
+		identities := []user.Info{account(operatorAccount, operatorAccount)}
+		// The operator may be any account that the policy names, except one of Kubernetes' own.
+		for _, literal := range accountLiteral.FindAllStringSubmatch(strings.Join(state.Expressions(policy), "\n"), -1) {
+			namespace, name := literal[1], literal[2]
+			if name == "" {
+				name = operatorAccount
+			}
+			if namespace != "kube-system" {
+				identities = append(identities, account(namespace, name))
+			}
+		}
+		return identities
+	default:
+		return []user.Info{&user.DefaultInfo{Name: "unknown", Groups: []string{user.AllAuthenticated}}}
+	}
+}
+
+func account(namespace, name string) user.Info {
+	return &user.DefaultInfo{
+		Name:   serviceaccount.MakeUsername(namespace, name),
+		Groups: append(serviceaccount.MakeGroupNames(namespace), user.AllAuthenticated),
+	}
 }

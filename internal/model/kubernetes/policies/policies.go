@@ -50,8 +50,8 @@ type evaluation struct {
 }
 
 // Evaluate returns what the snapshot's policies, which it must have, say against a request.
-func Evaluate(around *state.Snapshot, request Request) (objections []Objection) {
-	e := &evaluation{request, around.Policies, namespaceOf(around, request.Forms[0].Object.GetNamespace())}
+func Evaluate(snapshot *state.Snapshot, request Request) (objections []Objection) {
+	e := &evaluation{request, snapshot.Policies, namespaceOf(snapshot, request.Forms[0].Object.GetNamespace())}
 	for _, policy := range e.policies.Definitions {
 		form := e.match(policy.Spec.MatchConstraints)
 		if form == nil {
@@ -124,7 +124,7 @@ func (e *evaluation) refusals(policy *definition, form *Form, param runtime.Obje
 	decisions := validatorOf(policy).
 		Validate(context.Background(), form.Resource, versioned, param, e.namespace.object, celconfig.RuntimeCELCostBudget, noOpinion).Decisions
 	for i, decision := range decisions {
-		// A failure of the policy as a whole is one decision, which may rest on any expression.
+		// If a policy fails as a whole, there is only one decision, and any of its expressions may be the cause.
 		expression := strings.Join(state.Expressions(policy), "\n")
 		if len(decisions) == len(policy.Spec.Validations) {
 			expression = policy.Spec.Validations[i].Expression

@@ -9,7 +9,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
-// Whole policies are tested through the rules, in package surroundings.
+// Whole policies are tested through the rules, in package rules.
 
 func TestAnExpressionDependsOnWhatItsVariablesAndConditionsRead(t *testing.T) {
 	policy := &definition{}

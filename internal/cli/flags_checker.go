@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
@@ -50,7 +51,7 @@ func (f *schemaFlag) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.crd, "crd", "", "`file` with your operator's CRD (default that of operator v0.2.15)")
 }
 
-// definition is the CRD that the flag names, or else the fallback's.
+// definition returns the CRD that the flag names, or else the one from fallback.
 func (f *schemaFlag) definition(cmd *cobra.Command, fallback crdReader) (*conversion.CRD, error) {
 	if f.crd == "" {
 		return fallback()
@@ -79,8 +80,8 @@ func (f *checkerFlags) register(cmd *cobra.Command, validate fieldValidation) {
 	addChoice(cmd, &f.validate, "validate", "", "what unknown and duplicate fields get", "strict", "warn", "ignore")
 }
 
-// checker falls back on the discovered release and the installed CRD, where the flags name none.
-// Offline, discovered is empty and installed is nil. state may be nil.
+// checker uses the discovered Kubernetes release and the installed CRD, unless flags override them. Offline, discovered
+// is empty and installed is nil. state may be nil.
 func (f *checkerFlags) checker(cmd *cobra.Command, state check.State, discovered string, installed crdReader) (*check.Checker, error) {
 	reviewer, err := f.verdict.forCommand(cmd, discovered)
 	if err != nil {
@@ -104,7 +105,7 @@ func (f *checkerFlags) checker(cmd *cobra.Command, state check.State, discovered
 // useCRD returns the CRD to judge by, and chooses the default image by it.
 func (f *checkerFlags) useCRD(cmd *cobra.Command, installed crdReader) (*conversion.CRD, error) {
 	if f.schema.crd == "" && installed == nil {
-		// This is no fork's, and to find that out would take a second parse.
+		// The built-in CRD is Pravega's, so it need not be parsed to look for a fork's fields.
 		return schema.BuiltinCRD()
 	}
 	definition, err := f.schema.definition(cmd, installed)
@@ -112,4 +113,84 @@ func (f *checkerFlags) useCRD(cmd *cobra.Command, installed crdReader) (*convers
 		return nil, err
 	}
 	return definition, f.verdict.image.useCRD(cmd, definition)
+}
+
+// stateFlags say where a command reads the state from: files, or an API server.
+type stateFlags struct {
+	paths []string
+	live  bool
+	kube  kubeFlags
+	// liveOnly has the flags that mean nothing without --live.
+	liveOnly []*pflag.Flag
+}
+
+func (f *stateFlags) register(cmd *cobra.Command) {
+	var connection cobra.Command
+	f.kube.register(&connection)
+	connection.Flags().VisitAll(func(flag *pflag.Flag) { f.liveOnly = append(f.liveOnly, flag) })
+	cmd.Flags().AddFlagSet(connection.Flags())
+	f.kube.registerNamespace(cmd, "with --old, --state or --live, the namespace of objects that name none")
+	cmd.Flags().StringArrayVar(&f.paths, "state", nil, "`path` with the surrounding objects, as a dump or as manifests (repeatable)")
+	cmd.Flags().BoolVar(&f.live, "live", false, "read the surrounding objects, the CRD and the current clusters from the API server")
+	cmd.MarkFlagsMutuallyExclusive("state", "live")
+}
+
+// refuseIdle rejects such a flag without --live, since the user would take an offline verdict for a live one.
+func (f *stateFlags) refuseIdle(hasOld bool) error {
+	if f.live {
+		return nil
+	}
+	for _, flag := range f.liveOnly {
+		if flag.Changed {
+			return fmt.Errorf("--%s needs --live", flag.Name)
+		}
+	}
+	if f.kube.namespace() != "" && len(f.paths) == 0 && !hasOld {
+		return errors.New("--namespace needs --state or --live, or --old")
+	}
+	return nil
+}
+
+// checker returns a Checker with the state that the flags ask for, if any.
+func (f *stateFlags) checker(cmd *cobra.Command, settings *checkerFlags) (*check.Checker, error) {
+	var (
+		source    check.State
+		release   string
+		installed crdReader
+	)
+	namespace := f.kube.namespace()
+	switch {
+	case f.live:
+		client, err := f.kube.connect()
+		if err != nil {
+			return nil, err
+		}
+		// Ask even with --kubernetes-version: this is the only read that reports an unreachable API server.
+		if release, err = client.Release(cmd.Context()); err != nil {
+			return nil, err
+		}
+		live, err := check.NewLive(client)
+		if err != nil {
+			return nil, err
+		}
+		source, namespace = live, client.Namespace
+		installed = func() (*conversion.CRD, error) { return live.CRD(cmd.Context()) }
+	case len(f.paths) > 0:
+		files, err := check.ReadStateFiles(f.paths, cmd.InOrStdin(), namespace)
+		if err != nil {
+			return nil, fmt.Errorf("--state: %w", err)
+		}
+		source, namespace = files, files.Namespace()
+	}
+	checker, err := settings.checker(cmd, source, release, installed)
+	if err == nil {
+		checker.Namespace = namespace
+	}
+	return checker, err
+}
+
+func sayUnseen(cmd *cobra.Command, notes []string) {
+	for _, note := range notes {
+		say(cmd, "note: could not see %s", note)
+	}
 }

@@ -28,9 +28,9 @@ import (
 )
 
 // Each case meets "check --state", and then, with its state in a real API server, the chart's install and "check --live".
-func TestSurroundingsInCheckAndAtAdmission(t *testing.T) {
+func TestStateInCheckAndAtAdmission(t *testing.T) {
 	c, dir := startCluster(t, "1.34"), t.TempDir()
-	cases := fixtures.SurroundedCases(t)
+	cases := fixtures.StateCases(t)
 	loader := &stateLoader{cluster: c, global: map[string]string{}}
 	for _, tc := range cases {
 		loader.loadNamespace(t, tc)
@@ -82,7 +82,7 @@ func sorted(findings []fixtures.Said) []fixtures.Said {
 	})
 }
 
-func checkWithState(t *testing.T, tc fixtures.SurroundedCase) []fixtures.Said {
+func checkWithState(t *testing.T, tc fixtures.StateCase) []fixtures.Said {
 	dir := t.TempDir()
 	dump := must(json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": tc.State}))
 	check(t, os.WriteFile(filepath.Join(dir, "state.json"), dump, 0o600))
@@ -150,7 +150,7 @@ type stateLoader struct {
 	global map[string]string
 }
 
-func objectsOf(tc fixtures.SurroundedCase, wanted func(*unstructured.Unstructured) bool) (objects []*unstructured.Unstructured) {
+func objectsOf(tc fixtures.StateCase, wanted func(*unstructured.Unstructured) bool) (objects []*unstructured.Unstructured) {
 	for _, encoded := range tc.State {
 		var object unstructured.Unstructured
 		if err := object.UnmarshalJSON(encoded); err != nil {
@@ -177,7 +177,7 @@ func (l *stateLoader) create(t *testing.T, object *unstructured.Unstructured) {
 }
 
 // loadNamespace adds quotas, limits and Pod Security last, as the cases had them come after the pods.
-func (l *stateLoader) loadNamespace(t *testing.T, tc fixtures.SurroundedCase) {
+func (l *stateLoader) loadNamespace(t *testing.T, tc fixtures.StateCase) {
 	name := fromJSON(tc.Object).GetNamespace()
 	l.createNamespace(t, name)
 	objects := objectsOf(tc, func(o *unstructured.Unstructured) bool { return o.GetNamespace() == name })
@@ -213,7 +213,7 @@ func (l *stateLoader) createInNamespace(t *testing.T, object *unstructured.Unstr
 	l.create(t, object)
 }
 
-func (l *stateLoader) loadGlobal(t *testing.T, tc fixtures.SurroundedCase) {
+func (l *stateLoader) loadGlobal(t *testing.T, tc fixtures.StateCase) {
 	wanted := map[string]string{}
 	for _, object := range objectsOf(tc, func(o *unstructured.Unstructured) bool { return !fixtures.HasNamespaces(o.GetKind()) }) {
 		if object.GetKind() != "Namespace" && !strings.Contains(object.GetKind(), "Policy") {

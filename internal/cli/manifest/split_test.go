@@ -9,7 +9,7 @@ import (
 
 func TestADumpOfAnySizeIsReadItemByItem(t *testing.T) {
 	const count = 20
-	filler := strings.Repeat("x", largestDocument/count+1)
+	filler := strings.Repeat("x", maxDocumentSize/count+1)
 	repeated := func(format, separator string) string {
 		items := make([]string, count)
 		for i := range items {
