@@ -38,7 +38,8 @@ type Files struct {
 func NewFiles(dir string) (*Files, error) {
 	files := &Files{dir: dir, rootsChanged: make(chan struct{}, 1)}
 	if _, err := files.reload(); err != nil {
-		return nil, fmt.Errorf("%w: %s must hold a PEM certificate in %s and its own key in %s", err, dir, certificateFile, keyFile)
+		return nil, fmt.Errorf("%w: %s must hold a PEM certificate in %s and its own key in %s",
+			err, dir, certificateFile, keyFile)
 	}
 	return files, nil
 }

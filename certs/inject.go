@@ -146,7 +146,8 @@ func (t *target) disown(ctx context.Context, client dynamic.Interface) error {
 	return t.set(ctx, client, map[string][]byte{"/metadata/managedFields": encoded})
 }
 
-// set writes JSON values by their pointers. It fails with a conflict if someone else has changed the target since it was read.
+// set writes JSON values by their pointers. It fails with a conflict if someone else has changed the target since it
+// was read.
 func (t *target) set(ctx context.Context, client dynamic.Interface, values map[string][]byte) error {
 	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q}`, t.resourceVersion)
 	for pointer, value := range values {

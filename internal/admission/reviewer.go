@@ -114,7 +114,8 @@ func (r *Reviewer) Validate(ctx context.Context, request *Request) (Verdict, err
 	return verdict, nil
 }
 
-// Review stands in for the API server, where a command has none: it calls Mutate, checks the schema, and calls Validate.
+// Review stands in for the API server, where a command has none: it calls Mutate, checks the schema, and calls
+// Validate.
 func (r *Reviewer) Review(ctx context.Context, request *Request) (Verdict, error) {
 	if request.isSolrCloud() {
 		return r.reviewSolrCloud(ctx, request, r.Review)

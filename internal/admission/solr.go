@@ -54,10 +54,13 @@ func (r *Reviewer) reviewSolrCloud(
 		return Verdict{}, err
 	}
 
-	verdict, err := review(ctx, &Request{Object: object, Old: old, IsManifest: request.IsManifest, WantsEffects: request.WantsEffects})
+	verdict, err := review(ctx, &Request{
+		Object: object, Old: old, IsManifest: request.IsManifest, WantsEffects: request.WantsEffects,
+	})
 	if verdict.Findings.Denied() && cloud.MakesSameCluster(before) {
 		// This is the Solr operator writing its own defaults, and a denial would stop its reconcile.
-		verdict.Findings = slices.DeleteFunc(verdict.Findings, func(f validation.Finding) bool { return f.Severity == validation.Deny })
+		verdict.Findings = slices.DeleteFunc(verdict.Findings,
+			func(f validation.Finding) bool { return f.Severity == validation.Deny })
 	}
 	verdict.Findings = derived.Translate(append(verdict.Findings, dropped...))
 	verdict.Effects = operator.TranslateEffects(verdict.Effects, derived.Field)

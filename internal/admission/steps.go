@@ -50,7 +50,9 @@ func rulesFor(u cluster.Update) func(*validation.Rule) bool {
 }
 
 // readFor returns the state for the rules, and for the effects. Both come from one read.
-func (r *Reviewer) readFor(ctx context.Context, request *Request, u cluster.Update, allRules bool) (forRules, forEffects *state.Snapshot) {
+func (r *Reviewer) readFor(
+	ctx context.Context, request *Request, u cluster.Update, allRules bool,
+) (forRules, forEffects *state.Snapshot) {
 	if r.State == nil {
 		return nil, nil
 	}

@@ -54,9 +54,12 @@ lists each other kind once, and says which it could not see.`,
 	o.register(cmd)
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "audit every namespace")
 	cmd.Flags().StringVarP(&o.selector, "selector", "l", "", "audit only the clusters whose labels match this `selector`")
-	addChoice(cmd, &o.severity, "severity", "", "report only the findings of this severity", validation.Deny, validation.Warn)
-	cmd.Flags().StringSliceVar(&o.onlyRules, "only-rule", nil, "report only the findings of the rule with this `ID` (repeatable)")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("only-rule", cobra.FixedCompletions(registry.IDs(), cobra.ShellCompDirectiveNoFileComp)))
+	addChoice(cmd, &o.severity, "severity", "", "report only the findings of this severity",
+		validation.Deny, validation.Warn)
+	cmd.Flags().StringSliceVar(&o.onlyRules, "only-rule", nil,
+		"report only the findings of the rule with this `ID` (repeatable)")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("only-rule",
+		cobra.FixedCompletions(registry.IDs(), cobra.ShellCompDirectiveNoFileComp)))
 	cmd.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
 	return cmd
 }

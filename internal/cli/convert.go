@@ -19,7 +19,8 @@ type convertOptions struct {
 	search manifest.Search
 }
 
-var completeVersions = cobra.FixedCompletions([]string{string(api.V1beta1), string(api.V2alpha1)}, cobra.ShellCompDirectiveNoFileComp)
+var completeVersions = cobra.FixedCompletions([]string{string(api.V1beta1), string(api.V2alpha1)},
+	cobra.ShellCompDirectiveNoFileComp)
 
 func addTargetVersion(cmd *cobra.Command, to *string, usage string) {
 	cmd.Flags().StringVar(to, "to", "", usage)
@@ -72,7 +73,8 @@ func (o *convertOptions) run(cmd *cobra.Command, paths []string) error {
 	}
 	if o.write {
 		for _, stale := range overlays.Around(paths).StaleAfter(converted, to) {
-			say(cmd, "%s: left a kustomize patch that does not fit %s: change %s", stale.Path, to, strings.Join(stale.Changes, ", "))
+			say(cmd, "%s: left a kustomize patch that does not fit %s: change %s",
+				stale.Path, to, strings.Join(stale.Changes, ", "))
 		}
 	}
 	if err := out.Flush(); err != nil {

@@ -37,7 +37,8 @@ func (f *serviceFlags) install(namespace string) (crd.Install, error) {
 	from, certificate, _ := strings.Cut(f.injectCAFrom, "/")
 	switch {
 	case len(validation.IsDNS1123Label(f.name)) > 0 || len(validation.IsDNS1123Label(namespace)) > 0:
-		return crd.Install{}, fmt.Errorf("%q in %q cannot be a Service: --service takes its name, and -n its namespace", f.name, namespace)
+		return crd.Install{}, fmt.Errorf("%q in %q cannot be a Service: --service takes its name, and -n its namespace",
+			f.name, namespace)
 	case len(validation.IsValidPortNum(int(f.port))) > 0:
 		return crd.Install{}, errors.New("--service-port must be from 1 to 65535")
 	case f.injectCAFrom != "" && (from == "" || certificate == ""):

@@ -64,7 +64,8 @@ type crdReader func() (*conversion.CRD, error)
 // fieldValidation is kubectl's --validate.
 type fieldValidation string
 
-var fieldSeverities = map[fieldValidation]validation.Severity{"strict": validation.Deny, "warn": validation.Warn, "ignore": validation.Off}
+var fieldSeverities = map[fieldValidation]validation.Severity{"strict": validation.Deny,
+	"warn": validation.Warn, "ignore": validation.Off}
 
 // checkerFlags are shared by the commands that judge files.
 type checkerFlags struct {
@@ -82,7 +83,9 @@ func (f *checkerFlags) register(cmd *cobra.Command, validate fieldValidation) {
 
 // checker uses the discovered Kubernetes release and the installed CRD, unless flags override them. Offline, discovered
 // is empty and installed is nil. state may be nil.
-func (f *checkerFlags) checker(cmd *cobra.Command, state check.State, discovered string, installed crdReader) (*check.Checker, error) {
+func (f *checkerFlags) checker(
+	cmd *cobra.Command, state check.State, discovered string, installed crdReader,
+) (*check.Checker, error) {
 	reviewer, err := f.verdict.forCommand(cmd, discovered)
 	if err != nil {
 		return nil, err
@@ -130,8 +133,10 @@ func (f *stateFlags) register(cmd *cobra.Command) {
 	connection.Flags().VisitAll(func(flag *pflag.Flag) { f.liveOnly = append(f.liveOnly, flag) })
 	cmd.Flags().AddFlagSet(connection.Flags())
 	f.kube.registerNamespace(cmd, "with --old, --state or --live, the namespace of objects that name none")
-	cmd.Flags().StringArrayVar(&f.paths, "state", nil, "`path` with the surrounding objects, as a dump or as manifests (repeatable)")
-	cmd.Flags().BoolVar(&f.live, "live", false, "read the surrounding objects, the CRD and the current clusters from the API server")
+	cmd.Flags().StringArrayVar(&f.paths, "state", nil,
+		"`path` with the surrounding objects, as a dump or as manifests (repeatable)")
+	cmd.Flags().BoolVar(&f.live, "live", false,
+		"read the surrounding objects, the CRD and the current clusters from the API server")
 	cmd.MarkFlagsMutuallyExclusive("state", "live")
 }
 

@@ -69,7 +69,9 @@ func (f *kubeFlags) connect() (*kube.Client, error) {
 func (f *kubeFlags) applyInPodToo(config *rest.Config) error {
 	user := f.overrides.AuthInfo
 	if user.Impersonate != "" && config.Impersonate.UserName == "" {
-		config.Impersonate = rest.ImpersonationConfig{UserName: user.Impersonate, UID: user.ImpersonateUID, Groups: user.ImpersonateGroups}
+		config.Impersonate = rest.ImpersonationConfig{
+			UserName: user.Impersonate, UID: user.ImpersonateUID, Groups: user.ImpersonateGroups,
+		}
 	}
 	timeout, err := clientcmd.ParseTimeout(f.overrides.Timeout)
 	if err != nil {

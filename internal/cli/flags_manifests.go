@@ -46,7 +46,9 @@ func (f *manifestFlags) checker(cmd *cobra.Command, paths []string) (*check.Chec
 }
 
 // files returns the manifests under paths. With --old it reads them all first, and pairs them with the old clusters.
-func (f *manifestFlags) files(cmd *cobra.Command, checker *check.Checker, paths []string, report *output.Report) (manifest.Files, error) {
+func (f *manifestFlags) files(
+	cmd *cobra.Command, checker *check.Checker, paths []string, report *output.Report,
+) (manifest.Files, error) {
 	files := f.inputs.files(cmd, paths, report)
 	if f.old == "" {
 		return files, nil
@@ -91,7 +93,8 @@ type inputFlags struct {
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	addExclude(cmd, &f.search.Exclude)
-	cmd.Flags().StringVar(&f.search.StdinName, "stdin-filename", "", "`path` under which to report what comes from standard input")
+	cmd.Flags().StringVar(&f.search.StdinName, "stdin-filename", "",
+		"`path` under which to report what comes from standard input")
 	cmd.Flags().BoolVar(&f.ignoreUnrelated, "ignore-unrelated", false,
 		"pass over files that mention neither ZookeeperCluster nor SolrCloud, and succeed if none does")
 }

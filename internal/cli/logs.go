@@ -21,7 +21,8 @@ func (f *logFlags) register(cmd *cobra.Command) {
 }
 
 func (f *logFlags) handler(to io.Writer) slog.Handler {
-	levels := map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+	levels := map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo,
+		"warn": slog.LevelWarn, "error": slog.LevelError}
 	options := &slog.HandlerOptions{Level: levels[f.level]}
 	if f.format == "text" {
 		return slog.NewTextHandler(to, options)

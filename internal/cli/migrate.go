@@ -37,7 +37,9 @@ status.storedVersions. No spec changes and no pod restarts. It is safe to kill a
 	addTargetVersion(cmd, &migration.To, "`version` to store")
 	cmd.Flags().StringVar(&migration.CRDName, "crd", api.CRDName, "`name` of the CRD to migrate")
 	cmd.Flags().BoolVar(&migration.DryRun, "dry-run", false, "say what would happen, and change nothing")
-	cmd.Flags().BoolVar(&migration.Retire, "retire", false, "afterwards remove v2alpha1 and the conversion webhook from the CRD")
-	cmd.Flags().DurationVar(&migration.Settle, "settle", 5*time.Second, "time for every API server to notice a change of the CRD")
+	cmd.Flags().BoolVar(&migration.Retire, "retire", false,
+		"afterwards remove v2alpha1 and the conversion webhook from the CRD")
+	cmd.Flags().DurationVar(&migration.Settle, "settle", 5*time.Second,
+		"time for every API server to notice a change of the CRD")
 	return cmd
 }

@@ -41,7 +41,8 @@ offline, and a cluster that is in --old and not in PATH is a deletion.`,
 	flags := cmd.Flags()
 	flags.Lookup("live").Usage = "read from the API server even with --old, for the state and for clusters that --old lacks"
 	addChoice(cmd, &o.format, "output", "o", "output format", output.Text, output.JSON, output.Markdown)
-	flags.StringSliceVar(&o.failOn, "fail-on", nil, "`what` exits with 1, besides a denial (repeatable): "+strings.Join(gates()[1:], ", "))
+	flags.StringSliceVar(&o.failOn, "fail-on", nil,
+		"`what` exits with 1, besides a denial (repeatable): "+strings.Join(gates()[1:], ", "))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(gates(), cobra.ShellCompDirectiveNoFileComp)))
 	flags.BoolVar(&o.diff, "diff", false, "show the operator's objects before and after")
 	flags.BoolVar(&o.serverSide, "server-side", false, "merge as a forced server-side apply would, as Flux and Helm 4 do")
@@ -107,7 +108,9 @@ func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
 	return o.outcome(cmd, report, plans.Plans)
 }
 
-func (o *planOptions) planAll(cmd *cobra.Command, planner *plan.Planner, paths []string, report *output.Report) (all output.Plans, _ error) {
+func (o *planOptions) planAll(
+	cmd *cobra.Command, planner *plan.Planner, paths []string, report *output.Report,
+) (all output.Plans, _ error) {
 	files, err := o.files(cmd, planner.Checker, paths, report)
 	if err != nil {
 		return all, err

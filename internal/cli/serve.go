@@ -66,7 +66,8 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
 	flags.BoolVar(&o.local, "local", false,
 		"run outside the cluster: register with the kubeconfig's cluster, and unregister on exit")
 	flags.StringVar(&o.url, "url", "", "with --local, the https `URL` by which the API server reaches this process")
-	flags.BoolVar(&o.manageCRD, "manage-crd", false, "add v2alpha1 and its conversion to the installed CRD, and keep them there")
+	flags.BoolVar(&o.manageCRD, "manage-crd", false,
+		"add v2alpha1 and its conversion to the installed CRD, and keep them there")
 	flags.BoolVar(&o.injectCRD, "inject-crd", false,
 		`keep the CA, self-managed or from --cert-dir, in a CRD that "webhook crd" made (--manage-crd implies it)`)
 	flags.BoolVar(&o.clusterChecks, "cluster-checks", false,
@@ -103,10 +104,14 @@ func (o *serveOptions) checkFlags(cmd *cobra.Command) error {
 			}
 		}
 	}
-	refuse(o.local, "contradicts --local, which makes its own certificate and registers by URL: drop one of them", inClusterFlags...)
-	refuse(!o.local && o.certDir != "", "is for the self-managed CA, which --cert-dir replaces: drop one of them", selfManagedFlags...)
-	refuse(!o.local && o.certDir == "", "is for a certificate from cert-manager: add --cert-dir, or drop it", "inject-ca-from")
-	refuse(!o.local && o.service.injectCAFrom != "", "contradicts --inject-ca-from, which has cert-manager inject: drop one of them",
+	refuse(o.local, "contradicts --local, which makes its own certificate and registers by URL: drop one of them",
+		inClusterFlags...)
+	refuse(!o.local &&
+		o.certDir != "", "is for the self-managed CA, which --cert-dir replaces: drop one of them", selfManagedFlags...)
+	refuse(!o.local &&
+		o.certDir == "", "is for a certificate from cert-manager: add --cert-dir, or drop it", "inject-ca-from")
+	refuse(!o.local &&
+		o.service.injectCAFrom != "", "contradicts --inject-ca-from, which has cert-manager inject: drop one of them",
 		"inject-crd")
 	refuse(!o.local, "needs --local", "url")
 	refuse(o.server.Port < 1 || o.server.Port > 65535, "must be from 1 to 65535", "port")

@@ -16,7 +16,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
-// installedCRD is what a server takes from the operator's CRD: the default image, and the schema that prunes Solr's clusters.
+// installedCRD is what a server takes from the operator's CRD: the default image, and the schema that prunes Solr's
+// clusters.
 type installedCRD struct {
 	image   *imageFlags
 	compile atomic.Pointer[func() (*schema.Schema, error)]

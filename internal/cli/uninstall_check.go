@@ -29,8 +29,10 @@ func newUninstallCheckCommand() *cobra.Command {
 	}
 	o.kube.register(cmd)
 	o.kube.registerNamespace(cmd, "ask only about the install in this namespace (default any install)")
-	cmd.Flags().StringVar(&o.service, "service", "", "ask only about the install whose Service has this `name` (default any install)")
-	cmd.Flags().StringVar(&o.release, "helm-release", "", "on a refusal, say how to get back the Helm release of this `name`")
+	cmd.Flags().StringVar(&o.service, "service", "",
+		"ask only about the install whose Service has this `name` (default any install)")
+	cmd.Flags().StringVar(&o.release, "helm-release", "",
+		"on a refusal, say how to get back the Helm release of this `name`")
 	cmd.Flags().UintVar(&o.revision, "helm-revision", 0, "that release's current revision")
 	cmd.MarkFlagsRequiredTogether("helm-release", "helm-revision")
 	return cmd

@@ -77,9 +77,10 @@ func swapJSONPaths(version *apiextensionsv1.CustomResourceDefinitionVersion) {
 // WithoutV2alpha1 returns the CRD as the operator ships it: one version, and no webhook.
 func WithoutV2alpha1(crd *CRD) *CRD {
 	plain := crd.DeepCopy()
-	plain.Spec.Versions = slices.DeleteFunc(plain.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-		return v.Name == string(api.V2alpha1)
-	})
+	plain.Spec.Versions = slices.DeleteFunc(plain.Spec.Versions,
+		func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+			return v.Name == string(api.V2alpha1)
+		})
 	plain.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter}
 	return plain
 }

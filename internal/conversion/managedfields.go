@@ -13,7 +13,8 @@ import (
 
 // HasV2alpha1Manager reports whether an object's owners still need that version.
 func HasV2alpha1Manager(entries []metav1.ManagedFieldsEntry) bool {
-	return slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return e.APIVersion == api.V2alpha1.APIVersion() })
+	return slices.ContainsFunc(entries,
+		func(e metav1.ManagedFieldsEntry) bool { return e.APIVersion == api.V2alpha1.APIVersion() })
 }
 
 // ManagedFieldsInV1beta1 translates every entry, so that each manager keeps its fields.

@@ -18,7 +18,8 @@ import (
 func DeriveSchema(v1beta1 *apiextensionsv1.JSONSchemaProps) (*apiextensionsv1.JSONSchemaProps, error) {
 	for _, rename := range Renames {
 		if _, taken := schemaAt(v1beta1, rename.Parent).Properties[rename.V2alpha1]; taken {
-			return nil, fmt.Errorf("this CRD has a field %s.%s of its own, which is %s's name for %[1]s.%[4]s: it cannot get a second version",
+			return nil, fmt.Errorf("this CRD has a field %s.%s of its own, which is %s's name for %[1]s.%[4]s: it cannot get "+
+				"a second version",
 				rename.Parent, rename.V2alpha1, api.V2alpha1, rename.V1beta1)
 		}
 	}

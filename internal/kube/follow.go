@@ -84,7 +84,8 @@ func (f Follower) Run(ctx context.Context) {
 }
 
 func (f Follower) keepWatching(ctx context.Context, object Object, changed chan<- struct{}) {
-	failures := FailureLog{Activity: f.Name + ": watching " + object.Resource.Resource + "/" + object.Name, Level: slog.LevelWarn}
+	failures := FailureLog{Activity: f.Name + ": watching " + object.Resource.Resource +
+		"/" + object.Name, Level: slog.LevelWarn}
 	client := f.Watcher.Resource(object.Resource).Namespace(object.Namespace)
 	byName := fields.OneTermEqualSelector("metadata.name", object.Name).String()
 	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

@@ -59,7 +59,9 @@ const UnknownCount = -1
 
 // EachCluster visits the JSON of every ZookeeperCluster that a label selector matches in a namespace, or in
 // all if that is empty. remaining counts the clusters that follow.
-func (c *Client) EachCluster(ctx context.Context, namespace, selector string, visit func(object []byte, remaining int) error) error {
+func (c *Client) EachCluster(
+	ctx context.Context, namespace, selector string, visit func(object []byte, remaining int) error,
+) error {
 	err := EachPage(ctx, pageSize, func(options metav1.ListOptions) (string, error) {
 		options.LabelSelector = selector
 		page, err := c.Objects.Resource(Clusters(api.V1beta1)).Namespace(namespace).List(ctx, options)

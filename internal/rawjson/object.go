@@ -117,7 +117,8 @@ func Lookup(value jsontext.Value, names ...string) jsontext.Value {
 	return value
 }
 
-// With returns a copy that has value at the end of the names, and objects on the way there. A nil value removes the member.
+// With returns a copy that has value at the end of the names, and objects on the way there. A nil value removes the
+// member.
 func (o Object) With(value jsontext.Value, name string, below ...string) Object {
 	if len(below) > 0 {
 		value = Members(o.Get(name)).With(value, below[0], below[1:]...).JSON()

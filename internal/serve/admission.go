@@ -35,7 +35,8 @@ func (h *Hooks) admissionRoute(hook Hook, subject schema.GroupVersionKind, run p
 	admit := func(from caller, w http.ResponseWriter, body []byte) (result, *refusal) {
 		review, err := parseAdmissionReview(body, subject)
 		if err != nil {
-			return failed, refuse(http.StatusBadRequest, "this is not a usable AdmissionReview: %s", plaintext.Clip(err.Error(), maxReason))
+			return failed, refuse(http.StatusBadRequest, "this is not a usable AdmissionReview: %s",
+				plaintext.Clip(err.Error(), maxReason))
 		}
 		answer, outcome := admissionResponse{UID: review.uid, Allowed: true}, allowed
 		if !review.isExempt() {

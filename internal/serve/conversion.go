@@ -80,7 +80,8 @@ var writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64*kib
 func convert(_ caller, w http.ResponseWriter, body []byte) (result, *refusal) {
 	review, err := parseConversionReview(body)
 	if err != nil {
-		return failed, refuse(http.StatusBadRequest, "this is not a usable ConversionReview: %s", plaintext.Clip(err.Error(), maxReason))
+		return failed, refuse(http.StatusBadRequest, "this is not a usable ConversionReview: %s",
+			plaintext.Clip(err.Error(), maxReason))
 	}
 	out := writers.Get().(*bufio.Writer)
 	out.Reset(w)

@@ -64,7 +64,8 @@ func refuse(code int, format string, args ...any) *refusal {
 
 // NewHooks returns handlers that answer with a reviewer's verdicts.
 func NewHooks(reviewer *admission.Reviewer) *Hooks {
-	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: *reviewer, capacity: newCapacity(), workers: newWorkers(), metrics: newMetrics()}
+	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: *reviewer, capacity: newCapacity(),
+		workers: newWorkers(), metrics: newMetrics()}
 	h.lifted = newLiftedDenials()
 	h.metrics.registry.MustRegister(h.lifted.total)
 	if collector, ok := reviewer.State.(prometheus.Collector); ok {

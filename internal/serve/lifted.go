@@ -57,7 +57,8 @@ func (l *liftedDenials) report(review *admissionReview, findings validation.Find
 			continue
 		}
 		l.count(liftedSeries{review.object.Namespace(), f.Rule.ID, f.LiftedBy})
-		slog.Info("would be denied", "uid", review.uid, "user", review.user, "operation", review.operation, "kind", review.objectKind,
+		slog.Info("would be denied", "uid", review.uid, "user", review.user,
+			"operation", review.operation, "kind", review.objectKind,
 			"namespace", review.object.Namespace(), "name", review.name(),
 			"rule", f.Rule.ID, "field", response.FieldText(f.Field, maxReason), "liftedBy", f.LiftedBy)
 	}

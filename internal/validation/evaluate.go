@@ -47,14 +47,16 @@ type evaluation struct {
 	allowed    sets.Set[string]
 }
 
-// Evaluate applies the rules that applies picks, or all if that is nil, and returns their findings with the most serious first.
-// On an update it returns only what the update adds. u.Old is nil on a create. It fails only if ctx ends.
+// Evaluate applies the rules that applies picks, or all if that is nil, and returns their findings with the most
+// serious first. On an update it returns only what the update adds. u.Old is nil on a create. It fails only if ctx
+// ends.
 func (p Policy) Evaluate(ctx context.Context, u cluster.Update, applies func(*Rule) bool) (Findings, error) {
 	namespace, _ := state.Namespaces.Get(u.State, u.Namespace)
 	e := &evaluation{Policy: p, Update: u, exceptions: p.exceptionsOf(namespace)}
 	e.found = Collector{Registry: p.Registry, NamespaceFaults: e.exceptions.faults}
 	e.allowed = sets.New(slices.Collect(api.AnnotationEntries(u.Metadata.Allow))...)
-	rules := slices.DeleteFunc(p.Registry.Rules(), func(rule *Rule) bool { return applies != nil && !applies(rule) || e.severityOf(rule) == Off })
+	rules := slices.DeleteFunc(p.Registry.Rules(),
+		func(rule *Rule) bool { return applies != nil && !applies(rule) || e.severityOf(rule) == Off })
 
 	findings := e.objectFindings(ctx, rules)
 	if u.Old != nil {

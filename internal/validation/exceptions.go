@@ -34,7 +34,8 @@ type exceptions struct {
 	typos int
 }
 
-// exceptionsOf allocates nothing for a namespace without annotations, or for nil. The state keeps no annotations but ours.
+// exceptionsOf allocates nothing for a namespace without annotations, or for nil. The state keeps no annotations but
+// ours.
 func (p Policy) exceptionsOf(namespace *corev1.Namespace) (e exceptions) {
 	if namespace == nil {
 		return e

@@ -109,8 +109,9 @@ func (e *evaluation) noteIgnoredException(f *Finding, allowed, namespaceWarns bo
 	}
 }
 
-// denialRisksUninstall reports whether Flux may answer a denial by uninstalling the Helm release, which deletes the cluster.
-// If the HelmRelease cannot be read, it says yes only where the data would go too and admitting the edit does no harm.
+// denialRisksUninstall reports whether Flux may answer a denial by uninstalling the Helm release, which deletes the
+// cluster. If the HelmRelease cannot be read, it says yes only where the data would go too and admitting the edit does
+// no harm.
 func (e *evaluation) denialRisksUninstall(rule *Rule) bool {
 	if e.Old == nil || e.HelmRelease().Name == "" {
 		return false

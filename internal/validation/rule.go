@@ -125,7 +125,8 @@ func (r *Registry) Sort(findings Findings) {
 		entries[i] = entry{f, f.Message()}
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int {
-		return cmp.Or(a.urgency()-b.urgency(), r.ranks[a.Rule.ID]-r.ranks[b.Rule.ID], fieldpath.Compare(a.Field, b.Field), strings.Compare(a.message, b.message))
+		return cmp.Or(a.urgency()-b.urgency(), r.ranks[a.Rule.ID]-r.ranks[b.Rule.ID],
+			fieldpath.Compare(a.Field, b.Field), strings.Compare(a.message, b.message))
 	})
 	for i, e := range entries {
 		findings[i] = e.Finding

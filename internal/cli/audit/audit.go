@@ -29,7 +29,9 @@ func Cluster(
 	if err := cmp.Or(parseErr, json.Unmarshal(encoded, &stored)); err != nil {
 		return nil, false, fmt.Errorf("cannot read a stored cluster: %w", err)
 	}
-	verdict, err := reviewer.Review(ctx, &admission.Request{Object: object, Audit: &cluster.Audit{Time: now, ObjectMeta: stored.ObjectMeta}})
+	verdict, err := reviewer.Review(ctx, &admission.Request{
+		Object: object, Audit: &cluster.Audit{Time: now, ObjectMeta: stored.ObjectMeta},
+	})
 	for _, f := range verdict.Findings {
 		named := output.NewFinding(stored.Namespace, stored.Name, f)
 		named.Owner, named.InTrouble = ownerOf(&stored.ObjectMeta), f.InTrouble || f.StopsOperator
@@ -47,7 +49,8 @@ func ownerOf(meta *metav1.ObjectMeta) string {
 		byFlux(meta, "helm.toolkit.fluxcd.io", "HelmRelease"),
 		byFlux(meta, "kustomize.toolkit.fluxcd.io", "Kustomization"),
 		named("Argo CD Application", "", argoApplication(meta)),
-		named("Helm release", meta.Annotations["meta.helm.sh/release-namespace"], meta.Annotations["meta.helm.sh/release-name"]),
+		named("Helm release",
+			meta.Annotations["meta.helm.sh/release-namespace"], meta.Annotations["meta.helm.sh/release-name"]),
 		byAnyReference(meta),
 		meta.Labels["app.kubernetes.io/managed-by"],
 	), longest)

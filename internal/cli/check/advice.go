@@ -41,11 +41,13 @@ var typos = []struct{ from, to fieldpath.Path }{
 // zooCfgKeys are well-known settings that have no field. The other well-known ones have a dot.
 var zooCfgKeys = []string{
 	"clientPortListenBacklog", "cnxTimeout", "dataLogDir", "enforceQuota", "extendedTypesEnabled", "flushDelay", "forceSync",
-	"leaderServes", "localSessionsEnabled", "localSessionsUpgradingEnabled", "maxBatchSize", "portUnification", "requestThrottleLimit",
+	"leaderServes", "localSessionsEnabled", "localSessionsUpgradingEnabled",
+	"maxBatchSize", "portUnification", "requestThrottleLimit",
 	"secureClientPort", "serverCnxnFactory", "sslQuorum", "syncEnabled", "tcpKeepAlive", "txnLogSizeLimitInKb",
 }
 
-var metadataFields = []string{"name", "namespace", "generateName", "labels", "annotations", "finalizers", "ownerReferences"}
+var metadataFields = []string{"name", "namespace", "generateName", "labels",
+	"annotations", "finalizers", "ownerReferences"}
 
 func advise(s *schema.Version, o *manifest.Object, field fieldpath.Path) advice {
 	if _, found := o.Locate(field); !found {

@@ -118,7 +118,9 @@ func (c *Checker) Check(ctx context.Context, w *Write) (output.Result, error) {
 }
 
 // Review completes a request with the write, puts it through admission, and places all findings at their lines.
-func (c *Checker) Review(ctx context.Context, w *Write, request admission.Request) (_ output.Result, verdict admission.Verdict, err error) {
+func (c *Checker) Review(
+	ctx context.Context, w *Write, request admission.Request,
+) (_ output.Result, verdict admission.Verdict, err error) {
 	if w.Sent != nil {
 		if verdict, err = c.admit(ctx, w, request); err != nil {
 			return output.Result{}, verdict, err
@@ -128,7 +130,8 @@ func (c *Checker) Review(ctx context.Context, w *Write, request admission.Reques
 		verdict = withOwnViolations(w.Manifest, verdict)
 	}
 	findings := slices.Concat(w.findings, schemaFindings(w.Manifest, verdict.Violations), verdict.Findings)
-	findings = slices.DeleteFunc(findings, func(f validation.Finding) bool { return c.severities[f.Rule] == validation.Off })
+	findings = slices.DeleteFunc(findings,
+		func(f validation.Finding) bool { return c.severities[f.Rule] == validation.Off })
 	placed := append(placeAll(w.Manifest, findings), c.duplicateFindings(w.Manifest)...)
 	slices.SortStableFunc(placed, func(a, b output.Finding) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
 	return output.Result{Findings: placed}, verdict, nil

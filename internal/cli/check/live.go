@@ -79,7 +79,9 @@ func (l *Live) SolrCloud(ctx context.Context, namespace, name string) *unstructu
 }
 
 // get returns nil for an object that does not exist.
-func (l *Live) get(ctx context.Context, resource kubeschema.GroupVersionResource, namespace, name string) (*unstructured.Unstructured, error) {
+func (l *Live) get(
+	ctx context.Context, resource kubeschema.GroupVersionResource, namespace, name string,
+) (*unstructured.Unstructured, error) {
 	if len(kubevalidation.IsDNS1123Label(namespace)) > 0 || len(kubevalidation.IsDNS1123Subdomain(name)) > 0 {
 		return nil, nil
 	}

@@ -109,7 +109,8 @@ func (n *candidates) pairBy(like matcher) {
 			continue
 		}
 		old := n.old[at]
-		_, hasNoRival := only(nows[like.key(a)], func(now int) bool { return old.mayBe(n.now[now]) && like.holds(n.now[now], old) })
+		_, hasNoRival := only(nows[like.key(a)],
+			func(now int) bool { return old.mayBe(n.now[now]) && like.holds(n.now[now], old) })
 		if _, isTaken := n.newOf[at]; !isTaken && hasNoRival {
 			n.oldOf[i], n.newOf[at] = at, i
 			n.isAligned = n.isAligned || like.byPath
@@ -172,5 +173,6 @@ func places(all []Address, indexes []int) string {
 }
 
 func sortedSubjects[T any](bySubject map[Subject]T) []Subject {
-	return slices.SortedFunc(maps.Keys(bySubject), func(a, b Subject) int { return strings.Compare(a.Name+"/"+a.Kind, b.Name+"/"+b.Kind) })
+	return slices.SortedFunc(maps.Keys(bySubject),
+		func(a, b Subject) int { return strings.Compare(a.Name+"/"+a.Kind, b.Name+"/"+b.Kind) })
 }

@@ -31,7 +31,8 @@ type StateFiles struct {
 	missedMutex sync.Mutex
 }
 
-// ReadStateFiles reads files, folders or stdin. Objects that name no namespace are put in namespace, which may be empty.
+// ReadStateFiles reads files, folders or stdin. Objects that name no namespace are put in namespace, which may be
+// empty.
 func ReadStateFiles(paths []string, stdin io.Reader, namespace string) (*StateFiles, error) {
 	s := &StateFiles{
 		store: state.NewStore(), namespace: namespace,
@@ -131,7 +132,8 @@ func (s *StateFiles) Read(ctx context.Context, q state.Query) *state.Snapshot {
 	s.missedMutex.Lock()
 	defer s.missedMutex.Unlock()
 	s.missed.Insert(q.Namespace)
-	maps.DeleteFunc(snapshot.Sets, func(kind *state.Kind, _ state.Set) bool { return kind.Namespaced || kind == state.Namespaces.Kind })
+	maps.DeleteFunc(snapshot.Sets,
+		func(kind *state.Kind, _ state.Set) bool { return kind.Namespaced || kind == state.Namespaces.Kind })
 	return snapshot
 }
 

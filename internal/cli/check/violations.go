@@ -27,7 +27,9 @@ import (
 const maxValue = 300
 
 func violation(path fieldpath.Path, format string, args ...any) *validation.Finding {
-	return &validation.Finding{Rule: rules.SchemaViolation, Severity: validation.Deny, Field: path, Problem: phrase.Of(format, args...)}
+	return &validation.Finding{
+		Rule: rules.SchemaViolation, Severity: validation.Deny, Field: path, Problem: phrase.Of(format, args...),
+	}
 }
 
 func schemaFindings(o *manifest.Object, violations []schema.Violation) (findings validation.Findings) {
@@ -55,7 +57,9 @@ func withOwnViolations(o *manifest.Object, verdict admission.Verdict) admission.
 		return verdict
 	}
 	isFromWebhook := func(f validation.Finding) bool { return !f.Rule.AboutFiles }
-	return admission.Verdict{Violations: append(own, verdict.Violations...), Findings: slices.DeleteFunc(verdict.Findings, isFromWebhook)}
+	return admission.Verdict{
+		Violations: append(own, verdict.Violations...), Findings: slices.DeleteFunc(verdict.Findings, isFromWebhook),
+	}
 }
 
 // The library has the two types only in the text of its error.

@@ -82,7 +82,8 @@ func upgradeCRD(encoded []byte, into *conversion.CRD) error {
 		return err
 	}
 	apiextensionsv1beta1.SetObjectDefaults_CustomResourceDefinition(&old)
-	err := apiextensionsv1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&old, &internal, nil)
+	err := apiextensionsv1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&old,
+		&internal, nil)
 	if err != nil {
 		return err
 	}

@@ -176,7 +176,8 @@ var commonCauses = []struct {
 	fineInJSON bool
 }{
 	{pattern: regexp.MustCompile(`(?m)^[^#\n]*\{\{`), message: "this is a Helm template, not YAML: " + TemplateAdvice},
-	{pattern: regexp.MustCompile("(?m)^```"), message: "this is a Markdown code fence, not YAML: remove it, and the one that closes it"},
+	{pattern: regexp.MustCompile("(?m)^```"),
+		message: "this is a Markdown code fence, not YAML: remove it, and the one that closes it"},
 	{
 		pattern: regexp.MustCompile(`(?m)^[ -]*(?:[\w./-]+:)?\x{A0}`),
 		message: "this line has a no-break space, as text copied from a web page can: type a plain space in its place",

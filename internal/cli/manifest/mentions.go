@@ -29,14 +29,16 @@ var embeddedCluster = regexp.MustCompile(`kind[\\"':\s]+ZookeeperCluster\b`)
 var bystanderGroups = []string{"monitoring.coreos.com", "cert-manager.io", "solr.apache.org"}
 
 // MayHideCluster reports whether an object of another kind mentions ZooKeeper, and could be rendered into a cluster.
-// That is any custom resource, such as a HelmRelease, and any file of settings, such as Helm's values. Comments don't count.
+// That is any custom resource, such as a HelmRelease, and any file of settings, such as Helm's values. Comments don't
+// count.
 func (o *Object) MayHideCluster() bool {
 	name, group := o.document.file.Relative, o.GroupVersionKind().Group
 	says := func(value any) bool { return anyText(value, MentionsZooKeeper) }
 	switch {
 	case o.Object == nil, slices.Contains(bystanderGroups, group):
 		return false
-	case group == "kustomize.config.k8s.io", o.GetKind() == "" && strings.HasPrefix(strings.ToLower(path.Base(name)), "kustomization"):
+	case group == "kustomize.config.k8s.io", o.GetKind() == "" &&
+		strings.HasPrefix(strings.ToLower(path.Base(name)), "kustomization"):
 		// A kustomization's resources and patches are checked as files of their own.
 		return says(o.Object["helmCharts"])
 	case o.GetKind() == "":

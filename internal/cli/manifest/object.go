@@ -45,7 +45,8 @@ func (d *Document) objectsAt(at *node, value any) (objects []*Object) {
 	return objects
 }
 
-// nameItems does as kubectl does with the API server's own lists, such as ZookeeperClusterList, which name the kind only once.
+// nameItems does as kubectl does with the API server's own lists, such as ZookeeperClusterList, which name the kind
+// only once.
 func nameItems(value any) {
 	list, _ := value.(map[string]any)
 	kind, _ := list["kind"].(string)

@@ -103,7 +103,8 @@ func (d *Document) excerptOf(path fieldpath.Path, key, value *node) (excerpt Exc
 		return excerpt
 	}
 	excerpt.Before = redact.Hidden + " "
-	if line, width := d.line(key.Line), key.Column-1; width <= min(maxIndentation, len(line)) && strings.Trim(line[:width], " \t-") == "" {
+	if line, width := d.line(key.Line), key.Column-1; width <= min(maxIndentation, len(line)) &&
+		strings.Trim(line[:width], " \t-") == "" {
 		excerpt.Before = line[:width]
 	}
 	if key == value && key.Kind == yamlnodes.MappingNode && !isFlow(key) {

@@ -13,7 +13,8 @@ import (
 
 func replaceFile(path string, data []byte, old fs.FileInfo) error {
 	// Beside the old file, the new one gets the same inherited access rights.
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(old.Mode().Perm()))
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
+		renameio.WithStaticPermissions(old.Mode().Perm()))
 	if err != nil {
 		return err
 	}

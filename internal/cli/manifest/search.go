@@ -93,7 +93,8 @@ var extensions = []string{".yaml", ".yml", ".json"}
 func isManifest(path string, entry fs.DirEntry) bool {
 	name := entry.Name()
 	// Emacs lock files have the first prefix, and macOS attribute files the second.
-	if !slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) || strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") {
+	if !slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) ||
+		strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") {
 		return false
 	}
 	if entry.Type().IsRegular() {

@@ -122,7 +122,8 @@ func (d *Document) splitList(yield func(*Document) bool) (more bool) {
 		line += strings.Count(d.text[counted:item.start], "\n")
 		counted = item.start
 		text := d.text[item.start:item.end]
-		if !yield(&Document{file: d.file, start: d.start + item.start, text: text, firstLine: line, isJSON: d.isJSON, list: list}) {
+		if !yield(&Document{file: d.file, start: d.start +
+			item.start, text: text, firstLine: line, isJSON: d.isJSON, list: list}) {
 			return false
 		}
 	}

@@ -113,7 +113,8 @@ func (all Plans) printJSON(out *bufio.Writer) {
 	findings.close("]}\n")
 }
 
-var effectStyles = map[operator.EffectType]string{operator.DeleteDisks: red, operator.RemoveMembers: red, operator.Restart: yellow}
+var effectStyles = map[operator.EffectType]string{operator.DeleteDisks: red,
+	operator.RemoveMembers: red, operator.Restart: yellow}
 
 func (all Plans) printText(p textPrinter) {
 	const widestType = len(operator.RemoveMembers)
@@ -121,13 +122,15 @@ func (all Plans) printText(p textPrinter) {
 		if !plan.isWorthShowing() {
 			continue
 		}
-		_, _ = fmt.Fprintf(p.out, "%s: %s: %s\n", plaintext.Line(plan.File), p.paint(bold, plaintext.Line(plan.subject())), plan.verdict())
+		_, _ = fmt.Fprintf(p.out, "%s: %s: %s\n",
+			plaintext.Line(plan.File), p.paint(bold, plaintext.Line(plan.subject())), plan.verdict())
 		for _, e := range plan.Effects {
 			style, isGrave := effectStyles[e.Type]
 			if !isGrave {
 				style = bold
 			}
-			_, _ = fmt.Fprintf(p.out, "  %s  %s\n", p.paint(style, fmt.Sprintf("%-*s", widestType, e.Type)), plaintext.Line(e.Field+": "+e.Message))
+			_, _ = fmt.Fprintf(p.out, "  %s  %s\n",
+				p.paint(style, fmt.Sprintf("%-*s", widestType, e.Type)), plaintext.Line(e.Field+": "+e.Message))
 		}
 		for _, note := range plan.Notes {
 			_, _ = fmt.Fprintf(p.out, "  %-*s  %s\n", widestType, "note", plaintext.Line(note))
@@ -163,7 +166,8 @@ func Diff(before, after *operator.Children) (string, error) {
 	var diff strings.Builder
 	for _, name := range names {
 		const context = 3
-		unified := difflib.UnifiedDiff{A: texts[name][0], B: texts[name][1], FromFile: "before/" + name, ToFile: "after/" + name, Context: context}
+		unified := difflib.UnifiedDiff{A: texts[name][0], B: texts[name][1], FromFile: "before/" +
+			name, ToFile: "after/" + name, Context: context}
 		if err := difflib.WriteUnifiedDiff(&diff, unified); err != nil {
 			return "", err
 		}

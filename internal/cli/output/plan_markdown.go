@@ -123,7 +123,8 @@ func markdownRow(cells ...string) string {
 
 // An empty HTML comment inside a word keeps GitHub from turning it into a mention or a link.
 var markdownEscapes = strings.NewReplacer(
-	`\`, "&#92;", "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`, "$", `\$`, "&", "&amp;", "<", "&lt;", ">", "&gt;",
+	`\`, "&#92;", "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`,
+	"$", `\$`, "&", "&amp;", "<", "&lt;", ">", "&gt;",
 	"@", "@<!-- -->", "#", "#<!-- -->", "://", ":<!-- -->//", "www.", "www<!-- -->.",
 )
 

@@ -101,7 +101,8 @@ func (r *ranking) printTable(groups []*group) {
 	_, _ = fmt.Fprintln(table, "RULE\tSEVERITY\tCLUSTERS\tSUCH AS")
 	for _, g := range groups {
 		_, words := g.standing()
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", g.Rule, words, g.Clusters, plaintext.Line(strings.Join(g.examples, ", ")))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%s\n",
+			g.Rule, words, g.Clusters, plaintext.Line(strings.Join(g.examples, ", ")))
 	}
 	_, _ = fmt.Fprintln(table)
 	_ = table.Flush()

@@ -183,7 +183,8 @@ func (r *Report) Finish() error {
 
 // Summary says what was checked so far, and what was not.
 func (r *Report) Summary() string {
-	summary := fmt.Sprintf("%s checked: %d denied, %s", count(r.Clusters, "cluster"), r.Denied, count(r.Warnings, "warning"))
+	summary := fmt.Sprintf("%s checked: %d denied, %s",
+		count(r.Clusters, "cluster"), r.Denied, count(r.Warnings, "warning"))
 	if r.sparedByWarnOnly > 0 {
 		summary += fmt.Sprintf("; %d would be denied without --warn-only", r.sparedByWarnOnly)
 	}

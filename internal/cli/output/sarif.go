@@ -92,7 +92,8 @@ func (p *sarifPrinter) print(f Finding) {
 	p.results = append(p.results, result)
 }
 
-// fingerprint keeps an alert the same while lines move. GitHub could work out none for a live cluster or for piped input.
+// fingerprint keeps an alert the same while lines move. GitHub could work out none for a live cluster or for piped
+// input.
 func (p *sarifPrinter) fingerprint(f Finding) string {
 	hash := fnv.New64a()
 	_, _ = fmt.Fprintf(hash, "%q", []string{f.File, f.object(), f.Rule, f.Field})
@@ -101,7 +102,8 @@ func (p *sarifPrinter) fingerprint(f Finding) string {
 	return fmt.Sprintf("%x:%d", sum, p.repeats[sum])
 }
 
-// uriOf gives a live cluster a relative path too: GitHub rejects a result with no file, and any scheme but the checkout's.
+// uriOf gives a live cluster a relative path too: GitHub rejects a result with no file, and any scheme but the
+// checkout's.
 func uriOf(f Finding) string {
 	name := cmp.Or(f.File, path.Join("namespaces", f.Namespace, api.Resource, f.Name))
 	if here, err := os.Getwd(); err == nil {

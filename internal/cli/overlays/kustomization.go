@@ -1,4 +1,5 @@
-// Package overlays knows which files kustomize takes as patches. A patch looks like an object, but holds only a part of one.
+// Package overlays knows which files kustomize takes as patches. A patch looks like an object, but holds only a part of
+// one.
 package overlays
 
 import (
@@ -194,5 +195,6 @@ func (t *target) names(group, kind string) bool {
 
 // concernsUs reports whether a patch is for a ZookeeperCluster or a SolrCloud.
 func (p patch) concernsUs() bool {
-	return p.target.names(api.Group, api.Kind) || p.target.names(solr.Group, solr.Kind) || manifest.MentionsJudgedKind(p.content().Text())
+	return p.target.names(api.Group, api.Kind) || p.target.names(solr.Group, solr.Kind) ||
+		manifest.MentionsJudgedKind(p.content().Text())
 }

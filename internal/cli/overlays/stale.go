@@ -45,7 +45,8 @@ func (x *Index) StaleAfter(files []string, version api.Version) (stale []Stale) 
 	return stale
 }
 
-// affectedBy returns the kustomizations that are among the files, name one, or build on one that does, and their components.
+// affectedBy returns the kustomizations that are among the files, name one, or build on one that does, and their
+// components.
 func (x *Index) affectedBy(files sets.Set[string]) []*kustomization {
 	all, reached := x.all(), files.Clone()
 	for before := 0; before != len(reached); {

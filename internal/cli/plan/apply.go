@@ -90,7 +90,8 @@ func (p *Planner) notesOn(stored *unstructured.Unstructured) []string {
 	managers := appliers(stored.GetManagedFields())
 	switch isServerSide := p.isServerSideOn(stored); {
 	case isServerSide && !slices.Contains(managers, p.Manager):
-		return []string{"the manager " + plaintext.Quote(p.Manager) + " has never applied this object, so it removes no field"}
+		return []string{"the manager " + plaintext.Quote(p.Manager) +
+			" has never applied this object, so it removes no field"}
 	case !isServerSide && len(managers) > 0 && len(lastApplied(stored)) == 0:
 		return []string{"kubectl apply keeps the fields that the manifest lacks, but this object is applied server-side: " +
 			"to see what that would remove, add --server-side --field-manager=" + plaintext.Quote(managers[0])}

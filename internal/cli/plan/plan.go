@@ -50,7 +50,9 @@ func NewPlanner(checker *check.Checker) *Planner {
 // Plan is a check.Judge whose result has a plan.
 func (p *Planner) Plan(ctx context.Context, w *check.Write) (output.Result, error) {
 	o := w.Manifest
-	plan := &output.Plan{Namespace: w.Namespace, Name: o.DisplayName(), Kind: o.GetKind(), File: o.File().Path, Action: output.Update}
+	plan := &output.Plan{
+		Namespace: w.Namespace, Name: o.DisplayName(), Kind: o.GetKind(), File: o.File().Path, Action: output.Update,
+	}
 	var err error
 	if live, isLive := p.State.(*check.Live); isLive && o.IsSolrCloud() && w.Old == nil && !w.UsesOtherZooKeeper() {
 		if plan.Notes, err = p.mergeSolrCloud(w, live.SolrCloud(ctx, w.Namespace, o.GetName())); err != nil {
@@ -73,7 +75,8 @@ func (p *Planner) Plan(ctx context.Context, w *check.Write) (output.Result, erro
 
 	result, verdict, err := p.Review(ctx, w, admission.Request{WantsEffects: true})
 	result.Plan = plan
-	plan.Denied = slices.ContainsFunc(result.Findings, func(f output.Finding) bool { return f.Severity == validation.Deny })
+	plan.Denied = slices.ContainsFunc(result.Findings,
+		func(f output.Finding) bool { return f.Severity == validation.Deny })
 	switch {
 	case err != nil:
 	case verdict.Object == nil:
@@ -87,14 +90,16 @@ func (p *Planner) Plan(ctx context.Context, w *check.Write) (output.Result, erro
 	return result, err
 }
 
-// leftRunning is for a SolrCloud that connects to its user's ZooKeeper. Solr never deletes a cluster that it provided before.
+// leftRunning is for a SolrCloud that connects to its user's ZooKeeper. Solr never deletes a cluster that it provided
+// before.
 func leftRunning(w *check.Write, plan *output.Plan) output.Result {
 	if w.Old == nil {
 		return output.Result{Outcome: output.Skipped}
 	}
 	cause := solr.Provided.Parent().Child("connectionInfo")
 	place, _ := w.Manifest.Locate(cause)
-	message := "Solr uses another ZooKeeper, and leaves the cluster " + plaintext.Quote(w.Old.Name()) + " running: delete that once its data can go"
+	message := "Solr uses another ZooKeeper, and leaves the cluster " + plaintext.Quote(w.Old.Name()) +
+		" running: delete that once its data can go"
 	plan.Effects = []output.Effect{{Type: operator.Ignored, Field: cause.String(), Line: place.Line, Message: message}}
 	return output.Result{Plan: plan}
 }

@@ -29,7 +29,9 @@ type Change func(*conversion.CRD) error
 // Edit writes a change, if it makes a difference, and returns the resulting CRD. Each edit ends by giving up our
 // fields: server-side apply treats spec.versions as one field, so the operator's next "helm upgrade" would conflict if
 // we still owned it.
-func Edit(ctx context.Context, client *kube.Client, name string, change Change) (result *conversion.CRD, written bool, err error) {
+func Edit(
+	ctx context.Context, client *kube.Client, name string, change Change,
+) (result *conversion.CRD, written bool, err error) {
 	return edit(ctx, client, name, change, func(edited *conversion.CRD) (*conversion.CRD, error) {
 		return client.CRDs.Update(ctx, edited, asOurselves)
 	})

@@ -10,7 +10,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
-// handOverAnnotation on the CRD names the Service, as NAMESPACE/NAME, whose install is to take the conversion from another.
+// handOverAnnotation on the CRD names the Service, as NAMESPACE/NAME, whose install is to take the conversion from
+// another.
 const handOverAnnotation = "webhook.zookeeper.pravega.io/hand-over-to"
 
 // errNoCAYet makes a Keeper retry without logging an error.
@@ -22,7 +23,8 @@ type Install struct {
 	Port               int32
 	// InjectCAFrom names the Certificate from which cert-manager fills in the caBundle, or is empty.
 	InjectCAFrom string
-	// Bundle turns the CRD's caBundle into the one to write, and must return an adequate one unchanged. It is nil with cert-manager.
+	// Bundle turns the CRD's caBundle into the one to write, and must return an adequate one unchanged. It is nil with
+	// cert-manager.
 	Bundle func(current []byte) ([]byte, error)
 }
 
@@ -80,7 +82,8 @@ func (i Install) Inject(crd *conversion.CRD) error {
 
 // route has no caBundle yet.
 func (i Install) route() Route {
-	return Route{Service: &apiextensionsv1.ServiceReference{Namespace: i.Namespace, Name: i.Service, Path: new("/convert"), Port: &i.Port}}
+	return Route{Service: &apiextensionsv1.ServiceReference{Namespace: i.Namespace,
+		Name: i.Service, Path: new("/convert"), Port: &i.Port}}
 }
 
 func (i Install) trusted(current []byte) ([]byte, error) {

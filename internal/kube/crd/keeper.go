@@ -21,7 +21,9 @@ const (
 	caPollInterval = 200 * time.Millisecond
 )
 
-var operatorCRD = kube.Object{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: api.CRDName}
+var operatorCRD = kube.Object{
+	Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: api.CRDName,
+}
 
 // TakenError tells a Keeper to leave the CRD alone, because another webhook converts it.
 type TakenError struct{ By, Remedy string }
@@ -50,7 +52,8 @@ func (k *Keeper) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	kube.Follower{Name: "keeping the CRD", Watcher: watcher, Objects: []kube.Object{operatorCRD}, Wake: k.Wake, Task: k.keep}.Run(ctx)
+	kube.Follower{Name: "keeping the CRD",
+		Watcher: watcher, Objects: []kube.Object{operatorCRD}, Wake: k.Wake, Task: k.keep}.Run(ctx)
 	return nil
 }
 

@@ -1,4 +1,5 @@
-// Package crd looks after the operator's CRD: it adds v2alpha1 and keeps it there, exports the result, and describes any CRD's versions.
+// Package crd looks after the operator's CRD: it adds v2alpha1 and keeps it there, exports the result, and describes
+// any CRD's versions.
 package crd
 
 import (
@@ -29,7 +30,8 @@ const (
 type Route = apiextensionsv1.WebhookClientConfig
 
 // AddV2alpha1 gives the operator's CRD its second version. injectCAFrom names a cert-manager Certificate, or is empty.
-// A CRD that differs only in descriptions is left alone: "webhook crd" trims them, and its output must not be fought over.
+// A CRD that differs only in descriptions is left alone: "webhook crd" trims them, and its output must not be fought
+// over.
 func AddV2alpha1(crd *conversion.CRD, route Route, injectCAFrom string) error {
 	both, err := twoVersions(crd, route, injectCAFrom)
 	if err != nil {
@@ -103,7 +105,8 @@ func Export(crd *conversion.CRD, install Install) (*Manifest, error) {
 	}, nil
 }
 
-// CountV2alpha1Managed counts the clusters whose managedFields name v2alpha1. Server-side apply would fail on them without that version.
+// CountV2alpha1Managed counts the clusters whose managedFields name v2alpha1. Server-side apply would fail on them
+// without that version.
 func CountV2alpha1Managed(ctx context.Context, client *kube.Client) (int, error) {
 	count := 0
 	err := client.EachMetadataPage(ctx, kube.Clusters(api.V1beta1), func(page []metav1.PartialObjectMetadata) error {

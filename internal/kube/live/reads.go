@@ -81,12 +81,14 @@ func (c *client) getEach(ctx context.Context, kind *state.Kind, q state.Query) (
 	return set, failure
 }
 
-// helmRelease returns nil if the query names none, or this API server has no such object, as when Flux runs in another cluster.
+// helmRelease returns nil if the query names none, or this API server has no such object, as when Flux runs in another
+// cluster.
 func (c *client) helmRelease(ctx context.Context, q state.Query) (release *state.HelmRelease, err error) {
 	if q.HelmRelease.Name == "" {
 		return nil, nil
 	}
-	request := c.request(state.HelmReleases, q.HelmRelease.Namespace).Name(q.HelmRelease.Name).SetHeader("Accept", runtime.ContentTypeJSON)
+	request := c.request(state.HelmReleases, q.HelmRelease.Namespace).Name(q.HelmRelease.Name).SetHeader("Accept",
+		runtime.ContentTypeJSON)
 	err = c.send(ctx, read{Request: request, namespace: q.Namespace, canDeny: true}, func(answer []byte) (err error) {
 		release, err = state.DecodeHelmRelease(answer)
 		return err

@@ -46,7 +46,8 @@ func NewWatcher(config *rest.Config, domain string) (*Watcher, error) {
 		Help: "Reads for the cluster checks that left a request without a fact, by resource and reason.",
 	}, []string{"resource", "reason"})
 	w := &Watcher{
-		Collector: failures, failures: failures, client: c, limits: newTenantLimits(), mirrors: map[*state.Kind]*mirror{}, domain: domain,
+		Collector: failures, failures: failures, client: c, limits: newTenantLimits(),
+		mirrors: map[*state.Kind]*mirror{}, domain: domain,
 	}
 	for _, kind := range mirrored {
 		w.mirrors[kind] = newMirror(kind, c)
@@ -132,7 +133,8 @@ func (w *Watcher) answer(ctx context.Context, c *client, kind *state.Kind, q sta
 func DomainOf(resolvConf string) string {
 	for line := range strings.Lines(resolvConf) {
 		words := strings.Fields(line)
-		if len(words) >= 4 && words[0] == "search" && words[2] == "svc."+words[3] && strings.HasSuffix(words[1], "."+words[2]) {
+		if len(words) >= 4 && words[0] == "search" && words[2] == "svc."+words[3] &&
+			strings.HasSuffix(words[1], "."+words[2]) {
 			return strings.TrimSuffix(words[3], ".")
 		}
 	}

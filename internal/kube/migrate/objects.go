@@ -28,7 +28,9 @@ var (
 type objectTask func(context.Context, *metav1.PartialObjectMetadata) (bool, error)
 
 // eachObject runs task on every object, and counts those that needed it. verb describes the task in messages.
-func (m *Migration) eachObject(ctx context.Context, resource schema.GroupVersionResource, verb string, task objectTask) (int64, error) {
+func (m *Migration) eachObject(
+	ctx context.Context, resource schema.GroupVersionResource, verb string, task objectTask,
+) (int64, error) {
 	var total int64
 	err := m.Client.EachMetadataPage(ctx, resource, func(page []metav1.PartialObjectMetadata) error {
 		done, err := task.onPage(ctx, page)

@@ -55,13 +55,16 @@ func (m *Migration) checkPermissions(ctx context.Context, definition *conversion
 
 // checkConversion reads an object in every served version, since a list may come from a cache.
 func (m *Migration) checkConversion(ctx context.Context, definition *conversion.CRD) error {
-	if m.CRDName == api.CRDName && len(definition.Spec.Versions) > 1 && crd.Strategy(definition) != apiextensionsv1.WebhookConverter {
+	if m.CRDName == api.CRDName && len(definition.Spec.Versions) > 1 &&
+		crd.Strategy(definition) != apiextensionsv1.WebhookConverter {
 		return errors.New("the CRD has two versions and no conversion webhook, so renamed fields would be lost")
 	}
 	ctx, cancel := context.WithTimeout(ctx, conversionTimeout)
 	defer cancel()
 	for {
-		sample, err := m.Client.Metadata.Resource(resourceOf(definition, listableVersion(definition))).List(ctx, metav1.ListOptions{Limit: 1})
+		sample, err := m.Client.Metadata.Resource(resourceOf(definition, listableVersion(definition))).List(ctx, metav1.ListOptions{
+			Limit: 1,
+		})
 		if err != nil {
 			return err
 		}
@@ -76,7 +79,9 @@ func (m *Migration) checkConversion(ctx context.Context, definition *conversion.
 	}
 }
 
-func (m *Migration) readInEveryVersion(ctx context.Context, definition *conversion.CRD, object *metav1.PartialObjectMetadata) error {
+func (m *Migration) readInEveryVersion(
+	ctx context.Context, definition *conversion.CRD, object *metav1.PartialObjectMetadata,
+) error {
 	for _, version := range crd.ServedVersions(definition) {
 		objects := m.Client.Metadata.Resource(resourceOf(definition, version)).Namespace(object.Namespace)
 		if _, err := objects.Get(ctx, object.Name, metav1.GetOptions{}); err != nil {

@@ -17,7 +17,8 @@ import (
 
 const unretireCommand = "kubectl annotate crd " + api.CRDName + " " + crd.RetiredAnnotation + "-"
 
-const gitReminder = "Manifests that still say v2alpha1 cannot be applied once it is retired, so Argo CD and Flux would stop syncing them. " +
+const gitReminder = "Manifests that still say v2alpha1 cannot be applied once it is retired, so Argo CD and Flux " +
+	"would stop syncing them. " +
 	"Convert those in git back:\n  webhook convert --to v1beta1 -w PATH"
 
 // retire first stops serving v2alpha1, so that no new field manager can start to use it.
@@ -45,12 +46,14 @@ func (m *Migration) describeRetirement(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.say("Dry run: would translate the managedFields of %d objects, and remove v2alpha1 and the conversion webhook from the CRD.", managed)
+	m.say("Dry run: would translate the managedFields of %d objects, and remove v2alpha1 and the conversion webhook "+
+		"from the CRD.", managed)
 	m.say(gitReminder)
 	return nil
 }
 
-// stopServingV2alpha1 and makeStorageVersion each refuse what the other has written, so of two racing commands the later write loses.
+// stopServingV2alpha1 and makeStorageVersion each refuse what the other has written, so of two racing commands the
+// later write loses.
 func stopServingV2alpha1(definition *conversion.CRD) error {
 	if !storesOnly(definition, string(api.V1beta1)) {
 		return errors.New("another migration has begun to store objects as v2alpha1, so it was not retired: " +
@@ -81,7 +84,8 @@ func (m *Migration) drainV2alpha1(ctx context.Context, definition *conversion.CR
 	}
 	// Repeat until a pass finds nothing, which shows that no late write added an entry.
 	for {
-		translated, err := m.eachObject(ctx, kube.Clusters(api.V1beta1), "Translated the managedFields of", m.translateManagers)
+		translated, err := m.eachObject(ctx, kube.Clusters(api.V1beta1),
+			"Translated the managedFields of", m.translateManagers)
 		if err != nil || translated == 0 {
 			return err
 		}

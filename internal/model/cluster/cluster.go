@@ -94,7 +94,8 @@ func (c *Cluster) AssumeImage(repository, tag string, old *Cluster) {
 		return false
 	}
 	image := &c.Spec.Image
-	c.UnknownImage.Repository = assume("repository", &image.Repository, c.Written.Image.Repository, repository, old.Spec.Image.Repository)
+	c.UnknownImage.Repository = assume("repository",
+		&image.Repository, c.Written.Image.Repository, repository, old.Spec.Image.Repository)
 	c.UnknownImage.Tag = assume("tag", &image.Tag, c.Written.Image.Tag, tag, old.Spec.Image.Tag)
 }
 

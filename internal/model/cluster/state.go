@@ -75,7 +75,8 @@ func (c *Cluster) LivePVCs() (pvcs []*corev1.PersistentVolumeClaim, known bool) 
 	return pvcs, known
 }
 
-// StoredStatefulSet returns the StatefulSet that the operator would send, with Kubernetes' defaults. Nobody may change it.
+// StoredStatefulSet returns the StatefulSet that the operator would send, with Kubernetes' defaults. Nobody may change
+// it.
 func (c *Cluster) StoredStatefulSet() *appsv1.StatefulSet {
 	if c.statefulSet == nil {
 		c.statefulSet = c.Children().StoredStatefulSet()

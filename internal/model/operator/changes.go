@@ -121,12 +121,14 @@ func (c change) steps() (steps []fieldpath.Step) {
 }
 
 // Only these strings are shown. Others are of little use in a message, or may be passwords.
-var shownTexts = []string{"tag", "repository", "pullPolicy", "image", "storageType", "storageClassName", "serviceAccountName"}
+var shownTexts = []string{"tag", "repository", "pullPolicy", "image",
+	"storageType", "storageClassName", "serviceAccountName"}
 
 // values starts a message with the old and the new value, if those are short and cannot be secrets.
 func (c change) values() string {
 	isText := fieldpath.Dereference(c.now).Kind() == reflect.String
-	if last := c.field.Last(); isText && (last.Bracketed || redact.IsFreeText(c.field) || !slices.Contains(shownTexts, last.Name)) {
+	if last := c.field.Last(); isText &&
+		(last.Bracketed || redact.IsFreeText(c.field) || !slices.Contains(shownTexts, last.Name)) {
 		return ""
 	}
 	was, hadValue := fieldpath.ScalarText(c.was)

@@ -83,7 +83,8 @@ type Port struct {
 }
 
 // NamedPorts are the operator's ports with their default numbers, in its order.
-var NamedPorts = [...]Port{{"client", 2181}, {"quorum", 2888}, {"leader-election", 3888}, {"metrics", 7000}, {"admin-server", 8080}}
+var NamedPorts = [...]Port{{"client", 2181}, {"quorum", 2888}, {"leader-election", 3888},
+	{"metrics", 7000}, {"admin-server", 8080}}
 
 // Child is one of the Children.
 type Child struct {

@@ -67,7 +67,8 @@ func (e Edit) ReplacesPods() bool {
 		return true
 	}
 	// The old spec may never have taken effect.
-	return !samePods(e.New.StatefulSet, e.Old.StatefulSet) && (e.Live.StatefulSet == nil || !samePods(e.New.StatefulSet, e.Live.StatefulSet))
+	return !samePods(e.New.StatefulSet, e.Old.StatefulSet) &&
+		(e.Live.StatefulSet == nil || !samePods(e.New.StatefulSet, e.Live.StatefulSet))
 }
 
 func (e Edit) triggersRestart() bool {
@@ -97,10 +98,12 @@ func HasMembers(status *v1beta1.ZookeeperClusterStatus) bool {
 	return status.Replicas > 0 || status.ReadyReplicas > 0 || len(status.Members.Unready) > 0
 }
 
-// HasNeverFormed reports whether the operator cannot scale a cluster yet: it needs the znode that it creates once every member is ready.
+// HasNeverFormed reports whether the operator cannot scale a cluster yet: it needs the znode that it creates once every
+// member is ready.
 func HasNeverFormed(z *v1beta1.ZookeeperCluster) bool {
 	status := &z.Status
-	return HasMembers(status) && !status.MetaRootCreated && status.CurrentVersion == "" && status.ReadyReplicas < z.Spec.Replicas
+	return HasMembers(status) && !status.MetaRootCreated && status.CurrentVersion == "" &&
+		status.ReadyReplicas < z.Spec.Replicas
 }
 
 // hold is a reason why the operator does not update the StatefulSet from the spec.
@@ -115,8 +118,10 @@ type hold struct {
 
 var (
 	afterFailedUpgrade = &hold{until: "until the UpgradeFailed condition is cleared", skipsAccount: true}
-	beforeFormed       = &hold{until: "while replicas differs, since the ensemble has never formed", endedBy: replicasField, skipsServices: true}
-	withoutDataVolume  = &hold{until: "while the spec asks for disks that it cannot gain", endedBy: storageTypeField, skipsServices: true}
+	beforeFormed       = &hold{until: "while replicas differs, since the ensemble has never formed",
+		endedBy: replicasField, skipsServices: true}
+	withoutDataVolume = &hold{until: "while the spec asks for disks that it cannot gain",
+		endedBy: storageTypeField, skipsServices: true}
 )
 
 // holdOn returns what keeps the old or the new spec from the StatefulSet, or nil.
@@ -128,7 +133,8 @@ func (e Edit) holdOn(s *Stage) *hold {
 		return afterFailedUpgrade
 	case sizeOf(s.StatefulSet) != sizeOf(running) && HasNeverFormed(e.Old.ZookeeperCluster):
 		return beforeFormed
-	case len(running.Spec.VolumeClaimTemplates) == 0 && !slices.ContainsFunc(s.StatefulSet.Spec.Template.Spec.Volumes, isData):
+	case len(running.Spec.VolumeClaimTemplates) == 0 &&
+		!slices.ContainsFunc(s.StatefulSet.Spec.Template.Spec.Volumes, isData):
 		return withoutDataVolume
 	}
 	return nil
@@ -155,7 +161,8 @@ const dataVolume = "data"
 // IsEphemeral reports whether a storageType gives the members no PVCs. The operator ignores its case.
 func IsEphemeral(storageType string) bool { return strings.EqualFold(storageType, "ephemeral") }
 
-// DeletesPVCs reports whether the operator deletes the PVCs of members that leave. It sets, and removes, its finalizer only then.
+// DeletesPVCs reports whether the operator deletes the PVCs of members that leave. It sets, and removes, its finalizer
+// only then.
 func DeletesPVCs(spec *v1beta1.ZookeeperClusterSpec) bool {
 	return spec.Persistence == nil || spec.Persistence.VolumeReclaimPolicy == v1beta1.VolumeReclaimPolicyDelete
 }

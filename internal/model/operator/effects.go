@@ -57,7 +57,8 @@ func (e Edit) Effects() []Effect {
 		effects = e.update()
 	}
 	order := EffectTypes()
-	slices.SortStableFunc(effects, func(a, b Effect) int { return slices.Index(order, a.Type) - slices.Index(order, b.Type) })
+	slices.SortStableFunc(effects,
+		func(a, b Effect) int { return slices.Index(order, a.Type) - slices.Index(order, b.Type) })
 	return effects
 }
 

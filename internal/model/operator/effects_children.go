@@ -44,9 +44,11 @@ func (o outcome) onAccount(c change) []Effect {
 	}
 	object := ofKind("ServiceAccount", account.Name)
 	if isRenamed && !isKnown {
-		return []Effect{newEffect(Update, c.field, object, "the ServiceAccount %s is created, or gets the spec's pull secrets", account.Name)}
+		return []Effect{newEffect(Update, c.field, object,
+			"the ServiceAccount %s is created, or gets the spec's pull secrets", account.Name)}
 	}
-	return []Effect{newEffect(Update, c.field, object, "the ServiceAccount %s gets the spec's pull secrets, for new pods", account.Name)}
+	return []Effect{newEffect(Update, c.field, object, "the ServiceAccount %s gets the spec's pull secrets, for new pods",
+		account.Name)}
 }
 
 // reconcilePodDisruptionBudget creates the PodDisruptionBudget, and never updates it.
@@ -82,7 +84,8 @@ func (o outcome) onReclaimPolicy(c change) []Effect {
 	case deletes == DeletesPVCs(&o.Old.Spec):
 		return nil
 	case deletes:
-		return []Effect{c.effect(Update, nil, "from now on a PVC is deleted with its member or the cluster, as are those of earlier members")}
+		return []Effect{c.effect(Update, nil,
+			"from now on a PVC is deleted with its member or the cluster, as are those of earlier members")}
 	}
 	return []Effect{c.effect(Update, nil, "from now on a PVC outlives its member and the cluster")}
 }

@@ -39,7 +39,8 @@ func (e Edit) creation() []Effect {
 	}
 	return []Effect{
 		newEffect(AddMembers, replicasField, ofKind("Pod", members...), "%s %s%s",
-			inWords(members, size), plural(size, "starts", "start"), e.onDisks(e.New.StatefulSet.Spec.VolumeClaimTemplates, 0, size)),
+			inWords(members, size), plural(size, "starts",
+				"start"), e.onDisks(e.New.StatefulSet.Spec.VolumeClaimTemplates, 0, size)),
 		newEffect(Update, specField, objects, "the operator creates the %s", inWords(children, len(children))),
 	}
 }
@@ -56,9 +57,11 @@ func (e Edit) onDisks(templates []corev1.PersistentVolumeClaim, from, to int) st
 		}
 	}
 	if len(found) > 0 {
-		return fmt.Sprintf(", and %s, with old data, %s used again", inWords(found, len(found)), plural(len(found), "is", "are"))
+		return fmt.Sprintf(", and %s, with old data, %s used again",
+			inWords(found, len(found)), plural(len(found), "is", "are"))
 	}
-	return fmt.Sprintf(", %swith a PVC of %s", plural(to-from, "", "each "), templates[0].Spec.Resources.Requests.Storage())
+	return fmt.Sprintf(", %swith a PVC of %s",
+		plural(to-from, "", "each "), templates[0].Spec.Resources.Requests.Storage())
 }
 
 func (o outcome) scaling() []Effect {
@@ -69,7 +72,8 @@ func (o outcome) scaling() []Effect {
 	isEdited := o.Old.Spec.Replicas != o.New.Spec.Replicas
 	switch {
 	case o.hold != nil && isEdited:
-		return []Effect{newEffect(Ignored, replicasField, nil, "the ensemble stays at %d %s %s", was, plural(was, "member", "members"), o.hold.until)}
+		return []Effect{newEffect(Ignored, replicasField, nil, "the ensemble stays at %d %s %s",
+			was, plural(was, "member", "members"), o.hold.until)}
 	case was == now && isEdited:
 		return []Effect{newEffect(Ignored, replicasField, nil, "the StatefulSet never took the old value, so it has this one already")}
 	case was == now:

@@ -39,7 +39,8 @@ var podParts = map[string]func(was, now *Stage) bool{
 	"spec.volumes":         inStage(func(s *Stage) []corev1.Volume { return s.pod().Volumes[:len(s.Spec.Volumes)] }),
 	"spec.storageType":     inStage((*Stage).isEphemeral),
 	"spec.ephemeral": func(was, now *Stage) bool {
-		return was.isEphemeral() && now.isEphemeral() && differs(was.pod().Volumes[len(was.Spec.Volumes)], now.pod().Volumes[len(now.Spec.Volumes)])
+		return was.isEphemeral() && now.isEphemeral() &&
+			differs(was.pod().Volumes[len(was.Spec.Volumes)], now.pod().Volumes[len(now.Spec.Volumes)])
 	},
 	"spec.triggerRollingRestart": func(_, now *Stage) bool { return now.Spec.TriggerRollingRestart },
 }
@@ -71,7 +72,8 @@ func inLabels(source func(*Stage) map[string]string) func(was, now *Stage) bool 
 	return func(was, now *Stage) bool {
 		for _, labels := range []map[string]string{source(was), source(now)} {
 			for key := range labels {
-				if differAt(key, source(was), source(now)) && differAt(key, was.StatefulSet.Spec.Template.Labels, now.StatefulSet.Spec.Template.Labels) {
+				if differAt(key, source(was), source(now)) &&
+					differAt(key, was.StatefulSet.Spec.Template.Labels, now.StatefulSet.Spec.Template.Labels) {
 					return true
 				}
 			}
@@ -108,7 +110,8 @@ func (o outcome) keptFromPods(c change) []Effect {
 		return []Effect{c.effect(Ignored, nil, "the pods end up with the same labels, and no other child follows an edit of labels")}
 	case c.setting == "spec.ephemeral" && !o.Old.isEphemeral() && !o.New.isEphemeral():
 		return []Effect{c.effect(Ignored, nil, `this block counts only with storageType "ephemeral"`)}
-	case c.setting == "spec.probes.livenessProbe" && was.Probes.LivenessProbe.SuccessThreshold != now.Probes.LivenessProbe.SuccessThreshold:
+	case c.setting == "spec.probes.livenessProbe" &&
+		was.Probes.LivenessProbe.SuccessThreshold != now.Probes.LivenessProbe.SuccessThreshold:
 		return []Effect{c.effect(Ignored, nil, "the operator does not pass a liveness probe's successThreshold on")}
 	}
 	return nil
@@ -148,7 +151,8 @@ func (o outcome) quorumInRoll() string {
 	isDegraded := known && ready < members
 	switch {
 	case isDegraded && !zookeeper.HasQuorum(ready, members):
-		return fmt.Sprintf("; with %d of %d members ready there is no quorum, and the roll waits until all are%s", ready, members, o.wayPastHold())
+		return fmt.Sprintf("; with %d of %d members ready there is no quorum, and the roll waits until all are%s",
+			ready, members, o.wayPastHold())
 	case isDegraded && !zookeeper.HasQuorum(ready-1, members):
 		return fmt.Sprintf("; only %d of %d members are ready, so restarting one of them would take the quorum: "+
 			"the roll waits until all are ready", ready, members)

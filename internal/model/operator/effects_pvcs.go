@@ -29,7 +29,8 @@ func (o outcome) deletedDisks() []Effect {
 	if o.ownPVCsBelow(size)+doomed.count > size {
 		effects = doomed.effect(cause)
 	}
-	if running := o.runningStatefulSet(); wasRetaining && !o.Live.KnowsEveryPVC && len(running.Spec.VolumeClaimTemplates) > 0 {
+	if running := o.runningStatefulSet(); wasRetaining && !o.Live.KnowsEveryPVC &&
+		len(running.Spec.VolumeClaimTemplates) > 0 {
 		effects = append(effects, newEffect(DeleteDisks, reclaimPolicyField, nil,
 			"any PVCs that an earlier scale-down left are deleted: look for %s and up", o.pvcName(max(size, sizeOf(running)))))
 	}

@@ -70,7 +70,8 @@ func (o outcome) heldServices(named []Effect) []Effect {
 	}
 	var names []string
 	for _, service := range o.New.Children.Services() {
-		isNamed := slices.ContainsFunc(named, func(e Effect) bool { return slices.Contains(e.Objects, "Service/"+service.Name) })
+		isNamed := slices.ContainsFunc(named,
+			func(e Effect) bool { return slices.Contains(e.Objects, "Service/"+service.Name) })
 		if live := o.Live.Services[service.Name]; live != nil && !isSynced(live, service) && !isNamed {
 			names = append(names, service.Name)
 		}
@@ -79,14 +80,16 @@ func (o outcome) heldServices(named []Effect) []Effect {
 		return nil
 	}
 	change := plural(len(names), "changes", "change")
-	return []Effect{newEffect(Update, o.released.endedBy, ofKind("Service", names...), "%s%s %s", earlierEditsArrive, theServices(names), change)}
+	return []Effect{newEffect(Update, o.released.endedBy, ofKind("Service", names...), "%s%s %s",
+		earlierEditsArrive, theServices(names), change)}
 }
 
 // isAsWanted reports whether a Service already matches the new spec, because a hold kept it from changing.
 func (o outcome) isAsWanted(name string) bool {
 	live := o.Live.Services[name]
 	return o.released != nil && live != nil &&
-		slices.ContainsFunc(o.New.Children.Services(), func(s *corev1.Service) bool { return s.Name == name && isSynced(live, s) })
+		slices.ContainsFunc(o.New.Children.Services(),
+			func(s *corev1.Service) bool { return s.Name == name && isSynced(live, s) })
 }
 
 // isSynced compares what SyncService copies. The API server has filled in the rest of each live port.

@@ -54,7 +54,8 @@ func Read(object *rawjson.Resource) *Cloud {
 	}
 	spec := rawjson.Members(object.Spec)
 	reference := spec.Get("zookeeperRef")
-	if !isObjectOrAbsent(object.Spec) || !isObjectOrAbsent(reference) || rawjson.Lookup(reference, "connectionInfo") != nil {
+	if !isObjectOrAbsent(object.Spec) || !isObjectOrAbsent(reference) ||
+		rawjson.Lookup(reference, "connectionInfo") != nil {
 		return nil
 	}
 	c := &Cloud{metadata: object.Metadata, provided: rawjson.Lookup(reference, "provided")}
@@ -92,7 +93,8 @@ func ClusterOf(name string) string {
 // That holds when its operator writes its defaults into a SolrCloud, or respells its values.
 func (c *Cloud) MakesSameCluster(old *Cloud) bool {
 	sameGap := func(a, b decoding.Gap) bool { return a.Content == b.Content && a.Field.Equal(b.Field) }
-	return old != nil && slices.EqualFunc(c.gaps, old.gaps, sameGap) && slices.EqualFunc(c.labelGaps, old.labelGaps, sameGap) &&
+	return old != nil && slices.EqualFunc(c.gaps, old.gaps, sameGap) &&
+		slices.EqualFunc(c.labelGaps, old.labelGaps, sameGap) &&
 		equality.Semantic.DeepEqual(c.generate().Spec, old.generate().Spec)
 }
 

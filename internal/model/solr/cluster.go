@@ -62,8 +62,10 @@ func (c *Cloud) Cluster(stored []byte) (*Cluster, error) {
 		return nil, err
 	}
 	metadata = metadata.With(labels, "labels")
-	if allow := rawjson.String(c.metadata.Get("annotations", api.AllowAnnotation)); allow != "" && allow != derived.ownAllow {
-		metadata = metadata.With(quoted(strings.TrimPrefix(derived.ownAllow+","+allow, ",")), "annotations", api.AllowAnnotation)
+	if allow := rawjson.String(c.metadata.Get("annotations", api.AllowAnnotation)); allow != "" &&
+		allow != derived.ownAllow {
+		metadata = metadata.With(quoted(strings.TrimPrefix(derived.ownAllow+","+allow, ",")),
+			"annotations", api.AllowAnnotation)
 	}
 	derived.JSON = clusterJSON(metadata, derived.asWritten(spec), nil)
 	return derived, nil

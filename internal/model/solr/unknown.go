@@ -69,7 +69,8 @@ func adviseOn(path fieldpath.Path, siblings []fieldpath.Field) phrase.Phrase {
 	switch {
 	case parent.Equal(Provided) && clusterOnly[name] != "":
 		return phrase.Of("%s", clusterOnly[name])
-	case parent.Equal(Provided) && slices.ContainsFunc(fieldpath.Fields(reflect.TypeFor[solrv1beta1.ZookeeperPodPolicy]()), isNamed):
+	case parent.Equal(Provided) &&
+		slices.ContainsFunc(fieldpath.Fields(reflect.TypeFor[solrv1beta1.ZookeeperPodPolicy]()), isNamed):
 		return phrase.Of("move it to %s", Provided.Child(podPolicy, name))
 	case near:
 		return phrase.Of("did you mean %s?", parent.Child(nearest))

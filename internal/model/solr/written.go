@@ -33,7 +33,8 @@ func (d *Cluster) asWritten(generated jsontext.Value) jsontext.Value {
 	r.restoreZeros()
 	if persistence := c.zookeeper().Persistence; persistence != nil {
 		r.restorePVC(&persistence.PersistentVolumeClaimSpec)
-		d.withholdsPVCEdit = r.restoreWithheld(&persistence.PersistentVolumeClaimSpec, &d.after.Spec.Persistence.PersistentVolumeClaimSpec)
+		d.withholdsPVCEdit = r.restoreWithheld(&persistence.PersistentVolumeClaimSpec,
+			&d.after.Spec.Persistence.PersistentVolumeClaimSpec)
 		if string(persistence.VolumeReclaimPolicy) != string(d.after.Spec.Persistence.VolumeReclaimPolicy) {
 			r.restore("persistence", "reclaimPolicy")
 		}
@@ -95,7 +96,8 @@ func (r *restorer) restoreWithheld(written, sent *corev1.PersistentVolumeClaimSp
 	for _, field := range fieldpath.Fields(wanted.Type()) {
 		value := wanted.FieldByIndex(field.Index)
 		isCopied := field.Name == "accessModes" || field.Name == "resources"
-		if !isCopied && !value.IsZero() && !equality.Semantic.DeepEqual(value.Interface(), kept.FieldByIndex(field.Index).Interface()) {
+		if !isCopied && !value.IsZero() &&
+			!equality.Semantic.DeepEqual(value.Interface(), kept.FieldByIndex(field.Index).Interface()) {
 			r.restore("persistence", "spec", field.Name)
 			differs = true
 		}

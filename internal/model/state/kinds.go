@@ -34,17 +34,22 @@ var core = corev1.SchemeGroupVersion
 
 // The kinds in a Snapshot. A live snapshot has only the pods that carry the cluster's label.
 var (
-	Namespaces      = newKind("Namespace", core.WithResource("namespaces"), global, trimNamespace)
-	Nodes           = newKind("Node", core.WithResource("nodes"), global, trimNode)
-	PVs             = newKind("PersistentVolume", core.WithResource("persistentvolumes"), global, trimVolume)
-	StorageClasses  = newKind("StorageClass", storagev1.SchemeGroupVersion.WithResource("storageclasses"), global, trimStorageClass)
-	PriorityClasses = newKind("PriorityClass", schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"), global, trimPriorityClass)
+	Namespaces     = newKind("Namespace", core.WithResource("namespaces"), global, trimNamespace)
+	Nodes          = newKind("Node", core.WithResource("nodes"), global, trimNode)
+	PVs            = newKind("PersistentVolume", core.WithResource("persistentvolumes"), global, trimVolume)
+	StorageClasses = newKind("StorageClass",
+		storagev1.SchemeGroupVersion.WithResource("storageclasses"), global, trimStorageClass)
+	PriorityClasses = newKind("PriorityClass",
+		schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"), global, trimPriorityClass)
 
 	Quotas          = newKind("ResourceQuota", core.WithResource("resourcequotas"), namespaced, trimQuota)
 	LimitRanges     = newKind("LimitRange", core.WithResource("limitranges"), namespaced, trimLimitRange)
-	NetworkPolicies = newKind("NetworkPolicy", networkingv1.SchemeGroupVersion.WithResource("networkpolicies"), namespaced, trimNetworkPolicy)
-	PDBs            = newKind("PodDisruptionBudget", policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), namespaced, trimPDB)
-	StatefulSets    = newKind("StatefulSet", appsv1.SchemeGroupVersion.WithResource("statefulsets"), namespaced, trimStatefulSet)
+	NetworkPolicies = newKind("NetworkPolicy",
+		networkingv1.SchemeGroupVersion.WithResource("networkpolicies"), namespaced, trimNetworkPolicy)
+	PDBs = newKind("PodDisruptionBudget",
+		policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), namespaced, trimPDB)
+	StatefulSets = newKind("StatefulSet",
+		appsv1.SchemeGroupVersion.WithResource("statefulsets"), namespaced, trimStatefulSet)
 	Pods            = newKind("Pod", core.WithResource("pods"), namespaced, trimPod)
 	PVCs            = newKind("PersistentVolumeClaim", core.WithResource("persistentvolumeclaims"), namespaced, trimPVC)
 	Services        = newKind("Service", core.WithResource("services"), namespaced, trimService)
@@ -67,7 +72,9 @@ type pointerTo[T any] interface {
 	metav1.Object
 }
 
-func newKind[T any, P pointerTo[T]](name string, resource schema.GroupVersionResource, isNamespaced bool, trim func(P) P) Typed[P] {
+func newKind[T any, P pointerTo[T]](
+	name string, resource schema.GroupVersionResource, isNamespaced bool, trim func(P) P,
+) Typed[P] {
 	return Typed[P]{&Kind{
 		Name: name, Resource: resource, Namespaced: isNamespaced,
 		Trim:   func(object metav1.Object) metav1.Object { return trim(object.(P)) },

@@ -38,7 +38,8 @@ func (q Query) IsEmpty() bool { return len(q.Whole)+len(q.Named) == 0 }
 
 // Kinds returns the kinds that are asked for.
 func (q Query) Kinds() []*Kind {
-	return slices.DeleteFunc(Kinds(), func(kind *Kind) bool { return len(q.Named[kind]) == 0 && !slices.Contains(q.Whole, kind) })
+	return slices.DeleteFunc(Kinds(),
+		func(kind *Kind) bool { return len(q.Named[kind]) == 0 && !slices.Contains(q.Whole, kind) })
 }
 
 // CanDeny reports whether reading a kind can lead to a denial under default settings. The Namespace sets severities,

@@ -29,7 +29,8 @@ type referenceList struct {
 	found   []Reference
 }
 
-// References returns what a cluster's pods need and nobody creates for them. Optional references and unmounted volumes need nothing.
+// References returns what a cluster's pods need and nobody creates for them. Optional references and unmounted volumes
+// need nothing.
 func References(z *v1beta1.ZookeeperCluster) []Reference {
 	list := referenceList{cluster: z}
 	spec := fieldpath.Parse("spec")

@@ -101,7 +101,8 @@ func (s *Store) addObject(object []byte, of admissionregistrationv1.ParamKind, n
 		}
 	}
 	kinds := Kinds()
-	at := slices.IndexFunc(kinds, func(k *Kind) bool { return k.Name == of.Kind && k.Resource.GroupVersion().String() == of.APIVersion })
+	at := slices.IndexFunc(kinds,
+		func(k *Kind) bool { return k.Name == of.Kind && k.Resource.GroupVersion().String() == of.APIVersion })
 	if at < 0 {
 		s.candidates[of] = append(s.candidates[of], candidate{slices.Clone(object), namespace})
 		return nil

@@ -18,7 +18,8 @@ import (
 )
 
 // DefaultClassAnnotations mark the default StorageClass with "true".
-var DefaultClassAnnotations = []string{"storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"}
+var DefaultClassAnnotations = []string{"storageclass.kubernetes.io/is-default-class",
+	"storageclass.beta.kubernetes.io/is-default-class"}
 
 // trimMetadata keeps only the named annotations. kubectl's holds a copy of the object, a Secret's values too.
 func trimMetadata(from *metav1.ObjectMeta, annotations ...string) metav1.ObjectMeta {
@@ -49,13 +50,15 @@ func trimNamespace(from *corev1.Namespace) *corev1.Namespace {
 func trimNode(from *corev1.Node) *corev1.Node {
 	coredefaults.SetObjectDefaults_Node(from)
 	kept := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: from.Name, Labels: from.Labels}}
-	kept.Spec.Unschedulable, kept.Spec.Taints, kept.Status.Allocatable = from.Spec.Unschedulable, from.Spec.Taints, from.Status.Allocatable
+	kept.Spec.Unschedulable, kept.Spec.Taints, kept.Status.Allocatable = from.Spec.Unschedulable,
+		from.Spec.Taints, from.Status.Allocatable
 	isDown := slices.ContainsFunc(from.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
 	})
 	if !isDown {
 		// Every new node gets this taint, and keeps it until a controller has seen it ready.
-		kept.Spec.Taints = slices.DeleteFunc(kept.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady })
+		kept.Spec.Taints = slices.DeleteFunc(kept.Spec.Taints,
+			func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady })
 	}
 	return kept
 }
@@ -79,7 +82,9 @@ func trimStorageClass(from *storagev1.StorageClass) *storagev1.StorageClass {
 }
 
 func trimPriorityClass(from *schedulingv1.PriorityClass) *schedulingv1.PriorityClass {
-	return &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: from.Name}, Value: from.Value, GlobalDefault: from.GlobalDefault}
+	return &schedulingv1.PriorityClass{
+		ObjectMeta: metav1.ObjectMeta{Name: from.Name}, Value: from.Value, GlobalDefault: from.GlobalDefault,
+	}
 }
 
 func trimQuota(from *corev1.ResourceQuota) *corev1.ResourceQuota {
@@ -141,7 +146,9 @@ func trimContainers(from []corev1.Container) []corev1.Container {
 }
 
 func trimPVC(from *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
-	kept := &corev1.PersistentVolumeClaim{ObjectMeta: trimMetadata(&from.ObjectMeta, corev1.BetaStorageClassAnnotation), Spec: from.Spec}
+	kept := &corev1.PersistentVolumeClaim{
+		ObjectMeta: trimMetadata(&from.ObjectMeta, corev1.BetaStorageClassAnnotation), Spec: from.Spec,
+	}
 	kept.Status.Phase = from.Status.Phase
 	return kept
 }

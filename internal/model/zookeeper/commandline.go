@@ -89,7 +89,8 @@ func (line CommandLine) with(name string, variable Variable, split func(string) 
 }
 
 func readsAFile(word string) bool {
-	return strings.HasPrefix(word, "@") || strings.HasPrefix(word, "-XX:Flags=") || strings.HasPrefix(word, "-XX:VMOptionsFile=")
+	return strings.HasPrefix(word, "@") || strings.HasPrefix(word, "-XX:Flags=") ||
+		strings.HasPrefix(word, "-XX:VMOptionsFile=")
 }
 
 // An unquoted variable is split at white space, and its quotes stay as they are.

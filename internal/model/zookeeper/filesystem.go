@@ -133,5 +133,6 @@ func (m Mount) CannotExecute() bool {
 	items, defaultMode := m.items()
 	executes := func(mode *int32) bool { return mode != nil && *mode&0o111 != 0 }
 	hasModes := m.Source.ConfigMap != nil || m.Source.Secret != nil
-	return hasModes && !executes(defaultMode) && !slices.ContainsFunc(items, func(item corev1.KeyToPath) bool { return executes(item.Mode) })
+	return hasModes && !executes(defaultMode) &&
+		!slices.ContainsFunc(items, func(item corev1.KeyToPath) bool { return executes(item.Mode) })
 }

@@ -48,7 +48,8 @@ type Write struct {
 	Findings validation.Findings
 }
 
-// Recorder queues Events by namespace, and writes them in turns. It is a prometheus.Collector of the Events that were lost.
+// Recorder queues Events by namespace, and writes them in turns. It is a prometheus.Collector of the Events that were
+// lost.
 type Recorder struct {
 	*sink
 	clusters metadata.Getter
@@ -146,10 +147,12 @@ func (n note) event(cluster corev1.ObjectReference) *corev1.Event {
 	}
 }
 
-// notesOn gives the first finding of each rule, most serious first. Of a write that was denied, only the denials matter.
+// notesOn gives the first finding of each rule, most serious first. Of a write that was denied, only the denials
+// matter.
 func notesOn(findings validation.Findings) (notes []note) {
 	if findings.Denied() {
-		findings = slices.DeleteFunc(slices.Clone(findings), func(f validation.Finding) bool { return f.Severity != validation.Deny })
+		findings = slices.DeleteFunc(slices.Clone(findings),
+			func(f validation.Finding) bool { return f.Severity != validation.Deny })
 	}
 	firsts := findings.OnePerRule()
 	for _, f := range firsts[:min(len(firsts), maxEventsPerWrite)] {

@@ -1,4 +1,5 @@
-// Package incluster runs the webhook behind a Service, as config/webhook installs it: with its certificate, and upkeep of the CRD.
+// Package incluster runs the webhook behind a Service, as config/webhook installs it: with its certificate, and upkeep
+// of the CRD.
 package incluster
 
 import (
@@ -29,7 +30,8 @@ type Options struct {
 	ManageCRD, InjectCRD bool
 }
 
-// Serve serves the hooks until ctx ends. With CertDir, and nothing to do on the CRD, it needs neither client nor Install.
+// Serve serves the hooks until ctx ends. With CertDir, and nothing to do on the CRD, it needs neither client nor
+// Install.
 func Serve(ctx context.Context, client *kube.Client, hooks *serve.Hooks, options Options) error {
 	source, err := options.certificates(ctx, client)
 	if err != nil {
@@ -49,7 +51,8 @@ func Serve(ctx context.Context, client *kube.Client, hooks *serve.Hooks, options
 	group.Go(func() error { return serve.New(hooks, options.Server).Run(ctx) })
 	err = group.Wait()
 	if options.ManageCRD && !keeper.StoodBack() {
-		slog.Info("stopped: unless v2alpha1 was retired, the CRD still converts through this Service", "remedy", crd.BeforeUninstall)
+		slog.Info("stopped: unless v2alpha1 was retired, the CRD still converts through this Service",
+			"remedy", crd.BeforeUninstall)
 	}
 	return err
 }

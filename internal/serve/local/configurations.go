@@ -35,8 +35,9 @@ var (
 			"(has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)",
 	}
 	specChanged = registrationv1.MatchCondition{
-		Name:       "spec-changed",
-		Expression: "oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)",
+		Name: "spec-changed",
+		Expression: "oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != " +
+			"oldObject.spec)",
 	}
 )
 

@@ -35,7 +35,8 @@ func (r *registration) leave(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("v2alpha1 may still be in the CRD (%w): %s", err, wayBack)
 	case whyLeft != "":
-		slog.Warn("unregistered, but v2alpha1 and its conversion are left behind in the CRD", "because", whyLeft, "remedy", wayBack)
+		slog.Warn("unregistered, but v2alpha1 and its conversion are left behind in the CRD",
+			"because", whyLeft, "remedy", wayBack)
 	default:
 		slog.Info("unregistered: nothing is left behind")
 	}
@@ -81,5 +82,6 @@ func (r *registration) whyV2alpha1IsNeeded(ctx context.Context, definition *conv
 	if managed == 0 {
 		return "", err
 	}
-	return fmt.Sprintf("%d objects were written as v2alpha1, and server-side apply fails on them until the webhook is back", managed), nil
+	return fmt.Sprintf("%d objects were written as v2alpha1, and server-side apply fails on them until the "+
+		"webhook is back", managed), nil
 }

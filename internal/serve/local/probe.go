@@ -17,7 +17,9 @@ const probeTimeout = 8 * time.Second
 type arrivals struct{ mutate, validate int64 }
 
 func (r *registration) sendProbe(ctx context.Context, version api.Version, labels map[string]string) error {
-	return r.client.Send(ctx, kube.Probe{Resource: kube.Clusters(version), Kind: api.Kind, Namespace: r.client.Namespace, Labels: labels})
+	return r.client.Send(ctx, kube.Probe{
+		Resource: kube.Clusters(version), Kind: api.Kind, Namespace: r.client.Namespace, Labels: labels,
+	})
 }
 
 // reachesBothHooks returns nil if a probe arrives at both hooks, whatever their verdict.
@@ -52,7 +54,8 @@ func (r *registration) trialIsReplaced(ctx context.Context) error {
 	if r.arrivals() != before {
 		return pending
 	}
-	slog.Info("this namespace has opted out, so its clusters are not checked", "namespace", r.client.Namespace, "label", ignoreLabel)
+	slog.Info("this namespace has opted out, so its clusters are not checked",
+		"namespace", r.client.Namespace, "label", ignoreLabel)
 	return nil
 }
 
@@ -62,7 +65,8 @@ func (r *registration) conversionWorks(ctx context.Context) error {
 		return err
 	}
 	if crd.IsRetired(definition) {
-		slog.Info("v2alpha1 is retired: remove the annotation from the CRD to bring it back", "annotation", crd.RetiredAnnotation)
+		slog.Info("v2alpha1 is retired: remove the annotation from the CRD to bring it back",
+			"annotation", crd.RetiredAnnotation)
 		return nil
 	}
 	return kube.IgnoreRefusal(r.sendProbe(ctx, api.V2alpha1, nil))

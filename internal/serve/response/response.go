@@ -93,7 +93,8 @@ func Preview(effects []operator.Effect) (warnings []string) {
 	return warnings
 }
 
-// Warnings returns as many warnings as the API server carries, and a count of the rest. The lines of a Preview come first.
+// Warnings returns as many warnings as the API server carries, and a count of the rest. The lines of a Preview come
+// first.
 func Warnings(all validation.Findings, preview ...string) (warnings []string) {
 	size, leftOut := 0, 0
 	for _, line := range preview {
@@ -156,7 +157,8 @@ func Denial(kind schema.GroupKind, all validation.Findings, name string, isUpdat
 }
 
 func causesOf(all validation.Findings) []metav1.StatusCause {
-	denied := slices.DeleteFunc(slices.Clone(all), func(f validation.Finding) bool { return f.Severity != validation.Deny })
+	denied := slices.DeleteFunc(slices.Clone(all),
+		func(f validation.Finding) bool { return f.Severity != validation.Deny })
 	slices.SortStableFunc(denied, func(a, b validation.Finding) int { return fieldpath.Compare(a.Field, b.Field) })
 	causes := make([]metav1.StatusCause, min(len(denied), maxCauses))
 	for i := range causes {

@@ -27,8 +27,8 @@ func portField(c *cluster.Cluster, name string) fieldpath.Path {
 
 var clientPortChanged = &validation.Rule{
 	ID: "client-port-changed", Severity: validation.Deny,
-	Consequence: "The membership on each disk keeps the old client port, while the probes and Services move to the new one. " +
-		"No restarted member turns Ready, and clients are cut off.",
+	Consequence: "The membership on each disk keeps the old client port, while the probes and Services move to the new " +
+		"one. No restarted member turns Ready, and clients are cut off.",
 	Remedy: "First give every server line the new port with ZooKeeper's reconfig command, as the message shows. " +
 		"Then make the edit at once, with the allow annotation. Clients are cut off until the members have restarted.",
 	Before:  `spec: {}`,
@@ -38,8 +38,10 @@ var clientPortChanged = &validation.Rule{
 		if was == now || !keepsMembership(u) || !u.Old.IsWhole(portsField) {
 			return
 		}
-		f := found.Add(portField(u.Cluster, "client"), "members keep listening on %d while probes and Services move to %d, which is an outage", was, now).
-			Fix("keep %d, or reconfigure first, and then at once make this edit with the annotation %s: client-port-changed. To reconfigure, run", was, api.AllowAnnotation).
+		f := found.Add(portField(u.Cluster, "client"),
+			"members keep listening on %d while probes and Services move to %d, which is an outage", was, now).
+			Fix("keep %d, or reconfigure first, and then at once make this edit with the annotation %s: client-port-changed. "+
+				"To reconfigure, run", was, api.AllowAnnotation).
 			Run(reconfigCommand(u.Old, now))
 		f.MayBeRepair = isDegraded(u.Old) || isRefusedAt(u.Old, portsField)
 	},
@@ -49,7 +51,8 @@ var clientPortChanged = &validation.Rule{
 func reconfigCommand(c *cluster.Cluster, clientPort int32) string {
 	const script = `. /conf/env.sh; for i in $(seq %d); do m=$m,server.$i=$CLUSTER_NAME-$((i-1)).$DOMAIN:$QUORUM_PORT:$LEADER_PORT\;%d; done; ` +
 		`%s -server localhost:$CLIENT_PORT reconfig -members ${m#,}`
-	return c.Kubectl("exec -c zookeeper", c.Name+"-0", "-- bash -c", "'"+fmt.Sprintf(script, c.Spec.Replicas, clientPort, c.ZkCli())+"'")
+	return c.Kubectl("exec -c zookeeper", c.Name+"-0", "-- bash -c",
+		"'"+fmt.Sprintf(script, c.Spec.Replicas, clientPort, c.ZkCli())+"'")
 }
 
 var addressChanged = &validation.Rule{
@@ -65,14 +68,16 @@ var addressChanged = &validation.Rule{
 		}
 		checkPort := func(name string, was, now int32) {
 			if was != now && u.Old.IsWhole(portsField) {
-				found.Add(portField(u.Cluster, name), "the members go on using %d, which is in the membership on disk, so this never takes effect", was).
+				found.Add(portField(u.Cluster, name),
+					"the members go on using %d, which is in the membership on disk, so this never takes effect", was).
 					Fix("keep %d", was)
 			}
 		}
 		was, now := u.Old.ZookeeperPorts(), u.ZookeeperPorts()
 		checkPort("quorum", was.Quorum, now.Quorum)
 		checkPort("leader-election", was.Leader, now.Leader)
-		if old := u.Old.GetKubernetesClusterDomain(); old != u.GetKubernetesClusterDomain() && shellSafeDomain.MatchString(old) {
+		if old := u.Old.GetKubernetesClusterDomain(); old != u.GetKubernetesClusterDomain() &&
+			shellSafeDomain.MatchString(old) {
 			found.Add(clusterDomainField, "the membership on disk keeps host names under %s", quote(old)).
 				Fix("keep it, or update every server line with ZooKeeper's reconfig")
 		}

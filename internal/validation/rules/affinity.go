@@ -11,7 +11,8 @@ import (
 )
 
 func requiredNodeTerms(c *cluster.Cluster) []corev1.NodeSelectorTerm {
-	if nodes := c.Spec.Pod.Affinity.NodeAffinity; nodes != nil && nodes.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	if nodes := c.Spec.Pod.Affinity.NodeAffinity; nodes != nil &&
+		nodes.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		return nodes.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 	}
 	return nil
@@ -57,7 +58,8 @@ func checkComparisons(at fieldpath.Path, term corev1.NodeSelectorTerm, found *va
 			continue
 		}
 		if _, err := strconv.ParseInt(expression.Values[0], 10, 64); err != nil {
-			found.Add(at.Child("matchExpressions").Index(i).Child("values").Index(0), "%s matches no node with %s, so pods may stay Pending", expression.Operator, quote(expression.Values[0])).
+			found.Add(at.Child("matchExpressions").Index(i).Child("values").Index(0),
+				"%s matches no node with %s, so pods may stay Pending", expression.Operator, quote(expression.Values[0])).
 				Fix("write a whole number").HiddenBy(at)
 		}
 	}

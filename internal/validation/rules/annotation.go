@@ -42,9 +42,10 @@ var namespaceField = fieldpath.Parse("metadata.namespace")
 // The webhook never sees an edit of the Namespace, so it reports a faulty annotation on each write in it.
 var namespaceAnnotation = &validation.Rule{
 	ID: "namespace-annotation", Severity: validation.Warn,
-	Consequence: "A setting in the namespace's annotations is misspelt, or lowers a rule that protects other tenants, so it does nothing. " +
-		"The other settings hold.",
-	Remedy: "Fix the annotation on the Namespace. " + api.RulesAnnotation + " takes entries of the form ID=deny, ID=warn or ID=off, and " +
+	Consequence: "A setting in the namespace's annotations is misspelt, or lowers a rule that protects other tenants, " +
+		"so it does nothing. The other settings hold.",
+	Remedy: "Fix the annotation on the Namespace. " + api.RulesAnnotation +
+		" takes entries of the form ID=deny, ID=warn or ID=off, and " +
 		api.ModeAnnotation + " takes warn-only or enforce.",
 	Example: example(`spec: {}`,
 		`{apiVersion: v1, kind: Namespace, metadata: {name: default, annotations: {`+api.RulesAnnotation+`: disk-shrank=warn}}}`),

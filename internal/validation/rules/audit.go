@@ -34,7 +34,8 @@ func isAtRest(c *cluster.Cluster) bool {
 
 // clearStatus returns the command that removes a field of the status, which the operator then writes again.
 func clearStatus(c *cluster.Cluster, field string) string {
-	return c.Kubectl("patch", "zk", c.Name, fmt.Sprintf(`--subresource=status --type=merge -p '{"status":{%q:null}}'`, field))
+	return c.Kubectl("patch",
+		"zk", c.Name, fmt.Sprintf(`--subresource=status --type=merge -p '{"status":{%q:null}}'`, field))
 }
 
 func findStrandedFinalizer(c *cluster.Cluster, found *validation.Collector) {
@@ -50,18 +51,19 @@ func findStrandedFinalizer(c *cluster.Cluster, found *validation.Collector) {
 		found.Add(at, "a deletion would hang, since the operator removes its finalizer only under reclaimPolicy Delete").
 			Fix("remove %s", decoding.OperatorFinalizer)
 	case isBeingDeleted(c) && isLongAgo(c, c.Audit.DeletionTimestamp.Time):
-		found.Add(at, "the deletion has waited for the operator's finalizer since %s", c.Audit.DeletionTimestamp.UTC().Format(time.RFC3339)).
+		found.Add(at, "the deletion has waited for the operator's finalizer since %s",
+			c.Audit.DeletionTimestamp.UTC().Format(time.RFC3339)).
 			Fix("see whether the operator runs, and what it logs")
 	}
 }
 
 var specNotApplied = &validation.Rule{
 	ID: "spec-not-applied", Severity: validation.Warn, Audit: findUnappliedSpec,
-	Consequence: "What runs is not what the spec says. The operator never changes the storage or the PodDisruptionBudget, " +
-		"and passes nothing on while its reconcile fails. Only an audit applies this rule. " +
-		"For what the operator may yet pass on, it waits until ten minutes after the cluster's last write.",
-	Remedy: "Write the value that runs. Or make the children follow: see disk-grown for a bigger disk, delete the PodDisruptionBudget to have it " +
-		"recreated, and otherwise read the operator's log.",
+	Consequence: "What runs is not what the spec says. The operator never changes the storage or the " +
+		"PodDisruptionBudget, and passes nothing on while its reconcile fails. Only an audit applies this rule. For what " +
+		"the operator may yet pass on, it waits until ten minutes after the cluster's last write.",
+	Remedy: "Write the value that runs. Or make the children follow: see disk-grown for a bigger disk, delete the " +
+		"PodDisruptionBudget to have it recreated, and otherwise read the operator's log.",
 	Example: `spec: {maxUnavailableReplicas: 2, replicas: 5}
 ---
 # around it
@@ -96,7 +98,8 @@ func findOldPDB(c *cluster.Cluster, found *validation.Collector) {
 	if pdb == nil || pdb.Spec.MaxUnavailable == nil || *pdb.Spec.MaxUnavailable == *c.Children().PDB.Spec.MaxUnavailable {
 		return
 	}
-	found.Add(maxUnavailableField, "the PodDisruptionBudget has %s, not %d, and the operator never changes it", pdb.Spec.MaxUnavailable, c.Spec.MaxUnavailableReplicas).
+	found.Add(maxUnavailableField, "the PodDisruptionBudget has %s, not %d, and the operator never changes it",
+		pdb.Spec.MaxUnavailable, c.Spec.MaxUnavailableReplicas).
 		Fix("to have it recreated, run").Run(c.Kubectl("delete", "pdb", c.Name))
 }
 
@@ -110,7 +113,8 @@ func findOldStorage(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validati
 			Fix("write persistence")
 		return
 	case len(templates) == 0:
-		found.Add(storageTypeField, "the members' storage is still ephemeral, and no edit arrives while the spec asks for PVCs, which a StatefulSet cannot gain").
+		found.Add(storageTypeField, "the members' storage is still ephemeral, and no edit arrives while the spec asks for "+
+			"PVCs, which a StatefulSet cannot gain").
 			Fix("write ephemeral")
 		return
 	}
@@ -119,8 +123,10 @@ func findOldStorage(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validati
 		found.Add(sizeField, "the StatefulSet still makes disks of %s, not %s", size, wanted.Resources.Requests.Storage()).
 			Fix(`write %s, or grow them as "webhook rules disk-grown" says`, size)
 	}
-	if wanted.StorageClassName != nil && plugins.NamesClass(template) && plugins.ClassOf(template) != *wanted.StorageClassName {
-		found.Add(classField, "the StatefulSet still makes disks of the class %s, not %s", plaintext.Quote(plugins.ClassOf(template)), plaintext.Quote(*wanted.StorageClassName)).
+	if wanted.StorageClassName != nil && plugins.NamesClass(template) &&
+		plugins.ClassOf(template) != *wanted.StorageClassName {
+		found.Add(classField, "the StatefulSet still makes disks of the class %s, not %s",
+			plaintext.Quote(plugins.ClassOf(template)), plaintext.Quote(*wanted.StorageClassName)).
 			Fix("write that class")
 	}
 }
@@ -128,7 +134,8 @@ func findOldStorage(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validati
 func findOldMembers(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validation.Collector) {
 	size := *sts.Spec.Replicas
 	if size != c.Spec.Replicas && operator.HasNeverFormed(&c.ZookeeperCluster) {
-		found.Add(replicasField, "the StatefulSet still has %d members, and no edit arrives, since the operator cannot scale an ensemble that has never formed", size).
+		found.Add(replicasField, "the StatefulSet still has %d members, and no edit arrives, since the operator cannot "+
+			"scale an ensemble that has never formed", size).
 			Fix("write %d until status.metaRootCreated is true", size)
 		return
 	}

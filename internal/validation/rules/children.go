@@ -20,8 +20,8 @@ const childRefusedID = "child-refused"
 
 var childRefused = &validation.Rule{
 	ID: childRefusedID, Severity: validation.Deny,
-	Consequence: "Kubernetes would refuse the StatefulSet, a pod, a PVC, a Service, the ConfigMap, the ServiceAccount or the " +
-		"PodDisruptionBudget. The error would show only in the operator's log or in an event.",
+	Consequence: "Kubernetes would refuse the StatefulSet, a pod, a PVC, a Service, the ConfigMap, the ServiceAccount " +
+		"or the PodDisruptionBudget. The error would show only in the operator's log or in an event.",
 	Remedy:  "Fix the field as the message says. The verdict and its reason are Kubernetes' own.",
 	Example: `spec: {containers: [{name: exporter, image: "exporter:1", livenessProbe: {grpc: {port: 70000}}}]}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -45,7 +45,8 @@ var childRefused = &validation.Rule{
 	},
 }
 
-// noteOnOlderRelease returns the note for a Kubernetes release that is too old to be emulated, and may accept what we refuse.
+// noteOnOlderRelease returns the note for a Kubernetes release that is too old to be emulated, and may accept what we
+// refuse.
 func noteOnOlderRelease(c *cluster.Cluster) []phrase.Phrase {
 	release := children.OlderRelease()
 	if release == nil || slices.Contains(slices.Collect(api.AnnotationEntries(c.Metadata.Allow)), childRefusedID) {
@@ -80,7 +81,8 @@ func setBasis(f *validation.Finding, c *cluster.Cluster, problem children.Proble
 
 // isRefusedAt reports whether Kubernetes refuses something at or below a path, which then never took effect.
 func isRefusedAt(c *cluster.Cluster, path fieldpath.Path) bool {
-	return slices.ContainsFunc(c.Problems().Errors, func(problem children.Problem) bool { return problem.Field.HasPrefix(path) })
+	return slices.ContainsFunc(c.Problems().Errors,
+		func(problem children.Problem) bool { return problem.Field.HasPrefix(path) })
 }
 
 func describeProblem(problem children.Problem) phrase.Phrase {

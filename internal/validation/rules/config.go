@@ -69,8 +69,8 @@ const unworkableInitMillis = 10
 
 var configRange = &validation.Rule{
 	ID: "config-range", Severity: validation.Deny,
-	Consequence: "ZooKeeper exits on a number that does not fit a Java int, and forms no quorum when a tick or a limit is negative, or " +
-		"their product overflows or is a few milliseconds.",
+	Consequence: "ZooKeeper exits on a number that does not fit a Java int, and forms no quorum when a tick or a limit " +
+		"is negative, or their product overflows or is a few milliseconds.",
 	Remedy:  "Keep tickTime, initLimit and syncLimit positive, and every number and timeout below 2,147,483,648.",
 	Example: `spec: {config: {initLimit: -1}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -104,8 +104,10 @@ func problemOfTick(config *v1beta1.ZookeeperConfig) phrase.Phrase {
 		return phrase.Of("ZooKeeper cannot run with a tick of %d", tick)
 	case !fitsJavaInt(tick):
 		return phrase.Of("%d does not fit a Java int, so ZooKeeper would exit", tick)
-	case longest == maxSessionTicks*tick && !fitsJavaInt(longest), shortest == minSessionTicks*tick && !fitsJavaInt(shortest):
-		return phrase.Of("the default session timeout of %d ticks of %d does not fit a Java int, so ZooKeeper would exit", maxSessionTicks, tick)
+	case longest == maxSessionTicks*tick && !fitsJavaInt(longest), shortest == minSessionTicks*tick &&
+		!fitsJavaInt(shortest):
+		return phrase.Of("the default session timeout of %d ticks of %d does not fit a Java int, so ZooKeeper would exit",
+			maxSessionTicks, tick)
 	}
 	return phrase.Phrase{}
 }
@@ -144,8 +146,8 @@ func checkLimit(limit numericSetting, tick int, found *validation.Collector) {
 
 var sessionTimeouts = &validation.Rule{
 	ID: "session-timeouts", Severity: validation.Deny,
-	Consequence: "ZooKeeper exits when minSessionTimeout is above maxSessionTimeout, and grants no session when the maximum is " +
-		"negative. They default to 2 and 20 ticks.",
+	Consequence: "ZooKeeper exits when minSessionTimeout is above maxSessionTimeout, and grants no session when the " +
+		"maximum is negative. They default to 2 and 20 ticks.",
 	Remedy:  "Set both, in milliseconds, with the minimum at or below the maximum.",
 	Example: `spec: {config: {minSessionTimeout: 60000}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -166,10 +168,12 @@ var sessionTimeouts = &validation.Rule{
 		case shortest <= longest, badTick && defaultMin, !fitsJavaInt(shortest):
 			return
 		case defaultMin:
-			f = found.Add(maxField, "%d is below minSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit", longest, shortest, minSessionTicks).
+			f = found.Add(maxField, "%d is below minSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit",
+				longest, shortest, minSessionTicks).
 				Fix("raise this, or set a lower minimum").HiddenBy(tickField, minField)
 		case defaultMax:
-			f = found.Add(minField, "%d is above maxSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit", shortest, longest, maxSessionTicks).
+			f = found.Add(minField, "%d is above maxSessionTimeout, which is %d by default (%d ticks), so ZooKeeper would exit",
+				shortest, longest, maxSessionTicks).
 				Fix("lower this, or set a higher maximum").HiddenBy(tickField, maxField)
 		default:
 			f = found.Add(minField, "%d is above maxSessionTimeout (%d), so ZooKeeper would exit", shortest, longest).
@@ -234,9 +238,11 @@ var staleSessionTimeouts = &validation.Rule{
 	Change: func(u cluster.Update, found *validation.Collector) {
 		was, now := &u.Old.Spec.Conf, &u.Spec.Conf
 		sameTimeouts := now.MinSessionTimeout == was.MinSessionTimeout && now.MaxSessionTimeout == was.MaxSessionTimeout
-		wereDefaults := was.MinSessionTimeout == minSessionTicks*was.TickTime || was.MaxSessionTimeout == maxSessionTicks*was.TickTime
+		wereDefaults := was.MinSessionTimeout == minSessionTicks*was.TickTime ||
+			was.MaxSessionTimeout == maxSessionTicks*was.TickTime
 		if was.TickTime != now.TickTime && sameTimeouts && wereDefaults {
-			found.Add(tickField, "the session timeouts stay at %d and %d from the old tick", now.MinSessionTimeout, now.MaxSessionTimeout).
+			found.Add(tickField, "the session timeouts stay at %d and %d from the old tick",
+				now.MinSessionTimeout, now.MaxSessionTimeout).
 				Fix("set minSessionTimeout and maxSessionTimeout too, or to -1 to follow the tick")
 		}
 	},

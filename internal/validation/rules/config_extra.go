@@ -63,7 +63,8 @@ var configSyntax = &validation.Rule{
 				found.Add(entryField(s), `Java reads \u as the start of four hexadecimal digits, so ZooKeeper would exit`).
 					Fix("remove the backslash")
 			case s.Err != nil:
-				found.Add(entryField(s), "the final backslash swallows the next line of zoo.cfg, which may be the whitelist that the probes need").
+				found.Add(entryField(s),
+					"the final backslash swallows the next line of zoo.cfg, which may be the whitelist that the probes need").
 					Fix("remove it")
 			}
 		}
@@ -72,8 +73,8 @@ var configSyntax = &validation.Rule{
 
 var configReread = &validation.Rule{
 	ID: "config-reread", Severity: validation.Warn,
-	Consequence: "Java reads the entry as other than it is written. A space, colon or equals sign ends a key, a line break starts " +
-		"another, and backslashes are escapes, which the start script rewrites once more on a restart.",
+	Consequence: "Java reads the entry as other than it is written. A space, colon or equals sign ends a key, a line " +
+		"break starts another, and backslashes are escapes, which the start script rewrites once more on a restart.",
 	Remedy:  "Write one plain key and one line for each entry.",
 	Example: `spec: {config: {additionalConfig: {"force sync": "no"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -119,7 +120,8 @@ var configOverridden = &validation.Rule{
 
 func overrideAdvice(c *cluster.Cluster, key string) phrase.Phrase {
 	setPort := func(name string) phrase.Phrase {
-		return phrase.Of("set the port %q in %s instead", name, portsField).OrInSolrCloud("remove it, since " + solrHasFixedPorts)
+		return phrase.Of("set the port %q in %s instead",
+			name, portsField).OrInSolrCloud("remove it, since " + solrHasFixedPorts)
 	}
 	settings := numericSettings(&c.Spec.Conf)
 	switch {
@@ -131,7 +133,8 @@ func overrideAdvice(c *cluster.Cluster, key string) phrase.Phrase {
 		key = "autoPurgeSnapRetainCount"
 	case key == "autopurge.purgeInterval":
 		key = "autoPurgePurgeInterval"
-	case key != "quorumListenOnAllIPs" && !slices.ContainsFunc(settings[:], func(s numericSetting) bool { return s.name == key }):
+	case key != "quorumListenOnAllIPs" &&
+		!slices.ContainsFunc(settings[:], func(s numericSetting) bool { return s.name == key }):
 		return phrase.Of("it cannot be changed, so remove it")
 	}
 	return phrase.Of("set %s instead", configField.Child(key))

@@ -35,8 +35,8 @@ const (
 
 var configFatal = &validation.Rule{
 	ID: "config-fatal", Severity: validation.Deny,
-	Consequence: "ZooKeeper exits on the setting: a static membership, another client port, a value of the wrong type, or one half of " +
-		"a pair.",
+	Consequence: "ZooKeeper exits on the setting: a static membership, another client port, a value of the wrong type, " +
+		"or one half of a pair.",
 	Remedy:  "Fix or remove the entry as the message says.",
 	Example: `spec: {config: {additionalConfig: {server.1: "zk-0:2888:3888"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {

@@ -22,7 +22,8 @@ var clusterDomain = &validation.Rule{
 	Example: `spec: {kubernetesClusterDomain: cluster local}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if domain := c.Spec.KubernetesClusterDomain; domain != "" && !shellSafeDomain.MatchString(domain) {
-			found.Add(clusterDomainField, "%s is not a DNS name, so the start script would fail or the members would not find each other", quote(domain)).
+			found.Add(clusterDomainField,
+				"%s is not a DNS name, so the start script would fail or the members would not find each other", quote(domain)).
 				Fix("write one such as cluster.local")
 		}
 	},
@@ -30,9 +31,10 @@ var clusterDomain = &validation.Rule{
 
 var externalDomain = &validation.Rule{
 	ID: "external-domain", Severity: validation.Warn,
-	Consequence: "The domain goes unchecked into an external-dns annotation, and no record is published for a malformed one.",
-	Remedy:      "Write a DNS name, or remove the field.",
-	Example:     `spec: {domainName: "https://example.com"}`,
+	Consequence: "The domain goes unchecked into an external-dns annotation, and no record is published for a malformed " +
+		"one.",
+	Remedy:  "Write a DNS name, or remove the field.",
+	Example: `spec: {domainName: "https://example.com"}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if c.Spec.DomainName == "" {
 			return
@@ -41,7 +43,8 @@ var externalDomain = &validation.Rule{
 		for name := range strings.SplitSeq(c.Spec.DomainName, ",") {
 			name = strings.ToLower(strings.TrimSuffix(strings.TrimSpace(name), "."))
 			if len(kubevalidation.IsDNS1123Subdomain(name)) > 0 {
-				found.Add(fieldpath.Parse("spec.domainName"), "%s is not a DNS name, so external-dns would publish no record", quote(c.Spec.DomainName)).
+				found.Add(fieldpath.Parse("spec.domainName"), "%s is not a DNS name, so external-dns would publish no record",
+					quote(c.Spec.DomainName)).
 					Fix("write one such as example.com")
 				return
 			}
@@ -62,7 +65,8 @@ var clusterDomainDoubtful = &validation.Rule{
 			bare = "cluster.local"
 		}
 		if bare != domain && shellSafeDomain.MatchString(domain) {
-			found.Add(clusterDomainField, "a member would not find its own name under %s, so ZooKeeper would exit", quote(domain)).
+			found.Add(clusterDomainField, "a member would not find its own name under %s, so ZooKeeper would exit",
+				quote(domain)).
 				Fix("write %s", quote(bare))
 		}
 	},

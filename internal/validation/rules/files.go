@@ -15,7 +15,8 @@ import (
 // The settings that name a file to read, in zoo.cfg or after "-Dzookeeper.".
 var fileSettings = []string{
 	"ssl.keyStore.location", "ssl.trustStore.location", "ssl.keyStore.passwordPath", "ssl.trustStore.passwordPath",
-	"ssl.quorum.keyStore.location", "ssl.quorum.trustStore.location", "ssl.quorum.keyStore.passwordPath", "ssl.quorum.trustStore.passwordPath",
+	"ssl.quorum.keyStore.location", "ssl.quorum.trustStore.location",
+	"ssl.quorum.keyStore.passwordPath", "ssl.quorum.trustStore.passwordPath",
 }
 
 const jaasProperty = "java.security.auth.login.config"
@@ -24,7 +25,8 @@ const jaasProperty = "java.security.auth.login.config"
 var providedDirs = []string{"/var/run", "/run", "/vault", "/etc/ssl"}
 
 // The image has these folders, and they can be written.
-var writableDirs = []string{"/", "/tmp", "/var/tmp", "/var/log", "/logs", "/datalog", "/dev", "/opt", "/home", "/mnt", "/var"}
+var writableDirs = []string{"/", "/tmp", "/var/tmp", "/var/log", "/logs",
+	"/datalog", "/dev", "/opt", "/home", "/mnt", "/var"}
 
 var fileNotMounted = &validation.Rule{
 	ID: "file-not-mounted", Severity: validation.Warn,
@@ -54,7 +56,8 @@ var fileNotMounted = &validation.Rule{
 					Fix("%s", mountIt).RestsOn(agent)
 			}
 			if log := option.LogFile(); cannotBeCreated(c, log) {
-				found.Add(variableField(option.Index), "the JVM's log is in a folder that does not exist or cannot be written, so it would exit").
+				found.Add(variableField(option.Index),
+					"the JVM's log is in a folder that does not exist or cannot be written, so it would exit").
 					Fix("write it directly in /data or /tmp").RestsOn(log)
 			}
 		}
@@ -110,5 +113,6 @@ func cannotBeCreated(c *cluster.Cluster, file string) bool {
 	case zookeeper.Within(dir, zookeeper.DataDir):
 		return dir != zookeeper.DataDir && !c.Member().Files.DataIsPrepared
 	}
-	return hasStockImage(c) && !slices.Contains(writableDirs, dir) && !zookeeper.Within(dir, "/proc") && !strings.HasPrefix(dir, "/apache-zookeeper")
+	return hasStockImage(c) && !slices.Contains(writableDirs, dir) && !zookeeper.Within(dir, "/proc") &&
+		!strings.HasPrefix(dir, "/apache-zookeeper")
 }

@@ -12,20 +12,23 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// The operator finds its children by name and checks no owner. A name never changes, so these rules look only at creates.
+// The operator finds its children by name and checks no owner. A name never changes, so these rules look only at
+// creates.
 
 // reconcileStatefulSet writes the label owner-rv into a map that may be nil.
 var statefulSetUnlabelled = &validation.Rule{
 	ID: "statefulset-unlabelled", Severity: validation.Deny, ProtectsOthers: true,
-	Consequence: "A StatefulSet with the cluster's name and no labels makes the operator panic, which stops it for every cluster.",
-	Remedy:      "Give the cluster another name.",
-	Example:     example(`spec: {}`, `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk}}`),
+	Consequence: "A StatefulSet with the cluster's name and no labels makes the operator panic, which stops it for " +
+		"every cluster.",
+	Remedy:  "Give the cluster another name.",
+	Example: example(`spec: {}`, `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
 		if u.Old != nil {
 			return
 		}
 		if sts, _ := state.StatefulSets.Get(u.State, u.Name); sts != nil && len(sts.Labels) == 0 {
-			found.Add(nameField, "the StatefulSet %s exists and has no labels, which would crash the operator for every cluster", quote(sts.Name)).
+			found.Add(nameField, "the StatefulSet %s exists and has no labels, which would crash the operator for every cluster",
+				quote(sts.Name)).
 				Fix("choose another name")
 		}
 	},
@@ -43,7 +46,8 @@ var nameTaken = &validation.Rule{
 		}
 		check := func(kind *state.Kind, object metav1.Object, loss string) {
 			if !u.IsChild(object) && object.GetDeletionTimestamp() == nil {
-				found.Add(nameField, "the %s %s belongs to something else, and the operator would overwrite its %s", kind.Name, quote(object.GetName()), loss).
+				found.Add(nameField, "the %s %s belongs to something else, and the operator would overwrite its %s",
+					kind.Name, quote(object.GetName()), loss).
 					Fix("choose another name, or delete it first")
 			}
 		}
@@ -77,9 +81,11 @@ var foreignPods = &validation.Rule{
 		for pod := range state.Pods.All(u.State) {
 			suffix, hasName := strings.CutPrefix(pod.Name, u.Name)
 			isMember := hasName && ordinalSuffix.MatchString(suffix)
-			hasEnded := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+			hasEnded := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded ||
+				pod.Status.Phase == corev1.PodFailed
 			if pod.Labels["app"] == u.Name && !isMember && !hasEnded {
-				found.Add(nameField, "the pod %s has this name as its label app, so the cluster's Services would send clients to it", quote(pod.Name)).
+				found.Add(nameField,
+					"the pod %s has this name as its label app, so the cluster's Services would send clients to it", quote(pod.Name)).
 					Fix("relabel it, or choose another name")
 				return
 			}

@@ -20,7 +20,8 @@ var undecodable = &validation.Rule{
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, gap := range c.Gaps {
 			if gap.Cause == decoding.Undecodable {
-				f := found.Add(gap.Field, "%s cannot decode %s, and would stop reconciling every %s", theOperator, shown(gap), clusterKind).
+				f := found.Add(gap.Field, "%s cannot decode %s, and would stop reconciling every %s",
+					theOperator, shown(gap), clusterKind).
 					Fix("write %s (it was not judged further)", gap.Detail).RestsOn(gap.Content)
 				f.StopsOperator = true
 				if c.Audit != nil && len(gap.Field) > 1 && gap.Field.HasPrefix(statusField) {
@@ -33,7 +34,8 @@ var undecodable = &validation.Rule{
 
 func shown(gap decoding.Gap) string {
 	text := cmp.Or(rawjson.String([]byte(gap.Content)), gap.Content)
-	if gap.Content[0] == '{' || gap.Content[0] == '[' || gap.Field.HasField("env") || redact.Value(gap.Field, text) != text {
+	if gap.Content[0] == '{' || gap.Content[0] == '[' || gap.Field.HasField("env") ||
+		redact.Value(gap.Field, text) != text {
 		return "this value"
 	}
 	const longest = 80
@@ -42,8 +44,8 @@ func shown(gap decoding.Gap) string {
 
 var tooLarge = &validation.Rule{
 	ID: "too-large", Severity: validation.Deny, ProtectsOthers: true, AboutGaps: true,
-	Consequence: "A part of the object is far beyond any real cluster, and judging it would take unbounded time or memory. " +
-		"The operator has the same quantity parser, and would hang.",
+	Consequence: "A part of the object is far beyond any real cluster, and judging it would take unbounded time or " +
+		"memory. The operator has the same quantity parser, and would hang.",
 	Remedy:  "Stay within the limits in docs/performance.md.",
 	Example: `spec: {pod: {resources: {limits: {cpu: "1e-999999999"}}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -63,9 +65,10 @@ var tooLarge = &validation.Rule{
 // The two rules above report these themselves, unless they are turned off.
 var notJudged = &validation.Rule{
 	ID: "not-judged", Severity: validation.Warn, AboutGaps: true, Fallback: true,
-	Consequence: "With undecodable or too-large turned off, a part that they would name is admitted unread. The rest is judged as usual.",
-	Remedy:      "Fix the value, or make the part smaller.",
-	Example:     `spec: {pod: {resources: {limits: {memory: "1e1.5"}}}}`,
+	Consequence: "With undecodable or too-large turned off, a part that they would name is admitted unread. The rest is " +
+		"judged as usual.",
+	Remedy:  "Fix the value, or make the part smaller.",
+	Example: `spec: {pod: {resources: {limits: {memory: "1e1.5"}}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, gap := range c.Gaps {
 			switch {

@@ -66,33 +66,39 @@ var heapInvalid = &validation.Rule{
 func initialAboveLargest(initial, largest zookeeper.HeapSize, found *validation.Collector) {
 	at, needed := variableField(initial.Index), (initial.Bytes+mebibyte-1)/mebibyte
 	if largest.Index < 0 {
-		found.Add(at, "an initial heap of %dMi is above the maximum of %sMi that the start script passes, so the JVM would exit", needed, zookeeper.DefaultHeapMiB).
+		found.Add(at, "an initial heap of %dMi is above the maximum of %sMi that the start script passes, so the "+
+			"JVM would exit", needed, zookeeper.DefaultHeapMiB).
 			Fix(`set %s to "%d" too`, zookeeper.HeapVariable, needed).RestsOn(initial.Text).HiddenBy(envField)
 		return
 	}
-	found.Add(at, "an initial heap of %dMi is above the maximum of %dMi from %s, so the JVM would exit", needed, largest.Bytes/mebibyte, largest.Variable).
+	found.Add(at, "an initial heap of %dMi is above the maximum of %dMi from %s, so the JVM would exit",
+		needed, largest.Bytes/mebibyte, largest.Variable).
 		Fix("lower this, or raise that").RestsOn(initial.Text, largest.Text)
 }
 
 var heapOverLimit = &validation.Rule{
 	ID: "heap-over-limit", Severity: validation.Warn,
 	Consequence: "The JVM's heap is 1000 MiB unless set, whatever the memory limit. A member that fills it is killed.",
-	Remedy:      "Raise the limit, or set ZK_SERVER_HEAP in pod.env to three quarters of it, in megabytes, and at least 64 below it.",
-	Example:     `spec: {pod: {resources: {limits: {memory: 512Mi}}}}`,
+	Remedy: "Raise the limit, or set ZK_SERVER_HEAP in pod.env to three quarters of it, in megabytes, and at least " +
+		"64 below it.",
+	Example: `spec: {pod: {resources: {limits: {memory: 512Mi}}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		limit := effectiveResources(c).Limits[corev1.ResourceMemory]
 		bytes := limit.AsApproximateFloat64()
 		largest, known := c.Member().JVM.MaxHeap()
 		// Other rules report a limit that is too small for any heap, and a heap that is too large for any limit.
-		if !known || bytes < zookeeper.MinMemoryMiB*mebibyte || float64(largest.Bytes) < bytes || largest.Bytes >= unreservableHeap {
+		if !known || bytes < zookeeper.MinMemoryMiB*mebibyte || float64(largest.Bytes) < bytes ||
+			largest.Bytes >= unreservableHeap {
 			return
 		}
 		heap, advice := "the JVM's heap", phrase.Of("lower the heap")
 		if largest.Index < 0 {
 			heap, advice = "the JVM's default heap", phrase.Of("set %s in %s", zookeeper.HeapVariable, envField)
 		}
-		found.Add(limitsField.Key("memory"), "%s of %dMi does not fit in %s, so a busy member gets killed", heap, largest.Bytes/mebibyte, describeLimit(c, corev1.ResourceMemory)).
-			Fix("raise the limit, or %s to about %d megabytes", advice, heapFor(int64(bytes)/mebibyte)).RestsOn(largest.Text, limit.String()).HiddenBy(envField)
+		found.Add(limitsField.Key("memory"), "%s of %dMi does not fit in %s, so a busy member gets killed",
+			heap, largest.Bytes/mebibyte, describeLimit(c, corev1.ResourceMemory)).
+			Fix("raise the limit, or %s to about %d megabytes", advice, heapFor(int64(bytes)/mebibyte)).
+			RestsOn(largest.Text, limit.String()).HiddenBy(envField)
 	},
 }
 

@@ -84,9 +84,9 @@ var versionLabels = []string{"helm.sh/chart", "chart", "app.kubernetes.io/versio
 // SyncService and SyncStatefulSet copy no labels.
 var labelsChangeIgnored = &validation.Rule{
 	ID: "labels-change-ignored", Severity: validation.Warn,
-	Consequence: "An edit of labels restarts the members with the new ones. " +
-		"The Services, the ConfigMap, the PodDisruptionBudget and the StatefulSet itself keep the old, so a ServiceMonitor that selects " +
-		"by a new label finds nothing.",
+	Consequence: "An edit of labels restarts the members with the new ones. The Services, the ConfigMap, the " +
+		"PodDisruptionBudget and the StatefulSet itself keep the old, so a ServiceMonitor that selects by a new label " +
+		"finds nothing.",
 	Remedy:  "Label those objects with kubectl label. The operator leaves their labels alone.",
 	Before:  `spec: {labels: {team: search}}`,
 	Example: `spec: {labels: {team: payments}}`,
@@ -96,8 +96,10 @@ var labelsChangeIgnored = &validation.Rule{
 			delete(was, key)
 			delete(now, key)
 		}
-		if !maps.Equal(was, now) && !isRefusedAt(u.Cluster, labelsField) && !isRefusedAt(u.Old, labelsField) && !u.NoMemberRan() {
-			found.Add(labelsField, "only the pods follow this edit, and the Services, the PodDisruptionBudget and the StatefulSet keep their old labels").
+		if !maps.Equal(was, now) && !isRefusedAt(u.Cluster, labelsField) &&
+			!isRefusedAt(u.Old, labelsField) && !u.NoMemberRan() {
+			found.Add(labelsField, "only the pods follow this edit, and the Services, the PodDisruptionBudget and the "+
+				"StatefulSet keep their old labels").
 				Fix("change those with kubectl label")
 		}
 	},

@@ -91,12 +91,13 @@ func explainOwnImage(c *cluster.Cluster, found *validation.Collector) {
 	}
 }
 
-var imagesWithoutScripts = []string{"library/zookeeper", "bitnami/zookeeper", "bitnamilegacy/zookeeper", "confluentinc/cp-zookeeper"}
+var imagesWithoutScripts = []string{"library/zookeeper", "bitnami/zookeeper",
+	"bitnamilegacy/zookeeper", "confluentinc/cp-zookeeper"}
 
 var imageWithoutScripts = &validation.Rule{
 	ID: "image-without-scripts", Severity: validation.Warn,
-	Consequence: "The operator starts /usr/local/bin/zookeeperStart.sh, which general-purpose ZooKeeper images lack, so the pods crash " +
-		"at once.",
+	Consequence: "The operator starts /usr/local/bin/zookeeperStart.sh, which general-purpose ZooKeeper images lack, so " +
+		"the pods crash at once.",
 	Remedy:  "Use pravega/zookeeper, or an image built from the operator's docker folder.",
 	Example: `spec: {image: {repository: zookeeper, tag: 3.9.3}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -120,19 +121,22 @@ var imageWithoutScripts = &validation.Rule{
 
 var imageReset = &validation.Rule{
 	ID: "image-reset", Severity: validation.Warn, AsSent: true,
-	Consequence: "A repository or tag that an update removes or empties becomes the default, and every member restarts on that image.",
-	Remedy:      "Name the image that the cluster is to run.",
-	Before:      `spec: {image: {tag: 0.2.15}}`,
-	Example:     `spec: {}`,
+	Consequence: "A repository or tag that an update removes or empties becomes the default, and every member restarts " +
+		"on that image.",
+	Remedy:  "Name the image that the cluster is to run.",
+	Before:  `spec: {image: {tag: 0.2.15}}`,
+	Example: `spec: {}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
 		check := func(at fieldpath.Path, wasWritten, written, now string, isUnknown bool) {
 			switch {
 			case written != "" || wasWritten == "":
 			case isUnknown:
-				found.Add(at, "without a value this becomes your operator's default, and unless that is %s every member restarts on another image", quote(wasWritten)).
+				found.Add(at, "without a value this becomes your operator's default, and unless that is %s every member "+
+					"restarts on another image", quote(wasWritten)).
 					Fix("write it to keep it")
 			case wasWritten != now:
-				found.Add(at, "without a value this becomes the default %s, and every member restarts on another image", quote(now)).
+				found.Add(at, "without a value this becomes the default %s, and every member restarts on another image",
+					quote(now)).
 					Fix("write %s to keep it", quote(wasWritten))
 			}
 		}
@@ -145,7 +149,8 @@ var imageReset = &validation.Rule{
 	},
 }
 
-// hasStockImage reports whether the members run the operator's own image or a mirror of it, whose user and files are known.
+// hasStockImage reports whether the members run the operator's own image or a mirror of it, whose user and files are
+// known.
 func hasStockImage(c *cluster.Cluster) bool {
 	return hasRepository(c, "pravega/zookeeper") || isAdobes(c)
 }

@@ -20,8 +20,8 @@ var className = regexp.MustCompile(`^[a-z]\w*(\.\w+)*\.[A-Z]\w*$`)
 
 var jvmOptionInvalid = &validation.Rule{
 	ID: "jvm-option-invalid", Severity: validation.Deny,
-	Consequence: "Every JVM exits on this command line. The start script splits JVMFLAGS and SERVER_JVMFLAGS at each space and keeps " +
-		"their quotes, and java takes the first word without a hyphen for the class to run.",
+	Consequence: "Every JVM exits on this command line. The start script splits JVMFLAGS and SERVER_JVMFLAGS at each " +
+		"space and keeps their quotes, and java takes the first word without a hyphen for the class to run.",
 	Remedy:  "Write options without quotes. One that needs a space can go in JAVA_TOOL_OPTIONS, which understands them.",
 	Example: `spec: {pod: {env: [{name: JVMFLAGS, value: '-XX:OnOutOfMemoryError="kill -9 %p"'}]}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -71,7 +71,8 @@ func strayWordFault(option zookeeper.Option) (problem, remedy string) {
 	case option.Variable == zookeeper.HeapVariable:
 		return `a space splits this into two words, so the JVM would exit`, `write a bare number of megabytes, such as "2048"`
 	case strings.ContainsAny(option.Text, `"'`):
-		return "quotes here reach java as they are, and group nothing, so it would exit", "remove them, and put an option that needs a space in JAVA_TOOL_OPTIONS"
+		return "quotes here reach java as they are, and group nothing, so it would exit", "remove them, and put an option " +
+			"that needs a space in JAVA_TOOL_OPTIONS"
 	}
 	return "a word here does not start with a hyphen, so java would exit", "write only options, with no space inside one"
 }
@@ -98,9 +99,9 @@ func checkCollectors(jvm zookeeper.CommandLine, found *validation.Collector) {
 
 var jvmOptionDoubtful = &validation.Rule{
 	ID: "jvm-option-doubtful", Severity: validation.Warn,
-	Consequence: "The JVM exits on an -XX option that it does not know. This one is a typo away from a known one, or one " +
-		"that Java 11, which the operator's image has, no longer takes or wants unlocked. " +
-		"Or jute.maxbuffer is so small that it cannot have been meant as bytes.",
+	Consequence: "The JVM exits on an -XX option that it does not know. This one is a typo away from a known one, or " +
+		"one that Java 11, which the operator's image has, no longer takes or wants unlocked. Or jute.maxbuffer is so " +
+		"small that it cannot have been meant as bytes.",
 	Remedy: "Write the option that the message names, or remove it. " +
 		"-Xlog:gc has replaced the options that printed garbage collections.",
 	Example: `spec: {pod: {env: [{name: JVMFLAGS, value: "-XX:+UseG1Gc"}]}}`,
@@ -130,14 +131,16 @@ const minJuteBuffer = 1024
 func checkMaxBuffer(jvm zookeeper.CommandLine, found *validation.Collector) {
 	option, _ := jvm.Property("jute.maxbuffer")
 	if bytes, err := strconv.ParseInt(option.Value(), 0, 32); err == nil && bytes < minJuteBuffer {
-		found.Add(variableField(option.Index), "jute.maxbuffer is in bytes, so ZooKeeper would drop every request over %d bytes", bytes).
+		found.Add(variableField(option.Index),
+			"jute.maxbuffer is in bytes, so ZooKeeper would drop every request over %d bytes", bytes).
 			Fix("write one such as 8388608").RestsOn(option.Text)
 	}
 }
 
 func likelyFault(xx zookeeper.XX, unlocked, isJava11 bool) (problem, remedy string) {
 	if meant := xx.NearMiss(); meant != "" {
-		return "the JVM exits on an option that it does not know, and " + quote(xx.Name) + " looks like a typo", "write " + meant
+		return "the JVM exits on an option that it does not know, and " +
+			quote(xx.Name) + " looks like a typo", "write " + meant
 	}
 	switch {
 	case xx.IsRemoved():

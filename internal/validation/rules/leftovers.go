@@ -16,8 +16,9 @@ import (
 // reconcileStatefulSet fails on a label owner-rv that is above the cluster's resourceVersion.
 var statefulSetAhead = &validation.Rule{
 	ID: "statefulset-ahead", Severity: validation.Warn, HarmlessCommand: true,
-	Consequence: "The operator labels its StatefulSet with the cluster's resourceVersion. A StatefulSet that is restored into another " +
-		"Kubernetes cluster may bring a higher one. Every reconcile then fails, so no edit arrives and no Service is fixed.",
+	Consequence: "The operator labels its StatefulSet with the cluster's resourceVersion. A StatefulSet that is " +
+		"restored into another Kubernetes cluster may bring a higher one. Every reconcile then fails, so no edit arrives " +
+		"and no Service is fixed.",
 	Remedy: "Remove the label owner-rv from the StatefulSet. The operator sets it again.",
 	Example: example(`spec: {}`,
 		`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk, resourceVersion: "230", labels: {app: zk, owner-rv: "1414"}}}`),
@@ -32,7 +33,8 @@ var statefulSetAhead = &validation.Rule{
 		if u.Old != nil {
 			latest = max(latest, u.Old.Metadata.ResourceVersion)
 		}
-		if label, err := strconv.ParseUint(sts.Labels["owner-rv"], 10, 64); err == nil && latest > 0 && label > latest && editsSpec(u) {
+		if label, err := strconv.ParseUint(sts.Labels["owner-rv"], 10, 64); err == nil &&
+			latest > 0 && label > latest && editsSpec(u) {
 			found.Add(nameField, "the StatefulSet's label owner-rv is ahead, as after a restore, so every reconcile fails").
 				Fix("remove it").Run(u.Kubectl("label", "sts", u.Name, "owner-rv-"))
 		}
@@ -42,10 +44,11 @@ var statefulSetAhead = &validation.Rule{
 // reconcileClusterStatus creates the znode /zookeeper-operator, and fails if it exists.
 var claimsInherited = &validation.Rule{
 	ID: "claims-inherited", Severity: validation.Warn, HarmlessCommand: true,
-	Consequence: "The members start on an earlier cluster's PVCs, and serve its data. The operator then fails to create its znode, " +
-		"which is there already. So it never completes the status: PodsReady stays False, and no version is recorded.",
-	Remedy: "Once every member is Ready, delete the znode /zookeeper-operator, as the message shows. It holds only the ensemble's " +
-		"size. To start empty instead, delete the PVCs before you create the cluster.",
+	Consequence: "The members start on an earlier cluster's PVCs, and serve its data. The operator then fails to create " +
+		"its znode, which is there already. So it never completes the status: PodsReady stays False, and no version is " +
+		"recorded.",
+	Remedy: "Once every member is Ready, delete the znode /zookeeper-operator, as the message shows. It holds only the " +
+		"ensemble's size. To start empty instead, delete the PVCs before you create the cluster.",
 	Example: example(`spec: {}`, `apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: data-zk-0, labels: {app: zk, uid: 3211a028}}

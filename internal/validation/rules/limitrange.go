@@ -16,8 +16,8 @@ import (
 
 var limitRange = &validation.Rule{
 	ID: "limit-range", Severity: validation.Warn,
-	Consequence: "A LimitRange refuses the members' pods or PVCs, or gives them a default limit that is below their request. " +
-		"That shows only in an event of the StatefulSet.",
+	Consequence: "A LimitRange refuses the members' pods or PVCs, or gives them a default limit that is below their " +
+		"request. That shows only in an event of the StatefulSet.",
 	Remedy: "Write requests, limits and a disk size within the range, or have the range widened.",
 	Example: example(`spec: {pod: {resources: {limits: {memory: 4Gi}}}}`,
 		`{apiVersion: v1, kind: LimitRange, metadata: {name: limits}, spec: {limits: [{type: Container, max: {memory: 2Gi}}]}}`),
@@ -66,7 +66,8 @@ func containerRefusal(snapshot *state.Snapshot, written, admitted corev1.Resourc
 	for _, name := range slices.Sorted(maps.Keys(admitted.Limits)) {
 		limit, request := admitted.Limits[name], admitted.Requests[name]
 		if _, isWritten := written.Limits[name]; !isWritten && request.Cmp(limit) > 0 {
-			return fmt.Sprintf("with no limit on %s written, a LimitRange sets %s, which is below the request of %s", name, &limit, &request)
+			return fmt.Sprintf("with no limit on %s written, a LimitRange sets %s, which is below the request of %s",
+				name, &limit, &request)
 		}
 	}
 	for limits := range state.LimitRanges.All(snapshot) {

@@ -24,8 +24,8 @@ func logDir(c *cluster.Cluster) (dir string, at fieldpath.Path) {
 
 var logDirNotKept = &validation.Rule{
 	ID: "log-dir-not-kept", Severity: validation.Warn,
-	Consequence: "dataLogDir holds every write since the last snapshot. Off the member's own disk it is lost when the member restarts, " +
-		"or shared with the other members.",
+	Consequence: "dataLogDir holds every write since the last snapshot. Off the member's own disk it is lost when the " +
+		"member restarts, or shared with the other members.",
 	Remedy: "Use a folder on the data disk, such as /data/txlog, or remove the setting. " +
 		"The operator gives each member only one PVC.",
 	Example: `spec: {config: {additionalConfig: {dataLogDir: /txlog}}}`,
@@ -57,8 +57,8 @@ var logDirMoved = &validation.Rule{
 	ID: "log-dir-moved", Severity: validation.Deny,
 	Consequence: "Nothing moves the transaction log. When dataLogDir is added, each member exits at its next start. " +
 		"When it is moved or removed, each starts without its latest writes.",
-	Remedy: "In the same edit, add an init container that mounts the volume \"data\", and moves version-2/log.* from the old " +
-		"folder (or /data) to the new one.",
+	Remedy: "In the same edit, add an init container that mounts the volume \"data\", and moves version-2/log.* from " +
+		"the old folder (or /data) to the new one.",
 	Before:  `spec: {}`,
 	Example: `spec: {pod: {annotations: {config-revision: "2"}}, config: {additionalConfig: {dataLogDir: /data/txlog}}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
@@ -71,9 +71,11 @@ var logDirMoved = &validation.Rule{
 		if was == zookeeper.DataDir {
 			outcome = "would exit"
 		}
-		f := found.Add(at, "a restarted member %s, unless an init container in this edit moves version-2/log.* from %s to the new folder", outcome, quote(was)).
+		f := found.Add(at, "a restarted member %s, unless an init container in this edit moves version-2/log.* from %s to "+
+			"the new folder", outcome, quote(was)).
 			Fix("add one, or undo this")
-		bringsMover := u.Member().Files.DataIsPrepared && !equality.Semantic.DeepEqual(u.Spec.InitContainers, u.Old.Spec.InitContainers)
+		bringsMover := u.Member().Files.DataIsPrepared &&
+			!equality.Semantic.DeepEqual(u.Spec.InitContainers, u.Old.Spec.InitContainers)
 		f.MayBeRepair = bringsMover || isDegraded(u.Old)
 	},
 }

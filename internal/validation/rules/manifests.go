@@ -8,7 +8,8 @@ import (
 var (
 	UnknownField = &validation.Rule{
 		ID: "unknown-field", Severity: validation.Deny, AboutFiles: true,
-		Consequence: "kubectl refuses the field. Helm and other clients let the API server drop it, and the setting is silently lost.",
+		Consequence: "kubectl refuses the field. Helm and other clients let the API server drop it, and the setting is " +
+			"silently lost.",
 		Remedy: "Use the spelling in the message, or run check --fix. For a fork's field, pass its CRD with --crd. " +
 			"--validate sets this rule's severity.",
 		Example: `spec: {persistence: {storageClassName: fast}}`,
@@ -33,8 +34,9 @@ var (
 	}
 	Unreadable = &validation.Rule{
 		ID: "unreadable", Severity: validation.Deny, AboutFiles: true,
-		Consequence: "The file or document cannot be read as kubectl would read it, or is over a limit, so nothing in it was checked.",
-		Remedy:      "Fix the line that the message names. Render a Helm template first.",
-		Example:     "spec:\n  replicas: {{ .Values.replicas }}",
+		Consequence: "The file or document cannot be read as kubectl would read it, or is over a limit, so nothing in it " +
+			"was checked.",
+		Remedy:  "Fix the line that the message names. Render a Helm template first.",
+		Example: "spec:\n  replicas: {{ .Values.replicas }}",
 	}
 )

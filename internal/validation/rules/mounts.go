@@ -30,9 +30,10 @@ func mountField(mount zookeeper.Mount) fieldpath.Path {
 
 var mountHidesFiles = &validation.Rule{
 	ID: "mount-hides-files", Severity: validation.Warn,
-	Consequence: "A mount hides all that the image has at its path. This one hides what a member needs to start, or to join the ensemble.",
-	Remedy: "Mount the volume elsewhere. To replace one script, mount only that file with subPath, from a ConfigMap with " +
-		"defaultMode 0755.",
+	Consequence: "A mount hides all that the image has at its path. This one hides what a member needs to start, or to " +
+		"join the ensemble.",
+	Remedy: "Mount the volume elsewhere. To replace one script, mount only that file with subPath, from a ConfigMap " +
+		"with defaultMode 0755.",
 	Example: `spec: {volumes: [{name: tools, emptyDir: {}}], volumeMounts: [{name: tools, mountPath: /usr/local/bin}]}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, mount := range c.Member().Files.Mounts {
@@ -60,7 +61,8 @@ func hiddenBy(c *cluster.Cluster, mount zookeeper.Mount) (problem, remedy string
 		case mount.Lacks(script), mount.IsProjected() && !zookeeper.Within(mount.Path, scriptsDir):
 			return "this hides the operator's " + name + ", so no member would start", elsewhere
 		case mount.CannotExecute() && name != "zookeeperFunctions.sh":
-			return "this puts a file that cannot be run in the place of " + name + ", so no member would start", "give the volume defaultMode: 0755"
+			return "this puts a file that cannot be run in the place of " + name +
+				", so no member would start", "give the volume defaultMode: 0755"
 		}
 	}
 	replacesJar := mount.Path == helperJar && !mount.IsEmpty()
@@ -88,10 +90,13 @@ var mountInTheWay = &validation.Rule{
 				found.Add(at, "a single file cannot be mounted inside the operator's ConfigMap, so the container would not start").
 					Fix("mount the whole volume as a folder, such as /conf/extra")
 			case zookeeper.Within(mount.Path, "/data/conf") && !files.DataIsPrepared && !mount.Shared:
-				found.Add(at, "this makes /data/conf exist, so the start script takes a new member for a restarted one, and ZooKeeper would exit").
+				found.Add(at, "this makes /data/conf exist, so the start script takes a new member for a restarted one, and "+
+					"ZooKeeper would exit").
 					Fix("mount it elsewhere")
-			case mount.Name == "data" && slices.Contains(startScriptsEntries, firstElement(mount.SubPath)) && !files.DataIsPrepared:
-				found.Add(at.Parent().Child("subPath"), "the kubelet makes this folder on a new disk, where the start script must find nothing, so ZooKeeper would exit").
+			case mount.Name == "data" && slices.Contains(startScriptsEntries, firstElement(mount.SubPath)) &&
+				!files.DataIsPrepared:
+				found.Add(at.Parent().Child("subPath"),
+					"the kubelet makes this folder on a new disk, where the start script must find nothing, so ZooKeeper would exit").
 					Fix("choose another name")
 			case dir == zookeeper.DataDir && name != "conf" && slices.Contains(startScriptsEntries, name):
 				found.Add(at, "the start script must write this file, so no member would start").
@@ -125,7 +130,8 @@ var dataMountShadowed = &validation.Rule{
 		for i, mount := range c.Spec.VolumeMounts {
 			clean := path.Join("/", mount.MountPath)
 			if clean != mount.MountPath && (clean == zookeeper.DataDir || clean == zookeeper.ConfigDir) {
-				found.Add(mountsField.Index(i).Child("mountPath"), "this is ignored, since the operator mounts its own volume over it at %s", clean).
+				found.Add(mountsField.Index(i).Child("mountPath"),
+					"this is ignored, since the operator mounts its own volume over it at %s", clean).
 					Fix("choose another path")
 			}
 		}
@@ -155,7 +161,8 @@ var emptyDirMedium = &validation.Rule{
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		check := func(at fieldpath.Path, source *corev1.EmptyDirVolumeSource) {
 			if source != nil && !isMedium(source.Medium) {
-				found.Add(at.Child("medium"), "the kubelet cannot mount the medium %s, so no pod would start", quote(string(source.Medium))).
+				found.Add(at.Child("medium"), "the kubelet cannot mount the medium %s, so no pod would start",
+					quote(string(source.Medium))).
 					Fix(`write "Memory", or remove it for the node's disk`)
 			}
 		}
@@ -170,5 +177,6 @@ var emptyDirMedium = &validation.Rule{
 
 func isMedium(medium corev1.StorageMedium) bool {
 	return medium == corev1.StorageMediumDefault || medium == corev1.StorageMediumMemory ||
-		medium == corev1.StorageMediumHugePages || strings.HasPrefix(string(medium), string(corev1.StorageMediumHugePagesPrefix))
+		medium == corev1.StorageMediumHugePages ||
+		strings.HasPrefix(string(medium), string(corev1.StorageMediumHugePagesPrefix))
 }

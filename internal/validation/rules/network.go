@@ -18,10 +18,10 @@ import (
 
 var membersCutOff = &validation.Rule{
 	ID: "members-cut-off", Severity: validation.Warn,
-	Consequence: "A NetworkPolicy selects the members, and none lets them reach each other's quorum and election ports, or DNS. " +
-		"Where the network enforces policies, the ensemble never gets past its first member.",
-	Remedy: "Add a policy that allows the ports quorum and leader-election between pods labelled app=NAME, and port 53 if egress " +
-		"is restricted.",
+	Consequence: "A NetworkPolicy selects the members, and none lets them reach each other's quorum and election ports, " +
+		"or DNS. Where the network enforces policies, the ensemble never gets past its first member.",
+	Remedy: "Add a policy that allows the ports quorum and leader-election between pods labelled app=NAME, and port 53 " +
+		"if egress is restricted.",
 	Example: example(`spec: {}`, `apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: clients}
@@ -43,10 +43,12 @@ spec: {podSelector: {}, ingress: [{ports: [{port: 2181}]}]}`),
 			isForDNS := func(r networkRule) bool { return slices.ContainsFunc(dnsPorts, r.opens) }
 			switch {
 			case !isOpen(between[0]) || !isOpen(between[1]):
-				found.Add(portsField, "the NetworkPolicy %s cuts the members off from each other, so no quorum forms", quote(policy)).
+				found.Add(portsField, "the NetworkPolicy %s cuts the members off from each other, so no quorum forms",
+					quote(policy)).
 					Fix("allow %s on ports %d and %d between them", strings.ToLower(string(direction)), ports.Quorum, ports.Leader)
 			case direction == networkingv1.PolicyTypeEgress && !slices.ContainsFunc(rules, isForDNS):
-				found.Add(portsField, "the NetworkPolicy %s cuts the members off from DNS, so they cannot find each other", quote(policy)).
+				found.Add(portsField, "the NetworkPolicy %s cuts the members off from DNS, so they cannot find each other",
+					quote(policy)).
 					Fix("allow egress on port 53")
 			}
 		}
@@ -60,7 +62,8 @@ type networkPort struct {
 }
 
 // OpenShift's DNS pods listen on 5353.
-var dnsPorts = []networkPort{{"dns", 53, corev1.ProtocolUDP}, {"dns-tcp", 53, corev1.ProtocolTCP}, {"dns", 5353, corev1.ProtocolUDP}}
+var dnsPorts = []networkPort{{"dns", 53, corev1.ProtocolUDP},
+	{"dns-tcp", 53, corev1.ProtocolTCP}, {"dns", 5353, corev1.ProtocolUDP}}
 
 // networkRule is an ingress or an egress rule.
 type networkRule struct {
@@ -123,8 +126,8 @@ func (r networkRule) mayReachMembers(c *cluster.Cluster) bool {
 
 var wrongClusterDomain = &validation.Rule{
 	ID: "wrong-cluster-domain", Severity: validation.Warn,
-	Consequence: "Members find themselves and each other under kubernetesClusterDomain, which is cluster.local unless set. " +
-		"The webhook's own pod has another domain, so those names would not resolve. Only a webhook in a pod can tell.",
+	Consequence: "Members find themselves and each other under kubernetesClusterDomain, which is cluster.local unless " +
+		"set. The webhook's own pod has another domain, so those names would not resolve. Only a webhook in a pod can tell.",
 	Remedy:  "Write the domain that the message gives.",
 	Example: "spec: {}\n# The webhook's pod has the domain corp.example.",
 	State: func(u cluster.Update, found *validation.Collector) {
@@ -133,10 +136,12 @@ var wrongClusterDomain = &validation.Rule{
 			return
 		}
 		// DNS can serve a second domain, as an ensemble that has formed shows.
-		if u.Old != nil && u.Old.GetKubernetesClusterDomain() == written && (u.Old.Status.MetaRootCreated || !u.CreatesPods()) {
+		if u.Old != nil && u.Old.GetKubernetesClusterDomain() == written &&
+			(u.Old.Status.MetaRootCreated || !u.CreatesPods()) {
 			return
 		}
-		found.Add(clusterDomainField, "pods here have the DNS domain %s, so members would not find each other under %s", quote(u.State.Domain), quote(written)).
+		found.Add(clusterDomainField, "pods here have the DNS domain %s, so members would not find each other under %s",
+			quote(u.State.Domain), quote(written)).
 			Fix("write %s", quote(u.State.Domain))
 	},
 }

@@ -23,8 +23,8 @@ var noNode = &validation.Rule{
 	ID: "no-node", Severity: validation.Warn,
 	Consequence: "A member stays Pending: even if the nodes were empty, its selector, affinity, tolerations, requests, " +
 		"anti-affinity or spread would leave it none.",
-	Remedy: "Loosen the field that the message names, or add nodes. If an autoscaler will add them, ignore this. After a restart " +
-		"has left a member Pending, undo the edit and delete that pod.",
+	Remedy: "Loosen the field that the message names, or add nodes. If an autoscaler will add them, ignore this. After " +
+		"a restart has left a member Pending, undo the edit and delete that pod.",
 	Example: example(`spec: {pod: {nodeSelector: {pool: zk}}}`, `{apiVersion: v1, kind: Node, metadata: {name: n1, labels: {pool: web}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
 		// With no nodes at all, assume that they are still to come.
@@ -46,7 +46,8 @@ func schedulingCost(pod *corev1.PodSpec) int {
 	// A term builds a map of its domains.
 	terms := 4 * len(requiredAntiAffinity(pod))
 	cost := 1 + len(pod.NodeSelector) + len(pod.Tolerations) + (1+terms)*(1+len(pod.TopologySpreadConstraints))
-	if affinity := pod.Affinity.NodeAffinity; affinity != nil && affinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	if affinity := pod.Affinity.NodeAffinity; affinity != nil &&
+		affinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		for _, term := range affinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
 			cost += len(term.MatchFields)
 			for _, expression := range term.MatchExpressions {
@@ -149,7 +150,8 @@ func (p *placement) checkTaints(found *validation.Collector) bool {
 	}
 	fitting := p.limit(func(s *site) int { return p.roomIf(s.isTolerated && (toleratesCordon || !s.Spec.Unschedulable)) })
 	if fitting < p.members {
-		found.Add(podField.Child("tolerations"), "every node that the members could use is tainted or cordoned, so %s", atStake(p.Update)).
+		found.Add(podField.Child("tolerations"), "every node that the members could use is tainted or cordoned, so %s",
+			atStake(p.Update)).
 			Fix("tolerate the taint, or choose other nodes")
 	}
 	return fitting >= p.members
@@ -175,7 +177,8 @@ func (p *placement) checkRoom(found *validation.Collector) bool {
 			return int(math.Min(allocatable.AsApproximateFloat64()/each+1e-9, float64(p.members)))
 		})
 		if fitting < p.members {
-			found.Add(resourcesField, "a member requests %s of %s, so even empty nodes would hold only %d of %d", &request, name, fitting, p.Spec.Replicas).
+			found.Add(resourcesField, "a member requests %s of %s, so even empty nodes would hold only %d of %d",
+				&request, name, fitting, p.Spec.Replicas).
 				Fix("ask for less, or add larger nodes")
 			return false
 		}
@@ -186,7 +189,8 @@ func (p *placement) checkRoom(found *validation.Collector) bool {
 	}
 	fitting := p.limit(func(*site) int { return 1 })
 	if fitting < p.members {
-		found.Add(at, "a host port allows one member on a node, and there are nodes for only %d of %d", fitting, p.Spec.Replicas).
+		found.Add(at, "a host port allows one member on a node, and there are nodes for only %d of %d",
+			fitting, p.Spec.Replicas).
 			Fix("remove it, or add nodes")
 	}
 	return fitting >= p.members

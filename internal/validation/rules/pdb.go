@@ -25,7 +25,8 @@ var budgetRisksQuorum = &validation.Rule{
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 
 		if safe := safeEvictions(c); c.Spec.MaxUnavailableReplicas > safe {
-			found.Add(maxUnavailableField, "a node drain may evict %d of %d members at once, which takes the quorum", c.Spec.MaxUnavailableReplicas, c.Spec.Replicas).
+			found.Add(maxUnavailableField, "a node drain may evict %d of %d members at once, which takes the quorum",
+				c.Spec.MaxUnavailableReplicas, c.Spec.Replicas).
 				Fix("write %d", safe).RestsOn(fmt.Sprint(c.Spec.MaxUnavailableReplicas, safe))
 		}
 	},
@@ -82,7 +83,8 @@ var budgetTaken = &validation.Rule{
 		`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: zk}, spec: {selector: {matchLabels: {app: web}}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
 		if pdb, _ := state.PDBs.Get(u.State, u.Name); u.Old == nil && pdb != nil && len(pdbsOn(u.Cluster, u.State)) == 0 {
-			found.Add(nameField, "a PodDisruptionBudget of this name selects other pods, so the members get none, and a drain may take the quorum").
+			found.Add(nameField,
+				"a PodDisruptionBudget of this name selects other pods, so the members get none, and a drain may take the quorum").
 				Fix("rename that PodDisruptionBudget or the %s", clusterKind)
 		}
 	},
@@ -103,8 +105,10 @@ func pdbsOn(c *cluster.Cluster, snapshot *state.Snapshot) (names []string) {
 
 var secondBudget = &validation.Rule{
 	ID: "second-budget", Severity: validation.Warn,
-	Consequence: "Kubernetes refuses to evict a pod that two PodDisruptionBudgets select, so every node drain hangs on a member.",
-	Remedy:      "Delete the other PodDisruptionBudget, or narrow its selector. The operator makes one from maxUnavailableReplicas.",
+	Consequence: "Kubernetes refuses to evict a pod that two PodDisruptionBudgets select, so every node drain hangs on " +
+		"a member.",
+	Remedy: "Delete the other PodDisruptionBudget, or narrow its selector. The operator makes one from " +
+		"maxUnavailableReplicas.",
 	Example: example(`spec: {}`,
 		`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: zk-pdb}, spec: {selector: {matchLabels: {app: zk}}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
@@ -115,7 +119,8 @@ var secondBudget = &validation.Rule{
 		if len(names) < 2 || u.Old != nil && len(pdbsOn(u.Old, u.State)) > 1 {
 			return
 		}
-		found.Add(maxUnavailableField, "the PodDisruptionBudget %s selects the members too, and with two of them every node drain hangs", quote(names[1])).
+		found.Add(maxUnavailableField,
+			"the PodDisruptionBudget %s selects the members too, and with two of them every node drain hangs", quote(names[1])).
 			Fix("delete it, or narrow its selector")
 	},
 }
@@ -132,7 +137,8 @@ metadata: {name: zk}
 spec: {maxUnavailable: 2, selector: {matchLabels: {app: zk}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
 		// An edit of the PodDisruptionBudget itself gets the same advice from budget-change-ignored.
-		if u.Old != nil && (u.Spec.Replicas >= u.Old.Spec.Replicas || u.Spec.MaxUnavailableReplicas != u.Old.Spec.MaxUnavailableReplicas) {
+		if u.Old != nil &&
+			(u.Spec.Replicas >= u.Old.Spec.Replicas || u.Spec.MaxUnavailableReplicas != u.Old.Spec.MaxUnavailableReplicas) {
 			return
 		}
 		pdb, _ := u.LivePDB()
@@ -142,7 +148,8 @@ spec: {maxUnavailable: 2, selector: {matchLabels: {app: zk}}}`),
 		members := int(u.Spec.Replicas)
 		evictable, safe := maxEvictions(pdb, members), int(safeEvictions(u.Cluster))
 		if evictable > safe && evictable > int(u.Spec.MaxUnavailableReplicas) {
-			found.Add(replicasField, "the existing PodDisruptionBudget lets a drain evict %d of %d members, which takes the quorum", evictable, members).
+			found.Add(replicasField,
+				"the existing PodDisruptionBudget lets a drain evict %d of %d members, which takes the quorum", evictable, members).
 				Fix("have it recreated").Run(u.Kubectl("delete pdb", u.Name))
 		}
 	},

@@ -18,10 +18,10 @@ import (
 
 var podSecurity = &validation.Rule{
 	ID: "pod-security", Severity: validation.Warn,
-	Consequence: "The namespace's Pod Security level refuses the members' pods, which shows only in an event of the StatefulSet. " +
-		"No manifest meets restricted, since no field sets the security context of ZooKeeper's container.",
-	Remedy: "Remove what the level forbids. Under restricted, lower the namespace to baseline, or have a mutating policy harden the " +
-		"pods. An exemption shows in no object: where you have one, turn this rule off.",
+	Consequence: "The namespace's Pod Security level refuses the members' pods, which shows only in an event of the " +
+		"StatefulSet. No manifest meets restricted, since no field sets the security context of ZooKeeper's container.",
+	Remedy: "Remove what the level forbids. Under restricted, lower the namespace to baseline, or have a mutating " +
+		"policy harden the pods. An exemption shows in no object: where you have one, turn this rule off.",
 	Example: example(`spec: {initContainers: [{name: tune, image: busybox, securityContext: {privileged: true}}]}`,
 		`{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {pod-security.kubernetes.io/enforce: baseline}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
@@ -43,7 +43,8 @@ var podSecurity = &validation.Rule{
 			found.Add(at, problem, level.Level, atStake(u), details).ShortProblem = phrase.Of(problem, level.Level, atStake(u), reasons)
 		}
 		if needsOwnContext(violations) {
-			found.Add(podField, "Pod Security %q wants settings on ZooKeeper's container that no field makes, so %s", level.Level, atStake(u)).
+			found.Add(podField, "Pod Security %q wants settings on ZooKeeper's container that no field makes, so %s",
+				level.Level, atStake(u)).
 				Fix("lower the namespace to baseline, or have a mutating policy add them")
 			// Until then, skip what only the restricted level requires, but still report what baseline refuses.
 			level.Level = "baseline"

@@ -31,9 +31,10 @@ const atLeastThreeMembers = `{expression: "object.spec.replicas >= 3", message: 
 
 var policyDenies = &validation.Rule{
 	ID: "policy-denies", Severity: validation.Deny, ProtectsOthers: true, BeyondSpec: true, QuotesAnyField: true,
-	Consequence: "A ValidatingAdmissionPolicy refuses the ZookeeperCluster, so the API server would. Only commands apply this rule.",
-	Remedy:      "Do as the policy's message says, or ask its owner for an exception.",
-	Example:     policyExample(`spec: {replicas: 1}`, "zookeeper.pravega.io", "v1beta1", "zookeeperclusters", atLeastThreeMembers, "Deny"),
+	Consequence: "A ValidatingAdmissionPolicy refuses the ZookeeperCluster, so the API server would. Only commands " +
+		"apply this rule.",
+	Remedy:  "Do as the policy's message says, or ask its owner for an exception.",
+	Example: policyExample(`spec: {replicas: 1}`, "zookeeper.pravega.io", "v1beta1", "zookeeperclusters", atLeastThreeMembers, "Deny"),
 	State: func(u cluster.Update, found *validation.Collector) {
 		for _, objection := range objectionsToCluster(u) {
 			if objection.Denies {
@@ -45,9 +46,10 @@ var policyDenies = &validation.Rule{
 
 var policyWarns = &validation.Rule{
 	ID: "policy-warns", Severity: validation.Warn, BeyondSpec: true, QuotesAnyField: true,
-	Consequence: "A ValidatingAdmissionPolicy warns about the ZookeeperCluster, or cannot be compiled. Only commands apply this rule.",
-	Remedy:      "Do as the policy's message says.",
-	Example:     policyExample(`spec: {replicas: 1}`, "zookeeper.pravega.io", "v1beta1", "zookeeperclusters", atLeastThreeMembers, "Warn"),
+	Consequence: "A ValidatingAdmissionPolicy warns about the ZookeeperCluster, or cannot be compiled. Only commands " +
+		"apply this rule.",
+	Remedy:  "Do as the policy's message says.",
+	Example: policyExample(`spec: {replicas: 1}`, "zookeeper.pravega.io", "v1beta1", "zookeeperclusters", atLeastThreeMembers, "Warn"),
 	State: func(u cluster.Update, found *validation.Collector) {
 		for _, objection := range objectionsToCluster(u) {
 			if !objection.Denies {
@@ -59,8 +61,8 @@ var policyWarns = &validation.Rule{
 
 var policyRefusesChild = &validation.Rule{
 	ID: "policy-refuses-child", Severity: validation.Warn, QuotesAnyField: true,
-	Consequence: "A ValidatingAdmissionPolicy refuses something that the operator or the StatefulSet controller would create. " +
-		"That shows only in a log or an event. Only commands apply this rule.",
+	Consequence: "A ValidatingAdmissionPolicy refuses something that the operator or the StatefulSet controller would " +
+		"create. That shows only in a log or an event. Only commands apply this rule.",
 	Remedy: "Do as the policy's message says. If a mutating webhook or policy fixes the child first, ignore this.",
 	Example: policyExample(`spec: {}`, "", "v1", "pods",
 		`{expression: "'team' in object.metadata.labels", message: pods need a team label}`, "Deny"),

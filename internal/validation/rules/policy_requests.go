@@ -51,7 +51,8 @@ func clusterObject(c *cluster.Cluster, status jsontext.Value, version api.Versio
 	return object
 }
 
-// childRequest is one that the operator or the StatefulSet controller would send, and the field that is most to blame for it.
+// childRequest is one that the operator or the StatefulSet controller would send, and the field that is most to blame
+// for it.
 type childRequest struct {
 	policies.Request
 	field fieldpath.Path
@@ -69,7 +70,9 @@ func childObject(kind *state.Kind, child metav1.Object, owner *metav1.OwnerRefer
 }
 
 func controller(apiVersion, kind, name string) *metav1.OwnerReference {
-	return &metav1.OwnerReference{APIVersion: apiVersion, Kind: kind, Name: name, Controller: new(true), BlockOwnerDeletion: new(true)}
+	return &metav1.OwnerReference{
+		APIVersion: apiVersion, Kind: kind, Name: name, Controller: new(true), BlockOwnerDeletion: new(true),
+	}
 }
 
 // operatorsRequests returns the create of each of the operator's children, in its order.
@@ -114,7 +117,8 @@ func childRequests(u cluster.Update) (requests []childRequest) {
 	}
 	add := func(at fieldpath.Path, kind *state.Kind, child metav1.Object, owner *metav1.OwnerReference) {
 		form := policies.Form{Resource: kind.Resource, Object: childObject(kind, child, owner)}
-		requests = append(requests, childRequest{policies.Request{Sender: policies.StatefulSetController, Forms: []policies.Form{form}}, at})
+		requests = append(requests,
+			childRequest{policies.Request{Sender: policies.StatefulSetController, Forms: []policies.Form{form}}, at})
 	}
 	for _, group := range newPVCs(u) {
 		if group.field.HasPrefix(persistenceField) {

@@ -47,7 +47,8 @@ var portProtocolIgnored = &validation.Rule{
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for i, port := range c.Spec.Ports {
 			if (port.Protocol == corev1.ProtocolUDP || port.Protocol == corev1.ProtocolSCTP) && isOperatorsPort(port) {
-				found.Add(portsField.Index(i).Child("protocol"), "ZooKeeper and its Services use TCP on the port %q, not %s", port.Name, port.Protocol).
+				found.Add(portsField.Index(i).Child("protocol"), "ZooKeeper and its Services use TCP on the port %q, not %s",
+					port.Name, port.Protocol).
 					Fix("write TCP")
 			}
 		}
@@ -56,8 +57,9 @@ var portProtocolIgnored = &validation.Rule{
 
 var portInUse = &validation.Rule{
 	ID: "port-in-use", Severity: validation.Warn,
-	Consequence: "A pod's containers share one network, so of a sidecar and ZooKeeper only the first to start can listen. " +
-		"If ZooKeeper loses its admin server's port, it serves clients all the same. On any other port the member fails.",
+	Consequence: "A pod's containers share one network, so of a sidecar and ZooKeeper only the first to start can " +
+		"listen. If ZooKeeper loses its admin server's port, it serves clients all the same. On any other port the member " +
+		"fails.",
 	Remedy:  "Give the sidecar another port, or move ZooKeeper's in spec.ports.",
 	Example: `spec: {containers: [{name: proxy, image: "proxy:1", ports: [{containerPort: 2181}]}]}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -75,7 +77,8 @@ var portInUse = &validation.Rule{
 				if name == "admin-server" {
 					loser = "the admin server"
 				}
-				found.Add(at.Child("ports").Index(i), "ZooKeeper's port %q is %d too, so this container or %s would fail", name, port.ContainerPort, loser).
+				found.Add(at.Child("ports").Index(i), "ZooKeeper's port %q is %d too, so this container or %s would fail",
+					name, port.ContainerPort, loser).
 					Fix("change this one, or that one in %s", portsField).
 					FixInSolrCloud("change this one, since " + solrHasFixedPorts).RestsOn(strconv.Itoa(int(port.ContainerPort)))
 			}

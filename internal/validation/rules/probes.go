@@ -44,20 +44,23 @@ var probeDefaultsLost = &validation.Rule{
 
 var probeTooStrict = &validation.Rule{
 	ID: "probe-too-strict", Severity: validation.Warn,
-	Consequence: "The readiness probe makes a new member a voter, by removing it, sleeping for a second and adding it again. " +
-		"Cut off in between, it strands that member for good. A liveness probe that gives up within seconds kills members as they join.",
+	Consequence: "The readiness probe makes a new member a voter, by removing it, sleeping for a second and adding it " +
+		"again. Cut off in between, it strands that member for good. A liveness probe that gives up within seconds kills " +
+		"members as they join.",
 	Remedy:  "Give the readiness probe a timeout of 10 seconds, and the liveness probe an initial delay of 10.",
 	Example: `spec: {probes: {readinessProbe: {initialDelaySeconds: 10, timeoutSeconds: 1}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		readiness, liveness := c.Spec.Probes.ReadinessProbe, c.Spec.Probes.LivenessProbe
 		if readiness.TimeoutSeconds > 0 && isCutOffInPromotion(c, 0) {
-			found.Add(probesField.Child("readinessProbe", "timeoutSeconds"), "this probe also adds each new member, and cut off after %d s it strands that member, so the ensemble never forms", readiness.TimeoutSeconds).
+			found.Add(probesField.Child("readinessProbe", "timeoutSeconds"), "this probe also adds each new member, and cut "+
+				"off after %d s it strands that member, so the ensemble never forms", readiness.TimeoutSeconds).
 				Fix("write 10")
 		}
 		// Kubernetes' own validation refuses a negative number.
 		isValid := min(liveness.InitialDelaySeconds, liveness.PeriodSeconds, liveness.FailureThreshold) >= 0
 		if allowed := zookeeper.TimeAllowed(liveness); isValid && isKilledAtStart(c, 0) {
-			found.Add(probesField.Child("livenessProbe"), "this kills a member that has not answered after %.0f s, which is too soon for one to join", allowed).
+			found.Add(probesField.Child("livenessProbe"),
+				"this kills a member that has not answered after %.0f s, which is too soon for one to join", allowed).
 				Fix("raise initialDelaySeconds to 10 or more").RestsOn(fmt.Sprint(allowed))
 		}
 	},
@@ -70,7 +73,8 @@ var probeThresholdIgnored = &validation.Rule{
 	Example:     `spec: {probes: {livenessProbe: {initialDelaySeconds: 10, timeoutSeconds: 10, successThreshold: 3}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if threshold := c.Spec.Probes.LivenessProbe.SuccessThreshold; threshold > 1 {
-			found.Add(fieldpath.Parse("spec.probes.livenessProbe.successThreshold"), "%d is ignored, and one success is enough", threshold).
+			found.Add(fieldpath.Parse("spec.probes.livenessProbe.successThreshold"), "%d is ignored, and one success is enough",
+				threshold).
 				Fix("remove it")
 		}
 	},
@@ -86,7 +90,8 @@ var undeclaredPort = &validation.Rule{
 			check := func(handler, action string, port intstr.IntOrString) {
 				hasName := func(p corev1.ContainerPort) bool { return p.Name == port.StrVal }
 				if port.Type == intstr.String && !slices.ContainsFunc(container.Ports, hasName) {
-					found.Add(at.Join(fieldpath.Parse(handler)).Child(action, "port"), "this container declares no port %s, so the kubelet can never reach it", quote(port.StrVal)).
+					found.Add(at.Join(fieldpath.Parse(handler)).Child(action, "port"),
+						"this container declares no port %s, so the kubelet can never reach it", quote(port.StrVal)).
 						Fix("declare it, or use the number")
 				}
 			}
@@ -109,14 +114,16 @@ var undeclaredPort = &validation.Rule{
 
 var tcpLifecycleHook = &validation.Rule{
 	ID: "tcp-lifecycle-hook", Severity: validation.Warn,
-	Consequence: "Kubernetes accepts a tcpSocket hook, but the kubelet fails it every time. A failed postStart hook kills the container.",
-	Remedy:      "Use exec or httpGet.",
-	Example:     `spec: {containers: [{name: proxy, image: "proxy:1", lifecycle: {preStop: {tcpSocket: {port: 80}}}}]}`,
+	Consequence: "Kubernetes accepts a tcpSocket hook, but the kubelet fails it every time. A failed postStart hook " +
+		"kills the container.",
+	Remedy:  "Use exec or httpGet.",
+	Example: `spec: {containers: [{name: proxy, image: "proxy:1", lifecycle: {preStop: {tcpSocket: {port: 80}}}}]}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for at, container := range containers(c) {
 			for _, hook := range hooksOf(container) {
 				if hook.value != nil && hook.value.TCPSocket != nil {
-					found.Add(at.Join(fieldpath.Parse(hook.name)).Child("tcpSocket"), "the kubelet does not run tcpSocket hooks, so this one always fails").
+					found.Add(at.Join(fieldpath.Parse(hook.name)).Child("tcpSocket"),
+						"the kubelet does not run tcpSocket hooks, so this one always fails").
 						Fix("use exec or httpGet")
 				}
 			}
@@ -140,5 +147,6 @@ func hooksOf(c *corev1.Container) []named[*corev1.LifecycleHandler] {
 	if c.Lifecycle == nil {
 		return nil
 	}
-	return []named[*corev1.LifecycleHandler]{{"lifecycle.postStart", c.Lifecycle.PostStart}, {"lifecycle.preStop", c.Lifecycle.PreStop}}
+	return []named[*corev1.LifecycleHandler]{{"lifecycle.postStart", c.Lifecycle.PostStart},
+		{"lifecycle.preStop", c.Lifecycle.PreStop}}
 }

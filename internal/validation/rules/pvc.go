@@ -21,7 +21,8 @@ var storageTypeUnknown = &validation.Rule{
 	Example:     `spec: {storageType: emptyDir}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		// A misspelling such as "persistent" still gets PVCs, which is what it means.
-		if written := c.Written.StorageType; written != "" && !c.IsEphemeral() && !strings.HasPrefix(strings.ToLower(written), "persist") {
+		if written := c.Written.StorageType; written != "" && !c.IsEphemeral() &&
+			!strings.HasPrefix(strings.ToLower(written), "persist") {
 			found.Add(storageTypeField, "the operator takes %s to mean persistent disks", quote(written)).
 				Fix(`write "ephemeral" or "persistence"`).RestsOn(written)
 		}
@@ -91,7 +92,8 @@ var dataSourceDropped = &validation.Rule{
 			}
 			kind := ptr.Deref(source.APIGroup, "") + "/" + source.Kind
 			if kind != "/PersistentVolumeClaim" && kind != "snapshot.storage.k8s.io/VolumeSnapshot" {
-				found.Add(at.Child("dataSource"), "Kubernetes drops a source of kind %s here, so the disk would start empty", quote(source.Kind)).
+				found.Add(at.Child("dataSource"), "Kubernetes drops a source of kind %s here, so the disk would start empty",
+					quote(source.Kind)).
 					Fix("name it in dataSourceRef").RestsOn(kind, source.Name)
 			}
 		}
@@ -119,7 +121,8 @@ var sharedVolumeName = &validation.Rule{
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for at, pvc := range pvcs(c) {
 			if pvc.VolumeName != "" && c.Spec.Replicas > 1 {
-				found.Add(at.Child("volumeName"), "only one member can bind %s, and the others would stay Pending", quote(pvc.VolumeName)).
+				found.Add(at.Child("volumeName"), "only one member can bind %s, and the others would stay Pending",
+					quote(pvc.VolumeName)).
 					Fix("use a selector or a storage class")
 			}
 		}

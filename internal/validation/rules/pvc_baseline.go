@@ -58,7 +58,8 @@ func baselineOf(u cluster.Update) (base baseline) {
 
 // allPVCs reports whether there are PVCs, and each passes a test.
 func (b baseline) allPVCs(passes func(*corev1.PersistentVolumeClaim) bool) bool {
-	return len(b.pvcs) > 0 && !slices.ContainsFunc(b.pvcs, func(pvc *corev1.PersistentVolumeClaim) bool { return !passes(pvc) })
+	return len(b.pvcs) > 0 &&
+		!slices.ContainsFunc(b.pvcs, func(pvc *corev1.PersistentVolumeClaim) bool { return !passes(pvc) })
 }
 
 // cannotExpand is the test of the API server's PersistentVolumeClaimResize plugin.
@@ -75,10 +76,12 @@ func (b baseline) cannotExpand(snapshot *state.Snapshot) bool {
 
 const repairRemedy = "If no member has ever run, make the edit, and then delete the Pending PVCs and the StatefulSet."
 
-// adviseRepair gives the steps that carry out an edit of a cluster that never ran. They delete no PVC that has a volume.
+// adviseRepair gives the steps that carry out an edit of a cluster that never ran. They delete no PVC that has a
+// volume.
 func (b baseline) adviseRepair(u cluster.Update, found *validation.Collector, at fieldpath.Path) {
 	if b.isUnmade {
-		found.Add(at, "the operator has made nothing yet, but a StatefulSet that it makes before it sees this edit would not follow it").
+		found.Add(at, "the operator has made nothing yet, but a StatefulSet that it makes before it sees this edit would "+
+			"not follow it").
 			Fix("delete that one")
 		return
 	}
@@ -93,5 +96,6 @@ func (b baseline) adviseRepair(u cluster.Update, found *validation.Collector, at
 	}
 	// A PVC stays until its pod has gone with the StatefulSet, and no new pod takes one that is being deleted.
 	objects = append(objects, "sts/"+u.Name)
-	found.Add(at, "the StatefulSet keeps the old value").Fix("no member has run, so replace it").Run(u.Kubectl("delete", objects...))
+	found.Add(at, "the StatefulSet keeps the old value").Fix("no member has run, so replace it").
+		Run(u.Kubectl("delete", objects...))
 }

@@ -23,8 +23,8 @@ import (
 
 var storageTypeChanged = &validation.Rule{
 	ID: "storage-type-changed", Severity: validation.Deny, HarmsNoMember: true,
-	Consequence: "A StatefulSet's PVCs cannot be added or removed. Going to persistence is refused at the StatefulSet, and going to " +
-		"ephemeral restarts every pod on the same disks.",
+	Consequence: "A StatefulSet's PVCs cannot be added or removed. Going to persistence is refused at the StatefulSet, " +
+		"and going to ephemeral restarts every pod on the same disks.",
 	Remedy:  "Create a new cluster, and move the data. " + repairRemedy,
 	Before:  `spec: {storageType: persistence}`,
 	Example: `spec: {storageType: ephemeral}`,
@@ -89,7 +89,8 @@ var diskShrunk = &validation.Rule{
 	Example: `spec: {persistence: {spec: {resources: {requests: {storage: 5Gi}}}}}`,
 	Change: pvcRule(func(u cluster.Update, base baseline, found *validation.Collector) {
 		to := sizeOf(u.PVC())
-		if resizes(u, base) >= 0 || base.allPVCs(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Equal(*to) }) {
+		if resizes(u, base) >= 0 ||
+			base.allPVCs(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Equal(*to) }) {
 			return
 		}
 		if base.isRepair {
@@ -101,7 +102,8 @@ var diskShrunk = &validation.Rule{
 			// Solr has a default of its own.
 			size = phrase.Of("%s (the default)", to).OrInSolrCloud("%s", to)
 		}
-		found.Add(sizeField, "disks cannot shrink from %s to %s, so this would never take effect", sizeOf(&base.template.Spec), size).
+		found.Add(sizeField, "disks cannot shrink from %s to %s, so this would never take effect",
+			sizeOf(&base.template.Spec), size).
 			Fix("keep %s, or create a new %s", sizeOf(&base.template.Spec), clusterKind)
 	}),
 }
@@ -122,7 +124,8 @@ var diskGrown = &validation.Rule{
 		case base.isRepair:
 			base.adviseRepair(u, found, sizeField)
 		case base.allPVCs(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Cmp(*to) >= 0 }):
-			found.Add(sizeField, "the PVCs have grown, but new members would get %s", from).Fix("run").Run(u.Kubectl(deleteKeepingPods, u.Name))
+			found.Add(sizeField, "the PVCs have grown, but new members would get %s", from).
+				Fix("run").Run(u.Kubectl(deleteKeepingPods, u.Name))
 		case base.cannotExpand(u.State):
 			found.Add(sizeField, "the disks stay at %s, and their storage class cannot expand them", from).
 				Fix("have allowVolumeExpansion turned on, or move to a new %s", clusterKind)
@@ -146,7 +149,8 @@ var storageClassChanged = &validation.Rule{
 			return
 		}
 		wanted := plugins.DefaultPVC(&corev1.PersistentVolumeClaim{Spec: *u.PVC()}, u.State).Spec.StorageClassName
-		if wanted != nil && base.allPVCs(func(c *corev1.PersistentVolumeClaim) bool { return plugins.ClassOf(c) == *wanted }) {
+		if wanted != nil &&
+			base.allPVCs(func(c *corev1.PersistentVolumeClaim) bool { return plugins.ClassOf(c) == *wanted }) {
 			return
 		}
 		at := classField
@@ -166,9 +170,10 @@ var storageClassChanged = &validation.Rule{
 var claimChangeIgnored = &validation.Rule{
 	ID: "claim-change-ignored", Severity: validation.Warn,
 	Consequence: "Neither existing nor new PVCs follow an edit of the PVC's annotations or spec.",
-	Remedy:      "Edit the existing PVCs by hand. For new ones, delete the StatefulSet with --cascade=orphan. " + repairRemedy,
-	Before:      `spec: {}`,
-	Example:     `spec: {persistence: {annotations: {backup: daily}}}`,
+	Remedy: "Edit the existing PVCs by hand. For new ones, delete the StatefulSet with --cascade=orphan. " +
+		repairRemedy,
+	Before:  `spec: {}`,
+	Example: `spec: {persistence: {annotations: {backup: daily}}}`,
 	Change: pvcRule(func(u cluster.Update, base baseline, found *validation.Collector) {
 		report := func(at fieldpath.Path) {
 			if base.isRepair {
@@ -179,7 +184,8 @@ var claimChangeIgnored = &validation.Rule{
 				Fix("change the existing ones by hand, and for new ones run").Run(u.Kubectl(deleteKeepingPods, u.Name))
 		}
 		annotations := u.Spec.Persistence.Annotations
-		if !maps.Equal(annotations, u.Old.Spec.Persistence.Annotations) && !maps.Equal(annotations, base.template.Annotations) {
+		if !maps.Equal(annotations, u.Old.Spec.Persistence.Annotations) &&
+			!maps.Equal(annotations, base.template.Annotations) {
 			report(fieldpath.Parse("spec.persistence.annotations"))
 		}
 		rest := restOfPVC(*u.PVC())

@@ -38,7 +38,8 @@ func newPVCs(u cluster.Update) (groups []pvcGroup) {
 	}
 	for i := range u.Spec.Volumes {
 		volume := &u.Spec.Volumes[i]
-		if volume.Ephemeral == nil || volume.Ephemeral.VolumeClaimTemplate == nil || volume.Name == "data" || len(groups) == maxPerRule {
+		if volume.Ephemeral == nil || volume.Ephemeral.VolumeClaimTemplate == nil ||
+			volume.Name == "data" || len(groups) == maxPerRule {
 			continue
 		}
 		if group := newEphemeralPVCs(u, i); len(group.pvcs) > 0 {

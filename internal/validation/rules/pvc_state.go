@@ -14,10 +14,10 @@ import (
 
 var noVolume = &validation.Rule{
 	ID: "no-volume", Severity: validation.Warn,
-	Consequence: "A PVC stays Pending, and its member with it: its storage class does not exist, there is no default class, " +
-		"or the class makes no volumes and too few are free.",
-	Remedy: "Name a class from \"kubectl get storageclass\", or add volumes. The StatefulSet keeps the class that it was created " +
-		"with, so after a change of class delete it and its Pending PVCs.",
+	Consequence: "A PVC stays Pending, and its member with it: its storage class does not exist, there is no default " +
+		"class, or the class makes no volumes and too few are free.",
+	Remedy: "Name a class from \"kubectl get storageclass\", or add volumes. The StatefulSet keeps the class that it " +
+		"was created with, so after a change of class delete it and its Pending PVCs.",
 	Example: example(`spec: {persistence: {spec: {storageClassName: fsat}}}`,
 		`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: csi.example.com}`,
 		`{apiVersion: v1, kind: PersistentVolume, metadata: {name: other}, status: {phase: Bound}}`),
@@ -47,7 +47,8 @@ func checkVolumes(u cluster.Update, group pvcGroup, found *validation.Collector)
 	at, stuck := group.field.Child("storageClassName"), group.members[bindable]
 	switch {
 	case bindable > 0 || class != nil || name == "" && plugins.NamesClass(pvc):
-		found.Add(at, "nothing makes volumes for this class, and the free ones fit only %d of %d new PVCs, so %s would stay Pending", bindable, len(group.pvcs), stuck).
+		found.Add(at, "nothing makes volumes for this class, and the free ones fit only %d of %d new PVCs, so %s "+
+			"would stay Pending", bindable, len(group.pvcs), stuck).
 			Fix("add volumes of %s", pvc.Spec.Resources.Requests.Storage())
 	case name == "":
 		found.Add(at, "there is no default storage class, and no free volume fits, so %s would stay Pending", stuck).
@@ -62,8 +63,8 @@ var claimsDiffer = &validation.Rule{
 	ID: "claims-differ", Severity: validation.Warn,
 	Consequence: "A member takes any existing PVC of its name, with that PVC's size, class and data. " +
 		"The operator never deletes the PVCs of an earlier cluster, even under reclaimPolicy Delete.",
-	Remedy: "To keep the data, write the size and class that the PVCs have. Otherwise delete them before you create the cluster. " +
-		"Never delete the PVC of a member that runs: to grow it, see disk-grown.",
+	Remedy: "To keep the data, write the size and class that the PVCs have. Otherwise delete them before you create the " +
+		"cluster. Never delete the PVC of a member that runs: to grow it, see disk-grown.",
 	Example: example(`spec: {persistence: {spec: {resources: {requests: {storage: 50Gi}}}}}`,
 		`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-zk-0}, spec: {resources: {requests: {storage: 20Gi}}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
@@ -127,7 +128,8 @@ func checkSize(u cluster.Update, pvcs []*corev1.PersistentVolumeClaim, found *va
 	}
 }
 
-// mayBeInUse is false only for a PVC that no member has: the cluster is new, and has neither a StatefulSet nor that pod.
+// mayBeInUse is false only for a PVC that no member has: the cluster is new, and has neither a StatefulSet nor that
+// pod.
 func mayBeInUse(u cluster.Update, pvc *corev1.PersistentVolumeClaim) bool {
 	sts, _ := u.LiveStatefulSet()
 	hasPod, _ := state.Pods.Has(u.State, strings.TrimPrefix(pvc.Name, "data-"))
@@ -157,9 +159,10 @@ func checkReclaim(u cluster.Update, pvcs []*corev1.PersistentVolumeClaim, found 
 
 var claimsRetained = &validation.Rule{
 	ID: "claims-retained", Severity: validation.Warn,
-	Consequence: "A new member starts on the PVC that a removed one left, with the old membership on it, and fails to rejoin.",
-	Remedy: "Delete the PVCs of the added members before you scale up. Afterwards, delete each PVC together with its pod, " +
-		"and the StatefulSet recreates both.",
+	Consequence: "A new member starts on the PVC that a removed one left, with the old membership on it, and fails to " +
+		"rejoin.",
+	Remedy: "Delete the PVCs of the added members before you scale up. Afterwards, delete each PVC together with its " +
+		"pod, and the StatefulSet recreates both.",
 	Before: `spec: {replicas: 3}`,
 	Example: example(`spec: {replicas: 5}`, `apiVersion: v1
 kind: PersistentVolumeClaim
@@ -183,7 +186,8 @@ status: {phase: Bound}`),
 			objects = append(objects, "pvc/"+pvc.Name, "pod/"+state.MemberName(u.Name, ordinal))
 		}
 		if len(objects) > 0 {
-			found.Add(replicasField, "new members fail to rejoin on old disks such as %s", strings.TrimPrefix(objects[0], "pvc/")).
+			found.Add(replicasField, "new members fail to rejoin on old disks such as %s",
+				strings.TrimPrefix(objects[0], "pvc/")).
 				Fix("delete them").Run(u.Kubectl("delete --ignore-not-found", objects...))
 		}
 	},

@@ -25,7 +25,8 @@ var evenEnsemble = &validation.Rule{
 		case members == 2:
 			found.Add(replicasField, "2 members lose their quorum when either stops, as in every rolling restart").
 				Fix("use 3")
-		case members > 2 && members < maxEnsembleSize && zookeeper.ToleratedLosses(members) == zookeeper.ToleratedLosses(members-1):
+		case members > 2 && members < maxEnsembleSize &&
+			zookeeper.ToleratedLosses(members) == zookeeper.ToleratedLosses(members-1):
 			found.Add(replicasField, "%d members survive no more losses than %d do", members, members-1).
 				Fix("use %d or %d", members-1, members+1)
 		}
@@ -39,7 +40,8 @@ var largeEnsemble = &validation.Rule{
 	Example:     `spec: {replicas: 9}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if c.Spec.Replicas > maxEnsembleSize {
-			found.Add(replicasField, "%d members are more than the operator supports, and each one slows every write", c.Spec.Replicas).
+			found.Add(replicasField, "%d members are more than the operator supports, and each one slows every write",
+				c.Spec.Replicas).
 				Fix("use at most %d", maxEnsembleSize)
 		}
 	},
@@ -47,8 +49,8 @@ var largeEnsemble = &validation.Rule{
 
 var noQuorum = &validation.Rule{
 	ID: "no-quorum", Severity: validation.Warn, Audit: findLostQuorum,
-	Consequence: "No majority of the members is ready, so the ensemble serves no client. Only an audit applies this rule. " +
-		"Where a start, a roll or a change of size could explain it, it waits ten minutes.",
+	Consequence: "No majority of the members is ready, so the ensemble serves no client. Only an audit applies this " +
+		"rule. Where a start, a roll or a change of size could explain it, it waits ten minutes.",
 	Remedy:  "Find out from the pods' events and logs what keeps the members down, and fix that before any other edit.",
 	Example: `{spec: {replicas: 3}, status: {replicas: 3, readyReplicas: 1, metaRootCreated: true}}`,
 }

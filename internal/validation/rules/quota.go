@@ -16,8 +16,8 @@ import (
 
 var quotaExceeded = &validation.Rule{
 	ID: "quota-exceeded", Severity: validation.Warn,
-	Consequence: "A ResourceQuota refuses a member's pod or PVC, or another child. In a restart the old pod is deleted first, " +
-		"so the ensemble loses a member, and undoing the edit does not bring it back.",
+	Consequence: "A ResourceQuota refuses a member's pod or PVC, or another child. In a restart the old pod is deleted " +
+		"first, so the ensemble loses a member, and undoing the edit does not bring it back.",
 	Remedy: "Ask for less, write the requests and limits that the quota demands, or have it raised.",
 	Example: example(`spec: {pod: {resources: {requests: {cpu: 500m}}}}`,
 		`{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.cpu: "1"}}}`),
@@ -37,11 +37,13 @@ var quotaExceeded = &validation.Rule{
 
 func reportQuota(found *validation.Collector, at fieldpath.Path, kind, name string, r *plugins.Refusal) {
 	if r.Containers != nil {
-		found.Add(at, "the quota %s refuses the %s %s, since each container must set %s", quote(r.Quota), kind, name, r.Resource).
+		found.Add(at, "the quota %s refuses the %s %s, since each container must set %s",
+			quote(r.Quota), kind, name, r.Resource).
 			Fix("write it")
 		return
 	}
-	found.Add(at, "the quota %s refuses the %s %s, which needs %s of %s with %s of %s used", quote(r.Quota), kind, name, r.Requested, r.Resource, r.Used, r.Limit).
+	found.Add(at, "the quota %s refuses the %s %s, which needs %s of %s with %s of %s used",
+		quote(r.Quota), kind, name, r.Requested, r.Resource, r.Used, r.Limit).
 		Fix("ask for less, or have it raised")
 }
 
@@ -157,7 +159,8 @@ func chargeOtherChildren(u cluster.Update, found *validation.Collector) {
 		}
 	}
 	children := u.Children()
-	if account := children.ServiceAccount; account != nil && (u.Old == nil || u.Old.Spec.Pod.ServiceAccountName != account.Name) {
+	if account := children.ServiceAccount; account != nil &&
+		(u.Old == nil || u.Old.Spec.Pod.ServiceAccountName != account.Name) {
 		charge(serviceAccountField, state.ServiceAccounts.Kind, account.Name, account)
 	}
 	if u.Old == nil {

@@ -30,20 +30,23 @@ const (
 
 var tooLittleToStart = &validation.Rule{
 	ID: "too-little-to-start", Severity: validation.Warn,
-	Consequence: "A member needs about 128Mi for the server and the helper JVM that runs beside it, and enough CPU to start before its " +
-		"probes give up. With less it is killed again and again.",
+	Consequence: "A member needs about 128Mi for the server and the helper JVM that runs beside it, and enough CPU to " +
+		"start before its probes give up. With less it is killed again and again.",
 	Remedy:  "Allow at least 256Mi and 250m, or set no limit on CPU.",
 	Example: `spec: {pod: {resources: {limits: {memory: 32Mi}}, env: [{name: ZK_SERVER_HEAP, value: "24"}]}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		limits := effectiveResources(c).Limits
 		// Under a byte is a typo in the unit, of which Kubernetes warns.
 		memory := limits.Memory()
-		if bytes := memory.AsApproximateFloat64(); bytes >= 1 && bytes < zookeeper.MinMemoryMiB*mebibyte && memory.MilliValue()%1000 == 0 {
-			found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s", describeLimit(c, corev1.ResourceMemory)).
+		if bytes := memory.AsApproximateFloat64(); bytes >= 1 &&
+			bytes < zookeeper.MinMemoryMiB*mebibyte && memory.MilliValue()%1000 == 0 {
+			found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s",
+				describeLimit(c, corev1.ResourceMemory)).
 				Fix("allow 256Mi or more, with %s at three quarters of it", zookeeper.HeapVariable).RestsOn(memory.String())
 		}
 		if cores := limits.Cpu().AsApproximateFloat64(); outrunsProbes(c, cores) && !outrunsProbes(c, 0) {
-			found.Add(limitsField.Key("cpu"), "with %s a member starts so slowly that its probes give up first", describeLimit(c, corev1.ResourceCPU)).
+			found.Add(limitsField.Key("cpu"), "with %s a member starts so slowly that its probes give up first",
+				describeLimit(c, corev1.ResourceCPU)).
 				Fix("allow 250m or more, or give the probes more time").RestsOn(limits.Cpu().String()).HiddenBy(probesField)
 		}
 		if scratch := limits.StorageEphemeral(); scratch.Sign() > 0 && scratch.CmpInt64(minScratch) < 0 {

@@ -27,8 +27,8 @@ var configNeedsRestart = &validation.Rule{
 	ID: "config-needs-restart", Severity: validation.Warn,
 	Consequence: "Members read zoo.cfg only when they start, and an edit of config restarts none.",
 	Remedy: "Change an entry of pod.annotations in the same edit, or of zookeeperPodPolicy.annotations in a SolrCloud. " +
-		"Don't commit triggerRollingRestart: the operator resets it, so Flux or Argo CD would set it again, and restart the members " +
-		"for ever.",
+		"Don't commit triggerRollingRestart: the operator resets it, so Flux or Argo CD would set it again, and restart " +
+		"the members for ever.",
 	Before:  `spec: {config: {snapCount: 10000}}`,
 	Example: `spec: {config: {snapCount: 20000}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
@@ -49,17 +49,18 @@ var restartFlagField = specField.Child("triggerRollingRestart")
 
 var restartFlagInManifest = &validation.Rule{
 	ID: "restart-flag-in-manifest", Severity: validation.Warn,
-	Consequence: "The operator resets triggerRollingRestart once it has acted on it. Each later apply or sync of the manifest " +
-		"sets it again, so under Flux or Argo CD the members restart for ever.",
-	Remedy: "Remove it, and change an entry of pod.annotations to restart the members. For a single restart, set it with kubectl patch, " +
-		"which gets no warning.",
+	Consequence: "The operator resets triggerRollingRestart once it has acted on it. Each later apply or sync of the " +
+		"manifest sets it again, so under Flux or Argo CD the members restart for ever.",
+	Remedy: "Remove it, and change an entry of pod.annotations to restart the members. For a single restart, set it " +
+		"with kubectl patch, which gets no warning.",
 	Example: `spec: {triggerRollingRestart: true}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if !c.Spec.TriggerRollingRestart {
 			return
 		}
 		if isApplied, _ := decoding.IsApplied(c.Raw, "spec", "triggerRollingRestart"); isApplied || c.IsManifest {
-			found.Add(restartFlagField, "the operator resets this, so each apply or sync of the manifest restarts every member again").
+			found.Add(restartFlagField,
+				"the operator resets this, so each apply or sync of the manifest restarts every member again").
 				Fix("remove it, and change an entry of %s instead", podAnnotationsField)
 		}
 	},
@@ -67,8 +68,8 @@ var restartFlagInManifest = &validation.Rule{
 
 var ephemeralRestart = &validation.Rule{
 	ID: "ephemeral-restart", Severity: validation.Warn,
-	Consequence: "With ephemeral storage each restarted member starts empty, and may not get all the data back from the others. " +
-		"A rolling restart has lost znodes while every member was Ready.",
+	Consequence: "With ephemeral storage each restarted member starts empty, and may not get all the data back from the " +
+		"others. A rolling restart has lost znodes while every member was Ready.",
 	Remedy: `With three members or more, set forceSnapshotSync: "true" in additionalConfig, in this edit or before it. ` +
 		`A single member always loses its data. For data that must last, use persistent storage.`,
 	Before:  `spec: {storageType: ephemeral}`,
@@ -85,7 +86,8 @@ var ephemeralRestart = &validation.Rule{
 				Fix("back them up first, or move to a cluster with persistent storage").
 				FixInSolrCloud("back them up first, or move to a SolrCloud with %s", persistenceField)
 		case !strings.EqualFold(forced, "true"):
-			found.Add(restartCause(u), "this restarts every member on an empty disk, which can lose znodes while all look Ready").
+			found.Add(restartCause(u),
+				"this restarts every member on an empty disk, which can lose znodes while all look Ready").
 				Fix(`set forceSnapshotSync: "true" in %s too`, additionalConfig)
 		}
 	},
@@ -95,5 +97,6 @@ func restartCause(u cluster.Update) fieldpath.Path {
 	if u.Spec.TriggerRollingRestart {
 		return restartFlagField
 	}
-	return firstChange(u, "replicas", "config", "maxUnavailableReplicas", "domainName", "adminServerService", "clientService", "headlessService")
+	return firstChange(u, "replicas", "config", "maxUnavailableReplicas", "domainName",
+		"adminServerService", "clientService", "headlessService")
 }

@@ -15,12 +15,14 @@ import (
 // zookeeperTeardown.sh waits up to 30 s for clients to leave, and only then starts the two JVMs that remove the member.
 const graceToLeave = 45
 
-var longerGrace = phrase.Of("first roll out %s: 60, in an edit of its own", podField.Child("terminationGracePeriodSeconds"))
+var longerGrace = phrase.Of("first roll out %s: 60, in an edit of its own",
+	podField.Child("terminationGracePeriodSeconds"))
 
 const (
 	killedBeforeLeaving = "A member that has clients waits 30 seconds before it leaves the membership, which is its whole default " +
 		"grace period. Killed first, it stays a voter. "
-	longerGraceRemedy = "Set pod.terminationGracePeriodSeconds to 60, wait until every member has restarted, and scale down in a later edit."
+	longerGraceRemedy = "Set pod.terminationGracePeriodSeconds to 60, wait until every member has restarted, and scale " +
+		"down in a later edit."
 )
 
 var scaleDownLosesQuorum = &validation.Rule{
@@ -31,7 +33,8 @@ var scaleDownLosesQuorum = &validation.Rule{
 	Example:     `spec: {replicas: 1, persistence: {reclaimPolicy: Delete}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
 		if was, now, isTooShort := scaleDownWithShortGrace(u); isTooShort && !zookeeper.HasQuorum(now, was) {
-			f := found.Add(replicasField, "members with clients may be killed before they leave, and then %d of %d voters have no quorum for good", now, was).
+			f := found.Add(replicasField,
+				"members with clients may be killed before they leave, and then %d of %d voters have no quorum for good", now, was).
 				Fix("%s", longerGrace)
 			f.MayBeRepair = operator.HasMembers(&u.Old.Status) && int(u.Old.Status.ReadyReplicas) < was
 		}
@@ -40,20 +43,23 @@ var scaleDownLosesQuorum = &validation.Rule{
 
 var scaleDownLeavesVoter = &validation.Rule{
 	ID: "scale-down-leaves-voter", Severity: validation.Warn,
-	Consequence: killedBeforeLeaving + "The ensemble serves on, but needs that voter's share of a quorum from the others. " +
+	Consequence: killedBeforeLeaving +
+		"The ensemble serves on, but needs that voter's share of a quorum from the others. " +
 		"The next rolling restart, or the next scale-down, can then be an outage.",
 	Remedy:  longerGraceRemedy,
 	Before:  `spec: {replicas: 5, persistence: {reclaimPolicy: Delete}}`,
 	Example: `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
 		if was, now, isTooShort := scaleDownWithShortGrace(u); isTooShort && zookeeper.HasQuorum(now, was) {
-			found.Add(replicasField, "members with clients may be killed before they leave, and stay voters, so a later restart can be an outage").
+			found.Add(replicasField,
+				"members with clients may be killed before they leave, and stay voters, so a later restart can be an outage").
 				Fix("%s", longerGrace)
 		}
 	},
 }
 
-// scaleDownWithShortGrace reports whether an update removes members whose grace period is too short for them to leave the membership.
+// scaleDownWithShortGrace reports whether an update removes members whose grace period is too short for them to leave
+// the membership.
 func scaleDownWithShortGrace(u cluster.Update) (was, now int, isTooShort bool) {
 	was, now = int(u.Old.Spec.Replicas), int(u.Spec.Replicas)
 	if was == now || operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
@@ -84,7 +90,8 @@ status: {replicas: 5, readyReplicas: 2, metaRootCreated: true}`,
 		ready, members := u.Old.Status.ReadyReplicas, u.Old.Spec.Replicas
 		if operator.HasMembers(&u.Old.Status) && u.Spec.Replicas < members && !zookeeper.HasQuorum(ready, members) &&
 			!operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
-			found.Add(replicasField, "only %d of %d members are ready, so the operator waits until a quorum is back, and then scales at once, which may lose it again", ready, members).
+			found.Add(replicasField, "only %d of %d members are ready, so the operator waits until a quorum is back, and "+
+				"then scales at once, which may lose it again", ready, members).
 				Fix("get them all ready first")
 		}
 	},
@@ -99,7 +106,8 @@ var replicasBeforeFormed = &validation.Rule{
 	Example: `spec: {replicas: 5}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
 		if u.Spec.Replicas != u.Old.Spec.Replicas && operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
-			found.Add(replicasField, "the ensemble has never formed, so no edit reaches it while this differs from the count that it was created with").
+			found.Add(replicasField,
+				"the ensemble has never formed, so no edit reaches it while this differs from the count that it was created with").
 				Fix("keep that count until status.metaRootCreated is true").
 				FixInSolrCloud("keep that count until the ZookeeperCluster's status.metaRootCreated is true")
 		}
@@ -108,14 +116,16 @@ var replicasBeforeFormed = &validation.Rule{
 
 var scaleUpTooSoon = &validation.Rule{
 	ID: "scale-up-too-soon", Severity: validation.Warn,
-	Consequence: "A scale-down has not settled, so the removed members' PVCs are still there, even under reclaimPolicy Delete. " +
-		"A member that starts on one finds itself outside the membership, and exits.",
-	Remedy:  "Wait until the removed members' pods and PVCs are gone. If it has happened, delete that member's PVC and pod.",
+	Consequence: "A scale-down has not settled, so the removed members' PVCs are still there, even under reclaimPolicy " +
+		"Delete. A member that starts on one finds itself outside the membership, and exits.",
+	Remedy: "Wait until the removed members' pods and PVCs are gone. If it has happened, delete that member's PVC and " +
+		"pod.",
 	Before:  `{spec: {replicas: 3}, status: {replicas: 4, readyReplicas: 4, metaRootCreated: true}}`,
 	Example: `spec: {replicas: 5}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
 		was := u.Old.Spec.Replicas
-		if u.Spec.Replicas > was && u.Old.Status.Replicas > was && !u.IsEphemeral() && !operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
+		if u.Spec.Replicas > was && u.Old.Status.Replicas > was && !u.IsEphemeral() &&
+			!operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
 			found.Add(replicasField, "the scale-down to %d has not settled, and a member fails on a removed one's PVC", was).
 				Fix("wait until the pods and PVCs from data-%s-%d up are gone", u.Name, was)
 		}
@@ -139,10 +149,11 @@ var scaleDownRetainsDisks = &validation.Rule{
 
 var replicasDropped = &validation.Rule{
 	ID: "replicas-dropped", Severity: validation.Warn, AsSent: true,
-	Consequence: "Removing replicas resizes the ensemble to 3. Under reclaimPolicy Delete, the other members' disks are deleted.",
-	Remedy:      "Keep the field.",
-	Before:      `spec: {replicas: 5, storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}`,
-	Example:     `spec: {storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}`,
+	Consequence: "Removing replicas resizes the ensemble to 3. Under reclaimPolicy Delete, the other members' disks are " +
+		"deleted.",
+	Remedy:  "Keep the field.",
+	Before:  `spec: {replicas: 5, storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}`,
+	Example: `spec: {storageType: ephemeral, pod: {terminationGracePeriodSeconds: 60}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
 		was := u.Old.Spec.Replicas
 		if u.Written.Replicas != 0 || was == defaulting.Replicas {
@@ -152,7 +163,8 @@ var replicasDropped = &validation.Rule{
 		if was > defaulting.Replicas && !u.IsEphemeral() && operator.DeletesPVCs(&u.Spec) {
 			loss = " and the other members' disks are deleted"
 		}
-		found.Add(replicasField, "without this field the ensemble goes from %d members to %d%s", was, defaulting.Replicas, loss).
+		found.Add(replicasField, "without this field the ensemble goes from %d members to %d%s",
+			was, defaulting.Replicas, loss).
 			Fix("write replicas: %d to keep it", was)
 	},
 }

@@ -13,8 +13,8 @@ import (
 
 var configNeedsPartner = &validation.Rule{
 	ID: "config-needs-partner", Severity: validation.Warn,
-	Consequence: "TLS or SASL is turned on without what it needs. With sslQuorum and no stores, every member is Ready and no ensemble " +
-		"forms.",
+	Consequence: "TLS or SASL is turned on without what it needs. With sslQuorum and no stores, every member is Ready " +
+		"and no ensemble forms.",
 	Remedy:  "Mount the stores or the JAAS file, and name them as the message says.",
 	Example: `spec: {config: {additionalConfig: {sslQuorum: "true"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -25,7 +25,8 @@ var configNeedsPartner = &validation.Rule{
 		lacks := func(prefix, store string) bool {
 			return member.Lacks(prefix+store+".location") && member.Lacks(prefix+"context.supplier.class")
 		}
-		if config.IsTrue("sslQuorum") && c.Spec.Replicas > 1 && (lacks("ssl.quorum.", "keyStore") || lacks("ssl.quorum.", "trustStore")) {
+		if config.IsTrue("sslQuorum") && c.Spec.Replicas > 1 &&
+			(lacks("ssl.quorum.", "keyStore") || lacks("ssl.quorum.", "trustStore")) {
 			found.Add(entry("sslQuorum"), "the members would be Ready, and never form an ensemble").
 				Fix("set ssl.quorum.keyStore.location and ssl.quorum.trustStore.location too").RestsOn("sslQuorum")
 		}
@@ -42,8 +43,8 @@ var configNeedsPartner = &validation.Rule{
 
 var operatorShutOut = &validation.Rule{
 	ID: "operator-shut-out", Severity: validation.Warn,
-	Consequence: "The operator, and the helper that adds members, connect without credentials, and at first to a lone leader. " +
-		"With authentication required, or leaderServes off, no second member joins.",
+	Consequence: "The operator, and the helper that adds members, connect without credentials, and at first to a lone " +
+		"leader. With authentication required, or leaderServes off, no second member joins.",
 	Remedy:  "Remove the setting. A NetworkPolicy can limit who connects.",
 	Example: `spec: {config: {additionalConfig: {sessionRequireClientSASLAuth: "true"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -53,7 +54,8 @@ var operatorShutOut = &validation.Rule{
 		}
 		for _, key := range []string{"sessionRequireClientSASLAuth", "enforce.auth.enabled"} {
 			if at, value, _ := settingOf(c, key); strings.EqualFold(value, "true") {
-				found.Add(at, "%s also shuts out the operator and the helper that adds members, so no second member would join", key).
+				found.Add(at, "%s also shuts out the operator and the helper that adds members, so no second member would join",
+					key).
 					Fix("remove it, and limit clients with a NetworkPolicy").RestsOn(key)
 			}
 		}
@@ -64,8 +66,8 @@ var adminServerExposed = &validation.Rule{
 	ID: "admin-server-exposed", Severity: validation.Warn,
 	Consequence: "external puts the admin server, which has no authentication, on a load balancer. " +
 		"Most clouds give that a public address, where anyone can read the ensemble's settings, sessions and watches.",
-	Remedy: "Add your cloud's annotation for an internal load balancer to adminServerService.annotations, or remove external and " +
-		"use kubectl port-forward.",
+	Remedy: "Add your cloud's annotation for an internal load balancer to adminServerService.annotations, or remove " +
+		"external and use kubectl port-forward.",
 	Example: `spec: {adminServerService: {external: true}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		service := c.Spec.AdminServerService
@@ -80,7 +82,8 @@ var adminServerExposed = &validation.Rule{
 				return
 			}
 		}
-		found.Add(specField.Child("adminServerService", "external"), "this puts the admin server, which has no authentication, on a load balancer that may be public").
+		found.Add(specField.Child("adminServerService", "external"),
+			"this puts the admin server, which has no authentication, on a load balancer that may be public").
 			Fix("annotate it as internal, or remove this")
 	},
 }
@@ -95,7 +98,8 @@ func marksInternal(key, value string) bool {
 	case strings.HasSuffix(key, "source-ranges"):
 		return !strings.Contains(value, "/0")
 	}
-	return strings.Contains(key, "internal") || strings.Contains(key, "private") || strings.HasSuffix(key, "disable-public-network")
+	return strings.Contains(key, "internal") || strings.Contains(key, "private") ||
+		strings.HasSuffix(key, "disable-public-network")
 }
 
 const sslQuorum, portUnification = "sslQuorum", "portUnification"
@@ -107,9 +111,10 @@ var quorumSecurityInOneRoll = &validation.Rule{
 	ID: "quorum-security-in-one-roll", Severity: validation.Warn,
 	Consequence: "A restarted member cannot talk to those that still have the old TLS or SASL settings. " +
 		"Halfway through the roll neither side has a quorum, and nobody is served.",
-	Remedy: "Take three rolls, and let each finish. For TLS: set portUnification to true, with the stores; then change sslQuorum; " +
-		"then set portUnification to false. For SASL: set quorum.auth.enableSasl, then learnerRequireSasl, then serverRequireSasl, " +
-		"and turn them off in the opposite order. Change a pod annotation with each edit, so that the members restart.",
+	Remedy: "Take three rolls, and let each finish. For TLS: set portUnification to true, with the stores; then change " +
+		"sslQuorum; then set portUnification to false. For SASL: set quorum.auth.enableSasl, then learnerRequireSasl, then " +
+		"serverRequireSasl, and turn them off in the opposite order. Change a pod annotation with each edit, so that the " +
+		"members restart.",
 	Before:  `spec: {config: {additionalConfig: {sslQuorum: "true"}}}`,
 	Example: `spec: {pod: {annotations: {config-revision: "2"}}, config: {additionalConfig: {sslQuorum: "false"}}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {

@@ -39,8 +39,8 @@ func owningCluster(account *corev1.ServiceAccount) string {
 
 var accountOverwritten = &validation.Rule{
 	ID: "account-overwritten", Severity: validation.Warn,
-	Consequence: "The operator replaces the pull secrets of an existing ServiceAccount with those of the cluster, or with none. " +
-		"Every pod that uses the account loses them.",
+	Consequence: "The operator replaces the pull secrets of an existing ServiceAccount with those of the cluster, or " +
+		"with none. Every pod that uses the account loses them.",
 	Remedy: "List the account's pull secrets in pod.imagePullSecrets too, or name an account of the cluster's own.",
 	Example: example(`spec: {pod: {serviceAccountName: apps}}`,
 		`{apiVersion: v1, kind: ServiceAccount, metadata: {name: apps}, imagePullSecrets: [{name: registry}]}`),
@@ -50,11 +50,13 @@ var accountOverwritten = &validation.Rule{
 			return
 		}
 		for _, secret := range account.ImagePullSecrets {
-			wasOwn := u.Old != nil && u.Old.Spec.Pod.ServiceAccountName == account.Name && slices.Contains(u.Old.Spec.Pod.ImagePullSecrets, secret)
+			wasOwn := u.Old != nil && u.Old.Spec.Pod.ServiceAccountName == account.Name &&
+				slices.Contains(u.Old.Spec.Pod.ImagePullSecrets, secret)
 			// OpenShift gives each account such a secret, and puts it back.
 			isRestored := strings.HasPrefix(secret.Name, account.Name+"-dockercfg-")
 			if !wasOwn && !isRestored && !slices.Contains(u.Spec.Pod.ImagePullSecrets, secret) {
-				found.Add(pullSecretsField, "the operator removes the pull secret %s from the ServiceAccount %s, for all its pods", quote(secret.Name), quote(account.Name)).
+				found.Add(pullSecretsField, "the operator removes the pull secret %s from the ServiceAccount %s, for all its pods",
+					quote(secret.Name), quote(account.Name)).
 					Fix("list it here too")
 				return
 			}

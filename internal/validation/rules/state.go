@@ -46,8 +46,9 @@ func atStake(u cluster.Update) string {
 
 var checksIncomplete = &validation.Rule{
 	ID: "checks-incomplete", Severity: validation.Warn,
-	Consequence: "A read failed, ran late or was too large, so the webhook could not apply a rule that might have denied the write, " +
-		"or the namespace's own severities. Only the webhook applies this rule: commands print a note instead.",
+	Consequence: "A read failed, ran late or was too large, so the webhook could not apply a rule that might have " +
+		"denied the write, or the namespace's own severities. Only the webhook applies this rule: commands print a note " +
+		"instead.",
 	Remedy: `Run "webhook check --live" on the manifest, or "webhook audit" in its namespace. ` +
 		"Set this rule to deny if such a write should be refused.",
 	Example: example(`spec: {}`, `# The API server does not answer the webhook's reads.`),
@@ -63,7 +64,8 @@ var checksIncomplete = &validation.Rule{
 			missed.Insert(state.Namespaces.Resource.Resource)
 		}
 		if missed.Len() > 0 && editsSpec(u) {
-			found.Add(specField, "the webhook could not read %s, and may have missed a reason to deny this", strings.Join(sets.List(missed), ", ")).
+			found.Add(specField, "the webhook could not read %s, and may have missed a reason to deny this",
+				strings.Join(sets.List(missed), ", ")).
 				Fix(`run "webhook check --live"`)
 		}
 	},

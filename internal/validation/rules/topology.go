@@ -57,7 +57,8 @@ func (p *placement) checkAntiAffinity(found *validation.Collector) bool {
 			continue
 		}
 		if fitting := apartBy(term.TopologyKey, p.sites); fitting < p.members {
-			found.Add(podField.Child("affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution").Index(i), "the usable nodes keep only %d of %d members apart, and the rest would stay Pending", fitting, p.Spec.Replicas).
+			found.Add(podField.Child("affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution").Index(i),
+				"the usable nodes keep only %d of %d members apart, and the rest would stay Pending", fitting, p.Spec.Replicas).
 				Fix("make this a preference, or add nodes")
 			return false
 		}
@@ -95,14 +96,16 @@ func (p *placement) checkSpread(found *validation.Collector) {
 			continue
 		}
 		if fitting := p.spreadOver(labelled, constraint, separating); fitting < p.members {
-			found.Add(at.Index(i), "only %d of %d members fit within maxSkew, since even a domain with no usable node counts, and the rest would stay Pending", fitting, p.Spec.Replicas).
+			found.Add(at.Index(i), "only %d of %d members fit within maxSkew, since even a domain with no usable node "+
+				"counts, and the rest would stay Pending", fitting, p.Spec.Replicas).
 				Fix("write ScheduleAnyway, or add nodes")
 			return
 		}
 	}
 }
 
-// spreadOver returns the most members that a constraint lets the nodes hold: no domain gets more than maxSkew over the emptiest.
+// spreadOver returns the most members that a constraint lets the nodes hold: no domain gets more than maxSkew over the
+// emptiest.
 func (p *placement) spreadOver(sites []site, constraint corev1.TopologySpreadConstraint, separating []string) (total int) {
 	honorsAffinity := ptr.Deref(constraint.NodeAffinityPolicy, corev1.NodeInclusionPolicyHonor) == corev1.NodeInclusionPolicyHonor
 	honorsTaints := ptr.Deref(constraint.NodeTaintsPolicy, corev1.NodeInclusionPolicyIgnore) == corev1.NodeInclusionPolicyHonor

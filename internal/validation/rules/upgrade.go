@@ -14,8 +14,8 @@ import (
 // upgradeStatefulSet records the target once, and reports it as current at the end.
 var upgradeInProgress = &validation.Rule{
 	ID: "upgrade-in-progress", Severity: validation.Warn,
-	Consequence: "When the tag changes during an upgrade, the pods follow the new tag, but status.currentVersion ends up naming the " +
-		"earlier target.",
+	Consequence: "When the tag changes during an upgrade, the pods follow the new tag, but status.currentVersion ends " +
+		"up naming the earlier target.",
 	Remedy:  "Wait until the Upgrading condition is False.",
 	Before:  `{spec: {image: {tag: 0.2.14}}, status: {targetVersion: 0.2.14, conditions: [{type: Upgrading, status: "True"}]}}`,
 	Example: `spec: {image: {tag: 0.2.15}}`,
@@ -23,7 +23,8 @@ var upgradeInProgress = &validation.Rule{
 		status := &u.Old.Status
 		if u.Spec.Image.Tag != u.Old.Spec.Image.Tag && u.Spec.Image.Tag != status.TargetVersion &&
 			status.IsClusterInUpgradingState() && !status.IsClusterInUpgradeFailedState() {
-			found.Add(tagField, "the upgrade to %s is still running, and status.currentVersion would end up wrong", quote(status.TargetVersion)).
+			found.Add(tagField, "the upgrade to %s is still running, and status.currentVersion would end up wrong",
+				quote(status.TargetVersion)).
 				Fix("wait until the Upgrading condition is False").
 				FixInSolrCloud("wait until the ZookeeperCluster's Upgrading condition is False")
 		}
@@ -33,7 +34,8 @@ var upgradeInProgress = &validation.Rule{
 // reconcileStatefulSet returns at once in this state.
 var upgradeFailed = &validation.Rule{
 	ID: "upgrade-failed", Severity: validation.Warn, HarmlessCommand: true,
-	Consequence: "After a failed upgrade the operator leaves the StatefulSet alone, so no edit reaches the pods, not even a rollback.",
+	Consequence: "After a failed upgrade the operator leaves the StatefulSet alone, so no edit reaches the pods, not " +
+		"even a rollback.",
 	Remedy: `Make the edit, and clear the conditions: kubectl patch zk NAME --subresource=status --type=merge -p ` +
 		`'{"status":{"conditions":null}}'. Then delete the pod that is stuck.`,
 	Before:  `{spec: {image: {tag: 0.2.15}}, status: {conditions: [{type: Error, status: "True", reason: UpgradeFailed}]}}`,
@@ -47,7 +49,8 @@ var upgradeFailed = &validation.Rule{
 	},
 	Audit: func(c *cluster.Cluster, found *validation.Collector) {
 		if c.Status.IsClusterInUpgradeFailedState() && !isBeingDeleted(c) {
-			found.Add(statusField.Child("conditions"), "an upgrade has failed, and no edit reaches the pods, not even a rollback").
+			found.Add(statusField.Child("conditions"),
+				"an upgrade has failed, and no edit reaches the pods, not even a rollback").
 				Fix("fix the spec, run this, and delete the stuck pod").Run(clearStatus(c, "conditions"))
 		}
 	},

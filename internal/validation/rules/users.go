@@ -16,8 +16,8 @@ var securityField = podField.Child("securityContext")
 
 var userCannotStart = &validation.Rule{
 	ID: "user-cannot-start", Severity: validation.Warn,
-	Consequence: "The operator's image runs as root, so the kubelet refuses runAsNonRoot without a user, and containerd 1.6 refuses " +
-		"runAsGroup without one. Any user but root needs fsGroup, since a new disk usually belongs to root.",
+	Consequence: "The operator's image runs as root, so the kubelet refuses runAsNonRoot without a user, and containerd " +
+		"1.6 refuses runAsGroup without one. Any user but root needs fsGroup, since a new disk usually belongs to root.",
 	Remedy:  "Set runAsUser and fsGroup together, such as to 1000.",
 	Example: `spec: {pod: {securityContext: {runAsUser: 1000}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -29,16 +29,19 @@ var userCannotStart = &validation.Rule{
 		nonRoot, hasUser, user := ptr.Deref(pod.RunAsNonRoot, false), pod.RunAsUser != nil, ptr.Deref(pod.RunAsUser, 0)
 		switch {
 		case nonRoot && hasUser && user == 0:
-			found.Add(securityField.Child("runAsUser"), "the kubelet refuses user 0 with runAsNonRoot, so no member would start").
+			found.Add(securityField.Child("runAsUser"),
+				"the kubelet refuses user 0 with runAsNonRoot, so no member would start").
 				Fix(advice)
 		case pod.RunAsGroup != nil && !hasUser:
-			found.Add(securityField.Child("runAsGroup"), "a container runtime may refuse a group without a user, and then no member starts").
+			found.Add(securityField.Child("runAsGroup"),
+				"a container runtime may refuse a group without a user, and then no member starts").
 				Fix(advice).RestsOn()
 		case nonRoot && !hasUser && hasStockImage(c):
 			found.Add(securityField.Child("runAsNonRoot"), "the image runs as root, so the kubelet would start no member").
 				Fix(advice)
 		case user > 0 && pod.FSGroup == nil && !c.IsEphemeral() && !c.Member().Files.DataIsPrepared:
-			found.Add(securityField.Child("runAsUser"), "this user cannot write to a disk that belongs to root, as most new ones do, so no member would start").
+			found.Add(securityField.Child("runAsUser"),
+				"this user cannot write to a disk that belongs to root, as most new ones do, so no member would start").
 				Fix("set fsGroup: %d too", user)
 		}
 	},
@@ -46,7 +49,8 @@ var userCannotStart = &validation.Rule{
 
 // A kubelet allows these unless it is told otherwise.
 var safeSysctls = []string{
-	"kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.ip_local_reserved_ports", "net.ipv4.ip_unprivileged_port_start",
+	"kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.ip_local_reserved_ports",
+	"net.ipv4.ip_unprivileged_port_start",
 	"net.ipv4.ping_group_range", "net.ipv4.tcp_fin_timeout", "net.ipv4.tcp_keepalive_intvl", "net.ipv4.tcp_keepalive_probes",
 	"net.ipv4.tcp_keepalive_time", "net.ipv4.tcp_rmem", "net.ipv4.tcp_syncookies", "net.ipv4.tcp_wmem",
 	"net.ipv4.tcp_notsent_lowat", "net.ipv4.tcp_slow_start_after_idle",
@@ -59,7 +63,8 @@ func sysctls(c *cluster.Cluster) iter.Seq2[fieldpath.Path, string] {
 			return
 		}
 		for i, setting := range c.Spec.Pod.SecurityContext.Sysctls {
-			if setting.Name != "" && !yield(securityField.Child("sysctls").Index(i).Child("name"), sysctl.NormalizeName(setting.Name)) {
+			if setting.Name != "" &&
+				!yield(securityField.Child("sysctls").Index(i).Child("name"), sysctl.NormalizeName(setting.Name)) {
 				return
 			}
 		}

@@ -21,12 +21,14 @@ var scriptVariable = &validation.Rule{
 		member := c.Member()
 		if search := member.Env.Get("PATH"); search.Index >= 0 && !search.Hidden && hasStockImage(c) {
 			if missing := missingFromPath(search.Value); missing != "" {
-				found.Add(variableField(search.Index), "this replaces the image's PATH, which neither $PATH nor $(PATH) brings back, so the scripts would not find %s", missing).
+				found.Add(variableField(search.Index), "this replaces the image's PATH, which neither $PATH nor $(PATH) brings "+
+					"back, so the scripts would not find %s", missing).
 					Fix("remove it")
 			}
 		}
 		if file := member.Env.Get("ZOOCFG"); file.IsLiteral() && file.Value != "" && file.Value != "zoo.cfg" {
-			found.Add(variableField(file.Index), "zkEnv.sh looks for this inside /data/conf, where the operator puts only zoo.cfg, so ZooKeeper would exit").
+			found.Add(variableField(file.Index),
+				"zkEnv.sh looks for this inside /data/conf, where the operator puts only zoo.cfg, so ZooKeeper would exit").
 				Fix("remove it, and use %s", configField)
 		}
 		if off := member.Env.Get("ZOO_DATADIR_AUTOCREATE_DISABLE"); off.Value != "" && !member.Files.DataIsPrepared {
@@ -62,8 +64,9 @@ const jmxPortProperty = "com.sun.management.jmxremote.port"
 
 var jmxInvalid = &validation.Rule{
 	ID: "jmx-invalid", Severity: validation.Warn,
-	Consequence: "The JVM opens its JMX port before ZooKeeper starts. It exits if that fails, and ZooKeeper does if the port is one of " +
-		"its own. In JAVA_TOOL_OPTIONS the port also goes to the helper JVM that adds members, which then cannot start.",
+	Consequence: "The JVM opens its JMX port before ZooKeeper starts. It exits if that fails, and ZooKeeper does if the " +
+		"port is one of its own. In JAVA_TOOL_OPTIONS the port also goes to the helper JVM that adds members, which then " +
+		"cannot start.",
 	Remedy:  "Set JMXPORT to a port of its own, such as 9010.",
 	Example: `spec: {pod: {env: [{name: JMXPORT, value: "7000"}]}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -83,7 +86,8 @@ var jmxInvalid = &validation.Rule{
 		auth, chosen := member.JVM.Property("com.sun.management.jmxremote.authenticate")
 		checkJMXPasswords(member.JVM, option.Index, !chosen || strings.EqualFold(auth.Value(), "true"), found)
 		if option.ReachesEveryJVM() && c.Spec.Replicas > 1 {
-			found.Add(variableField(option.Index), "the helper JVM that adds members gets %s too, and cannot open the JMX port a second time, so no second member would join", option.Variable).
+			found.Add(variableField(option.Index), "the helper JVM that adds members gets %s too, and cannot open the JMX "+
+				"port a second time, so no second member would join", option.Variable).
 				Fix("set it in SERVER_JVMFLAGS").RestsOn(jmxPortProperty)
 		}
 	},

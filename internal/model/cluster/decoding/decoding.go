@@ -128,8 +128,8 @@ func deleteEntry(root reflect.Value, path fieldpath.Path) {
 	}
 }
 
-// Section returns a decoder, as bounded as Decode, for a part of another kind of object that ends up in a cluster's spec.
-// The paths of its gaps start with name.
+// Section returns a decoder, as bounded as Decode, for a part of another kind of object that ends up in a cluster's
+// spec. The paths of its gaps start with name.
 func Section[T any](name string) func(data jsontext.Value) (T, []Gap) {
 	shape := sync.OnceValue(func() *shape { return shapeOf(reflect.TypeFor[T](), name) })
 	return func(data jsontext.Value) (section T, gaps []Gap) {

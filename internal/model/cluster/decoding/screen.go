@@ -159,7 +159,8 @@ func (w *screener) collection(s *shape) (err error) {
 		err = w.Object(func(name rawjson.Name) error { return item(name.Text) })
 	}
 	if items > s.maxItems && len(w.cuts) < maxGaps {
-		gap := w.tooLarge(keptDigest, fmt.Sprintf("there are %d items here, and those after the first %d were not judged", items, s.maxItems))
+		gap := w.tooLarge(keptDigest,
+			fmt.Sprintf("there are %d items here, and those after the first %d were not judged", items, s.maxItems))
 		w.cuts = append(w.cuts, cut{gap, keptEnd, w.Offset() - 1, ""})
 		w.cost = keptCost
 	}

@@ -104,7 +104,8 @@ func (o podOrigin) ofZookeeper(p *Problem, path fieldpath.Path) []fieldpath.Path
 	}
 	switch path.String() {
 	case "name":
-		p.Detail = phrase.Of("%s; %s and %s configure that one", reserved("container"), fieldpath.Parse("spec.image"), podEnvField.Parent())
+		p.Detail = phrase.Of("%s; %s and %s configure that one",
+			reserved("container"), fieldpath.Parse("spec.image"), podEnvField.Parent())
 		clash := slices.IndexFunc(o.spec.Containers, func(c corev1.Container) bool { return c.Name == "zookeeper" })
 		return only(containersField.Index(clash).Child("name"))
 	case "image":

@@ -53,7 +53,9 @@ func createWithWarnings(strategy rest.RESTCreateStrategy, object runtime.Object)
 	return answer{warnings: strategy.WarningsOnCreate(context.Background(), object)}
 }
 
-func toInternal[Versioned, Internal any](object *Versioned, convert func(*Versioned, *Internal, conversion.Scope) error) *Internal {
+func toInternal[Versioned, Internal any](
+	object *Versioned, convert func(*Versioned, *Internal, conversion.Scope) error,
+) *Internal {
 	var internal Internal
 	if err := convert(object, &internal, nil); err != nil {
 		panic(fmt.Sprintf("Kubernetes cannot convert its own %T: %v", object, err))

@@ -106,7 +106,8 @@ func (t *tracer) nameProblem() Problem {
 	suffix := phrase.Of(`the operator appends "-admin-server"`).OrInSolrCloud(`the operators append "-solrcloud-zookeeper-admin-server"`)
 	return Problem{
 		Child: "the cluster's Services or pods", Field: nameField, Type: field.ErrorTypeInvalid, Value: t.cluster.Name,
-		Remedy: phrase.Of("use at most %s lower-case letters, digits and hyphens, with no dot: %s to name a Service, which older Kubernetes releases also want to start with a letter", limit, suffix),
+		Remedy: phrase.Of("use at most %s lower-case letters, digits and hyphens, with no dot: %s to name a Service, "+
+			"which older Kubernetes releases also want to start with a letter", limit, suffix),
 	}
 }
 

@@ -54,7 +54,8 @@ func DefaultResources(written corev1.ResourceRequirements, snapshot *state.Snaps
 	for limits := range state.LimitRanges.All(snapshot) {
 		must(limitranger.PodMutateLimitFunc(limits, internal))
 	}
-	must(coreapi.Convert_core_ResourceRequirements_To_v1_ResourceRequirements(&internal.Spec.Containers[0].Resources, &resources, nil))
+	must(coreapi.Convert_core_ResourceRequirements_To_v1_ResourceRequirements(&internal.Spec.Containers[0].Resources,
+		&resources, nil))
 	return resources
 }
 
@@ -73,7 +74,8 @@ func must(err error) {
 // DefaultClass returns the StorageClass of a PVC that names none, or nil. Of several, the newest wins.
 func DefaultClass(snapshot *state.Snapshot) (chosen *storagev1.StorageClass) {
 	for class := range state.StorageClasses.All(snapshot) {
-		isDefault := slices.ContainsFunc(state.DefaultClassAnnotations, func(key string) bool { return class.Annotations[key] == "true" })
+		isDefault := slices.ContainsFunc(state.DefaultClassAnnotations,
+			func(key string) bool { return class.Annotations[key] == "true" })
 		if isDefault && (chosen == nil || chosen.CreationTimestamp.Before(&class.CreationTimestamp)) {
 			chosen = class
 		}
@@ -114,12 +116,14 @@ const NoProvisioner = storagehelpers.NotSupportedProvisioner
 func CountBindable(pvcs []*corev1.PersistentVolumeClaim, snapshot *state.Snapshot) (count int) {
 	volumes := slices.Collect(state.PVs.All(snapshot))
 	// With no node, the library leaves access modes to its caller.
-	volumes = slices.DeleteFunc(volumes, func(v *corev1.PersistentVolume) bool { return !storagehelpers.CheckAccessModes(pvcs[0], v) })
+	volumes = slices.DeleteFunc(volumes,
+		func(v *corev1.PersistentVolume) bool { return !storagehelpers.CheckAccessModes(pvcs[0], v) })
 	taken := map[string]*corev1.PersistentVolume{}
 	for _, pvc := range pvcs {
 		isBound := func(v *corev1.PersistentVolume) bool {
 			owner := v.Spec.ClaimRef
-			return v.Status.Phase == corev1.VolumeBound && owner != nil && owner.Namespace == pvc.Namespace && owner.Name == pvc.Name
+			return v.Status.Phase == corev1.VolumeBound && owner != nil &&
+				owner.Namespace == pvc.Namespace && owner.Name == pvc.Name
 		}
 		// Files may have volumes and no PVCs. A volume that is bound to this name then shows that the PVC exists.
 		if _, known := state.PVCs.Get(snapshot, pvc.Name); !known && slices.ContainsFunc(volumes, isBound) {

@@ -34,7 +34,8 @@ func PVCOverLimits(limits *corev1.LimitRange, pvc *corev1.PersistentVolumeClaim)
 }
 
 func only(limits *corev1.LimitRange, wanted corev1.LimitType) *corev1.LimitRange {
-	items := slices.DeleteFunc(slices.Clone(limits.Spec.Limits), func(item corev1.LimitRangeItem) bool { return item.Type != wanted })
+	items := slices.DeleteFunc(slices.Clone(limits.Spec.Limits),
+		func(item corev1.LimitRangeItem) bool { return item.Type != wanted })
 	return &corev1.LimitRange{Spec: corev1.LimitRangeSpec{Limits: items}}
 }
 

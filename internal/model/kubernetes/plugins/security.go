@@ -27,7 +27,8 @@ func securityEvaluator() policy.Evaluator {
 // SecurityLevel is what Pod Security enforces in a namespace.
 type SecurityLevel struct{ psa.LevelVersion }
 
-// SecurityLevelOf reads a namespace's labels. ok is false if they enforce nothing: the API server's own default shows in no object.
+// SecurityLevelOf reads a namespace's labels. ok is false if they enforce nothing: the API server's own default shows
+// in no object.
 func SecurityLevelOf(namespace *corev1.Namespace) (level SecurityLevel, ok bool) {
 	open := psa.LevelVersion{Level: psa.LevelPrivileged, Version: psa.LatestVersion()}
 	// A malformed label yields the strictest level, and the API server enforces that too.

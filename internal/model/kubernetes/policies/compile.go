@@ -64,7 +64,8 @@ func compile(policy *definition) validating.Validator {
 
 var variableUse = regexp.MustCompile(`\bvariables\.(\w+)`)
 
-// dependsOn reports whether an expression of a policy looks at an input: itself, through a variable, or in a match condition.
+// dependsOn reports whether an expression of a policy looks at an input: itself, through a variable, or in a match
+// condition.
 func dependsOn(policy *definition, expression string, input *regexp.Regexp) bool {
 	tainted := map[string]bool{}
 	looks := func(expression string) bool {
@@ -75,7 +76,8 @@ func dependsOn(policy *definition, expression string, input *regexp.Regexp) bool
 	for _, variable := range policy.Spec.Variables {
 		tainted[variable.Name] = looks(variable.Expression)
 	}
-	return looks(expression) || slices.ContainsFunc(policy.Spec.MatchConditions, func(c admissionregistrationv1.MatchCondition) bool {
-		return looks(c.Expression)
-	})
+	return looks(expression) ||
+		slices.ContainsFunc(policy.Spec.MatchConditions, func(c admissionregistrationv1.MatchCondition) bool {
+			return looks(c.Expression)
+		})
 }

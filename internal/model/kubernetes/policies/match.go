@@ -34,7 +34,8 @@ func namespaceOf(snapshot *state.Snapshot, name string) namespace {
 	if trimmed, _ := state.Namespaces.Get(snapshot, name); trimmed != nil {
 		return namespace{object: trimmed, hasLabels: true}
 	}
-	return namespace{object: &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Set{corev1.LabelMetadataName: name}}}}
+	return namespace{object: &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name,
+		Labels: labels.Set{corev1.LabelMetadataName: name}}}}
 }
 
 func (n namespace) Get(string) (*corev1.Namespace, error) { return n.object, nil }
@@ -45,7 +46,8 @@ func (n namespace) canAnswer(selector *metav1.LabelSelector) bool {
 		return false
 	}
 	requirements, _ := parsed.Requirements()
-	return n.hasLabels || !slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName })
+	return n.hasLabels ||
+		!slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName })
 }
 
 // criteria is what a policy or a binding applies to.

@@ -58,7 +58,8 @@ func Evaluate(snapshot *state.Snapshot, request Request) (objections []Objection
 			continue
 		}
 		for _, binding := range e.policies.Bindings {
-			if binding.Spec.PolicyName != policy.Name || binding.Spec.MatchResources != nil && e.match(binding.Spec.MatchResources) == nil {
+			if binding.Spec.PolicyName != policy.Name ||
+				binding.Spec.MatchResources != nil && e.match(binding.Spec.MatchResources) == nil {
 				continue
 			}
 			for _, objection := range e.apply(policy, binding, form) {
@@ -71,7 +72,9 @@ func Evaluate(snapshot *state.Snapshot, request Request) (objections []Objection
 	return objections
 }
 
-func (e *evaluation) apply(policy *definition, binding *admissionregistrationv1.ValidatingAdmissionPolicyBinding, form *Form) []Objection {
+func (e *evaluation) apply(
+	policy *definition, binding *admissionregistrationv1.ValidatingAdmissionPolicyBinding, form *Form,
+) []Objection {
 	ref := binding.Spec.ParamRef
 	params, known := e.paramsOf(policy, ref)
 	if !known {
@@ -122,7 +125,8 @@ func (e *evaluation) refusals(policy *definition, form *Form, param runtime.Obje
 		versioned.VersionedOldObject.Set(form.Old)
 	}
 	decisions := validatorOf(policy).
-		Validate(context.Background(), form.Resource, versioned, param, e.namespace.object, celconfig.RuntimeCELCostBudget, noOpinion).Decisions
+		Validate(context.Background(), form.Resource, versioned, param, e.namespace.object,
+			celconfig.RuntimeCELCostBudget, noOpinion).Decisions
 	for i, decision := range decisions {
 		// If a policy fails as a whole, there is only one decision, and any of its expressions may be the cause.
 		expression := strings.Join(state.Expressions(policy), "\n")
@@ -156,6 +160,7 @@ func (e *evaluation) attributes(identity user.Info) admission.Attributes {
 	if sent.Old != nil {
 		old, options, operation = sent.Old, &metav1.UpdateOptions{}, admission.Update
 	}
-	return admission.NewAttributesRecord(sent.Object, old, sent.Object.GroupVersionKind(), sent.Object.GetNamespace(), sent.Object.GetName(),
+	return admission.NewAttributesRecord(sent.Object, old, sent.Object.GroupVersionKind(),
+		sent.Object.GetNamespace(), sent.Object.GetName(),
 		sent.Resource, "", operation, options, false, identity)
 }
