@@ -44,7 +44,7 @@ test-unit:
 	go test ./...
 
 test-e2e: build $(CONTROL_PLANE) bin/helm bin/kubeconform
-	go -C test test -count=1 -p=1 -timeout=40m ./...
+	go -C test test -count=1 -p=1 -parallel=4 -timeout=40m ./...
 
 # Any package that starts a goroutine or imports a lock, in its code or in its tests.
 CONCURRENT = $(sort $(dir $(shell grep -rlE --include='*.go' '^[[:space:]]*go [a-zA-Z]|"(golang.org/x/)?sync[/"]' ./certs ./cmd ./internal)))
@@ -75,11 +75,11 @@ SEARCHTIME ?= 2m
 cost-search: ## Look for the request that costs most, for SEARCHTIME
 	go -C test run ./cmd/costsearch -time=$(SEARCHTIME)
 
-bench: build $(CONTROL_PLANE) bin/kubeconform ## Compare with a stock webhook and with kubeconform, and show how cost grows
+bench: build $(CONTROL_PLANE) bin/helm bin/kubeconform ## Compare with a stock webhook and with kubeconform, and show how cost grows
 	go -C test build -o $(BIN)/ ./cmd/peer ./cmd/bench
 	bin/bench
 	go test -run='^$$' -bench=Growth -benchmem ./internal/serve
-	go -C test test -run='^$$' -bench='Check$$' -benchtime=9x ./scale
+	go -C test test -run='^$$' -bench='Check$$|Repository' -benchtime=9x ./scale
 	go -C test test -run='^$$' -bench='CheckGrowth|Audit' -benchtime=3x -timeout=30m ./scale
 	go -C test test -run='^$$' -bench=CreateInALargeCluster -benchtime=300x -timeout=20m ./scale
 

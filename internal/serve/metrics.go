@@ -78,8 +78,8 @@ func (m *metrics) count(findings validation.Findings) {
 
 func (m *metrics) watchCertificate(source certs.Source) {
 	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: metricPrefix +
-			"certificate_expiry_timestamp_seconds", Help: "When the serving certificate expires, or 0 without one.",
+		Name: metricPrefix + "certificate_expiry_timestamp_seconds",
+		Help: "When the serving certificate expires, or 0 without one.",
 	}, func() float64 {
 		certificate, err := source.GetCertificate(nil)
 		if err != nil {

@@ -80,3 +80,18 @@ func TestEachRouteTakesOnlyItsOwnKind(t *testing.T) {
 		}
 	}
 }
+
+// A SolrCloud's paths are longer than the cluster's, so the preview must be cut after they are translated.
+func TestASolrCloudsPreviewFitsInAWarning(t *testing.T) {
+	edited := solrCloud(t, "", `{zookeeperPodPolicy: {annotations: {a: b}, labels: {c: d}, env: [{name: E}], nodeSelector: {f: g},
+		tolerations: [{operator: Exists}], resources: {requests: {cpu: 1}}}}`)
+	review := strings.Replace(solrReview(solrCloud(t, "", "{}"), edited), `"operation"`, `"dryRun":true,"operation"`, 1)
+	response, _ := admit(t, newHooks(t), ValidateSolr, review)
+	if len(response.Warnings) == 0 {
+		t.Fatal("there is no preview")
+	}
+	preview := response.Warnings[0]
+	if len(preview) > 256 || !strings.HasPrefix(preview, "spec.zookeeperRef.provided.") || !strings.HasSuffix(preview, "... [plan]") {
+		t.Errorf("got %d characters: %s", len(preview), preview)
+	}
+}

@@ -139,6 +139,11 @@ func (all Findings) Denied() bool {
 	return slices.ContainsFunc(all, func(f Finding) bool { return f.Severity == Deny })
 }
 
+// Denials returns the findings that refuse the object.
+func (all Findings) Denials() Findings {
+	return slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.Severity != Deny })
+}
+
 // StopsOperator reports whether the object keeps the operator from listing any cluster.
 func (all Findings) StopsOperator() bool {
 	return slices.ContainsFunc(all, func(f Finding) bool { return f.StopsOperator })

@@ -4,6 +4,7 @@ package controlplane
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,13 +41,20 @@ func Start(release string) (*ControlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
+	ports, err := FreePorts(3)
+	if err != nil {
+		return nil, err
+	}
+	etcd := &envtest.Etcd{Path: Tool("etcd"), URL: &url.URL{Scheme: "http", Host: "127.0.0.1:" + ports[0]}}
+	etcd.Configure().Set("listen-peer-urls", "http://127.0.0.1:"+ports[1])
 	server := &envtest.APIServer{Path: Tool("kube-apiserver")}
+	server.ListenAddr = envtest.ListenAddr{Address: "127.0.0.1", Port: ports[2]}
 	server.Configure().
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
 		Set("service-cluster-ip-range", "10.0.0.0/16")
 	c := &ControlPlane{environment: &envtest.Environment{
-		ControlPlane:             envtest.ControlPlane{APIServer: server, Etcd: &envtest.Etcd{Path: Tool("etcd")}},
+		ControlPlane:             envtest.ControlPlane{APIServer: server, Etcd: etcd},
 		CRDDirectoryPaths:        []string{crd},
 		ErrorIfCRDPathMissing:    true,
 		UseExistingCluster:       new(false),

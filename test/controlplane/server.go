@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os/exec"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -35,19 +33,6 @@ func (b *sharedBuffer) Write(data []byte) (int, error) {
 	b.Lock()
 	defer b.Unlock()
 	return b.buffer.Write(data)
-}
-
-// FreePorts returns distinct ports that nothing listens on.
-func FreePorts(count int) (ports []string, err error) {
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = listener.Close() }()
-		ports = append(ports, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
-	}
-	return ports, nil
 }
 
 // LaunchServer starts a "serve" command, with flags added that move it to free ports on loopback.

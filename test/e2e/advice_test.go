@@ -25,7 +25,8 @@ func (c *cluster) reconcile(t *testing.T, name string) error {
 }
 
 func TestPreviewsNameTheClaimsThatRetainHasKept(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	c.install(t, "").startReplicas(t, 1, "--shutdown-delay=0s")
 	eventually(t, "the webhook denies", func() error { return c.deniesBadSpec(t) })
 	stored := zk("zk", "spec: {}")
@@ -45,7 +46,8 @@ func TestPreviewsNameTheClaimsThatRetainHasKept(t *testing.T) {
 }
 
 func TestTheCommandForARestoredStatefulSetFreesTheOperator(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	c.serve(t)
 	check(t, c.Create(t.Context(), zk("zk", "spec: {}")))
 	check(t, c.reconcile(t, "zk"))
@@ -64,6 +66,7 @@ func TestTheCommandForARestoredStatefulSetFreesTheOperator(t *testing.T) {
 }
 
 func TestAPlansWayPastAHeldRollGivesTheNewTemplate(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	check(t, operators.StartStatefulSetController(t.Context(), c.Config))
 	check(t, c.Create(t.Context(), zk("zk", "spec: {}")))
@@ -108,7 +111,8 @@ func TestAPlansWayPastAHeldRollGivesTheNewTemplate(t *testing.T) {
 }
 
 func TestTheWebhookFollowsAnUpgradeOfTheControlPlane(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	var release atomic.Value
 	release.Store("v1.34.3")
 	proxy := c.startProxy(t, func(forward *httputil.ReverseProxy, w http.ResponseWriter, r *http.Request) {
@@ -128,7 +132,8 @@ func TestTheWebhookFollowsAnUpgradeOfTheControlPlane(t *testing.T) {
 }
 
 func TestNoAnswerEventOrLogShowsAPassword(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	server := c.serve(t, "--log-level=debug", "--warn-only")
 	var said []string
 	for i, spec := range fixtures.SpecsWithPasswords {

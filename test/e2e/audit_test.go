@@ -122,6 +122,7 @@ func (p *patient) age() {
 }
 
 func TestAuditFindsTrouble(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	check(t, operators.StartStatefulSetController(t.Context(), c.Config))
 	well := func(t *testing.T, name, spec string) *patient {
@@ -238,6 +239,7 @@ func TestAuditFindsTrouble(t *testing.T) {
 }
 
 func TestAuditOfManyPages(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	var creates errgroup.Group
 	creates.SetLimit(8)

@@ -40,6 +40,7 @@ var (
 
 // Each case meets a real API server with the webhook on, and "webhook check". Both must agree with it, and with each other.
 func TestCasesOnTheServerAndInCheck(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "1.34")
 	cases := fixtures.ValidationCases(t)
 	for i, tc := range cases {

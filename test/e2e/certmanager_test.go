@@ -66,6 +66,7 @@ func (c *cluster) startCertManager(t *testing.T) {
 }
 
 func TestInstallWithCertManager(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	c.startCertManager(t)
 	i := c.install(t, t.TempDir(), "certificates.source=cert-manager,conversion.enabled=true")

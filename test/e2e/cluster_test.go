@@ -23,7 +23,7 @@ import (
 
 const v2alpha1Clusters = "zookeeperclusters.v2alpha1.zookeeper.pravega.io"
 
-// cluster is a control plane that lasts as long as its test.
+// cluster is a control plane that one test has to itself.
 type cluster struct {
 	*controlplane.ControlPlane
 	client.WithWatch

@@ -32,6 +32,7 @@ func forkCRD(t *testing.T, field string) string {
 }
 
 func TestManageCRD(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 
 	t.Run("a colliding fork is refused before any write", func(t *testing.T) {
@@ -81,6 +82,7 @@ func (c *cluster) startNamespaceController(t *testing.T) {
 
 // This is the table in docs/versions.md.
 func TestOutageWithV1beta1Stored(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	c.startNamespaceController(t)
 	server := c.serve(t, "--manage-crd")
@@ -120,6 +122,7 @@ func TestOutageWithV1beta1Stored(t *testing.T) {
 }
 
 func TestOutageWithV2alpha1Stored(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	server := c.serve(t, "--manage-crd")
 	check(t, c.Create(t.Context(), zk("zk", "{}")))

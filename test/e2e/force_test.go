@@ -18,7 +18,8 @@ func fluxWouldDelete(err error) bool {
 }
 
 func TestForcedApplyOfADeniedEditKeepsTheObject(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	c.serve(t, "--rule=budget-below-one=deny")
 	original := zk("orders", "spec: {"+diskOf("20Gi")+"}")
 	c.kubectl(t, text(original), "apply", "-f", "-").expect(t, 0)

@@ -41,6 +41,7 @@ func (c *cluster) awaitDefaultImage(t *testing.T, want string) {
 
 // The chart's own arguments and rights must do, with no conversion to bring rights on the CRD.
 func TestTheDefaultImageFollowsTheInstalledCRD(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	c.setFork(t, true)
 	replica := c.install(t, "").startReplicas(t, 1)[0]

@@ -31,7 +31,8 @@ func (c *cluster) appliers(t *testing.T) map[string]func(name, fragment string) 
 }
 
 func TestRevertingAnImagePinTakesEffect(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	c.serve(t)
 	for name, apply := range c.appliers(t) {
 		apply(name, "spec: {replicas: 3, image: {pullPolicy: Always, repository: example/hotfix, tag: rc1}}").expect(t, 0)
@@ -44,7 +45,8 @@ func TestRevertingAnImagePinTakesEffect(t *testing.T) {
 }
 
 func TestTheChangelogsCommandFindsAKeptPin(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	// This fills the omitted tag with the old one, as release 0.3.0 did.
 	c.serve(t, "--default-image-tag=rc1")
 	for name, apply := range c.appliers(t) {
@@ -67,7 +69,8 @@ func TestTheChangelogsCommandFindsAKeptPin(t *testing.T) {
 }
 
 func TestOnlyAnAppliedRestartFlagIsWarnedOf(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	c.serve(t)
 	for name, apply := range c.appliers(t) {
 		apply(name, "spec: {replicas: 3}").expect(t, 0)
@@ -90,6 +93,7 @@ spec:
   versions: [{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
 
 func TestNoDenialFailsAnUpgradeThatFluxWouldUninstall(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	c.install(t, "").startReplicas(t, 1, "--shutdown-delay=0s")
 	eventually(t, "the webhook denies", func() error { return c.deniesBadSpec(t) })

@@ -144,6 +144,7 @@ func (c *cluster) secret(t *testing.T, name string) (secret corev1.Secret, err e
 }
 
 func TestInstallWithFiles(t *testing.T) {
+	t.Parallel()
 	c, dir := startCluster(t, ""), t.TempDir()
 	bundle := must(controlplane.WriteCertificate(dir, serviceHost))
 	i := c.install(t, dir, "certificates.source=files,certificates.secretName=mine,conversion.enabled=true",
@@ -186,6 +187,7 @@ func TestInstallWithFiles(t *testing.T) {
 }
 
 func TestKustomizationApplies(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	// No cluster is written, so nothing is ever sent to the Service's address.
 	output := c.kubectl(t, "", "apply", "-k", "config/webhook").expect(t, 0, "deployment.apps/zookeeper-webhook created")

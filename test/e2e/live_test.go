@@ -48,6 +48,7 @@ func startNeighbourhood(t *testing.T) *cluster {
 }
 
 func TestCheckLiveAndItsDumpAgree(t *testing.T) {
+	t.Parallel()
 	c := startNeighbourhood(t)
 	c.createReconciled(t, "kafka", "running", disk("10Gi"))
 	// Where no member has ever run, a smaller disk is a repair.
@@ -86,6 +87,7 @@ func TestCheckLiveAndItsDumpAgree(t *testing.T) {
 }
 
 func TestAuditListsEachKindOnce(t *testing.T) {
+	t.Parallel()
 	c := startNeighbourhood(t)
 	for _, name := range []string{"a", "b"} {
 		c.createReconciled(t, "default", name, "{}")

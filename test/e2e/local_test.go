@@ -17,6 +17,7 @@ func (c *cluster) expectUnregistered(t *testing.T) {
 }
 
 func TestServeLocal(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 
 	t.Run("an unreachable URL leaves nothing", func(t *testing.T) {

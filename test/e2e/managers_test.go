@@ -79,6 +79,7 @@ func state(t *testing.T, c *cluster, name string) (lines []string) {
 }
 
 func TestManagersInMixedVersions(t *testing.T) {
+	t.Parallel()
 	const sequences, length = 20, 12
 	c := startCluster(t, "")
 	c.serve(t, "--manage-crd", "--warn-only")

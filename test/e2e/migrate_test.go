@@ -48,6 +48,7 @@ func (c *cluster) specs(t *testing.T) map[string]any {
 }
 
 func TestMigrationUnderWrites(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	var creating errgroup.Group
 	creating.SetLimit(8)
@@ -146,6 +147,7 @@ func (c *cluster) writeContinuously(t *testing.T) (stop func()) {
 }
 
 func TestMigrationOfAnotherCRD(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	// kubectl 1.30 takes input that starts with a brace for JSON.
 	c.kubectl(t, `---

@@ -47,6 +47,7 @@ func (c *cluster) writeAsReleased(t *testing.T, change func(*conversion.CRD)) {
 }
 
 func TestOperatorsHelmUpgradeNeedsNoFlag(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	c.kubectl(t, "", "delete", "crd", api.CRDName).expect(t, 0)
 	c.helmOperator(t, "install").expect(t, 0)
@@ -100,6 +101,7 @@ func TestOperatorsHelmUpgradeNeedsNoFlag(t *testing.T) {
 }
 
 func TestSecondInstallStandsBack(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	first := c.install(t, "", "conversion.enabled=true")
 	firstReplica := first.startReplicas(t, 1, "--shutdown-delay=0s")[0]

@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
@@ -76,6 +75,7 @@ func (c *cluster) patchSpec(t *testing.T, name, spec string) {
 }
 
 func TestZooKeeperOperator(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	check(t, operators.StartStatefulSetController(t.Context(), c.Config))
 	// The first runs, but would be denied today. The second never got its StatefulSet.
@@ -83,11 +83,7 @@ func TestZooKeeperOperator(t *testing.T) {
 	check(t, c.Create(t.Context(), legacy))
 	check(t, c.Create(t.Context(), zk("stuck", "spec: {triggerRollingRestart: true, storageType: ephemeral, volumes: [{name: conf, emptyDir: {}}]}")))
 	// No setting of the administrator's may stop the operator either.
-	var everyRuleDenies []string
-	for _, id := range validation.NewRegistry(rules.All()).IDs() {
-		everyRuleDenies = append(everyRuleDenies, "--rule="+id+"=deny")
-	}
-	c.serve(t, everyRuleDenies...)
+	c.serve(t, everyRuleDenies()...)
 	check(t, c.Create(t.Context(), zk("fresh", "spec: {persistence: {reclaimPolicy: Delete}}")))
 
 	for _, name := range []string{"fresh", "legacy"} {
@@ -173,6 +169,7 @@ func runLifecycle(t *testing.T, c *cluster, name string) {
 }
 
 func TestSolrOperatorWritesItsClusterOnce(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	check(t, c.InstallCRDs(must(controlplane.ModuleFile("github.com/apache/solr-operator", "config/crd/bases"))))
 	c.serve(t)
@@ -198,4 +195,14 @@ func TestSolrOperatorWritesItsClusterOnce(t *testing.T) {
 			}
 		})
 	}
+}
+
+// everyRuleDenies returns the flags that make a denial of every rule that the webhook applies.
+func everyRuleDenies() (flags []string) {
+	for _, rule := range rules.All() {
+		if !rule.AboutFiles {
+			flags = append(flags, "--rule="+rule.ID+"=deny")
+		}
+	}
+	return flags
 }

@@ -19,6 +19,7 @@ func accountUser(namespace, name string) string {
 }
 
 func TestWhoGoesOnWhileNoReplicaAnswers(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	// The operator's own chart makes its account, and gives it its rights.
 	c.kubectl(t, "", "delete", "crd", api.CRDName).expect(t, 0)
@@ -77,7 +78,8 @@ func TestWhoGoesOnWhileNoReplicaAnswers(t *testing.T) {
 }
 
 func TestAKilledLocalRunBlocksNobody(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	c.serve(t).Kill()
 	check(t, c.Create(t.Context(), zk("zk", "spec: {}")))
 	c.patchSpec(t, "zk", `{"replicas":5}`)

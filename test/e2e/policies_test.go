@@ -18,6 +18,7 @@ const (
 
 // The API server, "check --live" and "check --state" must agree on each manifest.
 func TestExamplePolicies(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	c.kubectl(t, "", "label", "namespace", "default", "environment=production").expect(t, 0)
 	c.createNamespace(t, "staging")

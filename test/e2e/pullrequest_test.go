@@ -87,6 +87,7 @@ func planStepOf(t *testing.T, page pages.Page) string {
 }
 
 func TestPullRequestCheck(t *testing.T) {
+	t.Parallel()
 	page := must(pages.Read(filepath.Join(controlplane.Root(), "docs/ci.md")))
 	commands, planStep := page.RunBy(t.Name()), planStepOf(t, page)
 	for tool, layout := range repositoryLayouts {

@@ -54,6 +54,7 @@ func (c *cluster) expectOnlyStored(t *testing.T, version api.Version) {
 }
 
 func TestRetireRacesMigration(t *testing.T) {
+	t.Parallel()
 	start := func(t *testing.T) *cluster {
 		c := startCluster(t, "")
 		c.serve(t, "--manage-crd")

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	surroundings "github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	clusterstate "github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
@@ -66,7 +66,7 @@ func (c *cluster) startProxy(t *testing.T, handle func(*httputil.ReverseProxy, h
 }
 
 func (p *readProxy) record(r *http.Request) http.HandlerFunc {
-	isOfState := slices.ContainsFunc(surroundings.Kinds(), func(kind *surroundings.Kind) bool {
+	isOfState := slices.ContainsFunc(clusterstate.Kinds(), func(kind *clusterstate.Kind) bool {
 		return path.Base(r.URL.Path) == kind.Resource.Resource || path.Base(path.Dir(r.URL.Path)) == kind.Resource.Resource
 	})
 	if !isOfState {
@@ -189,6 +189,7 @@ func TestVerdictsWhileReadsGoWrong(t *testing.T) {
 
 // The binding is all that the released RBAC lacks.
 func TestVerdictsWhileReadsAreForbidden(t *testing.T) {
+	t.Parallel()
 	c, dir := startCluster(t, ""), t.TempDir()
 	c.kubectl(t, "# objects"+crowdedNamespace, "apply", "-f", "-").expect(t, 0)
 	bundle := must(controlplane.WriteCertificate(dir, serviceHost))

@@ -109,6 +109,7 @@ func (e *ensemble) follow(warning string) {
 }
 
 func TestRemediesWork(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	c.kubectl(t, "# a class\n{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: csi.example.com, "+
 		"allowVolumeExpansion: true}", "apply", "-f", "-").expect(t, 0)

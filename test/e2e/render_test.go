@@ -79,6 +79,7 @@ func (r rendered) deployment(t *testing.T) (deployment appsv1.Deployment) {
 }
 
 func TestChartAndKustomizationAgree(t *testing.T) {
+	t.Parallel()
 	values := map[string]string{
 		"cert-manager":      "certificates.source=cert-manager",
 		"no-cluster-checks": "clusterChecks=false",
@@ -137,6 +138,7 @@ func expectRestricted(t *testing.T, pod corev1.PodTemplateSpec) {
 }
 
 func TestChartValues(t *testing.T) {
+	t.Parallel()
 	chart := renderChart(t, "hostNetwork=true,port=10250,warnOnly=true,rules.even-ensemble=off,defaultImage.tag=,nodeSelector.pool=system")
 	pod := chart.deployment(t).Spec.Template.Spec
 	for _, arg := range []string{"--port=10250", "--service-port=10250", "--warn-only", "--rule=even-ensemble=off", "--default-image-tag="} {
@@ -159,6 +161,7 @@ func TestChartValues(t *testing.T) {
 }
 
 func TestChartAsADependency(t *testing.T) {
+	t.Parallel()
 	parent := t.TempDir()
 	check(t, os.CopyFS(filepath.Join(parent, "charts", installName), os.DirFS(filepath.Join(controlplane.Root(), "config/webhook/chart"))))
 	const chart = `{apiVersion: v2, name: parent, version: 1.0.0,
@@ -168,6 +171,7 @@ func TestChartAsADependency(t *testing.T) {
 }
 
 func TestExportedSchemasInKubeconform(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	offline(t, "", "webhook", "schema", dir).expect(t, 0)
 	misspelt := text(zk("typo", "spec: {replica: 3, pod: null}"))

@@ -73,6 +73,7 @@ func (i *install) awaitSignerOtherThan(t *testing.T, before []byte) {
 }
 
 func TestSelfManagedCAUnderLoad(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	i := c.install(t, "", "conversion.enabled=true")
 	brisk := []string{"--ca-lifetime=40s", "--cert-lifetime=8s", "--log-level=debug"}
@@ -117,7 +118,8 @@ func TestSelfManagedCAUnderLoad(t *testing.T) {
 }
 
 func TestSelfManagedWaitsForInjectionAndThenRests(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	i := c.install(t, "")
 	configurations := c.kubectl(t, "", "get", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "-o=yaml").expect(t, 0)
 	c.kubectl(t, configurations, "delete", "-f", "-").expect(t, 0)

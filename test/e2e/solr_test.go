@@ -9,8 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
 )
@@ -33,6 +31,7 @@ func (c *cluster) reconcileSolr(t *testing.T, name string) (err error) {
 }
 
 func TestSolrCloudsAtAdmission(t *testing.T) {
+	t.Parallel()
 	const disk, smallDisk = "{persistence: {spec: {resources: {requests: {storage: 9Gi}}}}}", "{persistence: {}}"
 	const broken = "{config: {initLimit: -1}}"
 	c := startCluster(t, "")
@@ -76,11 +75,7 @@ func TestSolrCloudsAtAdmission(t *testing.T) {
 	apply(solrCloud("name: unseen", broken)).expect(t, 0)
 
 	// No setting of the administrator's may stop Solr from writing its defaults. Its broken cluster is denied, as any is.
-	var everyRuleDenies []string
-	for _, id := range validation.NewRegistry(rules.All()).IDs() {
-		everyRuleDenies = append(everyRuleDenies, "--rule="+id+"=deny")
-	}
-	installed.startReplicas(t, 1, everyRuleDenies...)
+	installed.startReplicas(t, 1, everyRuleDenies()...)
 	eventually(t, "SolrClouds are judged again", func() error {
 		return unless(apply(solrCloud("name: even", "{replicas: 2}"), "--dry-run=server").status == 1, "not denied")
 	})
@@ -91,6 +86,7 @@ func TestSolrCloudsAtAdmission(t *testing.T) {
 }
 
 func TestLivePlanMergesASolrCloud(t *testing.T) {
+	t.Parallel()
 	const edited = "{config: {initLimit: 20}}"
 	const provided = "{config: {initLimit: 20}, zookeeperPodPolicy: {env: [{name: A, value: b}], nodeSelector: {pool: a}}}"
 	c := startCluster(t, "")

@@ -29,6 +29,7 @@ import (
 
 // Each case meets "check --state", and then, with its state in a real API server, the chart's install and "check --live".
 func TestStateInCheckAndAtAdmission(t *testing.T) {
+	t.Parallel()
 	c, dir := startCluster(t, "1.34"), t.TempDir()
 	cases := fixtures.StateCases(t)
 	loader := &stateLoader{cluster: c, global: map[string]string{}}

@@ -77,12 +77,13 @@ func (c *cluster) mergePatch(t *testing.T, name, members string) outcome {
 }
 
 func TestDeletionIsNoWayRound(t *testing.T) {
+	t.Parallel()
 	for name, start := range map[string]func(*testing.T, *cluster) *controlplane.Server{
 		"serve --local": func(t *testing.T, c *cluster) *controlplane.Server { return c.serve(t) },
 		"the chart":     func(t *testing.T, c *cluster) *controlplane.Server { return c.install(t, "").startReplicas(t, 1)[0] },
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := startCluster(t, "")
+			c := borrowCluster(t)
 			c.startStamper(t)
 			server := start(t, c)
 			eventually(t, "the webhook denies", func() error { return c.deniesBadSpec(t) })
@@ -138,7 +139,8 @@ func testNoWayRound(t *testing.T, c *cluster, server *controlplane.Server) {
 
 // Helm 4 applies server-side, and release 0.1.0 had only the first validating entry.
 func TestUpgradeAndRollbackOfTheTerminatingEntry(t *testing.T) {
-	c := startCluster(t, "")
+	t.Parallel()
+	c := borrowCluster(t)
 	i := c.install(t, "")
 	current := i.objects["ValidatingWebhookConfiguration/"+installName]
 	released := current.DeepCopy()

@@ -44,6 +44,7 @@ func (i *install) applyExportedCRD(t *testing.T) {
 }
 
 func TestNewCAInFilesReachesTheCRD(t *testing.T) {
+	t.Parallel()
 	for _, manageCRD := range []bool{true, false} {
 		t.Run(fmt.Sprint("manageCRD=", manageCRD), func(t *testing.T) {
 			c, dir := startCluster(t, ""), t.TempDir()
@@ -68,6 +69,7 @@ func TestNewCAInFilesReachesTheCRD(t *testing.T) {
 }
 
 func TestSelfManagedInjectionOwnsNothing(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	i := c.install(t, "", "conversion.enabled=true,conversion.manageCRD=false")
 	i.applyExportedCRD(t)
@@ -78,6 +80,7 @@ func TestSelfManagedInjectionOwnsNothing(t *testing.T) {
 }
 
 func TestRecoveryAfterTheAPIServerWasAway(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, "")
 	var (
 		away             atomic.Bool

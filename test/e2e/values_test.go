@@ -34,7 +34,7 @@ func expectYAML[T any](t *testing.T, got T, want string) {
 // The second chart has the released defaults, as "helm upgrade --reuse-values" gives them.
 func TestPlatformValues(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, "")
+	c := borrowCluster(t)
 	reused := filepath.Join(t.TempDir(), "chart")
 	check(t, os.CopyFS(reused, os.DirFS(filepath.Join(controlplane.Root(), chartPath))))
 	check(t, os.WriteFile(filepath.Join(reused, "values.yaml"), must(os.ReadFile("testdata/released/values.yaml")), 0o600))
@@ -107,11 +107,13 @@ func expectPlatformRegistration(t *testing.T, objects rendered) {
 }
 
 func TestTheReleasedValuesFileRenders(t *testing.T) {
+	t.Parallel()
 	offline(t, "", "helm", "template", chartPath, "-f", releasedChart+"/values.yaml").
 		expect(t, 0, "--default-image-repository=pravega/zookeeper", "--default-image-tag=0.2.14")
 }
 
 func TestChartRefusesWhatServeWould(t *testing.T) {
+	t.Parallel()
 	for value, complaint := range map[string]string{
 		"rules.even-ensembel=off":     `no rule "even-ensembel" (similar: even-ensemble)`,
 		"rules.evenEnsemble=warn":     "even-ensemble",

@@ -63,7 +63,10 @@ func (l ledger) ruleIDs() (ids []string) {
 
 // This needs no node, so that whoever adds a rule hears of it from "make test".
 func TestEveryRuleIsTriedOrExcused(t *testing.T) {
-	listed, registered := readLedger(t).ruleIDs(), validation.NewRegistry(rules.All()).IDs()
+	// The node tries the rules that judge an object or an edit by itself.
+	listed, registered := readLedger(t).ruleIDs(), validation.NewRegistry(slices.DeleteFunc(rules.All(), func(rule *validation.Rule) bool {
+		return rule.Object == nil && rule.Change == nil
+	})).IDs()
 	for _, id := range registered {
 		if !slices.Contains(listed, id) {
 			t.Errorf("give the rule %s a trial in test/node/%s, or say there why it has none", id, ledgerPath)

@@ -39,6 +39,28 @@ func BenchmarkCheck(b *testing.B) {
 	}
 }
 
+// BenchmarkRepository has what real repositories hold: a few clusters among many other manifests.
+func BenchmarkRepository(b *testing.B) {
+	const clusters, others = 20, 10_000
+	schemas, folder := b.TempDir(), writeFiles(b, "yaml", clusters)
+	must(webhook("schema", schemas).Output())
+	deployment := must(exec.Command(controlplane.Tool("helm"), "template", filepath.Join(controlplane.Root(), "config/webhook/chart"),
+		"--show-only=templates/deployment.yaml").Output())
+	for i := range others {
+		text := bytes.ReplaceAll(deployment, []byte("zookeeper"), fmt.Append(nil, "app-", i))
+		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint("other-", i, ".yaml")), text, 0o600); err != nil {
+			b.Fatal(err)
+		}
+	}
+	var ours, theirs runs
+	for b.Loop() {
+		ours.add(b, webhook("check", folder), checked(clusters))
+		theirs.add(b, exec.Command(controlplane.Tool("kubeconform"), "-strict", "-summary", "-ignore-missing-schemas",
+			"-schema-location", schemas, folder), fmt.Sprintf("Valid: %d,", clusters))
+	}
+	compare(b, "check", ours, "kubeconform", theirs)
+}
+
 func BenchmarkCheckGrowth(b *testing.B) {
 	const few, many = 2000, 20_000
 	for _, layout := range []struct {

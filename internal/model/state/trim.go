@@ -50,8 +50,8 @@ func trimNamespace(from *corev1.Namespace) *corev1.Namespace {
 func trimNode(from *corev1.Node) *corev1.Node {
 	coredefaults.SetObjectDefaults_Node(from)
 	kept := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: from.Name, Labels: from.Labels}}
-	kept.Spec.Unschedulable, kept.Spec.Taints, kept.Status.Allocatable = from.Spec.Unschedulable,
-		from.Spec.Taints, from.Status.Allocatable
+	kept.Spec.Unschedulable, kept.Spec.Taints = from.Spec.Unschedulable, from.Spec.Taints
+	kept.Status.Allocatable = from.Status.Allocatable
 	isDown := slices.ContainsFunc(from.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
 	})

@@ -4,7 +4,6 @@ package events
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -151,8 +150,7 @@ func (n note) event(cluster corev1.ObjectReference) *corev1.Event {
 // matter.
 func notesOn(findings validation.Findings) (notes []note) {
 	if findings.Denied() {
-		findings = slices.DeleteFunc(slices.Clone(findings),
-			func(f validation.Finding) bool { return f.Severity != validation.Deny })
+		findings = findings.Denials()
 	}
 	firsts := findings.OnePerRule()
 	for _, f := range firsts[:min(len(firsts), maxEventsPerWrite)] {

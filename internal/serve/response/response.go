@@ -157,8 +157,7 @@ func Denial(kind schema.GroupKind, all validation.Findings, name string, isUpdat
 }
 
 func causesOf(all validation.Findings) []metav1.StatusCause {
-	denied := slices.DeleteFunc(slices.Clone(all),
-		func(f validation.Finding) bool { return f.Severity != validation.Deny })
+	denied := all.Denials()
 	slices.SortStableFunc(denied, func(a, b validation.Finding) int { return fieldpath.Compare(a.Field, b.Field) })
 	causes := make([]metav1.StatusCause, min(len(denied), maxCauses))
 	for i := range causes {

@@ -101,3 +101,17 @@ func TestALiftedWarningKeepsItsNoticeCommandAndRule(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAWarningDropsACommandThatIsTooLong(t *testing.T) {
+	command := "kubectl delete pvc " + strings.Repeat("data-zk-0 ", 30)
+	f := validation.Finding{
+		Rule: &validation.Rule{ID: "example"}, Severity: validation.Warn, Field: fieldpath.Parse("spec.replicas"),
+		Problem: phrase.Of("the disks are retained"), Remedy: phrase.Of("run"), Command: command,
+	}
+	if got, want := response.Warning(f), `spec.replicas: the disks are retained: see "webhook rules example" [example]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if !strings.Contains(f.Message(), command) {
+		t.Errorf("a report would show %s", f.Message())
+	}
+}

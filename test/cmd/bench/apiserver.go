@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
@@ -26,76 +28,132 @@ webhooks:
   - name: bench.example.com
     clientConfig: {url: "https://%s/%s", caBundle: %s}
     objectSelector: {matchLabels: {webhook: "%[2]s"}}
-    rules: [{apiGroups: [zookeeper.pravega.io], apiVersions: [v1beta1], resources: [zookeeperclusters], operations: [CREATE]}]
+    rules: [{apiGroups: [zookeeper.pravega.io], apiVersions: [v1beta1], resources: [zookeeperclusters], operations: [CREATE, UPDATE]}]
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
 ---`
 
-const createsInRound = 200
+const (
+	writesInRound = 100
+	// defaultInstall is our webhook with the flags that the chart gives it.
+	defaultInstall = "default-install"
+	noWebhook      = "none"
+)
 
-func compareThroughAPIServer(contenders []contender, bundle []byte) error {
+// compareThroughAPIServer measures what a user waits for: real writes, one at a time.
+func compareThroughAPIServer(others []contender, certDir string, bundle []byte) error {
 	plane, err := controlplane.Start("")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = plane.Stop() }()
-	names := []string{"none"}
+	installed, err := start(defaultInstall, plane.Command("webhook", "serve", "--cluster-checks", "--events"), certDir)
+	if err != nil {
+		return err
+	}
+	defer installed.Kill()
+	contenders := append([]contender{installed}, others...)
+	if err := register(plane, contenders, bundle); err != nil {
+		return err
+	}
+	api, err := client.New(plane.Config, client.Options{})
+	if err != nil {
+		return err
+	}
+
+	contenders = append(contenders, contender{name: noWebhook})
+	results := map[string]*writes{}
+	for round := range *rounds + 1 {
+		for _, c := range contenders {
+			// The first round only warms up.
+			if round <= 1 {
+				results[c.name] = &writes{}
+			}
+			if err := results[c.name].measure(api, c); err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
+		}
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "\nTHROUGH AN API SERVER\tCREATE P50\tP99\tUPDATE P50\tP99\tWEBHOOK CPU µs PER WRITE")
+	for _, c := range contenders {
+		w := results[c.name]
+		_, _ = fmt.Fprintf(table, "%s\t%v\t%v\t%v\t%v\t%.0f\n", c.name, percentile(w.creates, 50), percentile(w.creates, 99),
+			percentile(w.updates, 50), percentile(w.updates, 99), w.cpuSeconds*1e6/float64(len(w.creates)+len(w.updates)))
+	}
+	return table.Flush()
+}
+
+func register(plane *controlplane.ControlPlane, contenders []contender, bundle []byte) error {
 	var configurations strings.Builder
 	for _, c := range contenders {
-		names = append(names, c.name)
 		for kind, hook := range map[string]string{"Mutating": "mutate", "Validating": "validate"} {
 			fmt.Fprintf(&configurations, configuration, kind, c.name, c.Address, hook, base64.StdEncoding.EncodeToString(bundle))
 		}
 	}
 	create := plane.Command("kubectl", "create", "-f", "-")
 	create.Stdin = strings.NewReader(configurations.String())
-	output, err := create.CombinedOutput()
-	if err != nil {
+	if output, err := create.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
-	api, err := client.New(plane.Config, client.Options{})
+	// The API server loads a new configuration in the background.
+	time.Sleep(time.Second)
+	return nil
+}
+
+// writes is what the creates and updates through one webhook took.
+type writes struct {
+	creates, updates []time.Duration
+	cpuSeconds       float64
+}
+
+func (w *writes) measure(api client.Client, c contender) error {
+	before, err := c.cpuSeconds()
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "\nDRY-RUN CREATE, ONE AT A TIME\tWEBHOOK\tP50\tP99")
-	for _, payload := range []string{"minimal", "typical"} {
-		times, err := timeCreates(api, payload, names)
-		if err != nil {
+	for range writesInRound {
+		if err := w.createAndUpdate(api, c.name); err != nil {
 			return err
 		}
-		for _, name := range names {
-			_, _ = fmt.Fprintf(table, "%s\t%s\t%v\t%v\n", payload, name, percentile(times[name], 50), percentile(times[name], 99))
-		}
 	}
-	return table.Flush()
+	after, err := c.cpuSeconds()
+	w.cpuSeconds += after - before
+	return err
 }
 
-func timeCreates(api client.Client, payload string, names []string) (map[string][]time.Duration, error) {
-	var recorded unstructured.Unstructured
-	review := rawjson.Members(fixtures.Payload("admission-" + payload + "-create"))
-	if err := recorded.UnmarshalJSON(review.Get("request", "object")); err != nil {
-		return nil, err
+func (c contender) cpuSeconds() (float64, error) {
+	if c.name == noWebhook {
+		return 0, nil
 	}
-	recorded.SetManagedFields(nil)
-	times := map[string][]time.Duration{}
-	for i := range createsInRound * (*rounds + 1) {
-		for _, name := range names {
-			object := recorded.DeepCopy()
-			object.SetLabels(map[string]string{"webhook": name})
-			began := time.Now()
-			if err := api.Create(context.Background(), object, client.DryRunAll); err != nil {
-				return nil, err
-			}
-			if i < createsInRound {
-				continue
-			}
-			times[name] = append(times[name], time.Since(began))
-			_, defaulted, _ := unstructured.NestedInt64(object.Object, "spec", "config", "snapSizeLimitInKb")
-			if defaulted != (name == "stock" || name == "ours") {
-				return nil, fmt.Errorf("the create for %s went to the wrong webhook", name)
-			}
-		}
+	metrics, err := c.Metrics()
+	return metrics["process_cpu_seconds_total"], err
+}
+
+// createAndUpdate stores the typical cluster, edits its spec, and deletes it.
+func (w *writes) createAndUpdate(api client.Client, webhook string) error {
+	ctx, object := context.Background(), &unstructured.Unstructured{}
+	if err := object.UnmarshalJSON(rawjson.Lookup(fixtures.Payload("admission-typical-create"), "request", "object")); err != nil {
+		return err
 	}
-	return times, nil
+	object.SetManagedFields(nil)
+	object.SetLabels(map[string]string{"webhook": webhook})
+
+	began := time.Now()
+	if err := api.Create(ctx, object); err != nil {
+		return err
+	}
+	w.creates = append(w.creates, time.Since(began))
+	_, defaulted, _ := unstructured.NestedInt64(object.Object, "spec", "config", "snapSizeLimitInKb")
+	if defaulted == (webhook == noWebhook || webhook == "null") {
+		return errors.New("the create went to the wrong webhook")
+	}
+
+	began = time.Now()
+	edit := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"pod":{"annotations":{"revision":"2"}}}}`))
+	if err := api.Patch(ctx, object, edit); err != nil {
+		return err
+	}
+	w.updates = append(w.updates, time.Since(began))
+	return api.Delete(ctx, object)
 }

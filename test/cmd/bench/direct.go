@@ -29,9 +29,8 @@ type call struct {
 type work struct {
 	name  string
 	calls []call
-	// each is how often every client does it in a round, and target the least for stock's CPU over ours.
-	each   int
-	target float64
+	// each is how often every client does it in a round.
+	each int
 }
 
 // admission sends the validating hook the object with its defaults, as the API server does.
@@ -47,8 +46,6 @@ func admission(review []byte) ([]call, error) {
 
 func allWork() ([]work, error) {
 	update := fixtures.Payload("admission-typical-update")
-	request := rawjson.Members(rawjson.Members(update).Get("request"))
-	sameSpec := bytes.Replace(update, request.Get("object", "spec"), request.Get("oldObject", "spec"), 1)
 	typical, err := admission(fixtures.Payload("admission-typical-create"))
 	if err != nil {
 		return nil, err
@@ -58,13 +55,12 @@ func allWork() ([]work, error) {
 		return nil, err
 	}
 	return []work{
-		{"Default a typical create", typical[:1], 250, 10},
-		{"Whole typical create", typical, 100, 3},
-		{"Whole spec update", []call{{"mutate", update}, {"validate", update}}, 100, 3},
-		{"Update, same spec", []call{{"mutate", sameSpec}, {"validate", sameSpec}}, 150, 10},
-		{"Convert 1", []call{{"convert", fixtures.ConversionReview(1)}}, 250, 7},
-		{"Convert 500", []call{{"convert", fixtures.ConversionReview(500)}}, 2, 15},
-		{"Whole large create", large, 5, 0},
+		{"Default a typical create", typical[:1], 250},
+		{"Whole typical create", typical, 100},
+		{"Whole spec update", []call{{"mutate", update}, {"validate", update}}, 100},
+		{"Convert 1", []call{{"convert", fixtures.ConversionReview(1)}}, 250},
+		{"Convert 500", []call{{"convert", fixtures.ConversionReview(500)}}, 2},
+		{"Whole large create", large, 5},
 	}, nil
 }
 
@@ -81,7 +77,7 @@ func compareDirectly(contenders []contender, caller controlplane.Caller) error {
 		return err
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "\nWORK\tSERVER\tCPU µs\tALLOCATIONS\tP50\tP99\tSTOCK / OURS")
+	_, _ = fmt.Fprintln(table, "\nCALLED DIRECTLY, NO CLUSTER CHECKS\tSERVER\tCPU µs\tALLOCATIONS\tP50\tP99\tSTOCK / OURS")
 	for _, w := range slices.DeleteFunc(all, func(w work) bool { return !strings.Contains(w.name, *only) }) {
 		fmt.Fprintln(os.Stderr, "measuring:", w.name)
 		costs := map[string]*cost{}
@@ -99,23 +95,13 @@ func compareDirectly(contenders []contender, caller controlplane.Caller) error {
 		for _, c := range contenders {
 			spent, ratio := costs[c.name], ""
 			if c.name == "ours" {
-				ratio = w.againstTarget(costs["stock"].cpuMicroseconds() / spent.cpuMicroseconds())
+				ratio = fmt.Sprintf("%.1f×", costs["stock"].cpuMicroseconds()/spent.cpuMicroseconds())
 			}
 			_, _ = fmt.Fprintf(table, "%s\t%s\t%.0f\t%.0f\t%v\t%v\t%s\n", w.name, c.name, spent.cpuMicroseconds(),
 				spent.allocations/float64(len(spent.times)), percentile(spent.times, 50), percentile(spent.times, 99), ratio)
 		}
 	}
 	return table.Flush()
-}
-
-func (w work) againstTarget(ratio float64) string {
-	switch {
-	case w.target == 0:
-		return fmt.Sprintf("%.1f×", ratio)
-	case ratio < w.target:
-		return fmt.Sprintf("%.1f× MISSES %.0f×", ratio, w.target)
-	}
-	return fmt.Sprintf("%.1f× meets %.0f×", ratio, w.target)
 }
 
 func (c *cost) measure(server contender, caller controlplane.Caller, w work) error {

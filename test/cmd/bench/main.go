@@ -19,10 +19,16 @@ var (
 	only   = flag.String("only", "", "measure just the work whose name holds this, and leave out the API server")
 )
 
-// contender is one of the three servers.
+// contender is one of the servers that are compared.
 type contender struct {
 	name string
 	*controlplane.Server
+}
+
+func start(name string, command *exec.Cmd, certDir string) (contender, error) {
+	command.Args = append(command.Args, "--cert-dir="+certDir)
+	server, err := controlplane.StartServer(command)
+	return contender{name, server}, err
 }
 
 var programs = []struct{ name, tool, argument string }{
@@ -51,28 +57,31 @@ func run() error {
 	}
 	var contenders []contender
 	for _, program := range programs {
-		command := exec.Command(controlplane.Tool(program.tool), program.argument, "--cert-dir="+dir)
+		command := exec.Command(controlplane.Tool(program.tool), program.argument)
 		// With no kubeconfig, none of them contacts a cluster.
 		command.Env = []string{}
-		server, err := controlplane.StartServer(command)
+		started, err := start(program.name, command, dir)
 		if err != nil {
 			return err
 		}
-		defer server.Kill()
-		contenders = append(contenders, contender{program.name, server})
+		defer started.Kill()
+		contenders = append(contenders, started)
 	}
+
 	fmt.Printf("%s, %s/%s, %d cores, concurrency %d, %d rounds\n",
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), concurrency, *rounds)
 	if err := printMemory("Idle", contenders); err != nil {
 		return err
 	}
+	if *only == "" {
+		if err := compareThroughAPIServer(contenders, dir, bundle); err != nil {
+			return err
+		}
+	}
 	if err := compareDirectly(contenders, controlplane.NewCaller(bundle)); err != nil {
 		return err
 	}
-	if err := printMemory("Peak", contenders); err != nil || *only != "" {
-		return err
-	}
-	return compareThroughAPIServer(contenders, bundle)
+	return printMemory("Peak", contenders)
 }
 
 func printMemory(when string, contenders []contender) error {
