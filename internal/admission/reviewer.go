@@ -22,7 +22,7 @@ type Reviewer struct {
 	Policy validation.Policy
 	// Image is the default for clusters that name none.
 	Image defaulting.ImageSource
-	// State is nil if nothing is known of the objects around a cluster.
+	// State reads the other objects of the Kubernetes cluster. It is nil if they are unknown.
 	State state.Source
 	// Schema returns that of the CRD. It is nil if that is unknown.
 	Schema func() (*schema.Schema, error)
@@ -41,6 +41,9 @@ type Request struct {
 	WantsEffects bool
 	// Audit is set if Object is a stored cluster that is being audited.
 	Audit *cluster.Audit
+
+	// AwaitTurn, if set, is called once before the rules run. The server limits its costly work with it.
+	AwaitTurn func() error
 
 	// decodedOld lets both phases share one decoding.
 	decodedOld *cluster.Cluster
@@ -72,6 +75,9 @@ func (r *Reviewer) Mutate(ctx context.Context, request *Request) (Verdict, error
 	if !defaults.HidesIntent {
 		return Verdict{Patch: defaults.Patch}, nil
 	}
+	if err := request.awaitTurn(); err != nil {
+		return Verdict{}, err
+	}
 	u := r.decode(request)
 	// The Namespace's annotations set severities.
 	u.State = r.read(ctx, state.NamespaceQuery(u.Namespace))
@@ -81,6 +87,9 @@ func (r *Reviewer) Mutate(ctx context.Context, request *Request) (Verdict, error
 
 // Validate is the second phase. Its findings and its effects come from one decoding and one read of the state.
 func (r *Reviewer) Validate(ctx context.Context, request *Request) (Verdict, error) {
+	if err := request.awaitTurn(); err != nil {
+		return Verdict{}, err
+	}
 	if request.isSolrCloud() {
 		return r.reviewSolrCloud(ctx, request, r.Validate)
 	}

@@ -16,6 +16,13 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
+func (request *Request) awaitTurn() error {
+	if request.AwaitTurn == nil {
+		return nil
+	}
+	return request.AwaitTurn()
+}
+
 func (request *Request) oldCluster() *cluster.Cluster {
 	if request.decodedOld == nil {
 		request.decodedOld = cluster.New(request.Old)

@@ -2,10 +2,16 @@ package cli
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // choice is a flag with a fixed set of values.
@@ -35,3 +41,47 @@ func (c choice[T]) Set(text string) error {
 	*c.value = T(text)
 	return nil
 }
+
+// reportFlags say how findings are printed, and which of them fail the command.
+type reportFlags struct {
+	format output.Format
+	failOn validation.Severity
+}
+
+func (f *reportFlags) register(cmd *cobra.Command) {
+	f.format, f.failOn = output.Text, validation.Deny
+	addChoice(cmd, &f.format, "output", "o", "output format", output.Text, output.JSON, output.SARIF, output.GitHub)
+	addChoice(cmd, &f.failOn, "fail-on", "", "least severity that exits with 1", validation.Deny, validation.Warn)
+}
+
+func (f *reportFlags) start(to io.Writer) *output.Report {
+	return output.NewReport(to, f.format, registry.Rules(), wantsColour(to))
+}
+
+func wantsColour(to io.Writer) bool {
+	return isTerminal(to) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+func isTerminal(to io.Writer) bool {
+	file, isFile := to.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+func (f *reportFlags) outcome(r *output.Report) error {
+	switch {
+	case r.Unreadable > 0:
+		return errReported
+	case r.Denied > 0, r.Warnings > 0 && f.failOn == validation.Warn:
+		return errDenied
+	}
+	return nil
+}
+
+func sayNotes(cmd *cobra.Command, r *output.Report) {
+	for _, note := range r.Notes() {
+		say(cmd, "note: %s", note)
+	}
+}
+
+// silentReport counts, and prints nothing.
+func silentReport() *output.Report { return output.NewReport(io.Discard, output.Text, nil, false) }

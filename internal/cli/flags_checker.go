@@ -134,9 +134,9 @@ func (f *stateFlags) register(cmd *cobra.Command) {
 	cmd.Flags().AddFlagSet(connection.Flags())
 	f.kube.registerNamespace(cmd, "with --old, --state or --live, the namespace of objects that name none")
 	cmd.Flags().StringArrayVar(&f.paths, "state", nil,
-		"`path` with the surrounding objects, as a dump or as manifests (repeatable)")
+		"`path` with the other objects of the Kubernetes cluster, as a dump or as manifests (repeatable)")
 	cmd.Flags().BoolVar(&f.live, "live", false,
-		"read the surrounding objects, the CRD and the current clusters from the API server")
+		"read the state, the CRD and the current clusters from the API server")
 	cmd.MarkFlagsMutuallyExclusive("state", "live")
 }
 

@@ -52,14 +52,11 @@ func (h *Hooks) admissionRoute(hook Hook, subject schema.GroupVersionKind, run p
 	return &route{maxBody: maxAdmissionBody, answer: admit, refuse: refuseAdmission}
 }
 
-// judge runs a phase, once it is the request's turn.
+// judge runs a phase. Defaulting is cheap, so a request waits for its turn only if rules must run.
 func (h *Hooks) judge(from caller, review *admissionReview, run phase) (admission.Verdict, *refusal) {
 	ctx, cancel := from.context()
 	defer cancel()
-	turn, why := h.workers.enter(ctx, review)
-	if why != nil {
-		return admission.Verdict{}, why
-	}
+	turn := &turn{}
 	defer turn.end()
 	reviewer := h.reviewer
 	if reviewer.State != nil {
@@ -68,8 +65,11 @@ func (h *Hooks) judge(from caller, review *admissionReview, run phase) (admissio
 	verdict, err := run(&reviewer, ctx, &admission.Request{
 		Object: review.object, Old: review.old, Version: review.version(),
 		WantsEffects: review.dryRun && review.old != nil && !review.old.BeingDeleted(),
+		AwaitTurn:    func() error { return turn.await(ctx, h.workers, review) },
 	})
 	switch {
+	case turn.timedOut:
+		return verdict, noRoom(ctx)
 	case ctx.Err() != nil:
 		return verdict, callerGone()
 	case err != nil:

@@ -178,8 +178,8 @@ func (c caller) context() (context.Context, context.CancelFunc) {
 	}
 	// AfterFunc runs on another goroutine, which is too late for a caller that has left already.
 	endIfHungUp()
-	context.AfterFunc(r.Context(), endIfHungUp)
-	return ctx, cancel
+	stop := context.AfterFunc(r.Context(), endIfHungUp)
+	return ctx, func() { stop(); cancel() }
 }
 
 func callerGone() *refusal {

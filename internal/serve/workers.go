@@ -33,26 +33,24 @@ type turn struct {
 	pool
 	namespace                string
 	leavePool, releaseWorker func()
+	timedOut                 bool
 }
 
-// enter waits until a review may be judged. Unless it refuses, the turn must be ended.
-func (w *workers) enter(ctx context.Context, review *admissionReview) (_ *turn, why *refusal) {
+// await waits until the review may be judged.
+func (t *turn) await(ctx context.Context, w *workers, review *admissionReview) (err error) {
 	size, oldSize := specSize(review.object), specSize(review.old)
-	t, weight := &turn{pool: w.ordinary, namespace: review.object.Namespace()}, max(size+oldSize, kibibyte)
+	weight := max(size+oldSize, kibibyte)
+	t.pool, t.namespace = w.ordinary, review.object.Namespace()
 	if max(size, oldSize) > ordinarySpec {
 		t.pool, weight = w.large, 1
 	}
 	waiting, cancel := context.WithTimeout(ctx, maxQueueWait)
 	defer cancel()
-	var err error
-	if t.leavePool, err = t.decoded.EnterWith(waiting, t.namespace, int64(weight)); err != nil {
-		return nil, noRoom(ctx)
+	if t.leavePool, err = t.decoded.EnterWith(waiting, t.namespace, int64(weight)); err == nil {
+		t.releaseWorker, err = t.judging.Enter(waiting, t.namespace)
 	}
-	if t.releaseWorker, err = t.judging.Enter(waiting, t.namespace); err != nil {
-		t.leavePool()
-		return nil, noRoom(ctx)
-	}
-	return t, nil
+	t.timedOut = err != nil
+	return err
 }
 
 // specSize counts the labels of a SolrCloud too, since they end up in its cluster's spec.
@@ -70,7 +68,9 @@ func (t *turn) end() {
 	if t.releaseWorker != nil {
 		t.releaseWorker()
 	}
-	t.leavePool()
+	if t.leavePool != nil {
+		t.leavePool()
+	}
 }
 
 // pausingSource gives up the request's worker while it reads, so that a slow API server keeps no other request waiting.
