@@ -125,10 +125,11 @@ func (f Finding) Message() string {
 		// The comment sign lets the command be copied together with what follows it.
 		message += ": " + plaintext.Line(f.Command) + " #"
 	}
+	parts := []string{message}
 	for _, note := range f.Notes {
-		message += " (" + note.String() + ")"
+		parts = append(parts, "("+note.String()+")")
 	}
-	return message
+	return strings.Join(parts, " ")
 }
 
 // Findings is the verdict on one object.

@@ -64,7 +64,7 @@ func mapArgs[From, To any](p Phrase, change func(From) To) Phrase {
 		switch arg := arg.(type) {
 		case From:
 			p.args[i] = change(arg)
-		case Phrase:
+		case Phrase: //nolint:gocritic // If From is Phrase too, the case above must win.
 			p.args[i] = mapArgs(arg, change)
 		}
 	}

@@ -49,7 +49,7 @@ var namespaceAnnotation = &validation.Rule{
 		api.ModeAnnotation + " takes warn-only or enforce.",
 	Example: example(`spec: {}`,
 		`{apiVersion: v1, kind: Namespace, metadata: {name: default, annotations: {`+api.RulesAnnotation+`: disk-shrank=warn}}}`),
-	State: func(u cluster.Update, found *validation.Collector) {
+	State: func(_ cluster.Update, found *validation.Collector) {
 		for _, fault := range found.NamespaceFaults {
 			found.Add(namespaceField, "%s", fault)
 		}
