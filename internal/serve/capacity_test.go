@@ -52,9 +52,10 @@ func TestWaitingEndsWithTheCaller(t *testing.T) {
 func TestNamespacesTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newHooks(t)
-		slow := func(*admission.Reviewer, context.Context, *admission.Request) (admission.Verdict, error) {
+		slow := func(_ *admission.Reviewer, _ context.Context, request *admission.Request) (admission.Verdict, error) {
+			err := request.AwaitTurn()
 			time.Sleep(time.Second)
-			return admission.Verdict{}, nil
+			return admission.Verdict{}, err
 		}
 		h.routes[Validate].answer = h.admissionRoute(Validate, clusterKind, slow).answer
 		var flood sync.WaitGroup

@@ -152,7 +152,7 @@ func rulesForOld(all []*Rule, findings Findings) (rules []*Rule) {
 	return rules
 }
 
-// dropMisreadings drops what rules made of a place that is not what the user wrote.
+// dropMisreadings drops the findings at a field of which some part could not be decoded.
 func dropMisreadings(findings Findings, c *cluster.Cluster) Findings {
 	if len(c.Gaps) == 0 {
 		return findings
