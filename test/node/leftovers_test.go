@@ -12,7 +12,7 @@ func TestAClusterCreatedOverItsOldClaims(t *testing.T) {
 	t.Parallel()
 	fragments := []string{quickProbes, replicas(3), "spec: {pod: {env: [{name: JVMFLAGS, value: -Xms512m}]}}"}
 	e := formed(t, fragments...)
-	e.kubectl("delete", "zk", e.name, "--cascade=foreground")
+	e.kubectl("delete", "zk", e.name)
 	check(t, e.await("the pods to go", func() bool { return len(e.pods()) == 0 }))
 
 	file := e.manifestFile(fragments...)
