@@ -22,6 +22,10 @@ KUBECTL := bin/kubectl
 endif
 CONTROL_PLANE := $(SERVERS) $(KUBECTL)
 
+# The known images' versions of Java. Their updates are pinned, since a table of options is generated from them.
+JAVAS := 11.0.30 21.0.10
+JDKS := $(foreach version,$(JAVAS),bin/java$(basename $(basename $(version))))
+
 .PHONY: help build demo dev test test-unit test-e2e test-race test-zookeeper test-alerts test-node test-long
 .PHONY: fuzz cost-search bench lint generate image dist clean
 
@@ -51,13 +55,13 @@ CONCURRENT = $(sort $(dir $(shell grep -rlE --include='*.go' '^[[:space:]]*go [a
 test-race: ## Run the race detector on the packages that share memory between goroutines (needs a C compiler)
 	CGO_ENABLED=1 go test -race -timeout=30m $(CONCURRENT)
 
-test-zookeeper: ## Check the zoo.cfg rules against a real ZooKeeper (needs Java and Debian's zookeeper)
+test-zookeeper: $(JDKS) ## Check the rules on zoo.cfg and the JVM against real ones (needs micromamba and Debian's zookeeper)
 	go -C test test -count=1 -timeout=30m -tags=zookeeper ./zookeeper
 
 test-alerts: ## Test the alert rules (needs promtool, from Debian's prometheus)
 	go -C test test -count=1 -tags=promtool ./alerts
 
-test-node: build bin/etcd bin/kubectl bin/helm ## Run ensembles on a real kubelet: our own, as root, or NODE_KUBECONFIG's (docs/node.md)
+test-node: build bin/etcd bin/kubectl bin/helm $(if $(NODE_KUBECONFIG),,$(JDKS)) ## Run ensembles on a real kubelet: our own, as root, or NODE_KUBECONFIG's (docs/node.md)
 	$(if $(NODE_KUBECONFIG),NODE_KUBECONFIG=$(abspath $(NODE_KUBECONFIG)),go -C test build -tags=node -o $(BIN)/node/ ./cmd/node && bin/node/node) \
 		go -C test test -count=1 -timeout=2h -parallel=12 -v -tags=node ./node $(NODE_FLAGS)
 
@@ -127,6 +131,9 @@ bin/kubectl: test/go.mod
 bin/helm bin/kubeconform: test/go.mod
 	@echo 'Building Helm and kubeconform, once: about a minute.'
 	@go -C test build $(TOOL_FLAGS) -o $(BIN)/ helm.sh/helm/v4/cmd/helm github.com/yannh/kubeconform/cmd/kubeconform && touch bin/helm bin/kubeconform
+
+$(JDKS): bin/java%:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge openjdk=$(filter $*.%,$(JAVAS))
 
 bin/golangci-lint:
 	GOBIN=$(BIN) go install $(GOLANGCI_LINT)

@@ -10,7 +10,9 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
@@ -22,6 +24,10 @@ type Reviewer struct {
 	Policy validation.Policy
 	// Image is the default for clusters that name none.
 	Image defaulting.ImageSource
+	// ImageBases has the own builds that are judged like a known image.
+	ImageBases images.Bases
+	// Operator returns the one whose CRD is at hand. It is nil if that is always Pravega's.
+	Operator func() operator.Variant
 	// State reads the other objects of the Kubernetes cluster. It is nil if they are unknown.
 	State state.Source
 	// Schema returns that of the CRD. It is nil if that is unknown.
@@ -33,6 +39,8 @@ type Request struct {
 	// Object is a ZookeeperCluster in v1beta1 or a SolrCloud, and nil on a deletion. Old is nil on a create.
 	// For a SolrCloud, Old is either the stored SolrCloud or the ZookeeperCluster that it made.
 	Object, Old *rawjson.Resource
+	// OldCloud is the stored SolrCloud, if that is known and Old is its ZookeeperCluster.
+	OldCloud *solr.Cloud
 	// Version is the one in which the user wrote the cluster. It decides how the verdict spells paths.
 	Version api.Version
 	// IsManifest is set if the object comes from a file, which someone may apply again and again.
@@ -47,6 +55,8 @@ type Request struct {
 
 	// decodedOld lets both phases share one decoding.
 	decodedOld *cluster.Cluster
+	// addedACLs names the ACL fields that the SolrCloud behind this cluster gains.
+	addedACLs []string
 }
 
 // Verdict is the answer to a Request, with its paths as the user's manifest has them.
@@ -99,7 +109,7 @@ func (r *Reviewer) Validate(ctx context.Context, request *Request) (Verdict, err
 		old.State = r.read(ctx, withChildren(state.Query{}, old))
 		return verdict.withEffects(old.Deletion(), request), nil
 	}
-	if request.Object.SameSpec(request.Old) && !request.IsManifest {
+	if request.Object.SameSpec(request.Old) && !request.IsManifest && len(request.addedACLs) == 0 {
 		return verdict, nil
 	}
 
@@ -163,7 +173,8 @@ func (r *Reviewer) Default(encoded []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	offline := Reviewer{Policy: r.Policy, Image: r.Image}
+	offline := *r
+	offline.State = nil
 	mutation, err := offline.Mutate(context.Background(), &Request{Object: object})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -56,6 +57,7 @@ func (r *Reviewer) reviewSolrCloud(
 
 	verdict, err := review(ctx, &Request{
 		Object: object, Old: old, IsManifest: request.IsManifest, WantsEffects: request.WantsEffects,
+		addedACLs: cloud.ACLsAddedTo(cmp.Or(before, request.OldCloud)),
 	})
 	if verdict.Findings.Denied() && cloud.MakesSameCluster(before) {
 		// This is the Solr operator writing its own defaults, and a denial would stop its reconcile.

@@ -9,6 +9,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -33,13 +34,34 @@ func (request *Request) oldCluster() *cluster.Cluster {
 // decode returns both objects as the operator will see them.
 func (r *Reviewer) decode(request *Request) cluster.Update {
 	u := cluster.Update{Cluster: cluster.New(request.Object), Old: request.oldCluster()}
-	u.IsManifest, u.Audit = request.IsManifest, request.Audit
-	if u.Old != nil {
-		image := r.Image.Current()
-		u.AssumeImage(image.Repository, image.Tag, u.Old)
-		u.Old.IsManifest = request.IsManifest
+	u.IsManifest, u.Audit, u.AddedSolrACLs = request.IsManifest, request.Audit, request.addedACLs
+	if r.Operator != nil {
+		u.Operator = r.Operator()
 	}
+	defaults := r.Image.Current()
+	if u.Old != nil {
+		u.AssumeImage(defaults.Repository, defaults.Tag, u.Old)
+		u.Old.IsManifest, u.Old.Operator = request.IsManifest, u.Operator
+		u.Old.Image = r.imageOf(u.Old, defaults)
+	}
+	u.Image = r.imageOf(u.Cluster, defaults)
 	return u
+}
+
+// imageOf returns what is known about a cluster's image. A part that neither the spec nor the defaults name is up to
+// the operator, and of a fork only the publisher may be known.
+func (r *Reviewer) imageOf(c *cluster.Cluster, defaults defaulting.Image) images.Image {
+	repository, tag := c.Spec.Image.Repository, c.Spec.Image.Tag
+	if c.Written.Image.Repository == "" && defaults.Repository == "" {
+		repository = ""
+		if c.Operator.Images != nil {
+			repository = c.Operator.Images.Repositories[0]
+		}
+	}
+	if c.Written.Image.Tag == "" && defaults.Tag == "" {
+		tag = ""
+	}
+	return r.ImageBases.Identify(repository, tag)
 }
 
 // rulesFor picks the rules that apply to a write. It returns nil if all do.

@@ -138,10 +138,8 @@ func (o *auditOptions) reviewer(cmd *cobra.Command, client *kube.Client) (_ *adm
 		return nil, err
 	}
 	// If the CRD cannot be read, assume that it is Pravega's.
-	if o.verdict.image.choice.Matters() {
-		if installed, err := client.CRD(cmd.Context(), api.CRDName); err == nil {
-			return reviewer, o.verdict.image.useCRD(cmd, installed)
-		}
+	if installed, err := client.CRD(cmd.Context(), api.CRDName); err == nil {
+		return reviewer, o.verdict.image.useCRD(cmd, installed)
 	}
 	return reviewer, nil
 }

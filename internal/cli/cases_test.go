@@ -7,8 +7,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-func TestEditsGetTheirVerdicts(t *testing.T) {
-	for _, c := range fixtures.EditCases(t) {
+func TestEditsAndImagesGetTheirVerdicts(t *testing.T) {
+	for _, c := range fixtures.CheckCases(t) {
 		t.Run(c.ID, func(t *testing.T) {
 			dir, args := t.TempDir(), []string{"check", "-o=json", "--kubernetes-version=1.34", "-"}
 			if c.Old != nil {

@@ -12,14 +12,20 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
-// writeCRD writes Pravega's CRD, with more fields in its spec.
+// writeCRD writes Pravega's CRD, with more fields below its spec.
 func writeCRD(t *testing.T, added ...string) string {
 	definition, err := schema.BuiltinCRD()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range added {
-		definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties[name] = apiextensionsv1.JSONSchemaProps{Type: "string"}
+	for _, path := range added {
+		parent, names := definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"], strings.Split(path, ".")
+		for _, name := range names[:len(names)-1] {
+			if parent = parent.Properties[name]; parent.Items != nil {
+				parent = *parent.Items.Schema
+			}
+		}
+		parent.Properties[names[len(names)-1]] = apiextensionsv1.JSONSchemaProps{Type: "string"}
 	}
 	encoded, err := json.Marshal(definition)
 	if err != nil {

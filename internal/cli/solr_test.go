@@ -24,7 +24,8 @@ func TestFindingsOnASolrCloudHaveItsFieldAndLine(t *testing.T) {
 	for _, c := range []struct{ manifest, want, message string }{
 		{solrCloud("replicas: 3"), "", ""},
 		{solrHead, "", ""},
-		{solrCloud("acl: {a: 1}", "chroot: []") + "  replicas: x\n  replicas: y\n  bogus: 1\n  dataStorage: 1\nstatus: 1\n", "", ""},
+		{solrCloud("chroot: []") + "  replicas: x\n  replicas: y\n  bogus: 1\n  dataStorage: 1\nstatus: 1\n", "", ""},
+		{solrCloud("acl: {a: 1}"), "8 warn acl-not-enforced ….acl", "skipACL=yes"},
 		{
 			solrCloud("zookeeperPodPolicy:", "  env:", "  - name: A", "  - name: B="),
 			"11 deny child-refused ….zookeeperPodPolicy.env[1].name", "Kubernetes would refuse",
@@ -139,4 +140,12 @@ spec:
 			}
 		})
 	}
+}
+
+func TestOnlyAnACLThatAnEditAddsIsWarnedOf(t *testing.T) {
+	old := "--old=" + writeFile(t, t.TempDir(), "old.yaml", solrCloud("acl: {secret: a}"))
+	webhook(t, solrCloud("acl: {secret: b}", "replicas: 5"), "check", "-", old).expect(t, 0, "0 warnings")
+	added := solrCloud("acl: {secret: a}", "readOnlyAcl: {secret: b}")
+	webhook(t, added, "check", "-", old).expect(t, 0, "provided.readOnlyAcl", "1 warning")
+	webhook(t, added, "check", "-", old, "--rule=acl-not-enforced=off").expect(t, 0, "0 warnings")
 }

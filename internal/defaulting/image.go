@@ -1,8 +1,6 @@
 package defaulting
 
 import (
-	"sync/atomic"
-
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 )
 
@@ -25,28 +23,3 @@ func (i Image) Current() Image { return i }
 
 // Chosen is empty, since a plain Image is the operator's own default.
 func (Image) Chosen() Image { return Image{} }
-
-// ImageChoice is one image for Pravega's operator and another for a fork. Goroutines may share it.
-type ImageChoice struct {
-	Pravega, Fork Image
-	isFork        atomic.Bool
-}
-
-// Current is Pravega's image until SetFork says otherwise.
-func (c *ImageChoice) Current() Image {
-	if c.isFork.Load() {
-		return c.Fork
-	}
-	return c.Pravega
-}
-
-// Chosen is the fork's image, since that has only what the administrator has set.
-func (c *ImageChoice) Chosen() Image { return c.Fork }
-
-// Matters reports whether a fork gets another image at all.
-func (c *ImageChoice) Matters() bool { return c.Fork != c.Pravega }
-
-// SetFork says whose CRD is at hand, and reports whether that changes the image.
-func (c *ImageChoice) SetFork(isFork bool) (changed bool) {
-	return c.isFork.Swap(isFork) != isFork && c.Matters()
-}

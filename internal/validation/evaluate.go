@@ -116,7 +116,14 @@ func (e *evaluation) objectFindings(ctx context.Context, rules []*Rule) Findings
 		// New pods meet today's LimitRanges and the like, so a fault that rests on those is old only without new pods.
 		e.Old.State = e.State
 	}
-	return dropOld(findings, e.Cluster, findingsOn(e.Old, rulesForOld(rules, findings)), e.Old)
+	addedTo := func(old *cluster.Cluster) Findings {
+		return dropOld(slices.Clone(findings), e.Cluster, findingsOn(old, rulesForOld(rules, findings)), old)
+	}
+	added := addedTo(e.Old)
+	if len(added) > 0 && e.Old.Image != e.Image {
+		blameImage(added, addedTo(e.Old.OnImage(e.Image)), e.Cluster)
+	}
+	return added
 }
 
 func (e *evaluation) stateFindings(ctx context.Context, rules []*Rule) Findings {

@@ -53,7 +53,9 @@ func (p Policy) exceptionsOf(namespace *corev1.Namespace) (e exceptions) {
 		case api.ModeAnnotation:
 			e.readMode(value)
 		default:
-			e.addFault("the annotation %s does nothing: a namespace takes /rules and /mode", plaintext.Quote(key))
+			if strings.HasPrefix(key, api.AnnotationPrefix) {
+				e.addFault("the annotation %s does nothing: a namespace takes /rules and /mode", plaintext.Quote(key))
+			}
 		}
 	}
 	return e

@@ -35,6 +35,9 @@ type Finding struct {
 	// MayBeRepair turns a denial of a change into a warning, since the edit may be the way out of it.
 	MayBeRepair bool
 
+	// onlyWarns keeps a finding from denying, unless an administrator has set its rule to deny.
+	onlyWarns bool
+
 	// These are for the ratchet.
 	basis        *string
 	hiddenBy     []fieldpath.Path
@@ -57,6 +60,12 @@ func (f *Finding) FixInSolrCloud(format string, args ...any) *Finding {
 // Run sets the command.
 func (f *Finding) Run(command string) *Finding {
 	f.Command = command
+	return f
+}
+
+// Assuming marks a finding that rests on a guess. It then only warns, and names the guess.
+func (f *Finding) Assuming(format string, args ...any) *Finding {
+	f.onlyWarns, f.Notes = true, append(f.Notes, phrase.Of(format, args...))
 	return f
 }
 

@@ -80,6 +80,7 @@ func (e *evaluation) settle(f *Finding) {
 	namespaceWarns := own == Warn || own == "" && mode == warnOnlyMode
 	isChange := f.Rule.Change != nil && e.Old != nil
 	switch {
+	case !enforced && f.onlyWarns:
 	case !enforced && isChange && (f.MayBeRepair || e.Old.Metadata.HasController || e.NoMemberRan()):
 	// A denial would block a repair, or stop the whole reconcile of a controller such as Solr's.
 	case !enforced && allowed:

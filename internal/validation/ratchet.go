@@ -5,10 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 )
 
 // findingKey identifies a finding across an update: by its rule, its place and the values that cause it.
@@ -50,6 +53,27 @@ func dropOld(findings Findings, now *cluster.Cluster, known Findings, old *clust
 		}
 	}
 	return slices.DeleteFunc(findings, func(f Finding) bool { return wasHidden(f, root, after) })
+}
+
+var imageField = specField.Child("image")
+
+// blameImage is for an update of the image. onAnyImage has the findings that the update would add if the old object had
+// the new image too. Every other one is about a setting that the update leaves alone and that was sound, so it becomes a
+// warning about the image.
+func blameImage(added, onAnyImage Findings, c *cluster.Cluster) {
+	keyOf := func(f Finding) string { return f.Rule.ID + " " + f.Field.String() + " " + ptr.Deref(f.basis, "") }
+	edited := sets.New[string]()
+	for _, f := range onAnyImage {
+		edited.Insert(keyOf(f))
+	}
+	for i := range added {
+		if f := &added[i]; !edited.Has(keyOf(*f)) && !f.Field.HasPrefix(imageField) {
+			// What may be a password depends on the field, so it is hidden before the finding moves.
+			redactFinding(f, c)
+			f.Problem = phrase.Of("on this image, at %s, %s", f.Field, f.Problem)
+			f.Field, f.onlyWarns = imageField, true
+		}
+	}
 }
 
 func hasOldCauses(f Finding, before, after side) bool {

@@ -34,7 +34,7 @@ var slots = []slot{
 	{"INIT_LIMIT", "10", []string{"-1", "-2", "3000000000"}},
 	{"LONGEST", "40001", []string{"-5", "-6"}},
 	{"ELECTION", `"3"`, []string{`"1"`, `"x"`}},
-	{"MEGABYTES", `"512"`, []string{`"2g"`, `"4g"`}},
+	{"HEAP", `"-Xmx512m"`, []string{`"-Xmx2gb"`, `"-Xmx4gb"`}},
 	{"STACK", "-Xss1m", []string{"-Xss1", "-Xss2"}},
 	{"COLLECTOR", "-XX:+UseG1GC", []string{"-XX:UseG1GC", "-XX:UseG1GC=true"}},
 	{"LABEL", `"a"`, []string{`"a b"`, `"a c"`}},
@@ -49,7 +49,7 @@ var (
 		`{"name":"b","image":"b","ports":[{"containerPort":PORT_B}],"livenessProbe":{HANDLER,"grpc":{"port":PROBE_PORT}}}`,
 		`{"name":"c","image":"c"}`,
 	}
-	variables = []string{`{"name":"ZK_SERVER_HEAP","value":MEGABYTES}`, `{"name":"JVMFLAGS","value":"STACK COLLECTOR"}`, `{"name":"X"}`}
+	variables = []string{`{"name":"SERVER_JVMFLAGS","value":HEAP}`, `{"name":"JVMFLAGS","value":"STACK COLLECTOR"}`, `{"name":"X"}`}
 )
 
 const template = `{"containers":[%s],"image":{"repository":REPOSITORY,"tag":TAG},"kubernetesClusterDomain":DOMAIN,

@@ -54,3 +54,8 @@ func OperatorCRD() (string, error) {
 	}
 	return ModuleFile("github.com/pravega/zookeeper-operator", "config/crd/bases/zookeeper.pravega.io_zookeeperclusters.yaml")
 }
+
+// JavaHome returns the folder of the JDK that "make bin/java11" or the like installs.
+func JavaHome(version int) string {
+	return filepath.Join(Root(), "bin", fmt.Sprint("java", version), "lib", "jvm")
+}

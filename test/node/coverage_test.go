@@ -11,6 +11,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 const ledgerPath = "testdata/rules.yaml"
@@ -24,8 +25,8 @@ type ledger struct {
 }
 
 type ruleTrial struct {
-	Rule, Name, With, Fails, Remedy string
-	AfterRestart                    bool
+	Rule, Name, Only, With, Fails, Remedy string
+	AfterRestart                          bool
 }
 
 func readLedger(t *testing.T) (all ledger) {
@@ -75,6 +76,14 @@ func TestEveryRuleIsTriedOrExcused(t *testing.T) {
 	for _, id := range listed {
 		if !slices.Contains(registered, id) {
 			t.Errorf("%s names %s, which is no rule", ledgerPath, id)
+		}
+	}
+}
+
+func TestATrialIsLimitedOnlyToAStandInThatExists(t *testing.T) {
+	for _, trial := range readLedger(t).Trials {
+		if trial.Only != "" && !slices.ContainsFunc(standins.All, func(image standins.Image) bool { return image.Name == trial.Only }) {
+			t.Errorf("%s would never be tried, since no stand-in is called %s", trial.Rule, trial.Only)
 		}
 	}
 }

@@ -166,15 +166,15 @@ func TestPodAnnotationAppliesAConfigEdit(t *testing.T) {
 func TestRollbackAfterAFailedUpgrade(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(1))
-	image := func() string { return e.statefulSet().Spec.Template.Spec.Containers[0].Image }
-	working := image()
+	running := func() string { return e.statefulSet().Spec.Template.Spec.Containers[0].Image }
+	working := running()
 	e.edit("spec: {image: {tag: missing, pullPolicy: Never}}")
 	check(t, e.await("the upgrade to begin", func() bool { return e.cluster().Status.IsClusterInUpgradingState() }))
 	// The operator would say so itself after ten minutes.
 	e.kubectl("patch", "zk", e.name, "--subresource=status", "--type=merge", "--patch",
 		`{"status":{"conditions":[{"type":"Upgrading","status":"True"},{"type":"Error","status":"True","reason":"UpgradeFailed"}]}}`)
 
-	const rollback = "spec: {image: {tag: 0.2.14, pullPolicy: Always}}"
+	rollback := "spec: {image: {tag: " + image.Tag + ", pullPolicy: Always}}"
 	message := e.objection("upgrade-failed", rollback)
 	e.edit(rollback)
 	e.mustFail("has not reached the StatefulSet")
@@ -182,7 +182,7 @@ func TestRollbackAfterAFailedUpgrade(t *testing.T) {
 	if output, err := e.paste(message); err != nil {
 		t.Fatal(err, output)
 	}
-	check(t, e.await("the rollback to reach the StatefulSet", func() bool { return image() == working }))
+	check(t, e.await("the rollback to reach the StatefulSet", func() bool { return running() == working }))
 	e.mustFail("ErrImageNeverPull")
 
 	e.deletePod(0)

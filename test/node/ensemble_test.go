@@ -50,7 +50,7 @@ type ensemble struct {
 // manifestOf lays YAML fragments over each other as merge patches, and returns a whole object as JSON.
 func manifestOf(t *testing.T, fragments ...string) []byte {
 	t.Helper()
-	manifest := fixtures.Cluster("spec: {}")
+	manifest := fixtures.Cluster(image.Fragment())
 	for _, fragment := range fragments {
 		if fragment == "" {
 			continue

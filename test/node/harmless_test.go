@@ -13,7 +13,7 @@ func TestHarmless(t *testing.T) {
 		"a sidecar on the admin port": `spec: {containers: [{name: proxy, image: "pravega/zookeeper:0.2.14",
   command: [socat, "tcp-listen:8080,fork", /dev/null], ports: [{containerPort: 8080}]}]}`,
 		"a full heap of three quarters of 256Mi": `spec: {replicas: 3, pod: {resources: {limits: {memory: 256Mi}},
-  env: [{name: ZK_SERVER_HEAP, value: "192"}, {name: JVMFLAGS, value: "-Xms192m -XX:+AlwaysPreTouch"}]}}`,
+  env: [{name: JVMFLAGS, value: "-Xms192m -Xmx192m -XX:+AlwaysPreTouch"}]}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -23,6 +23,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 // kubeconfig is never the user's default one: these scenarios must not meet a cluster by accident.
@@ -35,7 +36,11 @@ var (
 	clientset  *kubernetes.Clientset
 	// namespace holds every ensemble of this run. An installed webhook ignores it, so that denied manifests run too.
 	namespace string
+	// image is the stand-in that the members run. Every test runs once for each.
+	image standins.Image
 )
+
+var imageName = flag.String("image", "", `the one stand-in to run on, "default" or "adobe" (default each in turn)`)
 
 func TestMain(m *testing.M) {
 	flag.Parse()
@@ -62,9 +67,23 @@ func runInNamespace(m *testing.M) error {
 	namespace = own.Name
 	err := createFiles(ctx)
 	if err == nil {
-		m.Run()
+		err = runOnEachImage(m)
 	}
 	return errors.Join(err, kube.Delete(ctx, own))
+}
+
+func runOnEachImage(m *testing.M) (err error) {
+	chosen := slices.DeleteFunc(slices.Clone(standins.All), func(i standins.Image) bool { return *imageName != "" && i.Name != *imageName })
+	if len(chosen) == 0 {
+		return fmt.Errorf("-image: no stand-in is called %q", *imageName)
+	}
+	for _, image = range chosen {
+		fmt.Println("The members run", image.Reference())
+		if m.Run() != 0 {
+			err = errors.Join(err, fmt.Errorf("tests failed on %s", image.Reference()))
+		}
+	}
+	return err
 }
 
 func connect() (err error) {

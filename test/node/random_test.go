@@ -18,7 +18,7 @@ import (
 
 var (
 	seed      = flag.Uint64("seed", 1, "the seed of the random manifests")
-	manifests = flag.Int("manifests", 100, "how many random manifests to run")
+	manifests = flag.Int("manifests", 50, "how many random manifests to run on each stand-in")
 )
 
 var choice = regexp.MustCompile(`<[^<>]*>`)

@@ -15,10 +15,13 @@ import (
 func TestRule(t *testing.T) {
 	t.Parallel()
 	for _, trial := range readLedger(t).Trials {
+		if trial.Only != "" && trial.Only != image.Name {
+			continue
+		}
 		t.Run(strings.TrimSpace(trial.Rule+" "+trial.Name), func(t *testing.T) {
 			t.Parallel()
 			example := trial.example(t)
-			mended := append(slices.Clone(example), trial.Remedy)
+			mended := append(slices.Clone(example), strings.ReplaceAll(trial.Remedy, "STAND-IN", image.Fragment()))
 			if !hasFinding(findingsOf(t, manifestOf(t, example...)), trial.Rule) {
 				t.Fatalf("the rule has nothing against %s", manifestOf(t, example...))
 			}

@@ -10,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 const quorumLost = "is ready, but: no session"
@@ -33,7 +35,9 @@ func TestScaleDown(t *testing.T) {
 	}{
 		{3, 1, 30, []int{0, 1, 2}, quorumLost},
 		{3, 1, 30, []int{2}, quorumLost},
-		{3, 1, 30, []int{0}, ""},
+		// A member of the default image waits even when it is idle.
+		{3, 1, 30, []int{0}, onEach(quorumLost, "")},
+		{3, 1, 45, []int{0}, ""},
 		{3, 1, 45, []int{0, 1, 2}, ""},
 		{3, 2, 30, []int{0, 1, 2}, `voters are \[1 2 3\]`},
 		{5, 4, 30, []int{0, 1, 2, 3, 4}, `voters are \[1 2 3 4 5\]`},
@@ -57,6 +61,20 @@ func TestScaleDown(t *testing.T) {
 				e.mustFail(c.symptom)
 			}
 		})
+	}
+}
+
+// The default image's teardown script looks for clients on port 2181 only.
+func TestScaleDownWithAnotherClientPort(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, slowMember, replicas(3), newClientPort)
+	e.holdClients(0, 1, 2)
+	if image == standins.Default {
+		e.editHeeding("scale-down-loses-quorum", replicas(1))
+		e.mustWork()
+	} else {
+		e.editDespite("scale-down-loses-quorum", replicas(1))
+		e.mustFail(quorumLost)
 	}
 }
 
@@ -131,7 +149,7 @@ func TestScaleUpOntoARemovedMembersClaim(t *testing.T) {
 	for _, policy := range []string{"Retain", "Delete"} {
 		t.Run(policy, func(t *testing.T) {
 			t.Parallel()
-			e := formed(t, quickProbes, replicas(2), "spec: {persistence: {reclaimPolicy: "+policy+"}}")
+			e := formed(t, quickProbes, replicas(2), grace(60), "spec: {persistence: {reclaimPolicy: "+policy+"}}")
 			if policy == "Retain" {
 				e.objection("scale-down-retains-disks", replicas(1))
 			}
@@ -149,7 +167,7 @@ func TestScaleUpOntoARemovedMembersClaim(t *testing.T) {
 
 func TestScaleUpOnceTheClaimsAreGone(t *testing.T) {
 	t.Parallel()
-	e := formed(t, quickProbes, replicas(2), "spec: {persistence: {reclaimPolicy: Delete}}")
+	e := formed(t, quickProbes, replicas(2), grace(60), "spec: {persistence: {reclaimPolicy: Delete}}")
 	e.edit(replicas(1))
 	check(t, e.await("the operator to delete the PVC", func() bool {
 		var claims corev1.PersistentVolumeClaimList

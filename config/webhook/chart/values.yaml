@@ -20,6 +20,9 @@ defaultImage:
   # Their tag, likewise. If unset, 0.2.14, unless the CRD is a fork's.
   tag: null
 
+# The known image that each image of your own is built on, as `{registry.example/zk: "pravega/zookeeper:0.2.15"}`.
+imageBases: {}
+
 # Also judge by what surrounds a cluster: other objects, quotas, storage and nodes. This grants read rights in all namespaces,
 # and none on Secrets. Without it, a namespace's annotations set no severities.
 clusterChecks: true

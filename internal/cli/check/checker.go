@@ -142,7 +142,7 @@ func (c *Checker) admit(ctx context.Context, w *Write, request admission.Request
 	if request.Object, err = resourceOf(w.Sent); err != nil {
 		return admission.Verdict{}, err
 	}
-	request.Old, request.Version, request.IsManifest = w.Old, w.Version, true
+	request.Old, request.OldCloud, request.Version, request.IsManifest = w.Old, w.OldCloud, w.Version, true
 	return c.Reviewer.Review(ctx, &request)
 }
 

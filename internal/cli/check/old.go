@@ -21,6 +21,8 @@ type OldCluster struct {
 	PathOf func(fieldpath.Path) fieldpath.Path
 	// One of these is set, in v1beta1. stored is for what came from an API server or from a SolrCloud.
 	manifest, stored []byte
+	// cloud is set if it comes from a SolrCloud.
+	cloud *solr.Cloud
 	// isKept is set once a manifest updates it.
 	isKept atomic.Bool
 }
@@ -140,7 +142,7 @@ func (c *Checker) storeSolrCloud(old *OldCluster, o *manifest.Object) error {
 	if err != nil {
 		return err
 	}
-	old.PathOf = derived.Field
+	old.PathOf, old.cloud = derived.Field, cloud
 	old.stored, err = c.Reviewer.Default(derived.JSON)
 	return err
 }
@@ -176,6 +178,14 @@ func (all *oldClusters) updatedBy(o *manifest.Object, namespace string) *OldClus
 		return dumped
 	}
 	return all.paired[address.key()]
+}
+
+// cloudUpdatedBy returns the SolrCloud of --old that a manifest updates, or nil.
+func (all *oldClusters) cloudUpdatedBy(o *manifest.Object, namespace string) *solr.Cloud {
+	if old := all.paired[addressOf(o, namespace).key()]; old != nil {
+		return old.cloud
+	}
+	return nil
 }
 
 // clusterOf returns the cluster that a SolrCloud made, if --old is a dump with exactly one of that name.

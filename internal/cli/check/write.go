@@ -37,6 +37,8 @@ type Write struct {
 	// Old is the ZookeeperCluster that is updated, or nil. OldManifest is its manifest in v1beta1, if --old has that.
 	Old         *rawjson.Resource
 	OldManifest []byte
+	// OldCloud is the SolrCloud that is updated, if it is known.
+	OldCloud *solr.Cloud
 	// IsLive is set if Old comes from the state, and not from --old.
 	IsLive bool
 
@@ -48,6 +50,7 @@ type Write struct {
 func (c *Checker) newWrite(o *manifest.Object) (w *Write, err error) {
 	w = &Write{Manifest: o, Namespace: c.namespaceOf(o)}
 	if old := c.old.updatedBy(o, w.Namespace); old != nil {
+		w.OldCloud = c.old.cloudUpdatedBy(o, w.Namespace)
 		w.Namespace, w.OldManifest = cmp.Or(w.Namespace, old.Namespace), old.manifest
 		if w.Old, err = old.StoredIn(w.Namespace, c.Reviewer); err != nil {
 			return nil, err
@@ -118,8 +121,23 @@ func (c *Checker) FindStored(ctx context.Context, w *Write) (err error) {
 		name = solr.ClusterOf(name)
 	}
 	w.IsLive = true
-	w.Old, err = c.State.Stored(ctx, w.Namespace, name)
+	if w.Old, err = c.State.Stored(ctx, w.Namespace, name); w.Old != nil && w.Manifest.IsSolrCloud() {
+		c.findStoredCloud(ctx, w)
+	}
 	return err
+}
+
+// findStoredCloud reads the stored SolrCloud only for a manifest with an ACL, since its cluster shows all else that counts.
+func (c *Checker) findStoredCloud(ctx context.Context, w *Write) {
+	live, isLive := c.State.(*Live)
+	sent, _ := resourceOf(w.Sent)
+	if cloud := solr.Read(sent); !isLive || cloud == nil || len(cloud.ACLsAddedTo(nil)) == 0 {
+		return
+	}
+	if stored := live.SolrCloud(ctx, w.Namespace, w.Manifest.GetName()); stored != nil {
+		old, _ := resourceOf(stored)
+		w.OldCloud = solr.Read(old)
+	}
 }
 
 // keepDefaultedImage gives a manifest the parts of the stored image that no manifest has named. Applying it leaves

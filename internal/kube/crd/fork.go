@@ -12,36 +12,31 @@ import (
 // Pravega's releases before v0.2.14 had this field.
 const formerField = "spec.volumes.ephemeral.readOnly"
 
-// ForkField returns a field that marks a CRD as a fork's, or "". Nothing in a CRD names its maker, but a fork
-// has fields that no release of Pravega's had. Descriptions, metadata and our own version don't count.
-func ForkField(crd, pravega *conversion.CRD) string {
+// AddedFields returns the fields of a CRD that no release of Pravega's had, which mark it as a fork's. Descriptions,
+// metadata and our own version don't count.
+func AddedFields(crd, pravega *conversion.CRD) []string {
 	own, ownErr := conversion.OwnSchema(crd)
 	known, knownErr := conversion.OwnSchema(pravega)
 	if ownErr != nil || knownErr != nil {
 		// Without a schema there is no such field.
-		return ""
+		return nil
 	}
-	for _, section := range []string{"spec", "status"} {
-		if field := addedField(section, own.Properties[section], known.Properties[section]); field != "" {
-			return field
-		}
-	}
-	return ""
+	return slices.Concat(
+		addedFields("spec", own.Properties["spec"], known.Properties["spec"]),
+		addedFields("status", own.Properties["status"], known.Properties["status"]))
 }
 
-func addedField(path string, own, known apiextensionsv1.JSONSchemaProps) string {
+func addedFields(path string, own, known apiextensionsv1.JSONSchemaProps) (added []string) {
 	if own.Items != nil && own.Items.Schema != nil && known.Items != nil && known.Items.Schema != nil {
-		return addedField(path, *own.Items.Schema, *known.Items.Schema)
+		return addedFields(path, *own.Items.Schema, *known.Items.Schema)
 	}
 	for _, name := range slices.Sorted(maps.Keys(own.Properties)) {
 		below := path + "." + name
-		counterpart, isKnown := known.Properties[name]
-		if !isKnown && below != formerField {
-			return below
-		}
-		if field := addedField(below, own.Properties[name], counterpart); field != "" {
-			return field
+		if counterpart, isKnown := known.Properties[name]; isKnown {
+			added = append(added, addedFields(below, own.Properties[name], counterpart)...)
+		} else if below != formerField {
+			added = append(added, below)
 		}
 	}
-	return ""
+	return added
 }

@@ -1,6 +1,7 @@
 package crd
 
 import (
+	"strings"
 	"testing"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -40,7 +41,7 @@ func TestOnlyAFieldThatPravegaNeverHadMarksAFork(t *testing.T) {
 	} {
 		edited := pravega.DeepCopy()
 		c.edit(edited, edited.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties)
-		if got := ForkField(edited, pravega); got != c.want {
+		if got := strings.Join(AddedFields(edited, pravega), " "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
@@ -34,6 +35,12 @@ type Cluster struct {
 	State *state.Snapshot
 	// IsManifest is set if the object comes from a file, which someone may apply again and again.
 	IsManifest bool
+	// Operator is the one whose CRD is at hand.
+	Operator operator.Variant
+	// Image is what is known about the members' image.
+	Image images.Image
+	// AddedSolrACLs names the ACL fields that this write adds to the SolrCloud for which the cluster is made.
+	AddedSolrACLs []string
 	// UnknownImage marks the parts of the image that an update leaves to an operator whose default is not known.
 	UnknownImage struct{ Repository, Tag bool }
 
@@ -136,9 +143,16 @@ var envField = fieldpath.Parse("spec.pod.env")
 // Member returns what the ZooKeeper container starts with.
 func (c *Cluster) Member() *zookeeper.Member {
 	if c.member == nil {
-		c.member = zookeeper.NewMember(&c.Spec, c.IsWhole(envField))
+		c.member = zookeeper.NewMember(&c.Spec, c.IsWhole(envField), c.Image.Launcher())
 	}
 	return c.member
+}
+
+// OnImage returns a copy of the cluster that is judged as if its members ran another image.
+func (c *Cluster) OnImage(image images.Image) *Cluster {
+	moved := *c
+	moved.Image, moved.member = image, nil
+	return &moved
 }
 
 // IsEphemeral reports whether the members have no PVCs.

@@ -24,7 +24,7 @@ func (c *Cluster) stage() *operator.Stage {
 // rollout returns the part of Edit that says which pods are created. It is cheaper, and every spec update needs it.
 func (u Update) rollout() operator.Edit {
 	live, _ := u.LiveStatefulSet()
-	return operator.Edit{Old: u.Old.stage(), New: u.stage(), Live: operator.Live{StatefulSet: live}}
+	return operator.Edit{Old: u.Old.stage(), New: u.stage(), Live: operator.Live{StatefulSet: live}, Operator: u.Operator}
 }
 
 // Edit returns the create or the update as the operator will meet it.

@@ -51,6 +51,7 @@ type Live struct {
 type Edit struct {
 	Old, New *Stage
 	Live     Live
+	Operator Variant
 }
 
 // runningStatefulSet returns the StatefulSet as it is before the edit.
@@ -129,7 +130,7 @@ func (e Edit) holdOn(s *Stage) *hold {
 	running := e.runningStatefulSet()
 	isData := func(volume corev1.Volume) bool { return volume.Name == dataVolume }
 	switch {
-	case e.Old.Status.IsClusterInUpgradeFailedState():
+	case e.Operator.HoldsAfterFailedUpgrade(&e.Old.Status, e.Live.StatefulSet):
 		return afterFailedUpgrade
 	case sizeOf(s.StatefulSet) != sizeOf(running) && HasNeverFormed(e.Old.ZookeeperCluster):
 		return beforeFormed

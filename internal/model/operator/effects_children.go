@@ -58,6 +58,8 @@ func (o outcome) onPDB(c change) []Effect {
 		return nil
 	case o.Live.PDBIsGone:
 		return []Effect{c.effect(Update, ofKind("PodDisruptionBudget", o.New.Name), "the PodDisruptionBudget is recreated")}
+	case o.Operator.UpdatesPDB:
+		return []Effect{c.effect(Update, ofKind("PodDisruptionBudget", o.New.Name), "the PodDisruptionBudget follows")}
 	}
 	return []Effect{c.effect(Ignored, nil, "the operator never changes the PodDisruptionBudget that it made")}
 }

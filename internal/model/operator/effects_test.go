@@ -79,7 +79,7 @@ func TestEffectsFollowTheLiveStatefulSet(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for _, effect := range (Edit{stageOf(t, c.old), stageOf(t, c.now), Live{StatefulSet: stageOf(t, c.live).StatefulSet}}).Effects() {
+			for _, effect := range (Edit{Old: stageOf(t, c.old), New: stageOf(t, c.now), Live: Live{StatefulSet: stageOf(t, c.live).StatefulSet}}).Effects() {
 				got = append(got, fmt.Sprint(effect.Type, " ", effect.Field))
 			}
 			if strings.Join(got, ", ") != c.want {
@@ -114,7 +114,7 @@ func TestHeldEditsReachTheServices(t *testing.T) {
 				live.Services[service.Name] = service
 			}
 			var got []string
-			for _, effect := range (Edit{stageOf(t, c.old), stageOf(t, c.now), live}).Effects() {
+			for _, effect := range (Edit{Old: stageOf(t, c.old), New: stageOf(t, c.now), Live: live}).Effects() {
 				if effect.Type == Update && strings.HasPrefix(effect.Objects[0], "Service/") {
 					got = append(got, fmt.Sprint(effect.Field, " ", effect.Objects))
 				}

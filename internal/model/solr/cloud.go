@@ -98,6 +98,16 @@ func (c *Cloud) MakesSameCluster(old *Cloud) bool {
 		equality.Semantic.DeepEqual(c.generate().Spec, old.generate().Spec)
 }
 
+// ACLsAddedTo names the provided block's ACL fields that old, which may be nil, lacks.
+func (c *Cloud) ACLsAddedTo(old *Cloud) (names []string) {
+	for _, name := range aclFields {
+		if rawjson.Lookup(c.provided, name) != nil && (old == nil || rawjson.Lookup(old.provided, name) == nil) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func (c *Cloud) zookeeper() *solrv1beta1.ZookeeperSpec {
 	return c.typed.Spec.ZookeeperRef.ProvidedZookeeper
 }

@@ -33,9 +33,11 @@ func clusterName(provided string) string {
 	return provided
 }
 
+var aclFields = []string{"acl", "readOnlyAcl"}
+
 // isSolrsOwn reports whether a path below Provided says how Solr connects, and so reaches no cluster.
 func isSolrsOwn(path fieldpath.Path) bool {
-	return len(path) > 0 && slices.Contains([]string{"chroot", "acl", "readOnlyAcl"}, path[0].Name)
+	return len(path) > 0 && (path[0].Name == "chroot" || slices.Contains(aclFields, path[0].Name))
 }
 
 // Field maps a field of the cluster to the SolrCloud's field that decides it, which the manifest may leave out. What no

@@ -21,6 +21,9 @@ import (
 var DefaultClassAnnotations = []string{"storageclass.kubernetes.io/is-default-class",
 	"storageclass.beta.kubernetes.io/is-default-class"}
 
+// OpenShiftUsersAnnotation is on every Namespace of OpenShift, and has the range from which its pods get their user.
+const OpenShiftUsersAnnotation = "openshift.io/sa.scc.uid-range"
+
 // trimMetadata keeps only the named annotations. kubectl's holds a copy of the object, a Secret's values too.
 func trimMetadata(from *metav1.ObjectMeta, annotations ...string) metav1.ObjectMeta {
 	kept := metav1.ObjectMeta{
@@ -36,7 +39,7 @@ func trimMetadata(from *metav1.ObjectMeta, annotations ...string) metav1.ObjectM
 }
 
 func trimNamespace(from *corev1.Namespace) *corev1.Namespace {
-	kept := &corev1.Namespace{ObjectMeta: trimMetadata(&from.ObjectMeta)}
+	kept := &corev1.Namespace{ObjectMeta: trimMetadata(&from.ObjectMeta, OpenShiftUsersAnnotation)}
 	for key, value := range from.Annotations {
 		// A misspelt key is kept too, so that it can be named.
 		if strings.HasPrefix(key, api.AnnotationPrefix) {

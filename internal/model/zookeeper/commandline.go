@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 )
 
-// zkEnv.sh always passes -Xmx${ZK_SERVER_HEAP}m.
+// ZooKeeper's own zkEnv.sh always passes -Xmx${ZK_SERVER_HEAP}m.
 const (
 	HeapVariable   = "ZK_SERVER_HEAP"
 	DefaultHeapMiB = "1000"
@@ -19,7 +21,7 @@ const unknownMaxHeap = "-Xmx unknown"
 // Option is one word that the JVM gets.
 type Option struct {
 	Text string
-	// Variable names the variable that holds the option, and Index is its place in spec.pod.env, or -1.
+	// Variable names the variable that holds the option. Index is its place in spec.pod.env, or -1 for the image's options.
 	Variable string
 	Index    int
 	// Opaque stands for any number of options that come from a Secret or another source that cannot be read here.
@@ -34,26 +36,40 @@ func (o Option) Value() string {
 	return value
 }
 
+// IsImages reports whether the option comes from the image, and not from the spec.
+func (o Option) IsImages() bool { return o.Index < 0 }
+
 // ReachesEveryJVM reports whether the option also goes to the helper that adds and removes members.
 func (o Option) ReachesEveryJVM() bool { return strings.HasSuffix(o.Variable, "_OPTIONS") }
 
 // CommandLine is the server's options, in the order in which the JVM meets them. A later one wins.
 type CommandLine []Option
 
-func commandLineOf(env Environment) CommandLine {
+func commandLineOf(env Environment, launcher *images.Launcher) CommandLine {
 	line := make(CommandLine, 0, 4)
 	line = line.with("JAVA_TOOL_OPTIONS", env.Get("JAVA_TOOL_OPTIONS"), splitAsJVM)
 	line = line.with("JDK_JAVA_OPTIONS", env.Get("JDK_JAVA_OPTIONS"), splitAsJVM)
-	heap := env.Get(HeapVariable)
-	if heap.FromResource && heap.Hidden {
-		line = append(line, Option{Text: unknownMaxHeap, Variable: HeapVariable, Index: heap.Index})
-	} else {
-		heap.Value = "-Xmx" + cmp.Or(heap.Value, DefaultHeapMiB) + "m"
-		line = line.with(HeapVariable, heap, splitAsShell)
-	}
+	line = line.withLauncher(launcher, env.Get(HeapVariable))
 	line = line.with("SERVER_JVMFLAGS", env.Get("SERVER_JVMFLAGS"), splitAsShell)
 	line = line.with("JVMFLAGS", env.Get("JVMFLAGS"), splitAsShell)
 	return line.with("_JAVA_OPTIONS", env.Get("_JAVA_OPTIONS"), splitAsJVM)
+}
+
+func (line CommandLine) withLauncher(launcher *images.Launcher, heap Variable) CommandLine {
+	if launcher == nil {
+		return append(line, Option{Text: unknownMaxHeap, Index: -1})
+	}
+	for _, flag := range launcher.Flags {
+		line = append(line, Option{Text: flag, Index: -1})
+	}
+	switch {
+	case !launcher.ReadsHeapVariable:
+		return line
+	case heap.FromResource && heap.Hidden:
+		return append(line, Option{Text: unknownMaxHeap, Variable: HeapVariable, Index: heap.Index})
+	}
+	heap.Value = "-Xmx" + cmp.Or(heap.Value, DefaultHeapMiB) + "m"
+	return line.with(HeapVariable, heap, splitAsShell)
 }
 
 const (

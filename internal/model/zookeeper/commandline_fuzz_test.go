@@ -12,7 +12,7 @@ import (
 var variablesInOrder = []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", HeapVariable, "SERVER_JVMFLAGS", "JVMFLAGS", "_JAVA_OPTIONS"}
 
 func lineOf(variables ...corev1.EnvVar) CommandLine {
-	return commandLineOf(Environment{isWhole: true, variables: variables})
+	return commandLineOf(Environment{isWhole: true, variables: variables}, apacheLauncher)
 }
 
 // FuzzCommandLineOrder puts any text into any two of the variables.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 )
 
 // Member is what the ZooKeeper container of a defaulted cluster starts with.
@@ -14,10 +16,13 @@ type Member struct {
 	Files  FileSystem
 }
 
-// NewMember reads a spec. envIsWhole is false if spec.pod.env may lack entries.
-func NewMember(spec *v1beta1.ZookeeperClusterSpec, envIsWhole bool) *Member {
+// NewMember reads a spec. envIsWhole is false if spec.pod.env may lack entries, and launcher is nil if the
+// image's is not known.
+func NewMember(spec *v1beta1.ZookeeperClusterSpec, envIsWhole bool, launcher *images.Launcher) *Member {
 	env := Environment{spec.Pod.Env, envIsWhole, spec.Pod.Resources}
-	return &Member{Config: ReadConfig(spec.Conf.AdditionalConfig), Env: env, JVM: commandLineOf(env), Files: fileSystemOf(spec)}
+	return &Member{
+		Config: ReadConfig(spec.Conf.AdditionalConfig), Env: env, JVM: commandLineOf(env, launcher), Files: fileSystemOf(spec),
+	}
 }
 
 // Lacks reports whether it is certain that neither zoo.cfg has a key, nor the JVM the property "zookeeper." + key.

@@ -4,106 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
-
-// XX is an -XX option, taken apart.
-type XX struct {
-	// Sign is '+' or '-' for a switch, and else 0.
-	Sign     byte
-	Name     string
-	Value    string
-	HasValue bool
-}
-
-// XX takes the option apart, if it is an -XX one.
-func (o Option) XX() (xx XX, ok bool) {
-	rest, ok := strings.CutPrefix(o.Text, "-XX:")
-	if !ok || o.Opaque {
-		return XX{}, false
-	}
-	if strings.HasPrefix(rest, "+") || strings.HasPrefix(rest, "-") {
-		xx.Sign, rest = rest[0], rest[1:]
-	}
-	xx.Name, xx.Value, xx.HasValue = strings.Cut(rest, "=")
-	return xx, true
-}
-
-// These are the options that people tune. Any other may well exist, and is no fault.
-var (
-	// Collectors lists the switches of which only one may be on.
-	Collectors = strings.Fields(`UseSerialGC UseParallelGC UseG1GC UseZGC UseShenandoahGC UseConcMarkSweepGC UseEpsilonGC`)
-
-	switches = slices.Concat(Collectors, strings.Fields(`AlwaysPreTouch CrashOnOutOfMemoryError DisableExplicitGC ExitOnOutOfMemoryError
-		ExplicitGCInvokesConcurrent HeapDumpOnOutOfMemoryError IgnoreUnrecognizedVMOptions OmitStackTraceInFastThrow
-		ParallelRefProcEnabled PerfDisableSharedMem PrintCommandLineFlags PrintFlagsFinal PrintGCDetails TieredCompilation
-		UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseCompressedOops UseContainerSupport UseLargePages UseNUMA
-		UseParallelOldGC UsePerfData UseStringDeduplication UseTransparentHugePages`))
-	numbers = strings.Fields(`ActiveProcessorCount ConcGCThreads G1HeapRegionSize G1MaxNewSizePercent G1NewSizePercent G1ReservePercent
-		InitialHeapSize InitiatingHeapOccupancyPercent MaxDirectMemorySize MaxGCPauseMillis MaxHeapFreeRatio MaxHeapSize
-		MaxMetaspaceFreeRatio MaxMetaspaceSize MaxNewSize MaxRAM MaxRAMFraction MaxTenuringThreshold MetaspaceSize MinHeapFreeRatio
-		MinHeapSize MinMetaspaceFreeRatio MinRAMFraction NewRatio NewSize ParallelGCThreads ReservedCodeCacheSize SurvivorRatio
-		ThreadStackSize TieredStopAtLevel VMThreadStackSize`)
-	percentages = strings.Fields(`InitialRAMPercentage MaxRAMPercentage MinRAMPercentage`)
-	texts       = strings.Fields(`ErrorFile HeapDumpPath NativeMemoryTracking OnOutOfMemoryError`)
-
-	// Java 11, which the operator's image has, refuses these.
-	removed = strings.Fields(`CMSIncrementalMode GCLogFileSize NumberOfGCLogFiles PrintAdaptiveSizePolicy PrintGCApplicationConcurrentTime
-		PrintGCApplicationStoppedTime PrintGCCause PrintGCDateStamps PrintGCTimeStamps PrintHeapAtGC PrintPromotionFailure
-		PrintReferenceGC PrintTenuringDistribution UseCGroupMemoryLimitForHeap UseGCLogFileRotation UseParNewGC`)
-	// Java 11 takes these only after UnlockExperimentalVMOptions.
-	experimental = strings.Fields(`G1MaxNewSizePercent G1NewSizePercent UseEpsilonGC UseZGC`)
-
-	knownOptions = slices.Concat(switches, numbers, percentages, texts, removed)
-)
-
-// IsRemoved reports whether only Java 8 and earlier take the option.
-func (xx XX) IsRemoved() bool { return slices.Contains(removed, xx.Name) }
-
-// IsExperimental reports whether Java 11 wants the option unlocked.
-func (xx XX) IsExperimental() bool { return slices.Contains(experimental, xx.Name) }
-
-// Misuse says how a known option must be written, if every JVM refuses this form.
-func (xx XX) Misuse() string {
-	takesValue := xx.Sign == 0 && xx.HasValue
-	switch {
-	case slices.Contains(switches, xx.Name) && (xx.Sign == 0 || xx.HasValue):
-		return "-XX:+" + xx.Name
-	case slices.Contains(numbers, xx.Name) && (!takesValue || !isNumber(xx.Value)):
-		return "-XX:" + xx.Name + "= with a whole number, and at most k, m or g after it"
-	case slices.Contains(percentages, xx.Name) && (!takesValue || !isPercentage(xx.Value)):
-		return "-XX:" + xx.Name + "= with a bare number up to 100, such as 75.0"
-	}
-	return ""
-}
-
-func isNumber(text string) bool {
-	_, ok := parseSize(strings.TrimPrefix(text, "-"))
-	return ok
-}
-
-func isPercentage(text string) bool {
-	number, err := strconv.ParseFloat(text, 64)
-	return err == nil && number >= 0 && number <= 100
-}
-
-// NearMiss returns the known option that this one is a typo away from, or "".
-func (xx XX) NearMiss() string {
-	if slices.Contains(knownOptions, xx.Name) {
-		return ""
-	}
-	nearest, fewest := "", 1+min(2, len(xx.Name)/7)
-	for _, known := range knownOptions {
-		if max(len(known)-len(xx.Name), len(xx.Name)-len(known)) >= fewest {
-			continue
-		}
-		if typos := levenshtein.ComputeDistance(strings.ToLower(xx.Name), strings.ToLower(known)); typos < fewest {
-			nearest, fewest = known, typos
-		}
-	}
-	return nearest
-}
 
 // StackSize reads the option as -Xss, if it is that.
 func (o Option) StackSize() (bytes int64, wellFormed, ok bool) {
@@ -171,9 +72,42 @@ func (line CommandLine) MaxHeap() (size HeapSize, known bool) { return line.last
 // InitialHeap returns the -Xms that takes effect, if there is one that is known and well-formed.
 func (line CommandLine) InitialHeap() (size HeapSize, known bool) { return line.lastSize(initialHeap) }
 
+// HeapWithin returns the most that the heap can grow to under a memory limit in bytes, and the option that decides it.
+func (line CommandLine) HeapWithin(limit int64) (size HeapSize, known bool) {
+	if _, isSet := line.Last(maxHeap...); isSet || !line.IsWhole() {
+		return line.MaxHeap()
+	}
+	share, _ := line.Last("-XX:MaxRAMPercentage=")
+	percent, err := strconv.ParseFloat(share.Value(), 64)
+	if err != nil || !(percent >= 0 && percent <= 100) {
+		return HeapSize{}, false
+	}
+	if memory, bytes, set := line.sizeOf("-XX:MaxRAM="); set {
+		share, limit = memory, bytes
+	}
+	size = HeapSize{Option: share, Bytes: int64(float64(limit) * percent / 100)}
+	// Without -Xmx, the JVM raises the maximum to the initial size.
+	if initial, set := line.InitialHeap(); set && initial.Bytes > size.Bytes {
+		return initial, true
+	}
+	return size, true
+}
+
+// RegionSize returns the size of G1's regions, or 0 if another collector may run or the JVM chooses it.
+func (line CommandLine) RegionSize() (bytes int64) {
+	if _, bytes, set := line.sizeOf("-XX:G1HeapRegionSize="); set && line.IsOn("UseG1GC") {
+		return bytes
+	}
+	return 0
+}
+
 // MaxMetaspace returns the limit on the JVM's classes, if there is a well-formed one.
 func (line CommandLine) MaxMetaspace() (option Option, bytes int64, set bool) {
-	option, _ = line.Last("-XX:MaxMetaspaceSize=")
+	return line.sizeOf("-XX:MaxMetaspaceSize=")
+}
+
+func (line CommandLine) sizeOf(prefix string) (option Option, bytes int64, set bool) {
+	option, _ = line.Last(prefix)
 	bytes, set = parseSize(option.Value())
 	return option, bytes, set
 }

@@ -74,7 +74,8 @@ var configSyntax = &validation.Rule{
 var configReread = &validation.Rule{
 	ID: "config-reread", Severity: validation.Warn,
 	Consequence: "Java reads the entry as other than it is written. A space, colon or equals sign ends a key, a line " +
-		"break starts another, and backslashes are escapes, which the start script rewrites once more on a restart.",
+		"break starts another, and backslashes are escapes, which the start script rewrites once more on a restart. " +
+		"ZooKeeper 3.6 reads any boolean but \"true\" as false.",
 	Remedy:  "Write one plain key and one line for each entry.",
 	Example: `spec: {config: {additionalConfig: {"force sync": "no"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -88,6 +89,12 @@ var configReread = &validation.Rule{
 			case s.Err == nil && strings.Contains(s.Value, `\`):
 				found.Add(entryField(s), "Java reads backslashes as escapes, and the start script rewrites them on a restart").
 					Fix("avoid them")
+			}
+		}
+		for at, p := range properties(c) {
+			if isMiswrittenBoolean(p) && !c.Image.HasZooKeeperFrom(parsesStrictly) {
+				found.Add(at, "ZooKeeper 3.6 reads this as false, and later versions exit on it").
+					Fix("%s", writeBoolean).RestsOn(p.Key, p.Value)
 			}
 		}
 	},
@@ -147,9 +154,10 @@ const (
 
 var configNeedsImage = &validation.Rule{
 	ID: "config-needs-image", Severity: validation.Warn,
-	Consequence: "ZooKeeper exits unless the image provides for the setting. " +
-		"secureClientPort needs the Netty connection factory, and a factory of your own needs its class.",
-	Remedy:  "Set serverCnxnFactory to " + nettyFactory + ".",
+	Consequence: "The setting fails unless the image provides for it. " +
+		"secureClientPort needs the Netty connection factory, and a factory of your own needs its class. " +
+		"Before ZooKeeper 3.8, a store's passwordPath is ignored, and its password is taken to be empty.",
+	Remedy:  "Set serverCnxnFactory to " + nettyFactory + ". Before 3.8, set the store's password itself.",
 	Example: `spec: {config: {additionalConfig: {secureClientPort: "2281"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		hasNetty := sync.OnceValue(func() bool { return mayUseNetty(c) })
@@ -163,7 +171,26 @@ var configNeedsImage = &validation.Rule{
 					Fix("add serverCnxnFactory: %s", nettyFactory).RestsOn(p.Key)
 			}
 		}
+		checkPasswordPaths(c, found)
 	},
+}
+
+const passwordPath = ".passwordPath"
+
+func checkPasswordPaths(c *cluster.Cluster, found *validation.Collector) {
+	if !c.Image.HasZooKeeperBefore(readsPasswordPath) {
+		return
+	}
+	for _, key := range fileSettings {
+		store, isPath := strings.CutSuffix(key, passwordPath)
+		if !isPath {
+			continue
+		}
+		if at, _, set := settingOf(c, key); set && c.Member().Lacks(store+".password") {
+			found.Add(at, "this image's ZooKeeper ignores passwordPath, and opens the store with an empty password").
+				Fix("set %s.password, or use an image with ZooKeeper 3.8", store).RestsOn(key)
+		}
+	}
 }
 
 func mayUseNetty(c *cluster.Cluster) bool {

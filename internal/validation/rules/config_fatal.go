@@ -7,7 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -33,6 +36,13 @@ const (
 	serverRequireSASL  = "quorum.auth.serverRequireSasl"
 )
 
+// The first lines of ZooKeeper to do these things.
+var (
+	parsesStrictly    = images.Version{Major: 3, Minor: 7}
+	enforcesAuth      = images.Version{Major: 3, Minor: 7}
+	readsPasswordPath = images.Version{Major: 3, Minor: 8}
+)
+
 var configFatal = &validation.Rule{
 	ID: "config-fatal", Severity: validation.Deny,
 	Consequence: "ZooKeeper exits on the setting: a static membership, another client port, a value of the wrong type, " +
@@ -41,16 +51,32 @@ var configFatal = &validation.Rule{
 	Example: `spec: {config: {additionalConfig: {server.1: "zk-0:2888:3888"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for at, p := range properties(c) {
+			if isMiswrittenBoolean(p) {
+				if c.Image.HasZooKeeperFrom(parsesStrictly) {
+					assumeImageIf(true, c, reportFatal(at, p, writeBoolean, found))
+				}
+				continue
+			}
 			remedy := wrongType(p.Key, p.Value)
 			if remedy.IsZero() {
 				remedy = fatalSetting(c, p.Key, p.Value)
 			}
 			if !remedy.IsZero() {
-				found.Add(at, "ZooKeeper would exit on this value for %s", keyName(at, p)).
-					Fix("%s", remedy).RestsOn(p.Key, p.Value)
+				reportFatal(at, p, remedy, found)
 			}
 		}
 	},
+}
+
+func reportFatal(at fieldpath.Path, p zookeeper.Property, remedy phrase.Phrase, found *validation.Collector) *validation.Finding {
+	return found.Add(at, "ZooKeeper would exit on this value for %s", keyName(at, p)).
+		Fix("%s", remedy).RestsOn(p.Key, p.Value)
+}
+
+var writeBoolean = phrase.Of(`write "true" or "false"`)
+
+func isMiswrittenBoolean(p zookeeper.Property) bool {
+	return slices.Contains(boolKeys, p.Key) && !strings.EqualFold(p.Value, "true") && !strings.EqualFold(p.Value, "false")
 }
 
 func wrongType(key, value string) phrase.Phrase {
@@ -60,8 +86,6 @@ func wrongType(key, value string) phrase.Phrase {
 		return phrase.Of("write a whole number that fits a Java int")
 	case slices.Contains(longKeys, key) && err != nil:
 		return phrase.Of("write a whole number")
-	case slices.Contains(boolKeys, key) && !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false"):
-		return phrase.Of(`write "true" or "false"`)
 	}
 	return phrase.Phrase{}
 }

@@ -41,6 +41,9 @@ var fileNotMounted = &validation.Rule{
 		mountIt := phrase.Of("mount it with %s and %s", volumesField, mountsField)
 		member := c.Member()
 		for _, key := range fileSettings {
+			if strings.HasSuffix(key, passwordPath) && !c.Image.HasZooKeeperFrom(readsPasswordPath) {
+				continue
+			}
 			if at, file, set := settingOf(c, key); set && isMissing(c, file) {
 				found.Add(at, "no volume holds the file of %s, so TLS would fail", key).
 					Fix("%s", mountIt).RestsOn(key, file)
@@ -96,7 +99,7 @@ func isMissing(c *cluster.Cluster, file string) bool {
 	case zookeeper.Within(file, zookeeper.DataDir), isProvided, path.Base(file) == "cacerts":
 		return false
 	}
-	return hasStockImage(c)
+	return c.Image.IsStock()
 }
 
 func cannotBeCreated(c *cluster.Cluster, file string) bool {
@@ -113,6 +116,6 @@ func cannotBeCreated(c *cluster.Cluster, file string) bool {
 	case zookeeper.Within(dir, zookeeper.DataDir):
 		return dir != zookeeper.DataDir && !c.Member().Files.DataIsPrepared
 	}
-	return hasStockImage(c) && !slices.Contains(writableDirs, dir) && !zookeeper.Within(dir, "/proc") &&
+	return c.Image.IsStock() && !slices.Contains(writableDirs, dir) && !zookeeper.Within(dir, "/proc") &&
 		!strings.HasPrefix(dir, "/apache-zookeeper")
 }

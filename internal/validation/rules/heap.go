@@ -25,7 +25,7 @@ func variableField(index int) fieldpath.Path { return envField.Index(index).Chil
 var heapInvalid = &validation.Rule{
 	ID: "heap-invalid", Severity: validation.Deny,
 	Consequence: "The JVM refuses the heap size and exits, so every pod crashes. " +
-		"The start script always passes -Xmx, as 1000m unless ZK_SERVER_HEAP is set, and an -Xms above that is refused too.",
+		"Pravega's images always pass -Xmx, as 1000m unless ZK_SERVER_HEAP is set, and an -Xms above that is refused too.",
 	Remedy: "Write ZK_SERVER_HEAP as a bare number of megabytes, and -Xmx and -Xms as whole numbers with k, m or g. " +
 		"Keep -Xms at or below the maximum.",
 	Example: `spec: {pod: {env: [{name: ZK_SERVER_HEAP, value: 2g}]}}`,
@@ -38,8 +38,9 @@ var heapInvalid = &validation.Rule{
 			if c.Spec.Pod.Env[size.Index].ValueFrom != nil {
 				at, advice = at.Parent().Child("valueFrom"), advice+", where this gives the limit in another unit"
 			}
-			found.Add(at, "the JVM would refuse this heap size and exit").
+			f := found.Add(at, "the JVM would refuse this heap size and exit").
 				Fix("%s", advice).RestsOn(size.Text)
+			assumeImageIf(size.Variable == zookeeper.HeapVariable, c, f)
 		}
 		jvm := c.Member().JVM
 		for _, option := range jvm {
@@ -58,47 +59,67 @@ var heapInvalid = &validation.Rule{
 		case initial.Bytes < minInitialHeap:
 			refuse(initial)
 		case knowsLargest && initial.Bytes > largest.Bytes:
-			initialAboveLargest(initial, largest, found)
+			assumeImageIf(largest.Variable == zookeeper.HeapVariable, c, initialAboveLargest(initial, largest, found))
 		}
 	},
 }
 
-func initialAboveLargest(initial, largest zookeeper.HeapSize, found *validation.Collector) {
+func initialAboveLargest(initial, largest zookeeper.HeapSize, found *validation.Collector) *validation.Finding {
 	at, needed := variableField(initial.Index), (initial.Bytes+mebibyte-1)/mebibyte
-	if largest.Index < 0 {
-		found.Add(at, "an initial heap of %dMi is above the maximum of %sMi that the start script passes, so the "+
+	if largest.IsImages() {
+		return found.Add(at, "an initial heap of %dMi is above the maximum of %sMi that the start script passes, so the "+
 			"JVM would exit", needed, zookeeper.DefaultHeapMiB).
 			Fix(`set %s to "%d" too`, zookeeper.HeapVariable, needed).RestsOn(initial.Text).HiddenBy(envField)
-		return
 	}
-	found.Add(at, "an initial heap of %dMi is above the maximum of %dMi from %s, so the JVM would exit",
+	return found.Add(at, "an initial heap of %dMi is above the maximum of %dMi from %s, so the JVM would exit",
 		needed, largest.Bytes/mebibyte, largest.Variable).
 		Fix("lower this, or raise that").RestsOn(initial.Text, largest.Text)
 }
 
 var heapOverLimit = &validation.Rule{
 	ID: "heap-over-limit", Severity: validation.Warn,
-	Consequence: "The JVM's heap is 1000 MiB unless set, whatever the memory limit. A member that fills it is killed.",
-	Remedy: "Raise the limit, or set ZK_SERVER_HEAP in pod.env to three quarters of it, in megabytes, and at least " +
-		"64 below it.",
+	Consequence: "The JVM's heap can grow past the memory limit, and a member that fills it is killed. In Pravega's " +
+		"images it is 1000 MiB unless set, whatever the limit.",
+	Remedy: "Raise the limit, or lower the heap to three quarters of it, and at least 64 MiB below it. In Pravega's " +
+		"images, ZK_SERVER_HEAP in pod.env sets it, in megabytes.",
 	Example: `spec: {pod: {resources: {limits: {memory: 512Mi}}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		limit := effectiveResources(c).Limits[corev1.ResourceMemory]
-		bytes := limit.AsApproximateFloat64()
-		largest, known := c.Member().JVM.MaxHeap()
 		// Other rules report a limit that is too small for any heap, and a heap that is too large for any limit.
-		if !known || bytes < zookeeper.MinMemoryMiB*mebibyte || float64(largest.Bytes) < bytes ||
-			largest.Bytes >= unreservableHeap {
+		bytes := limit.AsApproximateFloat64()
+		if bytes < zookeeper.MinMemoryMiB*mebibyte || bytes >= unreservableHeap {
+			return
+		}
+		largest, known := c.Member().JVM.HeapWithin(int64(bytes))
+		if !known || largest.Bytes < int64(bytes) || largest.Bytes >= unreservableHeap {
 			return
 		}
 		heap, advice := "the JVM's heap", phrase.Of("lower the heap")
-		if largest.Index < 0 {
+		if largest.IsImages() {
 			heap, advice = "the JVM's default heap", phrase.Of("set %s in %s", zookeeper.HeapVariable, envField)
 		}
 		found.Add(limitsField.Key("memory"), "%s of %dMi does not fit in %s, so a busy member gets killed",
 			heap, largest.Bytes/mebibyte, describeLimit(c, corev1.ResourceMemory)).
 			Fix("raise the limit, or %s to about %d megabytes", advice, heapFor(int64(bytes)/mebibyte)).
 			RestsOn(largest.Text, limit.String()).HiddenBy(envField)
+	},
+}
+
+var heapVariableIgnored = &validation.Rule{
+	ID: "heap-variable-ignored", Severity: validation.Warn,
+	Consequence: "Adobe's images overwrite ZK_SERVER_HEAP, and let the heap grow to 70% of the memory limit, or of the " +
+		"node's memory if there is no limit.",
+	Remedy: "Remove the variable, and set a memory limit. For a heap of your own, put -Xmx in SERVER_JVMFLAGS.",
+	Example: `spec:
+  image: {repository: adobe/zookeeper, tag: 3.8.4-0.2.15-adobe-20250923}
+  pod: {env: [{name: ZK_SERVER_HEAP, value: "2048"}]}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		heap := c.Member().Env.Get(zookeeper.HeapVariable)
+		if launcher := c.Image.Launcher(); heap.Index >= 0 && launcher != nil && !launcher.ReadsHeapVariable {
+			found.Add(envField.Index(heap.Index), "this image ignores %s, and sizes the heap by the container's memory",
+				zookeeper.HeapVariable).
+				Fix("remove it, and set a memory limit, or -Xmx in SERVER_JVMFLAGS").RestsOn(heap.Value)
+		}
 	},
 }
 

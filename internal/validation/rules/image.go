@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -91,30 +93,19 @@ func explainOwnImage(c *cluster.Cluster, found *validation.Collector) {
 	}
 }
 
-var imagesWithoutScripts = []string{"library/zookeeper", "bitnami/zookeeper",
-	"bitnamilegacy/zookeeper", "confluentinc/cp-zookeeper"}
-
 var imageWithoutScripts = &validation.Rule{
 	ID: "image-without-scripts", Severity: validation.Warn,
 	Consequence: "The operator starts /usr/local/bin/zookeeperStart.sh, which general-purpose ZooKeeper images lack, so " +
 		"the pods crash at once.",
-	Remedy:  "Use pravega/zookeeper, or an image built from the operator's docker folder.",
+	Remedy:  "Use one of the operator's images, or one built from its docker folder.",
 	Example: `spec: {image: {repository: zookeeper, tag: 3.9.3}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		repository := c.Spec.Image.Repository
-		// Parsing is slow, and the usual image needs none.
-		if strings.Contains(repository, "pravega/") {
-			return
-		}
-		named, err := reference.ParseNormalizedNamed(strings.TrimSuffix(repository, "@sha256"))
-		if err != nil {
-			return
-		}
-		isImage := func(known string) bool { return strings.HasSuffix("/"+reference.Path(named), "/"+known) }
+		image := c.Spec.Image
 		bringsScripts := func(m corev1.VolumeMount) bool { return strings.HasPrefix(path.Clean(m.MountPath), scriptsDir) }
-		if slices.ContainsFunc(imagesWithoutScripts, isImage) && !slices.ContainsFunc(c.Spec.VolumeMounts, bringsScripts) {
-			found.Add(repositoryField, "%s lacks the operator's zookeeperStart.sh, so the pods would crash", quote(repository)).
-				Fix("use pravega/zookeeper or an image built like it")
+		if c.Image.Publisher == nil && images.LacksScripts(image.Repository, image.Tag) &&
+			!slices.ContainsFunc(c.Spec.VolumeMounts, bringsScripts) {
+			found.Add(repositoryField, "%s lacks the operator's zookeeperStart.sh, so the pods would crash", quote(image.Repository)).
+				Fix("use %s or an image built like it", cmp.Or(c.Operator.Images, images.Pravega).Repositories[0])
 		}
 	},
 }
@@ -141,23 +132,35 @@ var imageReset = &validation.Rule{
 			}
 		}
 		was, written, now := &u.Old.Written.Image, &u.Written.Image, &u.Spec.Image
-		// Adobe's repository is that fork's own default, and shows the fork even where its CRD is not at hand.
-		if !isAdobes(u.Old) {
+		// A fork's repository is its own default, and shows the fork even where its CRD is not at hand.
+		isForks := u.Old.Image.IsStock() && u.Old.Image.Publisher != images.Pravega
+		if !isForks {
 			check(repositoryField, was.Repository, written.Repository, now.Repository, u.UnknownImage.Repository)
 		}
-		check(tagField, was.Tag, written.Tag, now.Tag, u.UnknownImage.Tag || isAdobes(u.Old))
+		check(tagField, was.Tag, written.Tag, now.Tag, u.UnknownImage.Tag || isForks)
 	},
 }
 
-// hasStockImage reports whether the members run the operator's own image or a mirror of it, whose user and files are
-// known.
-func hasStockImage(c *cluster.Cluster) bool {
-	return hasRepository(c, "pravega/zookeeper") || isAdobes(c)
+var imageDowngrade = &validation.Rule{
+	ID: "image-downgrade", Severity: validation.Warn,
+	Consequence: "The new image has an earlier minor version of ZooKeeper. It starts on data that a later one wrote, " +
+		"and lacks the settings and requests that came since.",
+	Remedy:  "Keep the minor version. If this is a rollback that you mean, back up the members' disks first.",
+	Before:  `spec: {image: {tag: 0.2.14}}`,
+	Example: `spec: {image: {tag: 0.2.13}}`,
+	Change: func(u cluster.Update, found *validation.Collector) {
+		was, now := u.Old.Image.Release, u.Image.Release
+		if was != nil && now != nil && now.ZooKeeper.HasOlderMinorThan(was.ZooKeeper) && !u.NoMemberRan() {
+			found.Add(tagField, "this takes ZooKeeper back from %s to %s, on data that the later one wrote",
+				was.ZooKeeper, now.ZooKeeper).
+				Fix("keep the minor version, or back up the data first")
+		}
+	},
 }
 
-func isAdobes(c *cluster.Cluster) bool { return hasRepository(c, "zookeeper-operator/zookeeper") }
-
-// hasRepository holds in any registry.
-func hasRepository(c *cluster.Cluster, name string) bool {
-	return strings.HasSuffix("/"+strings.TrimSuffix(c.Spec.Image.Repository, "@sha256"), "/"+name)
+// assumeImageIf is for a finding that may rest on what is in the image. With a tag that the table lacks, that is a guess.
+func assumeImageIf(restsOnImage bool, c *cluster.Cluster, f *validation.Finding) {
+	if restsOnImage && c.Image.Release == nil && c.Image.Publisher != nil {
+		f.Assuming("if this image is like %s's known ones", c.Image.Publisher.Name)
+	}
 }

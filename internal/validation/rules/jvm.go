@@ -7,32 +7,41 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // An environment variable may hold a secret, so these rules quote only the names of options.
 
-// Every JVM refuses a smaller stack.
-const minStack = 100 << 10
+// Every JVM refuses a stack of this size or less.
+const minStack = 132 << 10
 
 var className = regexp.MustCompile(`^[a-z]\w*(\.\w+)*\.[A-Z]\w*$`)
 
 var jvmOptionInvalid = &validation.Rule{
 	ID: "jvm-option-invalid", Severity: validation.Deny,
-	Consequence: "Every JVM exits on this command line. The start script splits JVMFLAGS and SERVER_JVMFLAGS at each " +
-		"space and keeps their quotes, and java takes the first word without a hyphen for the class to run.",
-	Remedy:  "Write options without quotes. One that needs a space can go in JAVA_TOOL_OPTIONS, which understands them.",
+	Consequence: "The JVM exits on this command line. The start script splits JVMFLAGS and SERVER_JVMFLAGS at each " +
+		"space and keeps their quotes, and java takes the first word without a hyphen for the class to run. It also exits " +
+		"on two garbage collectors, and on an option that the image's Java lacks or wants unlocked.",
+	Remedy: "Write options without quotes. One that needs a space can go in JAVA_TOOL_OPTIONS, which understands them. " +
+		"-Xlog:gc has replaced the options that printed garbage collections.",
 	Example: `spec: {pod: {env: [{name: JVMFLAGS, value: '-XX:OnOutOfMemoryError="kill -9 %p"'}]}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		jvm := c.Member().JVM
 		strict := isStrict(jvm)
 		for _, option := range jvm {
 			if problem, remedy := optionFault(option, strict); problem != "" {
-				found.Add(variableField(option.Index), "%s", problem).Fix("%s", remedy).RestsOn(option.Text)
+				f := found.Add(variableField(option.Index), "%s", problem).Fix("%s", remedy).RestsOn(option.Text)
+				assumeImageIf(option.Variable == zookeeper.HeapVariable, c, f)
 			}
 		}
-		checkCollectors(jvm, found)
+		for refused := range refusedOptions(c) {
+			if refused.isCertain {
+				refused.report(found)
+			}
+		}
+		checkCollectors(c, found)
 	},
 }
 
@@ -44,13 +53,10 @@ func isStrict(jvm zookeeper.CommandLine) bool {
 func optionFault(option zookeeper.Option, strict bool) (problem, remedy string) {
 	_, isHeapSize := option.HeapSize()
 	stack, wellFormed, isStackSize := option.StackSize()
-	xx, isXX := option.XX()
 	switch {
-	case option.Opaque, isHeapSize:
+	case option.Opaque, option.IsImages(), isHeapSize:
 	case option.Unclosed:
 		return "a quote is never closed, so the JVM would exit", "close it"
-	case isXX && xx.Misuse() != "":
-		return "the JVM would refuse this form of " + xx.Name + " and exit", "write " + xx.Misuse()
 	case option.ReachesEveryJVM() && !strict:
 	case !strings.HasPrefix(option.Text, "-"):
 		return strayWordFault(option)
@@ -83,45 +89,50 @@ func isMiscased(text string) bool {
 	})
 }
 
-func checkCollectors(jvm zookeeper.CommandLine, found *validation.Collector) {
-	var chosen []string
+func checkCollectors(c *cluster.Cluster, found *validation.Collector) {
+	var chosen []zookeeper.Option
 	for _, name := range zookeeper.Collectors {
-		if jvm.IsOn(name) {
-			chosen = append(chosen, name)
+		// A collector that the Java lacks is reported as that.
+		exists := func(r *images.Release) bool { return zookeeper.XX{Name: name}.On(r.Java).Exists() }
+		if option, _ := c.Member().JVM.Last("-XX:+" + name); c.Member().JVM.IsOn(name) && (option.IsImages() || c.Image.Every(exists)) {
+			chosen = append(chosen, option)
 		}
 	}
-	if len(chosen) > 1 {
-		last, _ := jvm.Last("-XX:+"+chosen[0], "-XX:+"+chosen[1])
-		found.Add(variableField(last.Index), "the JVM would exit on two garbage collectors, %s and %s", chosen[0], chosen[1]).
-			Fix("keep one").RestsOn(chosen...).BetweenItems()
+	if len(chosen) < 2 {
+		return
 	}
+	first, _ := chosen[0].XX()
+	second, _ := chosen[1].XX()
+	if chosen[1].IsImages() {
+		chosen[0], chosen[1], first, second = chosen[1], chosen[0], second, first
+	}
+	if chosen[0].IsImages() {
+		f := found.Add(variableField(chosen[1].Index), "the image turns on %s, and the JVM would exit on %s beside it",
+			first.Name, second.Name).
+			Fix("add -XX:-%s to SERVER_JVMFLAGS, or remove this", first.Name).RestsOn(first.Name, second.Name)
+		assumeImageIf(true, c, f)
+		return
+	}
+	last, _ := c.Member().JVM.Last(chosen[0].Text, chosen[1].Text)
+	found.Add(variableField(last.Index), "the JVM would exit on two garbage collectors, %s and %s", first.Name, second.Name).
+		Fix("keep one").RestsOn(first.Name, second.Name).BetweenItems()
 }
 
 var jvmOptionDoubtful = &validation.Rule{
 	ID: "jvm-option-doubtful", Severity: validation.Warn,
-	Consequence: "The JVM exits on an -XX option that it does not know. This one is a typo away from a known one, or " +
-		"one that Java 11, which the operator's image has, no longer takes or wants unlocked. Or jute.maxbuffer is so " +
-		"small that it cannot have been meant as bytes.",
-	Remedy: "Write the option that the message names, or remove it. " +
-		"-Xlog:gc has replaced the options that printed garbage collections.",
+	Consequence: "The JVM exits on an option that it does not know. This one looks like a typo, or is known to no Java, " +
+		"or is refused by every Java that the image is likely to have. Or jute.maxbuffer is so small that it cannot have " +
+		"been meant as bytes.",
+	Remedy:  "Write the option that the message names, or remove it.",
 	Example: `spec: {pod: {env: [{name: JVMFLAGS, value: "-XX:+UseG1Gc"}]}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		jvm := c.Member().JVM
-		checkMaxBuffer(jvm, found)
-		if jvm.IsOn("IgnoreUnrecognizedVMOptions") {
-			return
-		}
-		unlocked := false
-		for _, option := range jvm {
-			unlocked = unlocked || option.Opaque || option.Text == "-XX:+UnlockExperimentalVMOptions"
-			xx, isXX := option.XX()
-			if !isXX {
-				continue
-			}
-			if problem, remedy := likelyFault(xx, unlocked, hasStockImage(c)); problem != "" {
-				found.Add(variableField(option.Index), "%s", problem).Fix("%s", remedy).RestsOn(xx.Name)
+		checkMaxBuffer(c.Member().JVM, found)
+		for refused := range refusedOptions(c) {
+			if !refused.isCertain {
+				refused.report(found)
 			}
 		}
+		checkUnlistedOptions(c, found)
 	},
 }
 
@@ -135,18 +146,4 @@ func checkMaxBuffer(jvm zookeeper.CommandLine, found *validation.Collector) {
 			"jute.maxbuffer is in bytes, so ZooKeeper would drop every request over %d bytes", bytes).
 			Fix("write one such as 8388608").RestsOn(option.Text)
 	}
-}
-
-func likelyFault(xx zookeeper.XX, unlocked, isJava11 bool) (problem, remedy string) {
-	if meant := xx.NearMiss(); meant != "" {
-		return "the JVM exits on an option that it does not know, and " +
-			quote(xx.Name) + " looks like a typo", "write " + meant
-	}
-	switch {
-	case xx.IsRemoved():
-		return "Java 11 and later exit on " + xx.Name, "remove it"
-	case xx.IsExperimental() && !unlocked && (isJava11 || xx.Name != "UseZGC"):
-		return "Java 11 exits on " + xx.Name + " as experimental", "write -XX:+UnlockExperimentalVMOptions before it"
-	}
-	return "", ""
 }

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,18 +9,17 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 const scriptsDir = "/usr/local/bin"
 
-// The operator's image has these where its scripts expect them.
+// Every image has these where its scripts expect them.
 var (
-	scripts     = []string{"zookeeperStart.sh", "zookeeperFunctions.sh", "zookeeperReady.sh", "zookeeperLive.sh"}
-	helperJar   = "/opt/libs/zu.jar"
-	systemDirs  = []string{"/bin", "/etc", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/local/openjdk-11", "/opt/java"}
-	installDirs = regexp.MustCompile(`^/apache-zookeeper-[^/]*-bin(/bin|/lib)?$`)
+	scripts    = []string{"zookeeperStart.sh", "zookeeperFunctions.sh", "zookeeperReady.sh", "zookeeperLive.sh"}
+	systemDirs = []string{"/bin", "/etc", "/lib", "/lib64", "/usr/bin", "/usr/lib"}
 )
 
 func mountField(mount zookeeper.Mount) fieldpath.Path {
@@ -50,8 +48,11 @@ func hiddenBy(c *cluster.Cluster, mount zookeeper.Mount) (problem, remedy string
 		// Another container may copy the image's files into it.
 		return "", ""
 	}
-	hides := func(file string) bool { return zookeeper.Within(file, mount.Path) }
-	if slices.ContainsFunc(systemDirs, hides) || installDirs.MatchString(mount.Path) {
+	hides := func(file string) bool { return file != "" && zookeeper.Within(file, mount.Path) }
+	hidesPrograms := func(r *images.Release) bool {
+		return hides(r.JavaHome) || hides(r.InstallDir()+"/bin") || hides(r.InstallDir()+"/lib")
+	}
+	if slices.ContainsFunc(systemDirs, hides) || c.Image.Every(hidesPrograms) {
 		return "this hides programs that the image needs, so no member would start", elsewhere
 	}
 	for _, name := range scripts {
@@ -65,9 +66,12 @@ func hiddenBy(c *cluster.Cluster, mount zookeeper.Mount) (problem, remedy string
 				", so no member would start", "give the volume defaultMode: 0755"
 		}
 	}
-	replacesJar := mount.Path == helperJar && !mount.IsEmpty()
-	if hides(helperJar) && !replacesJar && (mount.IsProjected() || mount.IsEmpty()) && c.Spec.Replicas > 1 {
-		return "this hides " + helperJar + ", which adds members, so only the first would start", elsewhere
+	hidesJar := func(r *images.Release) bool {
+		replacesIt := mount.Path == r.Scripts.HelperJar && !mount.IsEmpty()
+		return hides(r.Scripts.HelperJar) && !replacesIt
+	}
+	if (mount.IsProjected() || mount.IsEmpty()) && c.Spec.Replicas > 1 && c.Image.Every(hidesJar) {
+		return "this hides zu.jar, which adds members, so only the first would start", elsewhere
 	}
 	return "", ""
 }

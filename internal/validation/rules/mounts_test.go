@@ -16,7 +16,7 @@ func TestMounts(t *testing.T) {
 		"above the scripts":           {Object: inSpec(mounting(empty, "/usr/local/")), Want: hides},
 		"over the helper":             {Object: inSpec(mounting(files, "/opt/libs")), Want: hides},
 		"beside the helper":           {Object: inSpec(mounting(files, "/opt/libs/agent.jar, subPath: agent.jar"))},
-		"over ZooKeeper":              {Object: inSpec(mounting(files, "/apache-zookeeper-3.7.1-bin/lib")), Want: hides},
+		"over ZooKeeper":              {Object: inSpec(mounting(files, "/apache-zookeeper-3.7.0-bin/lib")), Want: hides},
 		"a name that only starts so":  {Object: inSpec(mounting(empty, "/usr/local/binaries"))},
 		"scripts of one's own":        {Object: inSpec(mounting(programs, "/usr/local/bin"))},
 		"one script":                  {Object: inSpec(mounting(programs, script))},

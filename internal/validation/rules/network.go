@@ -18,10 +18,11 @@ import (
 
 var membersCutOff = &validation.Rule{
 	ID: "members-cut-off", Severity: validation.Warn,
-	Consequence: "A NetworkPolicy selects the members, and none lets them reach each other's quorum and election ports, " +
-		"or DNS. Where the network enforces policies, the ensemble never gets past its first member.",
-	Remedy: "Add a policy that allows the ports quorum and leader-election between pods labelled app=NAME, and port 53 " +
-		"if egress is restricted.",
+	Consequence: "A NetworkPolicy selects the members, and none lets them reach each other's client, quorum and " +
+		"election ports, or DNS. A member joins through the client port. Where the network enforces policies, " +
+		"the ensemble never gets past its first member.",
+	Remedy: "Add a policy that allows the ports client, quorum and leader-election between pods labelled app=NAME, " +
+		"and port 53 if egress is restricted.",
 	Example: example(`spec: {}`, `apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: clients}
@@ -31,22 +32,27 @@ spec: {podSelector: {}, ingress: [{ports: [{port: 2181}]}]}`),
 			return
 		}
 		ports := u.ZookeeperPorts()
-		between := []networkPort{{"quorum", ports.Quorum, corev1.ProtocolTCP}, {"leader-election", ports.Leader, corev1.ProtocolTCP}}
+		between := []networkPort{
+			{"client", ports.Client, corev1.ProtocolTCP},
+			{"quorum", ports.Quorum, corev1.ProtocolTCP},
+			{"leader-election", ports.Leader, corev1.ProtocolTCP},
+		}
 		for _, direction := range []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress} {
 			policy, rules := rulesOn(u.Cluster, direction)
 			if policy == "" {
 				continue
 			}
-			isOpen := func(port networkPort) bool {
-				return slices.ContainsFunc(rules, func(r networkRule) bool { return r.opens(port) && r.mayReachMembers(u.Cluster) })
+			isClosed := func(port networkPort) bool {
+				return !slices.ContainsFunc(rules, func(r networkRule) bool { return r.opens(port) && r.mayReachMembers(u.Cluster) })
 			}
 			isForDNS := func(r networkRule) bool { return slices.ContainsFunc(dnsPorts, r.opens) }
-			switch {
-			case !isOpen(between[0]) || !isOpen(between[1]):
+			if slices.ContainsFunc(between, isClosed) {
 				found.Add(portsField, "the NetworkPolicy %s cuts the members off from each other, so no quorum forms",
 					quote(policy)).
-					Fix("allow %s on ports %d and %d between them", strings.ToLower(string(direction)), ports.Quorum, ports.Leader)
-			case direction == networkingv1.PolicyTypeEgress && !slices.ContainsFunc(rules, isForDNS):
+					Fix("allow %s on ports %d, %d and %d between them", strings.ToLower(string(direction)),
+						ports.Client, ports.Quorum, ports.Leader)
+			}
+			if direction == networkingv1.PolicyTypeEgress && !slices.ContainsFunc(rules, isForDNS) {
 				found.Add(portsField, "the NetworkPolicy %s cuts the members off from DNS, so they cannot find each other",
 					quote(policy)).
 					Fix("allow egress on port 53")

@@ -27,16 +27,24 @@ var noNode = &validation.Rule{
 		"a restart has left a member Pending, undo the edit and delete that pod.",
 	Example: example(`spec: {pod: {nodeSelector: {pool: zk}}}`, `{apiVersion: v1, kind: Node, metadata: {name: n1, labels: {pool: web}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
-		// With no nodes at all, assume that they are still to come.
-		count := state.Nodes.Count(u.State)
-		if count == 0 || !makesPods(u) || count*schedulingCost(&u.SentPod().Spec) > maxSchedulingCost {
+		if !canPlace(u) {
 			return
 		}
 		p := newPlacement(u)
+		if len(p.sites) == 0 {
+			return
+		}
 		if p.checkSelectors(found) && p.checkTaints(found) && p.checkRoom(found) && p.checkAntiAffinity(found) {
 			p.checkSpread(found)
 		}
 	},
+}
+
+// canPlace reports whether there are pods to place and nodes to place them on, at a bounded cost. With no nodes at all,
+// they are assumed to be still to come.
+func canPlace(u cluster.Update) bool {
+	count := state.Nodes.Count(u.State)
+	return count > 0 && makesPods(u) && count*schedulingCost(&u.SentPod().Spec) <= maxSchedulingCost
 }
 
 // The work is counted in comparisons with a node. This many take some tens of milliseconds.
@@ -89,7 +97,7 @@ func newPlacement(u cluster.Update) *placement {
 			}
 		}
 	}
-	for node := range state.Nodes.All(u.State) {
+	for _, node := range nodesFor(u) {
 		p.sites = append(p.sites, site{Node: node, hosted: staying[node.Name], room: p.members})
 	}
 	return p
@@ -140,6 +148,17 @@ func (p *placement) tolerates(taints ...corev1.Taint) bool {
 	keepsOut := func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
 	_, isKeptOut := schedulinghelpers.FindMatchingUntoleratedTaint(logr.Discard(), taints, p.pod.Spec.Tolerations, keepsOut, true)
 	return !isKeptOut
+}
+
+// usableNodes returns those that the members select and tolerate.
+func (p *placement) usableNodes() (nodes []*corev1.Node) {
+	required := nodeaffinity.GetRequiredNodeAffinity(p.pod)
+	for _, s := range p.sites {
+		if isSelected, _ := required.Match(s.Node); isSelected && p.tolerates(s.Spec.Taints...) {
+			nodes = append(nodes, s.Node)
+		}
+	}
+	return nodes
 }
 
 func (p *placement) checkTaints(found *validation.Collector) bool {

@@ -48,12 +48,12 @@ var budgetBelowOne = &validation.Rule{
 // reconcilePodDisruptionBudget creates the PodDisruptionBudget and never updates it.
 var budgetChangeIgnored = &validation.Rule{
 	ID: "budget-change-ignored", Severity: validation.Warn, HarmlessCommand: true,
-	Consequence: "The operator creates the PodDisruptionBudget once, and never changes it.",
+	Consequence: "The operator creates the PodDisruptionBudget once, and never changes it. Only Adobe's latest does.",
 	Remedy:      "After the edit, delete the PodDisruptionBudget. The operator recreates it.",
 	Before:      `spec: {replicas: 5, maxUnavailableReplicas: 1}`,
 	Example:     `spec: {replicas: 5, maxUnavailableReplicas: 2}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
-		if u.Old.Spec.MaxUnavailableReplicas == u.Spec.MaxUnavailableReplicas {
+		if u.Old.Spec.MaxUnavailableReplicas == u.Spec.MaxUnavailableReplicas || u.Operator.UpdatesPDB {
 			return
 		}
 		was := fmt.Sprint(u.Old.Spec.MaxUnavailableReplicas)
@@ -82,7 +82,8 @@ var budgetTaken = &validation.Rule{
 	Example: example(`spec: {}`,
 		`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: zk}, spec: {selector: {matchLabels: {app: web}}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
-		if pdb, _ := state.PDBs.Get(u.State, u.Name); u.Old == nil && pdb != nil && len(pdbsOn(u.Cluster, u.State)) == 0 {
+		pdb, _ := state.PDBs.Get(u.State, u.Name)
+		if u.Old == nil && pdb != nil && !u.Operator.UpdatesPDB && len(pdbsOn(u.Cluster, u.State)) == 0 {
 			found.Add(nameField,
 				"a PodDisruptionBudget of this name selects other pods, so the members get none, and a drain may take the quorum").
 				Fix("rename that PodDisruptionBudget or the %s", clusterKind)
@@ -142,7 +143,7 @@ spec: {maxUnavailable: 2, selector: {matchLabels: {app: zk}}}`),
 			return
 		}
 		pdb, _ := u.LivePDB()
-		if pdb == nil {
+		if pdb == nil || u.Operator.UpdatesPDB {
 			return
 		}
 		members := int(u.Spec.Replicas)

@@ -33,6 +33,10 @@ var podSecurity = &validation.Rule{
 		if !isEnforced || !makesPods(u) {
 			return
 		}
+		if isOnOpenShift(u.Cluster) {
+			// Its own admission hardens each container before Pod Security sees the pod.
+			level.Level = "baseline"
+		}
 		violations := level.Violations(u.SentPod())
 		if len(violations) == 0 {
 			return

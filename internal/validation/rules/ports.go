@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -84,4 +85,40 @@ var portInUse = &validation.Rule{
 			}
 		}
 	},
+}
+
+// With no command, every ZooKeeper image starts a server on these ports.
+var stockServerPorts = []int32{2181, 8080}
+
+var secondServer = &validation.Rule{
+	ID: "second-server", Severity: validation.Warn,
+	Consequence: "With no command, a ZooKeeper image starts a server of its own. As a sidecar it competes with the member " +
+		"for the ports 2181 and 8080. As an init container it never ends, so the member never starts.",
+	Remedy:  "Give the container the command that it is there for.",
+	Example: `spec: {containers: [{name: backup, image: "pravega/zookeeper:0.2.14"}]}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		sharesAPort := slices.ContainsFunc(stockServerPorts, func(port int32) bool {
+			_, taken := listenerOn(c, port)
+			return taken
+		})
+		for at, container := range containers(c) {
+			if len(container.Command)+len(container.Args) > 0 || !isZooKeepers(c, container.Image) {
+				continue
+			}
+			switch {
+			case at.HasPrefix(initContainersField) && container.RestartPolicy == nil:
+				found.Add(at.Child("command"), "with no command this image runs ZooKeeper, which never ends, so no member would start").
+					Fix("give it one")
+			case sharesAPort:
+				found.Add(at.Child("command"), "with no command this image starts a second ZooKeeper on the member's ports").
+					Fix("give it one")
+			}
+		}
+	},
+}
+
+// isZooKeepers reports whether a container runs the members' own image, or another that is known to have ZooKeeper.
+func isZooKeepers(c *cluster.Cluster, image string) bool {
+	repository, tag := images.Split(image)
+	return image == c.Spec.Image.ToString() || images.Identify(repository, tag).IsStock() || images.LacksScripts(repository, tag)
 }

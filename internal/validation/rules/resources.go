@@ -24,6 +24,8 @@ func describeLimit(c *cluster.Cluster, name corev1.ResourceName) string {
 const (
 	// ZooKeeper itself takes about this much, before it holds any data.
 	minWorkingHeap, minMetaspace = 16 * mebibyte, 8 * mebibyte
+	// G1 rounds the heap up to whole regions, and cannot run ZooKeeper in this many.
+	tooFewRegions = 2
 	// The container's log counts against ephemeral-storage.
 	minScratch = mebibyte
 )
@@ -40,9 +42,12 @@ var tooLittleToStart = &validation.Rule{
 		memory := limits.Memory()
 		if bytes := memory.AsApproximateFloat64(); bytes >= 1 &&
 			bytes < zookeeper.MinMemoryMiB*mebibyte && memory.MilliValue()%1000 == 0 {
-			found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s",
+			f := found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s",
 				describeLimit(c, corev1.ResourceMemory)).
-				Fix("allow 256Mi or more, with %s at three quarters of it", zookeeper.HeapVariable).RestsOn(memory.String())
+				Fix("allow 256Mi or more").RestsOn(memory.String())
+			if launcher := c.Image.Launcher(); launcher != nil && launcher.ReadsHeapVariable {
+				f.Fix("allow 256Mi or more, with %s at three quarters of it", zookeeper.HeapVariable)
+			}
 		}
 		if cores := limits.Cpu().AsApproximateFloat64(); outrunsProbes(c, cores) && !outrunsProbes(c, 0) {
 			found.Add(limitsField.Key("cpu"), "with %s a member starts so slowly that its probes give up first",
@@ -57,7 +62,9 @@ var tooLittleToStart = &validation.Rule{
 			found.Add(variableField(option.Index), "ZooKeeper's classes do not fit in this MaxMetaspaceSize").
 				Fix("allow 64m or more").RestsOn(option.Text)
 		}
-		if heap, known := c.Member().JVM.MaxHeap(); known && heap.Bytes >= minHeap && heap.Bytes < minWorkingHeap {
+		jvm := c.Member().JVM
+		heap, known := jvm.MaxHeap()
+		if known && heap.Bytes >= minHeap && (heap.Bytes < minWorkingHeap || heap.Bytes <= tooFewRegions*jvm.RegionSize()) {
 			found.Add(variableField(heap.Index), "ZooKeeper runs out of memory in a heap of %dMi", heap.Bytes/mebibyte).
 				Fix("allow 128 megabytes or more").RestsOn(heap.Text)
 		}

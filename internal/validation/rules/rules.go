@@ -16,19 +16,19 @@ import (
 // All lists the rules, most serious first. Warnings are shown in this order.
 func All() []*validation.Rule {
 	return []*validation.Rule{
-		undecodable, tooLarge, childRefused, imageReference, clusterDomain, heapInvalid, jvmOptionInvalid,
+		undecodable, tooLarge, childRefused, imageReference, clusterDomain, heapInvalid, jvmOptionInvalid, rootRefused,
 		configRange, sessionTimeouts, configSyntax, configFatal,
 		storageTypeChanged, diskShrunk, storageClassChanged, clientPortChanged, logDirMoved, scaleDownLosesQuorum,
 
 		notJudged, scaleDownLeavesVoter, quorumSecurityInOneRoll, ephemeralRestart, restartFlagInManifest,
 		scaleDownWithoutQuorum, scaleUpTooSoon, replicasBeforeFormed,
 		replicasDropped, upgradeFailed, upgradeInProgress, addressChanged,
-		finalizerStranded, imageReset, budgetRisksQuorum, adminServerExposed, logDirNotKept,
+		finalizerStranded, imageReset, imageDowngrade, budgetRisksQuorum, adminServerExposed, aclNotEnforced, logDirNotKept,
 		jvmOptionDoubtful, scriptVariable, jmxInvalid, mountHidesFiles, mountInTheWay, fileNotMounted,
 		userCannotStart, sysctlForbidden, configNeedsPartner, operatorShutOut, tooLittleToStart, probeTooStrict, clusterDomainDoubtful,
 		imageWithoutScripts, blockVolume, sharedVolumeName, emptyDirMedium, dataMountShadowed,
-		portInUse, undeclaredPort, tcpLifecycleHook, emptyNodeTerm, nodeComparison,
-		configNeedsImage, tickTooShort, heapOverLimit,
+		portInUse, secondServer, undeclaredPort, tcpLifecycleHook, emptyNodeTerm, nodeComparison,
+		configNeedsImage, tickTooShort, heapOverLimit, heapVariableIgnored,
 		dataSourceDropped, storageTypeUnknown, storageBlockIgnored, dataVolumeIgnored,
 		diskGrown, claimChangeIgnored, budgetChangeIgnored, labelsChangeIgnored, scaleDownRetainsDisks,
 		configNeedsRestart, staleSessionTimeouts, configOverridden, configNeedsJVM, configReread, configReplaced,
@@ -37,8 +37,8 @@ func All() []*validation.Rule {
 		evenEnsemble, largeEnsemble, childWarning, unknownRule,
 
 		// These need the state.
-		statefulSetUnlabelled, nameTaken, policyDenies, podSecurity, limitRange, quotaExceeded, policyRefusesChild,
-		noVolume, noNode, referenceMissing, membersCutOff, wrongClusterDomain,
+		statefulSetUnlabelled, nameTaken, policyDenies, podSecurity, userOutsideRange, limitRange, quotaExceeded, policyRefusesChild,
+		noVolume, noNode, imageArchitecture, referenceMissing, membersCutOff, wrongClusterDomain,
 		statefulSetAhead, claimsInherited, claimsRetained, claimsDiffer, liveBudgetRisksQuorum,
 		foreignPods, budgetTaken, secondBudget, accountOverwritten, accountShared, policyWarns, namespaceAnnotation,
 		// This comes after them, since it reports what they could not read.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
@@ -20,7 +21,7 @@ var longerGrace = phrase.Of("first roll out %s: 60, in an edit of its own",
 
 const (
 	killedBeforeLeaving = "A member that has clients waits 30 seconds before it leaves the membership, which is its whole default " +
-		"grace period. Killed first, it stays a voter. "
+		"grace period. On the default image an idle member waits too. Killed first, it stays a voter. "
 	longerGraceRemedy = "Set pod.terminationGracePeriodSeconds to 60, wait until every member has restarted, and scale " +
 		"down in a later edit."
 )
@@ -34,7 +35,7 @@ var scaleDownLosesQuorum = &validation.Rule{
 	Change: func(u cluster.Update, found *validation.Collector) {
 		if was, now, isTooShort := scaleDownWithShortGrace(u); isTooShort && !zookeeper.HasQuorum(now, was) {
 			f := found.Add(replicasField,
-				"members with clients may be killed before they leave, and then %d of %d voters have no quorum for good", now, was).
+				"%s may be killed before they leave, and then %d of %d voters have no quorum for good", slowToLeave(u.Old), now, was).
 				Fix("%s", longerGrace)
 			f.MayBeRepair = operator.HasMembers(&u.Old.Status) && int(u.Old.Status.ReadyReplicas) < was
 		}
@@ -52,7 +53,7 @@ var scaleDownLeavesVoter = &validation.Rule{
 	Change: func(u cluster.Update, found *validation.Collector) {
 		if was, now, isTooShort := scaleDownWithShortGrace(u); isTooShort && zookeeper.HasQuorum(now, was) {
 			found.Add(replicasField,
-				"members with clients may be killed before they leave, and stay voters, so a later restart can be an outage").
+				"%s may be killed before they leave, and stay voters, so a later restart can be an outage", slowToLeave(u.Old)).
 				Fix("%s", longerGrace)
 		}
 	},
@@ -75,7 +76,20 @@ func scaleDownWithShortGrace(u cluster.Update) (was, now int, isTooShort bool) {
 			grace = min(grace, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, grace))
 		}
 	}
-	return was, now, now < was && grace < graceToLeave && !u.NoMemberRan()
+	return was, now, now < was && grace < graceToLeave && waitsForClients(u.Old) && !u.NoMemberRan()
+}
+
+func slowToLeave(c *cluster.Cluster) phrase.Phrase {
+	if c.Image.Every(func(r *images.Release) bool { return r.Scripts.WaitWhenIdle }) {
+		return phrase.Of("even idle members")
+	}
+	return phrase.Of("members with clients")
+}
+
+// waitsForClients is false where the teardown script may look for them on the wrong port, and so leave at once.
+func waitsForClients(c *cluster.Cluster) bool {
+	const netcatsPort = 2181
+	return c.ZookeeperPorts().Client == netcatsPort || c.Image.Every(func(r *images.Release) bool { return !r.Scripts.UseNetcat })
 }
 
 var scaleDownWithoutQuorum = &validation.Rule{

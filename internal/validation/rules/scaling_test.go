@@ -2,7 +2,10 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 )
 
 func TestScaling(t *testing.T) {
@@ -11,6 +14,7 @@ func TestScaling(t *testing.T) {
 		return fmt.Sprintf("replicas: %d, persistence: {reclaimPolicy: Delete}, %s", members, more)
 	}
 	const grace, five = "pod: {terminationGracePeriodSeconds: 60}", "replicas: 5, readyReplicas: 5, metaRootCreated: true"
+	const port = "ports: [{name: client, containerPort: 12181}]"
 	cases{
 		"5 to 3":                     {Before: stored(sized(5, ""), five), Object: inSpec(sized(3, "")), Want: leaves},
 		"5 to 3, with time to leave": {Before: stored(sized(5, grace), five), Object: inSpec(sized(3, grace))},
@@ -20,14 +24,26 @@ func TestScaling(t *testing.T) {
 			Before: stored(sized(7, ""), "replicas: 4, readyReplicas: 4, metaRootCreated: true"), Object: inSpec(sized(3, "")),
 			Want: "warn scale-down-loses-quorum spec.replicas",
 		},
-		"7 to 3":                 {Before: inSpec(sized(7, "")), Object: inSpec(sized(3, "")), Want: loses},
-		"grace in the same edit": {Before: stored(sized(3, ""), healthy), Object: inSpec(sized(1, grace)), Want: loses},
-		"grace beforehand":       {Before: stored(sized(3, grace), healthy), Object: inSpec(sized(1, grace))},
-		"up, when settled":       {Before: stored(sized(3, ""), healthy), Object: inSpec(sized(5, ""))},
-		"up, with one down":      {Before: stored(sized(3, ""), degraded), Object: inSpec(sized(5, ""))},
-		"about to be formed":     {Before: stored(sized(3, ""), "replicas: 3, readyReplicas: 3"), Object: inSpec(sized(5, ""))},
+		"netcat looks for clients on another port": {Before: inSpec(sized(3, port)), Object: inSpec(sized(1, port))},
+		"socat finds them there":                   {Before: inSpec(sized(3, adobesImage+port)), Object: inSpec(sized(1, adobesImage+port)), Want: loses},
+		"on an unknown image":                      {Before: inSpec(sized(3, ownImage)), Object: inSpec(sized(1, ownImage)), Want: loses},
+		"7 to 3":                                   {Before: inSpec(sized(7, "")), Object: inSpec(sized(3, "")), Want: loses},
+		"grace in the same edit":                   {Before: stored(sized(3, ""), healthy), Object: inSpec(sized(1, grace)), Want: loses},
+		"grace beforehand":                         {Before: stored(sized(3, grace), healthy), Object: inSpec(sized(1, grace))},
+		"up, when settled":                         {Before: stored(sized(3, ""), healthy), Object: inSpec(sized(5, ""))},
+		"up, with one down":                        {Before: stored(sized(3, ""), degraded), Object: inSpec(sized(5, ""))},
+		"about to be formed":                       {Before: stored(sized(3, ""), "replicas: 3, readyReplicas: 3"), Object: inSpec(sized(5, ""))},
 		"never formed, said once": {
 			Before: stored(sized(3, ""), "replicas: 1"), Object: inSpec(sized(1, "")), Want: "warn replicas-before-formed spec.replicas",
 		},
 	}.Check(t, reviewer(t))
+}
+
+func TestOnlyTheDefaultImagesIdleMembersAreSlowToLeave(t *testing.T) {
+	for image, want := range map[string]string{"": "even idle members", adobesImage: "members with clients", ownImage: "members with clients"} {
+		edit := admissiontest.Case{Before: inSpec(image + "replicas: 3"), Object: inSpec(image + "replicas: 1")}
+		if got := edit.Review(t, reviewer(t))[0].Message(); !strings.HasPrefix(got, want) {
+			t.Errorf("%s gets %q", image, got)
+		}
+	}
 }

@@ -52,12 +52,33 @@ var operatorShutOut = &validation.Rule{
 			found.Add(at, "a new ensemble's first member leads, and would refuse the helper that adds the second, so it never forms").
 				Fix("remove this").RestsOn("leaderServes")
 		}
-		for _, key := range []string{"sessionRequireClientSASLAuth", "enforce.auth.enabled"} {
+		keys := []string{"sessionRequireClientSASLAuth"}
+		if c.Image.HasZooKeeperFrom(enforcesAuth) {
+			keys = append(keys, "enforce.auth.enabled")
+		}
+		for _, key := range keys {
 			if at, value, _ := settingOf(c, key); strings.EqualFold(value, "true") {
 				found.Add(at, "%s also shuts out the operator and the helper that adds members, so no second member would join",
 					key).
 					Fix("remove it, and limit clients with a NetworkPolicy").RestsOn(key)
 			}
+		}
+	},
+}
+
+var aclNotEnforced = &validation.Rule{
+	ID: "acl-not-enforced", Severity: validation.Warn, BeyondSpec: true,
+	Consequence: "The operator always writes skipACL=yes, so the ZooKeeper that a SolrCloud provides checks no ACL. " +
+		"Solr sets them on its znodes, and any client can still read and change those.",
+	Remedy: "Limit who connects with a NetworkPolicy. To have ACLs enforced, use connectionInfo and a ZooKeeper that this " +
+		"operator does not run.",
+	Example: `apiVersion: solr.apache.org/v1beta1
+kind: SolrCloud
+spec: {zookeeperRef: {provided: {acl: {secret: zk-acl, usernameKey: user, passwordKey: password}}}}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		for _, name := range c.AddedSolrACLs {
+			found.Add(specField.Child(name), "the ZooKeeper operator always writes skipACL=yes, so this protects nothing").
+				Fix("limit who connects with a NetworkPolicy")
 		}
 	},
 }

@@ -35,20 +35,26 @@ var upgradeInProgress = &validation.Rule{
 var upgradeFailed = &validation.Rule{
 	ID: "upgrade-failed", Severity: validation.Warn, HarmlessCommand: true,
 	Consequence: "After a failed upgrade the operator leaves the StatefulSet alone, so no edit reaches the pods, not " +
-		"even a rollback.",
+		"even a rollback. Adobe's operator takes up its work again once every pod is ready and up to date.",
 	Remedy: `Make the edit, and clear the conditions: kubectl patch zk NAME --subresource=status --type=merge -p ` +
 		`'{"status":{"conditions":null}}'. Then delete the pod that is stuck.`,
 	Before:  `{spec: {image: {tag: 0.2.15}}, status: {conditions: [{type: Error, status: "True", reason: UpgradeFailed}]}}`,
 	Example: `spec: {image: {tag: 0.2.14}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
-		if !u.Old.Status.IsClusterInUpgradeFailedState() || equality.Semantic.DeepEqual(u.Spec, u.Old.Spec) {
+		live, _ := u.LiveStatefulSet()
+		if !u.Operator.HoldsAfterFailedUpgrade(&u.Old.Status, live) || equality.Semantic.DeepEqual(u.Spec, u.Old.Spec) {
+			return
+		}
+		if u.Operator.ClearsFailedUpgrade {
+			found.Add(firstChange(u), "the last upgrade failed, so this waits until the pods recover").
+				Fix("if they cannot, run this, then delete the stuck pod").Run(clearStatus(u.Cluster, "conditions"))
 			return
 		}
 		found.Add(firstChange(u), "the last upgrade failed, so the operator ignores spec changes").
 			Fix("run this, then delete the stuck pod").Run(clearStatus(u.Cluster, "conditions"))
 	},
 	Audit: func(c *cluster.Cluster, found *validation.Collector) {
-		if c.Status.IsClusterInUpgradeFailedState() && !isBeingDeleted(c) {
+		if live, _ := c.LiveStatefulSet(); c.Operator.HoldsAfterFailedUpgrade(&c.Status, live) && !isBeingDeleted(c) {
 			found.Add(statusField.Child("conditions"),
 				"an upgrade has failed, and no edit reaches the pods, not even a rollback").
 				Fix("fix the spec, run this, and delete the stuck pod").Run(clearStatus(c, "conditions"))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -19,8 +20,8 @@ var scriptVariable = &validation.Rule{
 	Example: `spec: {pod: {env: [{name: PATH, value: "/usr/local/bin:/usr/bin:/bin"}]}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		member := c.Member()
-		if search := member.Env.Get("PATH"); search.Index >= 0 && !search.Hidden && hasStockImage(c) {
-			if missing := missingFromPath(search.Value); missing != "" {
+		if search := member.Env.Get("PATH"); search.Index >= 0 && !search.Hidden && c.Image.IsStock() {
+			if missing := missingFromPath(search.Value, c.Image); missing != "" {
 				found.Add(variableField(search.Index), "this replaces the image's PATH, which neither $PATH nor $(PATH) brings "+
 					"back, so the scripts would not find %s", missing).
 					Fix("remove it")
@@ -38,7 +39,7 @@ var scriptVariable = &validation.Rule{
 	},
 }
 
-func missingFromPath(value string) string {
+func missingFromPath(value string, image images.Image) string {
 	for dir := range strings.SplitSeq(value, ":") {
 		if dir != "$(PATH)" && strings.Contains(dir, "$(") {
 			return ""
@@ -50,7 +51,7 @@ func missingFromPath(value string) string {
 	switch {
 	case !has("zookeeper"):
 		return "zkServer.sh"
-	case !has("java", "jdk", "jre"):
+	case !has("java", "jdk", "jre") && image.Every(func(r *images.Release) bool { return r.JavaHome != "" }):
 		return "java"
 	case !has(":/usr/local/bin:", ":/usr/local/bin/:"):
 		return "the probes"

@@ -5,13 +5,17 @@ package main
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
+
+const operatorModule = "github.com/pravega/zookeeper-operator"
 
 // buildImages fills the cache with all that the registry serves. It runs on the host, where Go can fetch modules.
 func buildImages(ctx context.Context) error {
@@ -22,7 +26,7 @@ func buildImages(ctx context.Context) error {
 	if err := runBuildStep(ctx, "make", "--silent", "image", "IMAGE="+webhookImage); err != nil {
 		return err
 	}
-	operatorSource, err := controlplane.ModuleFile("github.com/pravega/zookeeper-operator", "")
+	operatorSource, err := controlplane.ModuleFile(operatorModule, "")
 	if err != nil {
 		return err
 	}
@@ -34,7 +38,12 @@ func buildImages(ctx context.Context) error {
 	if err := buildOperator(ctx, operatorSource); err != nil {
 		return err
 	}
-	return buildZooKeeper(ctx, operatorSource)
+	for _, image := range standins.All {
+		if err := buildZooKeeper(ctx, image); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // The operator's main package compiles only with the versions in its own go.mod.
@@ -47,22 +56,42 @@ func buildOperator(ctx context.Context, operatorSource string) error {
 		"go", "-C", operatorSource, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", cached("zookeeper-operator"))
 }
 
-func buildZooKeeper(ctx context.Context, operatorSource string) error {
-	layer, err := zookeeperLayer()
+func buildZooKeeper(ctx context.Context, image standins.Image) error {
+	layer, err := zookeeperLayer(image)
 	if err != nil || isPresent(layer) {
 		return err
 	}
-	fmt.Println("Building the ZooKeeper image, once: under a minute.")
-	return runBuildStep(ctx, "bash", source("image/build.sh"), operatorSource, layer)
+	fmt.Printf("Building the stand-in for %s, once: under a minute.\n", image.Reference())
+	module, err := downloadModule(ctx, operatorModule+"@"+image.Scripts)
+	if err != nil {
+		return err
+	}
+	return runBuildStep(ctx, "bash", source("image/build.sh"), layer, image.Name, controlplane.JavaHome(image.Java),
+		filepath.Join(module, "docker", "bin"), image.JavaHome, image.InstallDir)
+}
+
+// downloadModule returns the folder of a version that go.mod need not name.
+func downloadModule(ctx context.Context, version string) (string, error) {
+	download := exec.CommandContext(ctx, "go", "mod", "download", "-json", version)
+	// Outside any module, this changes no go.sum.
+	download.Dir = os.TempDir()
+	output, err := download.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", download, err, output)
+	}
+	var module struct{ Dir string }
+	err = json.Unmarshal(output, &module)
+	return module.Dir, err
 }
 
 // zookeeperLayer is named after its sources, so that an edit of one builds it again.
-func zookeeperLayer() (string, error) {
+func zookeeperLayer(image standins.Image) (string, error) {
 	paths, err := filepath.Glob(source("image/*"))
 	if err != nil {
 		return "", err
 	}
 	digest := sha256.New()
+	digest.Write(fmt.Append(nil, image))
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
 		if err != nil {
@@ -70,7 +99,7 @@ func zookeeperLayer() (string, error) {
 		}
 		digest.Write(content)
 	}
-	return cached(fmt.Sprintf("zookeeper-%.6x.tar.gz", digest.Sum(nil))), nil
+	return cached(fmt.Sprintf("%s-%.6x.tar.gz", image.Name, digest.Sum(nil))), nil
 }
 
 func runBuildStep(ctx context.Context, program string, args ...string) error {

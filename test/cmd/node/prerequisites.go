@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 // prerequisites are programs on PATH, or absolute paths, by where they come from.
@@ -23,7 +24,8 @@ var prerequisites = []struct{ origin, needs string }{
 	{"Debian's procps", "ps"},
 	{"Debian's socat", "socat"},
 	{"Debian's bind9-dnsutils", "nslookup"},
-	{"Debian's default-jdk-headless", "javac jar jlink"},
+	{"Debian's netcat-openbsd", "nc.openbsd"},
+	{"Debian's perl-base", "perl"},
 	{"Debian's zookeeper", "/usr/share/zookeeper/bin/zkServer.sh /usr/share/java/zookeeper.jar"},
 	{"a kernel with cgroup v1", "/sys/fs/cgroup/memory/tasks /sys/fs/cgroup/cpuset/tasks"},
 	{"the kernel module br_netfilter", "/proc/sys/net/bridge"},
@@ -45,6 +47,11 @@ func checkPrerequisites() error {
 	for _, tool := range []string{"etcd", "kubectl"} {
 		if !isPresent(controlplane.Tool(tool)) {
 			missing = append(missing, tool+`, from "make bin/`+tool+`"`)
+		}
+	}
+	for _, image := range standins.All {
+		if !isPresent(controlplane.JavaHome(image.Java)) {
+			missing = append(missing, fmt.Sprintf(`Java %d, from "make bin/java%[1]d"`, image.Java))
 		}
 	}
 	if len(missing) > 0 {

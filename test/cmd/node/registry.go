@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -22,19 +23,24 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 // webhookImage is what the chart names by default.
 const webhookImage = "zookeeper-webhook:0.4.0"
 
-// zookeeperConfig has the variables and volumes that Pravega's image inherits from the official one.
-var zookeeperConfig = v1.Config{
-	WorkingDir: "/apache-zookeeper-3.7.1-bin",
-	Volumes:    map[string]struct{}{"/data": {}, "/datalog": {}, "/logs": {}},
-	Env: []string{
-		"PATH=/opt/java/openjdk/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/apache-zookeeper-3.7.1-bin/bin",
-		"JAVA_HOME=/opt/java/openjdk", "ZOOCFGDIR=/conf", "ZOO_LOG_DIR=/logs",
-	},
+// configOf has the variables, volumes and command that the real images inherit from the official one.
+func configOf(image standins.Image) v1.Config {
+	return v1.Config{
+		WorkingDir: image.InstallDir,
+		Volumes:    map[string]struct{}{"/data": {}, "/datalog": {}, "/logs": {}},
+		Env: []string{
+			"PATH=" + image.JavaHome + "/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:" + image.InstallDir + "/bin",
+			"JAVA_HOME=" + image.JavaHome, "ZOOCFGDIR=/conf", "ZOO_LOG_DIR=/logs",
+		},
+		Entrypoint: []string{"/entrypoint.sh"},
+		Cmd:        []string{"zkServer.sh", "start-foreground"},
+	}
 }
 
 // startRegistry serves every image from memory. containerd takes it for the default registry.
@@ -45,8 +51,9 @@ func startRegistry(group *errgroup.Group) error {
 	}
 	group.Go(func() error { return http.Serve(listener, registry.New(registry.Logger(log.New(io.Discard, "", 0)))) })
 
-	zookeeper, err := zookeeperLayer()
-	if err != nil {
+	zookeeper, defaultErr := zookeeperLayer(standins.Default)
+	adobe, adobeErr := zookeeperLayer(standins.Adobe)
+	if err := errors.Join(defaultErr, adobeErr); err != nil {
 		return err
 	}
 	const operator = "/run/operator.tar"
@@ -61,8 +68,8 @@ func startRegistry(group *errgroup.Group) error {
 		name, layer string
 		config      v1.Config
 	}{
-		{"pravega/zookeeper:0.2.14", zookeeper, zookeeperConfig},
-		{"pravega/zookeeper:0.2.15", zookeeper, zookeeperConfig},
+		{standins.Default.Reference(), zookeeper, configOf(standins.Default)},
+		{standins.Adobe.Reference(), adobe, configOf(standins.Adobe)},
 		// All that matters about the official image is that it lacks the operator's scripts.
 		{"library/zookeeper:3.9.3", nothing, v1.Config{}},
 		{"library/pause:node", zookeeper, v1.Config{Entrypoint: []string{"/usr/bin/sleep", "infinity"}}},

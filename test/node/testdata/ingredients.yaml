@@ -11,6 +11,7 @@ env:
   - 'pod: {env: [{name: <JVMFLAGS|SERVER_JVMFLAGS>, value: "<-Xlog:gc:file=/data/gc.log|-Xlog:gc:file=/var/log/zk/gc.log|-Xloggc:/tmp/gc.log|-XX:HeapDumpPath=/dumps|-javaagent:/opt/jmx/agent.jar=7071:/opt/jmx/config.yaml>"}]}'
   - 'pod: {env: [{name: <JVMFLAGS|SERVER_JVMFLAGS>, value: "-D<jute.maxbuffer=8388608|jute.maxbuffer=64|jute.maxbuffer=8m|zookeeper.admin.enableServer=false|zookeeper.forceSync=no|java.net.preferIPv4Stack=true|networkaddress.cache.ttl=5|zookeeper.electionPortBindRetry=0>"}]}'
   - 'pod: {env: [{name: SERVER_JVMFLAGS, value: "-Dzookeeper.<4lw.commands.whitelist=*|4lw.commands.whitelist=stat|sessionRequireClientSASLAuth=true|skipACL=no|admin.serverPort=2181|extendedTypesEnabled=true>"}]}'
+  - 'pod: {env: [{name: <JVMFLAGS|SERVER_JVMFLAGS>, value: "<-XX:-UseG1GC -XX:+UseSerialGC|-XX:MinHeapSize=32m|-XX:+UseConcMarkSweepGC|-XX:MaxPermSize=64m|-XX:-UseBiasedLocking|-XX:+DebugNonSafepoints|-d64>"}]}'
   - 'pod: {env: [{name: JMXPORT, value: "<9999|1099|2181|3888|7000|8080|jmx>"}]}'
   - 'pod: {env: [{name: <JMXDISABLE|JMXLOCALONLY|JMXAUTH|ZOO_NOEXEC|ZOO_DATADIR_AUTOCREATE_DISABLE>, value: "<true|false>"}]}'
   - 'pod: {env: [{name: <ZOO_LOG_DIR|ZOOPIDFILE|ZOOCFG|ZOOCFGDIR|JAVA_HOME|CLASSPATH|HOME|TMPDIR>, value: <zoo.cfg|/data/extra|/opt/missing>}]}'

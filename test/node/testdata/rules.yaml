@@ -1,18 +1,20 @@
 # Every rule stands in one of the four parts of this file.
 
 # The rule's example is taken from the registry, with one member unless it or "with" says otherwise.
+#   only:         the one stand-in on which the rule says this, or on which this is the remedy
 #   with:         a merge patch that fits the example to a node, or turns it into another of the same kind
 #   fails:        a regular expression for the symptom, in the pods' states, events and logs
-#   remedy:       a merge patch on top of that, which must silence the rule and work
+#   remedy:       a merge patch on top of that, which must silence the rule and work. STAND-IN names the image under trial.
 #   afterRestart: the symptom shows only once a member has restarted
 trials:
   - rule: image-reference
     fails: InvalidImageName
-    remedy: 'spec: {image: {repository: pravega/zookeeper, tag: 0.2.15}}'
+    remedy: STAND-IN
   - rule: cluster-domain
     fails: zookeeper ended with 1 
     remedy: 'spec: {kubernetesClusterDomain: null}'
   - rule: heap-invalid
+    only: default
     fails: Invalid maximum heap size
     remedy: 'spec: {pod: {env: [{name: ZK_SERVER_HEAP, value: "2048"}]}}'
   - rule: config-range
@@ -69,14 +71,74 @@ trials:
     remedy: 'spec: {config: {additionalConfig: null}}'
   # The flags fill the heap at once, as data would in time.
   - rule: heap-over-limit
+    only: default
     with: 'spec: {replicas: 3, pod: {env: [{name: JVMFLAGS, value: "-XX:InitialRAMPercentage=100 -XX:MaxRAM=4g -XX:+AlwaysPreTouch"}]}}'
     fails: OOMKilled
     remedy: 'spec: {pod: {env: [{name: JVMFLAGS, value: "-XX:InitialRAMPercentage=100 -XX:MaxRAM=4g -XX:+AlwaysPreTouch"}, {name: ZK_SERVER_HEAP, value: "384"}]}}'
+  - rule: heap-over-limit
+    only: adobe
+    with: 'spec: {replicas: 3, pod: {env: [{name: JVMFLAGS, value: "-Xms600m -XX:+AlwaysPreTouch"}]}}'
+    fails: OOMKilled
+    remedy: 'spec: {pod: {env: [{name: JVMFLAGS, value: "-Xms384m -XX:+AlwaysPreTouch"}]}}'
+  - rule: heap-invalid
+    name: by two sizes
+    with: 'spec: {pod: {env: [{name: JVMFLAGS, value: "-Xms2g -Xmx1g"}]}}'
+    fails: Initial heap size set to a larger value than the maximum
+    remedy: 'spec: {pod: {env: [{name: JVMFLAGS, value: "-Xms1g -Xmx1g"}]}}'
+  - rule: too-little-to-start
+    only: adobe
+    with: 'spec: {pod: {env: null}}'
+    fails: OOMKilled|GC triggered before VM initialization
+    remedy: 'spec: {pod: {resources: {requests: {cpu: 10m}, limits: {memory: 256Mi, cpu: 250m}}}}'
+  - rule: too-little-to-start
+    name: by a heap of two regions
+    only: adobe
+    with: 'spec: {pod: {resources: null, env: [{name: JVMFLAGS, value: -Xmx32m}]}}'
+    fails: OutOfMemoryError|GC triggered before VM initialization
+    remedy: 'spec: {pod: {env: [{name: JVMFLAGS, value: -Xmx128m}]}}'
+  - rule: jvm-option-invalid
+    name: by an option of a later Java
+    only: default
+    with: 'spec: {pod: {env: [{name: JVMFLAGS, value: "-XX:MinHeapSize=64m"}]}}'
+    fails: Unrecognized VM option 'MinHeapSize
+    remedy: 'spec: {pod: {env: null}}'
+  - rule: jvm-option-invalid
+    name: by a second collector
+    only: adobe
+    with: 'spec: {pod: {env: [{name: JVMFLAGS, value: "-XX:+UseSerialGC"}]}}'
+    fails: Multiple garbage collectors selected
+    remedy: 'spec: {pod: {env: [{name: JVMFLAGS, value: "-XX:+UseSerialGC"}, {name: SERVER_JVMFLAGS, value: "-XX:-UseG1GC"}]}}'
+  - rule: root-refused
+    fails: runAsUser breaks non-root policy
+    remedy: 'spec: {pod: {securityContext: {runAsUser: 1000, fsGroup: 1000}}}'
+  - rule: root-refused
+    name: in an init container
+    with: >-
+      spec: {pod: {securityContext: {runAsUser: 1000, fsGroup: 1000}},
+      initContainers: [{name: own, image: "pravega/zookeeper:0.2.14", command: [sleep, "0"], securityContext: {runAsUser: 0}}]}
+    fails: runAsUser breaks non-root policy
+    remedy: >-
+      spec: {initContainers: [{name: own, image: "pravega/zookeeper:0.2.14", command: [sleep, "0"],
+      securityContext: {runAsUser: 0, runAsNonRoot: false}}]}
+  - rule: user-cannot-start
+    name: by the image's root
+    with: 'spec: {pod: {securityContext: {runAsUser: null, runAsNonRoot: true}}}'
+    fails: image will run as root
+    remedy: 'spec: {pod: {securityContext: {runAsUser: 1000, fsGroup: 1000}}}'
+  - rule: second-server
+    fails: Address already in use
+    remedy: 'spec: {containers: [{name: backup, image: "pravega/zookeeper:0.2.14", command: [sleep, infinity]}]}'
+  - rule: second-server
+    name: as an init container
+    with: 'spec: {containers: null, initContainers: [{name: restore, image: "pravega/zookeeper:0.2.14"}]}'
+    fails: zookeeper waits with PodInitializing
+    remedy: 'spec: {initContainers: [{name: restore, image: "pravega/zookeeper:0.2.14", command: [sleep, "0"]}]}'
   - rule: image-without-scripts
     fails: "zookeeperStart.sh: no such file"
-    remedy: 'spec: {image: {repository: pravega/zookeeper, tag: 0.2.15}}'
+    remedy: STAND-IN
   - rule: heap-invalid
     name: by an initial heap
+    only: default
     with: 'spec: {pod: {env: [{name: SERVER_JVMFLAGS, value: -Xms2g}]}}'
     fails: Initial heap size set to a larger value than the maximum
     remedy: 'spec: {pod: {env: [{name: SERVER_JVMFLAGS, value: -Xms2g}, {name: ZK_SERVER_HEAP, value: "2048"}]}}'
@@ -130,6 +192,7 @@ trials:
     remedy: 'spec: {volumeMounts: [{name: data, mountPath: /backup, subPath: backup}]}'
   - rule: heap-invalid
     name: by a limit in bytes
+    only: default
     with: >-
       spec: {pod: {resources: {limits: {memory: 256Mi}}, env: [{name: ZK_SERVER_HEAP, valueFrom: {resourceFieldRef: {resource: limits.memory}}}]}}
     fails: Could not reserve enough space
@@ -154,6 +217,7 @@ trials:
     fails: ZooKeeperServer not running
     remedy: 'spec: {config: {additionalConfig: null}}'
   - rule: too-little-to-start
+    only: default
     fails: OOMKilled
     remedy: 'spec: {pod: {resources: {requests: {cpu: 10m}, limits: {memory: 256Mi, cpu: 250m}}, env: [{name: ZK_SERVER_HEAP, value: "192"}]}}'
   - rule: probe-too-strict
@@ -180,6 +244,8 @@ scenarios:
   scale-down-retains-disks: [TestScaleUpOntoARemovedMembersClaim]
   config-needs-restart: [TestPodAnnotationAppliesAConfigEdit]
   data-mount-shadowed: [TestHarmless]
+  heap-variable-ignored: [TestHowTheHeapIsSized]
+  acl-not-enforced: [TestNoACLIsEnforced]
 
 # These predict a member's failure too. docs/node.md repeats them.
 untried:
@@ -187,6 +253,7 @@ untried:
   shared-volume-name: The remedy is a storage class or a selector, and the fault needs volumes that an administrator made.
   pull-secrets-ignored: The stand-in registry asks for no credentials.
   budget-risks-quorum: A drain needs more than one node.
+  image-downgrade: Both stand-ins have the same ZooKeeper.
 
 notAboutMembers:
   the API server or the operator stops first: [undecodable, too-large, child-refused]

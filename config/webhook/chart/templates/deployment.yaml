@@ -63,6 +63,9 @@ spec:
             - {{ printf "--default-image-%s=%s" $part $value | quote }}
             {{- end }}
             {{- end }}
+            {{- range $own, $known := .Values.imageBases }}
+            - {{ printf "--image-base=%s=%s" $own $known | quote }}
+            {{- end }}
             {{- if ne $source "self-managed" }}
             - --cert-dir=/etc/zookeeper-webhook/tls
             {{- else if ne .Values.name "zookeeper-webhook" }}

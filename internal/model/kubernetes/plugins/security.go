@@ -48,3 +48,11 @@ func (l SecurityLevel) Violations(pod *corev1.Pod) (violations []Violation) {
 	}
 	return violations
 }
+
+// IsSafeSysctl reports whether a kubelet of the emulated release allows a sysctl by default. The baseline level has the
+// same list, and unlike the kubelet it keeps that of each release.
+func IsSafeSysctl(name string) bool {
+	baseline := SecurityLevel{psa.LevelVersion{Level: psa.LevelBaseline, Version: psa.LatestVersion()}}
+	context := &corev1.PodSecurityContext{Sysctls: []corev1.Sysctl{{Name: name}}}
+	return len(baseline.Violations(&corev1.Pod{Spec: corev1.PodSpec{SecurityContext: context}})) == 0
+}

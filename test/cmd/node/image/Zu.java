@@ -3,6 +3,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.apache.zookeeper.Watcher.Event.KeeperState;
 import org.apache.zookeeper.admin.ZooKeeperAdmin;
 
@@ -11,18 +12,21 @@ public final class Zu {
     public static void main(String[] args) throws Exception {
         ZooKeeperAdmin session = connect(args[1]);
         switch (args[0]) {
-            case "add" -> {
+            case "add":
                 List<String> servers = reconfigure(session, "server." + args[2] + "=" + args[3], null);
                 if (args.length > 4) {
                     Files.write(Path.of(args[4]), servers);
                 }
-            }
-            case "remove" -> reconfigure(session, null, args[2]);
-            case "sync" -> {
+                break;
+            case "remove":
+                reconfigure(session, null, args[2]);
+                break;
+            case "sync":
                 session.sync(args[2], null, null);
                 System.out.print(new String(session.getData(args[2], false, null)).split("=")[1].trim());
-            }
-            default -> throw new IllegalArgumentException("the stand-in has no command " + args[0]);
+                break;
+            default:
+                throw new IllegalArgumentException("the stand-in has no command " + args[0]);
         }
     }
 
@@ -41,6 +45,6 @@ public final class Zu {
 
     private static List<String> reconfigure(ZooKeeperAdmin session, String joining, String leaving) throws Exception {
         String membership = new String(session.reconfigure(joining, leaving, null, -1, null));
-        return membership.lines().filter(line -> line.startsWith("server.")).toList();
+        return membership.lines().filter(line -> line.startsWith("server.")).collect(Collectors.toList());
     }
 }

@@ -26,6 +26,7 @@ java -XX:DumpLoadedClassList=zu.classes -Dlog4j.configuration=file:log4j.propert
   add localhost:2181 2 'localhost:2889:3889:observer;2182' /tmp/dynamic || { cat server.out log; exit 1; }
 kill $!
 
-jars=$(printf '%s:' "$(dirname "$(type -p zkServer.sh)")"/../lib/*.jar)
-java -Xshare:dump -XX:SharedClassListFile=server.classes -XX:SharedArchiveFile=/opt/java/server.jsa -cp "${jars%:}" >/dev/null
+bin=$(dirname "$(type -p zkServer.sh)")
+jars=$(printf '%s:' "$bin"/../lib/*.jar)
+java -Xshare:dump -XX:SharedClassListFile=server.classes -XX:SharedArchiveFile="$bin/server.jsa" -cp "${jars%:}" >/dev/null
 java -Xshare:dump -XX:SharedClassListFile=zu.classes -cp /opt/libs/zu.jar >/dev/null

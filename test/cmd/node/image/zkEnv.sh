@@ -12,9 +12,8 @@ JAVA=$JAVA_HOME/bin/java
 
 CLASSPATH=$(printf '%s:' "$ZOOBINDIR"/../lib/*.jar)$ZOOCFGDIR:$CLASSPATH
 
-# The heap comes first, so that the user's own -Xmx wins.
-SERVER_JVMFLAGS="-Xmx${ZK_SERVER_HEAP:-1000}m $SERVER_JVMFLAGS"
+source "$ZOOBINDIR/launcher.sh"
 CLIENT_JVMFLAGS="-Xmx${ZK_CLIENT_HEAP:-256}m $CLIENT_JVMFLAGS"
 
 # The zkServer.sh of 3.7 names the logger itself. The class archive only saves time.
-SERVER_JVMFLAGS="-Dzookeeper.root.logger=${ZOO_LOG4J_PROP:-INFO,CONSOLE} -XX:SharedArchiveFile=/opt/java/server.jsa $SERVER_JVMFLAGS"
+SERVER_JVMFLAGS="-Dzookeeper.root.logger=${ZOO_LOG4J_PROP:-INFO,CONSOLE} -XX:SharedArchiveFile=$ZOOBINDIR/server.jsa $SERVER_JVMFLAGS"

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+)
+
+const adobesField = "pod.env.valueFrom.fileKeyRef"
+
+func TestAnImageIsKnownByTheCRDWhereNoneIsNamed(t *testing.T) {
+	const bigStart, heapVariable = "pod: {env: [{name: JVMFLAGS, value: -Xms2g}]}", "pod: {env: [{name: ZK_SERVER_HEAP, value: 2g}]}"
+	const collector = "pod: {env: [{name: JVMFLAGS, value: -XX:+UseSerialGC}]}"
+	adobe, otherFork := "--crd="+writeCRD(t, adobesField), "--crd="+writeCRD(t, "forksOwn")
+	check := func(fields string, flags ...string) result {
+		return webhook(t, head+"spec: {"+fields+"}", append([]string{"check", "-"}, flags...)...)
+	}
+	check(bigStart).expect(t, 1, "[heap-invalid]")
+	check(bigStart, adobe).expect(t, 0, "0 warnings", "taken to be Adobe's")
+	check(heapVariable, adobe).expect(t, 0, "[heap-variable-ignored]")
+	check(collector, adobe).expect(t, 0, "add -XX:-UseG1GC", "if this image is like Adobe's known ones")
+	check(heapVariable, otherFork).expect(t, 0, "0 warnings")
+	check(bigStart, "--default-image-repository=", "--default-image-tag=").expect(t, 0, "0 warnings")
+	check(bigStart, adobe, "--default-image-repository=pravega/zookeeper", "--default-image-tag=0.2.15").expect(t, 1, "[heap-invalid]")
+	check("image: {repository: pravega/zookeeper, tag: 0.2.15}, "+bigStart, adobe).expect(t, 1, "[heap-invalid]")
+}
+
+func TestAnOwnBuildIsJudgedLikeItsBase(t *testing.T) {
+	const manifest = head + "spec: {image: {repository: team/zk, tag: a}, pod: {env: [{name: JVMFLAGS, value: -Xms2g}]}}"
+	webhook(t, manifest, "check", "-").expect(t, 0, "0 warnings")
+	webhook(t, manifest, "check", "-", "--image-base=team/zk=pravega/zookeeper:0.2.15").expect(t, 1, "[heap-invalid]")
+	webhook(t, manifest, "check", "-", "--image-base=team/zk=zookeeper").expect(t, 2, "--image-base", "pravega/zookeeper:0.2.15")
+}
+
+func TestRulesAndPlansFollowAdobesOperator(t *testing.T) {
+	const (
+		failed = "  resourceVersion: '1'\nspec: {}\nstatus: {replicas: 3, readyReplicas: 3, metaRootCreated: true,\n" +
+			`  conditions: [{type: Error, status: "True", reason: UpgradeFailed}]}`
+		edit        = head + "spec: {replicas: 5}"
+		statefulSet = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk, labels: {owner-rv: "1"}}, spec: {replicas: 3, volumeClaimTemplates: [{metadata: {name: data}}]},
+  status: {replicas: 3, readyReplicas: 3, currentRevision: b, updateRevision: `
+	)
+	dir, adobe := t.TempDir(), "--crd="+writeCRD(t, adobesField)
+	old := "--old=" + writeFile(t, dir, "old.yaml", head+failed)
+	converged := "--state=" + writeFile(t, dir, "converged.yaml", statefulSet+"b}}")
+	stuck := "--state=" + writeFile(t, dir, "stuck.yaml", statefulSet+"c}}")
+
+	webhook(t, edit, "plan", "-", old, converged).expect(t, 0, "ignores spec changes", "until the UpgradeFailed condition")
+	webhook(t, edit, "plan", "-", old, stuck, adobe).expect(t, 0, "waits until the pods recover", "until the UpgradeFailed condition")
+	if r := webhook(t, edit, "plan", "-", old, converged, adobe).expect(t, 0, "add-members"); strings.Contains(r.stdout, "UpgradeFailed") ||
+		strings.Contains(r.stdout, "upgrade-failed") {
+		t.Errorf("Adobe's operator goes on by itself:\n%s", r.stdout)
+	}
+
+	const budget = head + "spec: {replicas: 5, maxUnavailableReplicas: 2}"
+	old = "--old=" + writeFile(t, dir, "five.yaml", edit)
+	webhook(t, budget, "plan", "-", old, adobe).expect(t, 0, "[budget-change-ignored]")
+	webhook(t, budget, "plan", "-", old, "--crd="+writeCRD(t, adobesField, "logging"), "--fail-on=warn").expect(t, 0, "PodDisruptionBudget follows")
+}

@@ -1,0 +1,65 @@
+// Package images says what is in the ZooKeeper images that people run, and which of them a reference names.
+package images
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Publisher is a project that builds images for the operator.
+type Publisher struct {
+	Name string
+	// Repositories are the ends of their paths, which a mirror keeps. Advice names the first.
+	Repositories []string
+}
+
+// Release is one row of the table.
+type Release struct {
+	Publisher *Publisher
+	// Tag is a pattern for path.Match.
+	Tag       string
+	ZooKeeper Version
+	Java      int
+	// JavaHome is empty if it is not known.
+	JavaHome      string
+	Launcher      *Launcher
+	Scripts       Scripts
+	Architectures []string
+}
+
+// Releases returns the table.
+func Releases() []*Release { return slices.Clone(releases) }
+
+// InstallDir returns the folder of ZooKeeper's own scripts and jars.
+func (r *Release) InstallDir() string { return fmt.Sprintf("/apache-zookeeper-%s-bin", r.ZooKeeper) }
+
+// Launcher is what an image's zkEnv.sh adds to the server's command line, ahead of SERVER_JVMFLAGS.
+type Launcher struct {
+	// ReadsHeapVariable is set if it always passes -Xmx, from ZK_SERVER_HEAP or else as 1000m.
+	ReadsHeapVariable bool
+	// Flags are those that size the heap or choose and tune the garbage collector.
+	Flags []string
+}
+
+// Scripts are the operator's own, which start, probe and stop a member.
+type Scripts struct {
+	// UseNetcat is set for the older scripts. Their teardown counts clients on port 2181, whatever the client port is.
+	UseNetcat bool
+	// WaitWhenIdle is set if the teardown is known to count its own connection as a client's, which it makes from ::1.
+	WaitWhenIdle bool
+	// HelperJar adds and removes members. It is empty if its place is not known.
+	HelperJar string
+}
+
+// Version is one of ZooKeeper's.
+type Version struct{ Major, Minor, Patch int }
+
+func (v Version) String() string { return fmt.Sprintf("%d.%d.%d", v.Major, v.Minor, v.Patch) }
+
+// HasOlderMinorThan reports whether v belongs to an earlier line of releases, as 3.7.1 does beside 3.8.0.
+func (v Version) HasOlderMinorThan(other Version) bool {
+	return cmp.Or(v.Major-other.Major, v.Minor-other.Minor) < 0
+}
+
+func (r *Release) String() string { return r.Publisher.Repositories[0] + ":" + r.Tag }

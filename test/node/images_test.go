@@ -1,0 +1,104 @@
+//go:build node
+
+package node
+
+import (
+	"regexp"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/samuel/go-zookeeper/zk"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
+)
+
+// onEach picks the value for the image under trial.
+func onEach[T any](onDefault, onAdobe T) T {
+	if image == standins.Default {
+		return onDefault
+	}
+	return onAdobe
+}
+
+func TestHowTheHeapIsSized(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		env               string
+		mebibytes         int
+		isVariableIgnored bool
+	}{
+		"by default":      {"", onEach(1000, 1434), false},
+		"by the variable": {`{name: ZK_SERVER_HEAP, value: "512"}`, onEach(512, 1434), onEach(false, true)},
+		"by -Xmx":         {"{name: SERVER_JVMFLAGS, value: -Xmx512m}", 512, false},
+		"above the share": {onEach(`{name: ZK_SERVER_HEAP, value: "1600"}, `, "") + "{name: JVMFLAGS, value: -Xms1600m}", 1600, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			fragment := "spec: {pod: {resources: {requests: {memory: 32Mi}, limits: {memory: 2Gi}}, env: [" + c.env + "]}}"
+			findings := findingsOf(t, manifestOf(t, fragment))
+			if hasFinding(findings, "heap-variable-ignored") != c.isVariableIgnored || len(findings) > 0 != c.isVariableIgnored {
+				t.Errorf("it gets %q", admissiontest.Brief(findings))
+			}
+			e := create(t, quickProbes, replicas(1), fragment)
+			e.mustWork()
+			said := e.shell(0, "echo envi | socat -t5 stdio tcp:localhost:2181")
+			got, _ := strconv.Atoi(regexp.MustCompile(`os.memory.max=(\d+)|$`).FindStringSubmatch(said)[1])
+			// A collector rounds the size, and may keep a part of it in reserve.
+			if got < c.mebibytes*95/100 || got > c.mebibytes*102/100 {
+				t.Errorf("the heap is %d MiB, not about %d:\n%s", got, c.mebibytes, said)
+			}
+		})
+	}
+}
+
+// The default image's teardown script asks "localhost" for the clients, and leaves out only those from 127.0.0.1. Its
+// netcat connects from ::1, so it counts itself.
+func TestHowLongAnIdleMemberTakesToLeave(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(3), grace(90))
+	start := time.Now()
+	e.edit(replicas(2))
+	check(t, e.await("two pods", func() bool { return len(e.pods()) == 2 }))
+	took := time.Since(start)
+	t.Logf("it left in %v, and a member counts these clients:\n%s", took.Round(time.Second),
+		e.shell(0, "echo cons | "+onEach("nc localhost 2181", "socat stdio tcp:localhost:2181")))
+	if hasWaited := took > 30*time.Second; hasWaited != onEach(true, false) {
+		t.Errorf("it left in %v", took)
+	}
+	e.mustWork()
+}
+
+func TestAnImageOnWhichASettingIsFatal(t *testing.T) {
+	t.Parallel()
+	option, other := onEach("-XX:+UseParallelOldGC", "-XX:MinHeapSize=64m"), onEach(standins.Adobe, standins.Default)
+	e := formed(t, quickProbes, replicas(1), "spec: {pod: {env: [{name: JVMFLAGS, value: '"+option+"'}]}}")
+	if e.findingsOfEdit(other.Fragment()).Denied() {
+		t.Error("the webhook denies the move")
+	}
+	e.editDespite("jvm-option-invalid", other.Fragment())
+	e.mustFail("Unrecognized VM option")
+
+	e.editHeeding("jvm-option-invalid", "spec: {pod: {env: null}}")
+	check(t, e.await("the edit to reach the StatefulSet", func() bool {
+		set := e.statefulSet()
+		return len(set.Spec.Template.Spec.Containers[0].Env) == 1 && set.Status.ObservedGeneration == set.Generation
+	}))
+	e.deletePod(0)
+	e.mustWork()
+}
+
+func TestNoACLIsEnforced(t *testing.T) {
+	t.Parallel()
+	e := create(t, quickProbes, replicas(1))
+	e.mustWork()
+	session, err := openSession(t.Context(), e.pods()[0], e.cluster().ZookeeperPorts().Client)
+	check(t, err)
+	defer session.Close()
+	_, err = session.Create("/solr", []byte("kept"), 0, zk.DigestACL(zk.PermAll, "solr", "password"))
+	check(t, err)
+	if _, err := session.Set("/solr", []byte("changed"), -1); err != nil {
+		t.Errorf("a session without the password is refused: %v", err)
+	}
+}
