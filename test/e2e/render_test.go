@@ -139,9 +139,13 @@ func expectRestricted(t *testing.T, pod corev1.PodTemplateSpec) {
 
 func TestChartValues(t *testing.T) {
 	t.Parallel()
-	chart := renderChart(t, "hostNetwork=true,port=10250,warnOnly=true,rules.even-ensemble=off,defaultImage.tag=,nodeSelector.pool=system")
+	chart := renderChart(t, "hostNetwork=true,port=10250,warnOnly=true,rules.even-ensemble=off,defaultImage.tag=,nodeSelector.pool=system,"+
+		`imageBases.registry\.example/zk=pravega/zookeeper:0.2.15`)
 	pod := chart.deployment(t).Spec.Template.Spec
-	for _, arg := range []string{"--port=10250", "--service-port=10250", "--warn-only", "--rule=even-ensemble=off", "--default-image-tag="} {
+	for _, arg := range []string{
+		"--port=10250", "--service-port=10250", "--warn-only", "--rule=even-ensemble=off", "--default-image-tag=",
+		"--image-base=registry.example/zk=pravega/zookeeper:0.2.15",
+	} {
 		if !slices.Contains(pod.Containers[0].Args, arg) || !pod.HostNetwork || pod.NodeSelector["pool"] != "system" {
 			t.Errorf("%s, hostNetwork or the node selector is missing from %+v", arg, pod)
 		}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubectl/pkg/util/podutils"
@@ -68,12 +69,22 @@ func (e *ensemble) evidence(pods []corev1.Pod) string {
 // log prefers a run that has ended, since the present one may not have come to its error yet.
 func (e *ensemble) log(pod string, container corev1.ContainerStatus) string {
 	previous := container.LastTerminationState.Terminated != nil && container.State.Terminated == nil
-	options := &corev1.PodLogOptions{Container: container.Name, Previous: previous, TailLines: new(int64(2000))}
-	log, err := clientset.CoreV1().Pods(namespace).GetLogs(pod, options).DoRaw(e.t.Context())
+	log, err := e.fetchLog(pod, container.Name, previous)
+	// The kubelet keeps one ended run, and may just have replaced the one that the status names.
+	for attempt := 0; attempt < 6 && strings.HasPrefix(string(log), "unable to retrieve"); attempt++ {
+		time.Sleep(time.Second)
+		previous = !previous
+		log, err = e.fetchLog(pod, container.Name, previous)
+	}
 	if err != nil {
 		return err.Error()
 	}
 	return digest(string(log), 12)
+}
+
+func (e *ensemble) fetchLog(pod, container string, previous bool) ([]byte, error) {
+	options := &corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(2000))}
+	return clientset.CoreV1().Pods(namespace).GetLogs(pod, options).DoRaw(e.t.Context())
 }
 
 // digest returns the last lines that say something.

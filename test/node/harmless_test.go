@@ -2,7 +2,10 @@
 
 package node
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 // These look as if they would break a member, and no rule may say that they do.
 func TestHarmless(t *testing.T) {
@@ -12,8 +15,8 @@ func TestHarmless(t *testing.T) {
 		"a mount at /conf/": "spec: {volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: /conf/}]}",
 		"a sidecar on the admin port": `spec: {containers: [{name: proxy, image: "pravega/zookeeper:0.2.14",
   command: [socat, "tcp-listen:8080,fork", /dev/null], ports: [{containerPort: 8080}]}]}`,
-		"a full heap of three quarters of 256Mi": `spec: {replicas: 3, pod: {resources: {limits: {memory: 256Mi}},
-  env: [{name: JVMFLAGS, value: "-Xms192m -Xmx192m -XX:+AlwaysPreTouch"}]}}`,
+		"a full heap of the size that we advise for 256Mi": fmt.Sprintf(`spec: {replicas: 3, pod: {resources: {limits: {memory: 256Mi}},
+  env: [{name: JVMFLAGS, value: "-Xms%[1]dm -Xmx%[1]dm -XX:+AlwaysPreTouch"}]}}`, onEach(192, 128)),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -3,8 +3,10 @@
 package node
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -101,4 +103,26 @@ func TestNoACLIsEnforced(t *testing.T) {
 	if _, err := session.Set("/solr", []byte("changed"), -1); err != nil {
 		t.Errorf("a session without the password is refused: %v", err)
 	}
+}
+
+// Which of the two servers loses is a race, and the pod is Ready for moments in between, so this waits for the restarts.
+func TestASidecarWithNoCommand(t *testing.T) {
+	t.Parallel()
+	sidecar := func(more string) string {
+		return fmt.Sprintf("spec: {containers: [{name: backup, image: %q, %s}]}", image.Reference(), more)
+	}
+	if !hasFinding(findingsOf(t, manifestOf(t, sidecar(""))), "second-server") {
+		t.Error("the rule has nothing against it")
+	}
+	e, loops := create(t, quickProbes, replicas(1), sidecar("")), loopDetector{}
+	check(t, e.await("a container to crash again and again", func() bool { return loops.seesLoop(e.pods()) }))
+	if evidence := e.evidence(e.pods()); !strings.Contains(evidence, "Address already in use") {
+		t.Errorf("it crashes for another reason:\n%s", evidence)
+	}
+
+	const command = "command: [sleep, infinity]"
+	if findings := findingsOf(t, manifestOf(t, sidecar(command))); len(findings) > 0 {
+		t.Errorf("the remedy gets %s", admissiontest.Brief(findings))
+	}
+	create(t, quickProbes, replicas(1), sidecar(command)).mustWork()
 }

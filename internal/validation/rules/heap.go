@@ -80,8 +80,8 @@ var heapOverLimit = &validation.Rule{
 	ID: "heap-over-limit", Severity: validation.Warn,
 	Consequence: "The JVM's heap can grow past the memory limit, and a member that fills it is killed. In Pravega's " +
 		"images it is 1000 MiB unless set, whatever the limit.",
-	Remedy: "Raise the limit, or lower the heap to three quarters of it, and at least 64 MiB below it. In Pravega's " +
-		"images, ZK_SERVER_HEAP in pod.env sets it, in megabytes.",
+	Remedy: "Raise the limit, or lower the heap to three quarters of it, and at least 64 MiB below it, or 128 with G1. " +
+		"In Pravega's images, ZK_SERVER_HEAP in pod.env sets it, in megabytes.",
 	Example: `spec: {pod: {resources: {limits: {memory: 512Mi}}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		limit := effectiveResources(c).Limits[corev1.ResourceMemory]
@@ -100,7 +100,7 @@ var heapOverLimit = &validation.Rule{
 		}
 		found.Add(limitsField.Key("memory"), "%s of %dMi does not fit in %s, so a busy member gets killed",
 			heap, largest.Bytes/mebibyte, describeLimit(c, corev1.ResourceMemory)).
-			Fix("raise the limit, or %s to about %d megabytes", advice, heapFor(int64(bytes)/mebibyte)).
+			Fix("raise the limit, or %s to about %d megabytes", advice, heapFor(int64(bytes)/mebibyte, c.Member().JVM)).
 			RestsOn(largest.Text, limit.String()).HiddenBy(envField)
 	},
 }
@@ -124,4 +124,10 @@ var heapVariableIgnored = &validation.Rule{
 }
 
 // heapFor returns the largest heap that fits in a limit, beside the JVM's own needs and the helper's. Both are MiB.
-func heapFor(limit int64) int64 { return min(limit*3/4, limit-64) }
+func heapFor(limit int64, jvm zookeeper.CommandLine) int64 {
+	reserve := int64(64)
+	if jvm.IsOn("UseG1GC") {
+		reserve = 128
+	}
+	return min(limit*3/4, max(limit-reserve, limit/4))
+}

@@ -1,6 +1,11 @@
 package rules
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+)
 
 func TestHeap(t *testing.T) {
 	const invalid, over = "deny heap-invalid" + firstVariable, "warn heap-over-limit spec.pod.resources.limits[memory]"
@@ -31,4 +36,14 @@ func TestHeap(t *testing.T) {
 			Object: limited("512Mi", "env: [{name: SERVER_JVMFLAGS, valueFrom: {configMapKeyRef: {name: a, key: b}}}]"),
 		},
 	}.Check(t, reviewer(t))
+}
+
+// The test node fills a heap of each of these sizes.
+func TestTheAdvisedHeapLeavesRoomForItsCollector(t *testing.T) {
+	for image, want := range map[string]string{defaultImage: "about 192 megabytes", adobesImage: "about 128 megabytes"} {
+		manifest := inSpec(image + "pod: {resources: {limits: {memory: 256Mi}}, " + env("JVMFLAGS", "-Xmx1g") + "}")
+		if got := (admissiontest.Case{Object: manifest}).Review(t, reviewer(t))[0].Message(); !strings.HasSuffix(got, want) {
+			t.Errorf("%s gets %q", image, got)
+		}
+	}
 }

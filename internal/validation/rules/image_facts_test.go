@@ -37,7 +37,7 @@ func TestTheSameSettingOnEachImage(t *testing.T) {
 		podEnv("JVMFLAGS", "-Xms2g -Xmx1g"):                                          {heap, heap, heap, heap, heap, heap},
 		podEnv("JAVA_TOOL_OPTIONS", "-Xms2g -Xmx2g"):                                 {heap, heap, heapGuess, heap, "", ""},
 		podEnv("ZK_SERVER_HEAP", "2g"):                                               {heap, heap, heapGuess, heap, "warn heap-variable-ignored", ""},
-		podEnv("JVMFLAGS", "-Xmx32m"):                                                {"", "", "", "", "warn too-little-to-start", ""},
+		podEnv("JVMFLAGS", "-Xmx16m"):                                                {"", "", "", "", "warn too-little-to-start", ""},
 		limited("512Mi", ""):                                                         {over, over, over, over, "", ""},
 		limited("512Mi", "-Xmx1g"):                                                   {over, over, over, over, over, over},
 		limited("512Mi", "-Xms600m"):                                                 {over, over, over, over, over, ""},

@@ -24,8 +24,7 @@ func describeLimit(c *cluster.Cluster, name corev1.ResourceName) string {
 const (
 	// ZooKeeper itself takes about this much, before it holds any data.
 	minWorkingHeap, minMetaspace = 16 * mebibyte, 8 * mebibyte
-	// G1 rounds the heap up to whole regions, and cannot run ZooKeeper in this many.
-	tooFewRegions = 2
+
 	// The container's log counts against ephemeral-storage.
 	minScratch = mebibyte
 )
@@ -34,7 +33,7 @@ var tooLittleToStart = &validation.Rule{
 	ID: "too-little-to-start", Severity: validation.Warn,
 	Consequence: "A member needs about 128Mi for the server and the helper JVM that runs beside it, and enough CPU to " +
 		"start before its probes give up. With less it is killed again and again.",
-	Remedy:  "Allow at least 256Mi and 250m, or set no limit on CPU.",
+	Remedy:  "Allow at least 256Mi, or 512Mi on Adobe's images, and 250m or no limit on CPU.",
 	Example: `spec: {pod: {resources: {limits: {memory: 32Mi}}, env: [{name: ZK_SERVER_HEAP, value: "24"}]}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		limits := effectiveResources(c).Limits
@@ -44,7 +43,7 @@ var tooLittleToStart = &validation.Rule{
 			bytes < zookeeper.MinMemoryMiB*mebibyte && memory.MilliValue()%1000 == 0 {
 			f := found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s",
 				describeLimit(c, corev1.ResourceMemory)).
-				Fix("allow 256Mi or more").RestsOn(memory.String())
+				Fix("allow 512Mi or more").RestsOn(memory.String())
 			if launcher := c.Image.Launcher(); launcher != nil && launcher.ReadsHeapVariable {
 				f.Fix("allow 256Mi or more, with %s at three quarters of it", zookeeper.HeapVariable)
 			}
@@ -64,7 +63,8 @@ var tooLittleToStart = &validation.Rule{
 		}
 		jvm := c.Member().JVM
 		heap, known := jvm.MaxHeap()
-		if known && heap.Bytes >= minHeap && (heap.Bytes < minWorkingHeap || heap.Bytes <= tooFewRegions*jvm.RegionSize()) {
+		// G1 cannot start in a single region.
+		if known && heap.Bytes >= minHeap && (heap.Bytes < minWorkingHeap || heap.Bytes <= jvm.RegionSize()) {
 			found.Add(variableField(heap.Index), "ZooKeeper runs out of memory in a heap of %dMi", heap.Bytes/mebibyte).
 				Fix("allow 128 megabytes or more").RestsOn(heap.Text)
 		}

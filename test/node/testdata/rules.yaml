@@ -89,11 +89,11 @@ trials:
     only: adobe
     with: 'spec: {pod: {env: null}}'
     fails: OOMKilled|GC triggered before VM initialization
-    remedy: 'spec: {pod: {resources: {requests: {cpu: 10m}, limits: {memory: 256Mi, cpu: 250m}}}}'
+    remedy: 'spec: {pod: {resources: {requests: {cpu: 10m}, limits: {memory: 512Mi, cpu: 250m}}}}'
   - rule: too-little-to-start
-    name: by a heap of two regions
+    name: by a heap of one region
     only: adobe
-    with: 'spec: {pod: {resources: null, env: [{name: JVMFLAGS, value: -Xmx32m}]}}'
+    with: 'spec: {pod: {resources: null, env: [{name: JVMFLAGS, value: -Xmx16m}]}}'
     fails: OutOfMemoryError|GC triggered before VM initialization
     remedy: 'spec: {pod: {env: [{name: JVMFLAGS, value: -Xmx128m}]}}'
   - rule: jvm-option-invalid
@@ -125,9 +125,6 @@ trials:
     with: 'spec: {pod: {securityContext: {runAsUser: null, runAsNonRoot: true}}}'
     fails: image will run as root
     remedy: 'spec: {pod: {securityContext: {runAsUser: 1000, fsGroup: 1000}}}'
-  - rule: second-server
-    fails: Address already in use
-    remedy: 'spec: {containers: [{name: backup, image: "pravega/zookeeper:0.2.14", command: [sleep, infinity]}]}'
   - rule: second-server
     name: as an init container
     with: 'spec: {containers: null, initContainers: [{name: restore, image: "pravega/zookeeper:0.2.14"}]}'
@@ -245,6 +242,7 @@ scenarios:
   config-needs-restart: [TestPodAnnotationAppliesAConfigEdit]
   data-mount-shadowed: [TestHarmless]
   heap-variable-ignored: [TestHowTheHeapIsSized]
+  second-server: [TestASidecarWithNoCommand]
   acl-not-enforced: [TestNoACLIsEnforced]
 
 # These predict a member's failure too. docs/node.md repeats them.
