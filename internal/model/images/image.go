@@ -23,8 +23,11 @@ type Image struct {
 func Identify(repository, tag string) Image {
 	repository, tag = withoutDigest(repository, tag)
 	for _, release := range releases {
-		if release.Publisher.publishes(repository) && matches(release.Tag, tag) {
-			return Image{Publisher: release.Publisher, Release: release}
+		if !matches(release.Tag, tag) {
+			continue
+		}
+		if isOwn := release.Publisher.publishes(repository); isOwn || release.Publisher.NamedInTags {
+			return Image{Publisher: release.Publisher, Release: release, IsRebuilt: !isOwn}
 		}
 	}
 	for _, release := range releases {

@@ -29,6 +29,8 @@ func TestIdentify(t *testing.T) {
 		{"pravega/zookeeper", "0.2.14-patched", "Pravega"},
 		{"registry.example/adobe/zookeeper-operator/zookeeper", adobe, adobesRow},
 		{"adobe/zookeeper", adobe, adobesRow},
+		{"registry.example/zk", adobe, adobesRow},
+		{"registry.example/zookeeper-operator/zookeeper", "0.2.15", "unknown"},
 		{"adobe/zookeeper", "0.2.14", "Adobe"},
 		{"adobe/zookeeper", "3.8.4-apache", "unknown"},
 		{"notpravega/zookeeper", "0.2.14", "unknown"},

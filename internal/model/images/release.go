@@ -12,6 +12,8 @@ type Publisher struct {
 	Name string
 	// Repositories are the ends of their paths, which a mirror keeps. Advice names the first.
 	Repositories []string
+	// NamedInTags is set if its tags have its name, and so tell its images in any repository.
+	NamedInTags bool
 }
 
 // Release is one row of the table.

@@ -17,7 +17,9 @@ var releases = []*Release{
 // The publishers. Each builds images for its own operator, and they run under the other's too.
 var (
 	Pravega = &Publisher{Name: "Pravega", Repositories: []string{"pravega/zookeeper"}}
-	Adobe   = &Publisher{Name: "Adobe", Repositories: []string{"adobe/zookeeper", "zookeeper-operator/zookeeper"}}
+	Adobe   = &Publisher{
+		Name: "Adobe", Repositories: []string{"adobe/zookeeper", "adobe/zookeeper-operator/zookeeper"}, NamedInTags: true,
+	}
 )
 
 const openJDK = "/usr/local/openjdk-11"
@@ -46,5 +48,5 @@ var withoutScripts = []struct{ repository, tag string }{
 	{"confluentinc/cp-zookeeper", "*"},
 	// Adobe builds its images on these.
 	{"adobe/zookeeper", "*-apache*"},
-	{"zookeeper-operator/zookeeper", "*-apache*"},
+	{"adobe/zookeeper-operator/zookeeper", "*-apache*"},
 }

@@ -39,7 +39,7 @@ const (
 
 	startSeconds, startCPUSeconds = 10, 2
 	// The readiness probe promotes a new member by two runs of the helper, with a second's sleep between them.
-	promotionSeconds, promotionCPUSeconds = 3, 0.8
+	promotionSeconds, promotionCPUSeconds = 3, 0.95
 )
 
 // Kubernetes' defaults for what a probe leaves out.

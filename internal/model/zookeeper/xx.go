@@ -46,9 +46,15 @@ var xxTable string
 // Support is how one version of Java takes an -XX option.
 type Support struct {
 	Form Form
-	// Lock is "Experimental" or "Diagnostic" for an option that must be unlocked first.
+	// Lock is one of Locks, for an option that must be unlocked first.
 	Lock string
 }
+
+// Locks are the kinds of option that the JVM takes only after another.
+var Locks = []string{"Experimental", "Diagnostic"}
+
+// Unlocks reports whether the option opens a lock for those after it.
+func (o Option) Unlocks(lock string) bool { return o.Text == "-XX:+Unlock"+lock+"VMOptions" }
 
 // Form is how an option is written.
 type Form string

@@ -1,6 +1,9 @@
 package rules
 
 import (
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
@@ -115,7 +118,11 @@ var heapVariableIgnored = &validation.Rule{
   pod: {env: [{name: ZK_SERVER_HEAP, value: "2048"}]}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		heap := c.Member().Env.Get(zookeeper.HeapVariable)
-		if launcher := c.Image.Launcher(); heap.Index >= 0 && launcher != nil && !launcher.ReadsHeapVariable {
+		if launcher := c.Image.Launcher(); heap.Index < 0 || launcher == nil || launcher.ReadsHeapVariable {
+			return
+		}
+		usesIt := func(other corev1.EnvVar) bool { return strings.Contains(other.Value, "$("+zookeeper.HeapVariable+")") }
+		if !slices.ContainsFunc(c.Spec.Pod.Env, usesIt) {
 			found.Add(envField.Index(heap.Index), "this image ignores %s, and sizes the heap by the container's memory",
 				zookeeper.HeapVariable).
 				Fix("remove it, and set a memory limit, or -Xmx in SERVER_JVMFLAGS").RestsOn(heap.Value)

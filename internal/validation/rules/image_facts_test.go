@@ -37,6 +37,7 @@ func TestTheSameSettingOnEachImage(t *testing.T) {
 		podEnv("JVMFLAGS", "-Xms2g -Xmx1g"):                                          {heap, heap, heap, heap, heap, heap},
 		podEnv("JAVA_TOOL_OPTIONS", "-Xms2g -Xmx2g"):                                 {heap, heap, heapGuess, heap, "", ""},
 		podEnv("ZK_SERVER_HEAP", "2g"):                                               {heap, heap, heapGuess, heap, "warn heap-variable-ignored", ""},
+		podEnv("ZK_SERVER_HEAP", "512", "JVMFLAGS", "-Xmx$(ZK_SERVER_HEAP)m"):        {},
 		podEnv("JVMFLAGS", "-Xmx16m"):                                                {"", "", "", "", "warn too-little-to-start", ""},
 		limited("512Mi", ""):                                                         {over, over, over, over, "", ""},
 		limited("512Mi", "-Xmx1g"):                                                   {over, over, over, over, over, over},

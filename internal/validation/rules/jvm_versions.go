@@ -40,8 +40,8 @@ var launcherOptions = []struct {
 	{"--enable-native-access", 17},
 }
 
-// objectionTo returns the zero value if a Java takes the option, after those that come before it.
-func objectionTo(option zookeeper.Option, before zookeeper.CommandLine, java int) objection {
+// objectionTo returns the zero value if a Java takes the option, given the locks that those before it have opened.
+func objectionTo(option zookeeper.Option, unlocked map[string]bool, java int) objection {
 	xx, isXX := option.XX()
 	if !isXX {
 		for _, known := range launcherOptions {
@@ -58,7 +58,7 @@ func objectionTo(option zookeeper.Option, before zookeeper.CommandLine, java int
 	if !xx.IsWrittenAs(support.Form) {
 		return objection{name: xx.Name, properForm: support.Form}
 	}
-	if support.Lock != "" && before.IsWhole() && !before.IsOn("Unlock"+support.Lock+"VMOptions") {
+	if support.Lock != "" && !unlocked[support.Lock] {
 		return objection{name: xx.Name, lock: support.Lock}
 	}
 	return objection{}
@@ -68,35 +68,39 @@ func (o objection) isUnknownOption() bool { return o.properForm == "" && o.lock 
 
 func refusedOptions(c *cluster.Cluster) iter.Seq[refusedOption] {
 	return func(yield func(refusedOption) bool) {
-		jvm := c.Member().JVM
-		for i, option := range jvm {
-			_, isHeapSize := option.HeapSize()
-			if option.IsImages() || option.Opaque || option.Unclosed || isHeapSize {
+		jvm, javas, unlocked := c.Member().JVM, c.Image.Javas(), map[string]bool{}
+		isWhole, skipsUnknown := jvm.IsWhole(), jvm.IsOn("IgnoreUnrecognizedVMOptions")
+		for _, option := range jvm {
+			for _, lock := range zookeeper.Locks {
+				unlocked[lock] = unlocked[lock] || option.Opaque || option.Unlocks(lock)
+			}
+			if _, isHeapSize := option.HeapSize(); isHeapSize || option.IsImages() || option.Opaque || option.Unclosed {
 				continue
 			}
-			if refused, ok := refusalOf(c, option, jvm[:i]); ok && !yield(refused) {
+			refused, isRefused := refusalOf(option, unlocked, javas, skipsUnknown)
+			if refused.properForm != "" {
+				// The form of an option is the same in every Java that has it.
+				refused.isCertain = len(refused.javas) == len(javas)
+			} else {
+				// What cannot be seen may tell the JVM to skip unknown options.
+				refused.isCertain = c.Image.Release != nil && (isWhole || refused.lock != "")
+			}
+			if isRefused && !yield(refused) {
 				return
 			}
 		}
 	}
 }
 
-func refusalOf(c *cluster.Cluster, option zookeeper.Option, before zookeeper.CommandLine) (refusedOption, bool) {
-	jvm, javas := c.Member().JVM, c.Image.Javas()
-	refused := refusedOption{Option: option, objection: objectionTo(option, before, javas[0])}
+func refusalOf(option zookeeper.Option, unlocked map[string]bool, javas []int, skipsUnknown bool) (refusedOption, bool) {
+	refused := refusedOption{Option: option, objection: objectionTo(option, unlocked, javas[0])}
 	for _, java := range javas {
-		switch own := objectionTo(option, before, java); {
-		case own.name == "", own.isUnknownOption() && jvm.IsOn("IgnoreUnrecognizedVMOptions"):
+		switch own := objectionTo(option, unlocked, java); {
+		case own.name == "", own.isUnknownOption() && skipsUnknown:
 			return refusedOption{}, false
 		case own == refused.objection:
 			refused.javas = append(refused.javas, java)
 		}
-	}
-	if refused.properForm != "" {
-		// The form of an option is the same in every Java that has it.
-		refused.isCertain = len(refused.javas) == len(javas)
-	} else {
-		refused.isCertain = c.Image.Release != nil && (refused.lock != "" || isStrict(jvm))
 	}
 	return refused, true
 }

@@ -97,10 +97,13 @@ func TestSafeSysctlsFollowTheRelease(t *testing.T) {
 		}
 	}
 	defer emulate("1.34")
-	for release, want := range map[string]string{"1.36": "warn sysctl-forbidden spec.pod.securityContext.sysctls[0].name", "1.37": ""} {
-		emulate(release)
-		cases{
-			release: {Object: inSpec(withContext(`sysctls: [{name: net.ipv4.tcp_notsent_lowat, value: "1"}]`)), Want: want},
-		}.Check(t, reviewer(t))
+	for name, releases := range map[string]struct{ unsafe, safe string }{
+		"net.ipv4.tcp_notsent_lowat": {"1.36", "1.37"}, "net.ipv4.tcp_rmem": {"1.31", "1.32"},
+	} {
+		manifest := inSpec(withContext("sysctls: [{name: " + name + `, value: "1"}]`))
+		emulate(releases.unsafe)
+		cases{releases.unsafe: {Object: manifest, Want: "warn sysctl-forbidden spec.pod.securityContext.sysctls[0].name"}}.Check(t, reviewer(t))
+		emulate(releases.safe)
+		cases{releases.safe: {Object: manifest}}.Check(t, reviewer(t))
 	}
 }

@@ -101,8 +101,9 @@ var secondServer = &validation.Rule{
 			_, taken := listenerOn(c, port)
 			return taken
 		})
+		own := c.Spec.Image.ToString()
 		for at, container := range containers(c) {
-			if len(container.Command)+len(container.Args) > 0 || !isZooKeepers(c, container.Image) {
+			if len(container.Command)+len(container.Args) > 0 || container.Image != own && !hasZooKeeper(container.Image) {
 				continue
 			}
 			switch {
@@ -117,8 +118,7 @@ var secondServer = &validation.Rule{
 	},
 }
 
-// isZooKeepers reports whether a container runs the members' own image, or another that is known to have ZooKeeper.
-func isZooKeepers(c *cluster.Cluster, image string) bool {
+func hasZooKeeper(image string) bool {
 	repository, tag := images.Split(image)
-	return image == c.Spec.Image.ToString() || images.Identify(repository, tag).IsStock() || images.LacksScripts(repository, tag)
+	return images.Identify(repository, tag).IsStock() || images.LacksScripts(repository, tag)
 }

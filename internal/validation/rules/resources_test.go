@@ -10,7 +10,9 @@ func TestTooLittleToStart(t *testing.T) {
 	cases{
 		"64Mi, said once":        {Object: inSpec(limits("memory: 64Mi")), Want: little + "resources.limits[memory]"},
 		"a number without unit":  {Object: inSpec(limits("memory: 512")), Want: little + "resources.limits[memory]"},
-		"100m":                   {Object: inSpec(limits("cpu: 100m"))},
+		"150m":                   {Object: inSpec(limits("cpu: 150m"))},
+		"100m":                   {Object: inSpec(limits("cpu: 100m")), Want: little + "resources.limits[cpu]"},
+		"100m for one member":    {Object: inSpec("replicas: 1, " + limits("cpu: 100m"))},
 		"50m":                    {Object: inSpec(limits("cpu: 50m")), Want: little + "resources.limits[cpu]"},
 		"50m and patient probes": {Object: inSpec(limits("cpu: 50m") + patient)},
 		"a small request":        {Object: inSpec("pod: {resources: {requests: {cpu: 10m, memory: 16Mi}}}")},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/plugins"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -39,7 +40,7 @@ var sysctlForbidden = &validation.Rule{
 			case namespace == sysctl.UnknownNamespace:
 				found.Add(at, "no kubelet sets %s for one pod, so no member would start", quote(name)).
 					Fix("remove it, and set it on the node")
-			case !plugins.IsSafeSysctl(name):
+			case !plugins.IsSafeSysctl(name, children.Release()):
 				found.Add(at, "a kubelet refuses every member unless its --allowed-unsafe-sysctls has %s", quote(name)).
 					Fix("remove it, or allow it on the nodes")
 			}

@@ -217,6 +217,13 @@ trials:
     only: default
     fails: OOMKilled
     remedy: 'spec: {pod: {resources: {requests: {cpu: 10m}, limits: {memory: 256Mi, cpu: 250m}}, env: [{name: ZK_SERVER_HEAP, value: "192"}]}}'
+  - rule: too-little-to-start
+    name: by a CPU limit
+    with: >-
+      spec: {replicas: 3, probes: {readinessProbe: {timeoutSeconds: 10}},
+      pod: {env: null, resources: {requests: {cpu: 10m}, limits: {memory: null, cpu: 70m}}}}
+    fails: timed out after 10s
+    remedy: 'spec: {pod: {resources: {limits: {cpu: 250m}}}}'
   - rule: probe-too-strict
     with: 'spec: {replicas: 3}'
     fails: timed out after 1s

@@ -3,6 +3,7 @@
 package children
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 
@@ -85,6 +86,11 @@ var olderRelease atomic.Pointer[version.Version]
 
 // OlderRelease returns the release that Emulate was asked for, if that is before OldestKubernetes, and else nil.
 func OlderRelease() *version.Version { return olderRelease.Load() }
+
+// Release returns the one that Emulate was given, or the newest that this build has if that is later.
+func Release() *version.Version {
+	return cmp.Or(olderRelease.Load(), utilfeature.DefaultMutableFeatureGate.EmulationVersion())
+}
 
 // Emulate makes the whole process judge by one release's rules, or by those of the
 // nearest release in range. It returns a note if it had to take another release.

@@ -1,9 +1,12 @@
 package plugins
 
 import (
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	psa "k8s.io/pod-security-admission/api"
 	"k8s.io/pod-security-admission/policy"
@@ -49,10 +52,15 @@ func (l SecurityLevel) Violations(pod *corev1.Pod) (violations []Violation) {
 	return violations
 }
 
-// IsSafeSysctl reports whether a kubelet of the emulated release allows a sysctl by default. The baseline level has the
-// same list, and unlike the kubelet it keeps that of each release.
-func IsSafeSysctl(name string) bool {
-	baseline := SecurityLevel{psa.LevelVersion{Level: psa.LevelBaseline, Version: psa.LatestVersion()}}
-	context := &corev1.PodSecurityContext{Sysctls: []corev1.Sysctl{{Name: name}}}
-	return len(baseline.Violations(&corev1.Pod{Spec: corev1.PodSpec{SecurityContext: context}})) == 0
+// IsSafeSysctl reports whether a kubelet of some release allows a sysctl by default. The baseline level has the same
+// list, and unlike the kubelet's code it keeps that of each release.
+func IsSafeSysctl(name string, release *version.Version) bool {
+	pod := &corev1.PodSpec{SecurityContext: &corev1.PodSecurityContext{Sysctls: []corev1.Sysctl{{Name: name}}}}
+	wanted := psa.MajorMinorVersion(int(release.Major()), int(release.Minor()))
+	for _, check := range slices.Backward(policy.CheckSysctls().Versions) {
+		if !wanted.Older(check.MinimumVersion) {
+			return check.CheckPod(&metav1.ObjectMeta{}, pod).Allowed
+		}
+	}
+	return false
 }
