@@ -18,7 +18,8 @@ func TestClientPortEditedAlone(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(3))
 	e.editDespite("client-port-changed", newClientPort)
-	e.mustFail("12181.*Connection refused")
+	// netcat fails without a word.
+	e.mustFail(onEach(`(?s)-0 is not ready.*-2: Running +ready=false`, "12181.*Connection refused"))
 }
 
 // This runs with the operator's own probes, which fail between the two steps.

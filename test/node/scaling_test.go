@@ -122,7 +122,10 @@ func TestGraceRolledOutFirstLeavesNoVoter(t *testing.T) {
 
 func TestScaleDownWaitsForTheQuorum(t *testing.T) {
 	t.Parallel()
-	e := formed(t, quickProbes, replicas(3), grace(60))
+	// netcat waits for a stopped member until the probe times out.
+	const probes = "spec: {probes: {readinessProbe: {timeoutSeconds: 10}, livenessProbe: {failureThreshold: 20}}}"
+	e := formed(t, quickProbes, probes, replicas(3), grace(60))
+	e.patience *= 2
 	signalFollowers := func(signal string) {
 		for _, ordinal := range []int{1, 2} {
 			e.shell(ordinal, "ps -o pid= -C java | xargs kill -"+signal)
@@ -168,6 +171,8 @@ func TestScaleUpOntoARemovedMembersClaim(t *testing.T) {
 func TestScaleUpOnceTheClaimsAreGone(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(2), grace(60), "spec: {persistence: {reclaimPolicy: Delete}}")
+	// The member may take 30 s to leave, and the operator then needs two looks, 30 s apart.
+	e.patience *= 2
 	e.edit(replicas(1))
 	check(t, e.await("the operator to delete the PVC", func() bool {
 		var claims corev1.PersistentVolumeClaimList

@@ -15,6 +15,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
@@ -84,15 +85,28 @@ func (j java) options(t *testing.T) map[string]string {
 		if !isSpecial {
 			form = "whole"
 		}
-		for _, lock := range []string{"Experimental", "Diagnostic"} {
-			// The switches that unlock are listed as locked themselves.
-			if strings.Contains(flag[3], strings.ToLower(lock)) && !slices.Contains(unlocked, "-XX:+"+flag[2]) {
+		// The JVM reads a few options apart from the rest, so what would be denied is tried first.
+		name, written := flag[2], "-XX:+"+flag[2]
+		if form != "switch" {
+			written = "-XX:" + name + "=0"
+		}
+		if form == "text" && j.starts(t, slices.Concat(unlocked, []string{"-XX:" + name})...) {
+			form = "any"
+		}
+		for _, lock := range zookeeper.Locks {
+			if strings.Contains(flag[3], strings.ToLower(lock)) && !j.starts(t, written) {
 				form += "," + lock
 			}
 		}
-		options[flag[2]] = form
+		options[name] = form
 	}
 	return options
+}
+
+func (j java) starts(t *testing.T, options ...string) bool {
+	command := exec.Command(j.program(), append(options, "-version")...)
+	command.Dir = t.TempDir()
+	return command.Run() == nil
 }
 
 // supportOfUnlisted tries an option, since a JVM lists neither its aliases nor the options that it ignores.

@@ -37,7 +37,9 @@ const jvmFlags = `-Xms1000m|-Xms1001m|-Xms0|-Xms512|-Xms1m|-Xms1.5g|-Xms512mb|-X
 -XX:+UseG1Gc|-XX:+UseSerialGc|-XX:MaxGCPauseMilis=20|-XX:MinHeapSiz=256m|-XX:+UseConcMarkSweepGc|-XX:+NoSuchThing
 -XX:+IgnoreUnrecognizedVMOptions -XX:+UseG1Gc|-XX:+IgnoreUnrecognizedVMOptions -XX:UseG1GC|-XX:+PrintGCDateStamps -XX:+IgnoreUnrecognizedVMOptions
 -XX:+IgnoreUnrecognizedVMOptions -XX:G1NewSizePercent=20|-XX:+IgnoreUnrecognizedVMOptions -d64
--d64|-Xincgc|-Xbootclasspath/p:/lib|-Djava.ext.dirs=/lib|-Djava.endorsed.dirs=/lib|--enable-native-access=ALL-UNNAMED|--illegal-access=permit
+-d64|-Xincgc|-Xbootclasspath/p:/lib|--enable-native-access=ALL-UNNAMED|--illegal-access=permit
+-XX:StartFlightRecording|-XX:StartFlightRecording:maxsize=10m|-XX:FlightRecorderOptions:stackdepth=128|-XX:MaxGCPauseMillis:20
+-XX:+UseConcMarkSweepGC -XX:+UseG1GC|-XX:+IgnoreUnrecognizedVMOptions -XX:+UseConcMarkSweepGC -XX:+UseG1GC
 -Da="b"|--add-opens=java.base/java.lang=ALL-UNNAMED|-verbose:gc|-XX:+ExitOnOutOfMemoryError -XX:+UseStringDeduplication`
 
 // variables are a member's, by name.

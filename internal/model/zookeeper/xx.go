@@ -29,9 +29,11 @@ func (o Option) XX() (xx XX, ok bool) {
 	if strings.HasPrefix(rest, "+") || strings.HasPrefix(rest, "-") {
 		xx.Sign, rest = rest[0], rest[1:]
 	}
-	xx.Name, xx.Value, xx.HasValue = strings.Cut(rest, "=")
-	// The form NAME:=VALUE replaces a list of texts.
-	xx.Name = strings.TrimSuffix(xx.Name, ":")
+	xx.Name = rest
+	// Some options that take a text allow a colon before it. It stays in the value, which is then no number.
+	if end := strings.IndexAny(rest, "=:"); end >= 0 {
+		xx.Name, xx.Value, xx.HasValue = rest[:end], strings.TrimPrefix(rest[end:], "="), true
+	}
 	return xx, true
 }
 

@@ -46,6 +46,7 @@ func TestTheSameSettingOnEachImage(t *testing.T) {
 		limited("2Gi", "-XX:MaxRAM=4g"):                                              {"", "", "", "", over, ""},
 		podEnv("JVMFLAGS", "-XX:MinHeapSize=64m"):                                    {invalid, invalid, doubtful, invalid, "", ""},
 		podEnv("JVMFLAGS", "-XX:+UseConcMarkSweepGC"):                                {"", "", "", "", invalid, ""},
+		podEnv("JVMFLAGS", "-XX:+UseConcMarkSweepGC -XX:+UseG1GC"):                   {invalid, invalid, invalid, invalid, invalid, invalid},
 		podEnv("JVMFLAGS", "-XX:+PrintGCDateStamps"):                                 {invalid, invalid, doubtful, invalid, invalid, doubtful},
 		podEnv("JVMFLAGS", "-XX:+OfANewerJava"):                                      {doubtful, doubtful, "", doubtful, doubtful, ""},
 		podEnv("JVMFLAGS", "-XX:+UseZGC"):                                            {invalid, invalid, doubtful, invalid, invalid, ""},

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -90,11 +89,11 @@ func isMiscased(text string) bool {
 }
 
 func checkCollectors(c *cluster.Cluster, found *validation.Collector) {
+	jvm := c.Member().JVM
 	var chosen []zookeeper.Option
 	for _, name := range zookeeper.Collectors {
-		// A collector that the Java lacks is reported as that.
-		exists := func(r *images.Release) bool { return zookeeper.XX{Name: name}.On(r.Java).Exists() }
-		if option, _ := c.Member().JVM.Last("-XX:+" + name); c.Member().JVM.IsOn(name) && (option.IsImages() || c.Image.Every(exists)) {
+		if jvm.IsOn(name) && mayClash(c, zookeeper.XX{Name: name}) {
+			option, _ := jvm.Last("-XX:+" + name)
 			chosen = append(chosen, option)
 		}
 	}
@@ -113,9 +112,17 @@ func checkCollectors(c *cluster.Cluster, found *validation.Collector) {
 		assumeImageIf(true, c, f)
 		return
 	}
-	last, _ := c.Member().JVM.Last(chosen[0].Text, chosen[1].Text)
+	last, _ := jvm.Last(chosen[0].Text, chosen[1].Text)
 	found.Add(variableField(last.Index), "the JVM would exit on two garbage collectors, %s and %s", first.Name, second.Name).
 		Fix("keep one").RestsOn(first.Name, second.Name).BetweenItems()
+}
+
+// mayClash is false for a collector that the image's Java lacks, which is reported as that. Where only some of the Javas
+// lack it, those exit too, unless they skip unknown options.
+func mayClash(c *cluster.Cluster, collector zookeeper.XX) bool {
+	javas := c.Image.Javas()
+	lacking := slices.DeleteFunc(slices.Clone(javas), func(java int) bool { return collector.On(java).Exists() })
+	return len(lacking) == 0 || len(lacking) < len(javas) && isStrict(c.Member().JVM)
 }
 
 var jvmOptionDoubtful = &validation.Rule{

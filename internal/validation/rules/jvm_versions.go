@@ -30,14 +30,13 @@ type refusedOption struct {
 	isCertain bool
 }
 
-// Beside the -XX ones, these are the options that old manifests bring along, or new ones meet an old Java with.
+// These options of the launcher are in only some versions of Java, like many -XX ones.
 var launcherOptions = []struct {
 	prefix string
 	// fromJava is 0 if no Java after 8 has the option.
 	fromJava int
 }{
-	{"-d64", 0}, {"-Xincgc", 0}, {"-Xbootclasspath/p", 0}, {"-Djava.ext.dirs", 0}, {"-Djava.endorsed.dirs", 0},
-	{"--enable-native-access", 17},
+	{"-d64", 0}, {"-Xincgc", 0}, {"-Xbootclasspath/p", 0}, {"--enable-native-access", 17},
 }
 
 // objectionTo returns the zero value if a Java takes the option, given the locks that those before it have opened.
