@@ -78,6 +78,8 @@ func replicas(count int) string { return fmt.Sprintf("spec: {replicas: %d}", cou
 func create(t *testing.T, fragments ...string) *ensemble {
 	t.Helper()
 	e := &ensemble{t: t, name: fmt.Sprint("zk", ensembleCount.Add(1)), patience: *patience}
+	// Adobe's JVM keeps a replaced member's old address for a minute, so a roll can stand still for that long.
+	e.patience += onEach(0, time.Minute)
 	object := objectOf(t, namespace, e.name, fragments...)
 	startGate.Lock()
 	defer startGate.Unlock()
