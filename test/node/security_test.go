@@ -12,13 +12,12 @@ import (
 )
 
 // The init container keeps each restarted member away for long enough to see whether the other two serve without it.
-// The short DNS cache keeps a member's old address from taking the quorum, as Adobe's 60 s do in quick rolls.
 const securedMembers = `spec:
   replicas: 3
   volumes: [{name: files, secret: {secretName: files}}]
   volumeMounts: [{name: files, mountPath: /files}]
   initContainers: [{name: pause, image: "pravega/zookeeper:0.2.14", command: [sleep, "15"]}]
-  pod: {env: [{name: SERVER_JVMFLAGS, value: -Djava.security.auth.login.config=/files/jaas.conf -Dsun.net.inetaddr.ttl=5}]}
+  pod: {env: [{name: SERVER_JVMFLAGS, value: -Djava.security.auth.login.config=/files/jaas.conf}]}
   config:
     additionalConfig:
       ssl.quorum.keyStore.location: /files/key.pem
