@@ -24,6 +24,10 @@ const securedMembers = `spec:
       ssl.quorum.trustStore.location: /files/trust.pem
       ssl.quorum.hostnameVerification: "false"`
 
+// A starting member has no DNS name until it is Ready, and the others' JVMs remember that for 10 s. If the leader stops
+// within that time, they look for its successor at an old address, whatever the roll is about.
+const unhurriedRoll = `spec: {probes: {readinessProbe: {initialDelaySeconds: 15}}}`
+
 // stage sets a key of zoo.cfg, and restarts the members.
 func stage(key string, value bool) string {
 	return fmt.Sprintf(`spec: {pod: {annotations: {stage: %s-%t}}, config: {additionalConfig: {%[1]s: "%[2]t"}}}`, key, value)
@@ -74,8 +78,11 @@ func TestQuorumSecurityInStages(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			e := formed(t, quickProbes, securedMembers)
+			e := formed(t, quickProbes, securedMembers, unhurriedRoll)
 			for _, edit := range stages {
+				// Adobe's JVM keeps an address for a minute. A member that has just started would look for the
+				// next leader at the address that it had before this roll.
+				time.Sleep(onEach(0, time.Minute))
 				e.editHeeding("quorum-security-in-one-roll", edit)
 				for _, ordinal := range []int{2, 1, 0} {
 					if !e.othersServeWithout(ordinal) {

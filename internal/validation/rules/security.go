@@ -135,7 +135,7 @@ var quorumSecurityInOneRoll = &validation.Rule{
 	Remedy: "Take three rolls, and let each finish. For TLS: set portUnification to true, with the stores; then change " +
 		"sslQuorum; then set portUnification to false. For SASL: set quorum.auth.enableSasl, then learnerRequireSasl, then " +
 		"serverRequireSasl, and turn them off in the opposite order. Change a pod annotation with each edit, so that the " +
-		"members restart.",
+		"members restart. On Adobe's image, wait a minute between the rolls.",
 	Before:  `spec: {config: {additionalConfig: {sslQuorum: "true"}}}`,
 	Example: `spec: {pod: {annotations: {config-revision: "2"}}, config: {additionalConfig: {sslQuorum: "false"}}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
