@@ -10,6 +10,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
@@ -30,6 +31,8 @@ type Reviewer struct {
 	Operator func() operator.Variant
 	// State reads the other objects of the Kubernetes cluster. It is nil if they are unknown.
 	State state.Source
+	// Members asks the running members, for an audit and for a plan. It is nil in the webhook.
+	Members ensemble.Source
 	// Schema returns that of the CRD. It is nil if that is unknown.
 	Schema func() (*schema.Schema, error)
 }
@@ -72,6 +75,8 @@ type Verdict struct {
 	Effects []operator.Effect
 	// Object and Old are the ZookeeperClusters that Validate saw.
 	Object, Old *rawjson.Resource
+	// Audited is the cluster with all that is known about it, if the request was an audit.
+	Audited *cluster.Cluster
 }
 
 // Mutate is the first phase. It returns the patch with the defaults, and the findings whose evidence that would erase.
@@ -117,6 +122,10 @@ func (r *Reviewer) Validate(ctx context.Context, request *Request) (Verdict, err
 	applies := rulesFor(u)
 	var snapshot *state.Snapshot
 	u.State, snapshot = r.readFor(ctx, request, u, applies == nil)
+	u.Ensemble = r.ask(ctx, request, u)
+	if u.Audit != nil {
+		verdict.Audited = u.Cluster
+	}
 	findings, err := r.evaluate(ctx, request, u, applies)
 	if request.Old.BeingDeleted() && !request.Object.SameSpec(request.Old) {
 		// Nothing may hold up a deletion, except what would stop the operator for everyone.

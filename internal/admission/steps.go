@@ -9,6 +9,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
@@ -90,6 +91,9 @@ func (r *Reviewer) readFor(
 	if allRules {
 		query = state.QueryFor(&u.ZookeeperCluster, u.Old != nil && !u.Old.IsEphemeral())
 	}
+	if u.Audit.WantsOnlyHealth() {
+		query = query.HealthQuery()
+	}
 	if u.Old != nil && query.Name != "" {
 		query.HelmRelease = u.HelmRelease()
 		startsDeleting := !operator.DeletesPVCs(&u.Old.Spec) || u.Old.Spec.Replicas != u.Spec.Replicas
@@ -131,6 +135,22 @@ func (r *Reviewer) read(ctx context.Context, query state.Query) *state.Snapshot 
 		return nil
 	}
 	return r.State.Read(ctx, query)
+}
+
+// ask returns what the members say, if the answer to the request can depend on that.
+func (r *Reviewer) ask(ctx context.Context, request *Request, u cluster.Update) *ensemble.Ensemble {
+	if r.Members == nil || u.IsPartial() || state.Pods.Count(u.State) == 0 && !state.Pods.Failed(u.State) {
+		return nil
+	}
+	stopsMembers := request.WantsEffects && u.Old != nil && (u.Spec.Replicas < u.Old.Spec.Replicas || u.ReplacesMembers())
+	if u.Audit == nil && !stopsMembers {
+		return nil
+	}
+	running := cmp.Or(u.Old, u.Cluster)
+	return r.Members.Ask(ctx, ensemble.Target{
+		Namespace: u.Namespace, Name: u.Name, PodsAreUnreadable: state.Pods.Failed(u.State),
+		ClientPort: running.ZookeeperPorts().Client, MaxClientCnxns: running.Spec.Conf.MaxClientCnxns,
+	})
 }
 
 func (r *Reviewer) evaluate(

@@ -31,8 +31,12 @@ func serveClusters(t *testing.T, clusters ...[]byte) string {
 		}
 	}))
 	t.Cleanup(server.Close)
+	return kubeconfigFor(t, server.URL)
+}
+
+func kubeconfigFor(t testing.TB, server string) string {
 	const kubeconfig = `{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: %q}}]}`
-	return writeFile(t, t.TempDir(), "kubeconfig", fmt.Sprintf(kubeconfig, server.URL))
+	return writeFile(t, t.TempDir(), "kubeconfig", fmt.Sprintf(kubeconfig, server))
 }
 
 func TestAuditGivesTheDefaultImageAsACreateWould(t *testing.T) {

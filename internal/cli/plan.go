@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/plan"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
@@ -16,6 +17,7 @@ import (
 
 type planOptions struct {
 	manifestFlags
+	ask              askFlag
 	format           output.Format
 	failOn           []string
 	diff, serverSide bool
@@ -29,8 +31,9 @@ func newPlanCommand() *cobra.Command {
 		Short: "Say what applying manifests would restart, create and delete",
 		Long: `Say what applying manifests would do: which members restart, join or leave, which PVCs
 are deleted, what waits for a restart and what is ignored. The findings of "webhook check"
-follow. It compares with the live clusters, and only reads. With --old or --state it is
-offline, and a cluster that is in --old and not in PATH is a deletion.`,
+follow. It compares with the live clusters, and only reads. Where members would stop, it
+asks them who votes and who is connected. With --old or --state it is offline, and a
+cluster that is in --old and not in PATH is a deletion.`,
 		Example: `  webhook plan zookeeper.yaml
   webhook plan --diff -n kafka zookeeper.yaml
   webhook plan --server-side --field-manager kustomize-controller manifests/
@@ -38,6 +41,7 @@ offline, and a cluster that is in --old and not in PATH is a deletion.`,
 		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.run,
 	}
 	o.register(cmd)
+	o.ask.register(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("live").Usage = "read from the API server even with --old, for the state and for clusters that --old lacks"
 	addChoice(cmd, &o.format, "output", "o", "output format", output.Text, output.JSON, output.Markdown)
@@ -89,6 +93,11 @@ func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if live, isLive := checker.State.(*check.Live); isLive {
+		if err := o.ask.attach(checker.Reviewer, live.Client); err != nil {
+			return err
+		}
+	}
 	planner := plan.NewPlanner(checker)
 	planner.Diff = o.diff
 	if o.serverSide {
@@ -102,6 +111,7 @@ func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
 	if err := plans.Print(cmd.OutOrStdout(), o.format, wantsColour(cmd.OutOrStdout())); err != nil {
 		return err
 	}
+	o.ask.sayUnseen(cmd)
 	if err := o.finish(cmd, report, checker.State, len(plans.Plans)); err != nil {
 		return err
 	}

@@ -67,6 +67,7 @@ operator, as a webhook in the cluster or on files before they get there.
 Exit status: 0 if all is well, 1 if something was denied, 2 if the job could not be done.`,
 		Example: `  webhook check manifests/
   webhook audit -A
+  webhook status -A
   webhook serve --local`,
 		Version:          versionText(),
 		PersistentPreRun: func(*cobra.Command, []string) { discardLogs() },
@@ -81,6 +82,7 @@ Exit status: 0 if all is well, 1 if something was denied, 2 if the job could not
 	})
 	root.AddCommand(
 		newServeCommand(), newCheckCommand(), newPlanCommand(), newDefaultCommand(), newConvertCommand(), newAuditCommand(),
+		newStatusCommand(),
 		newVersionsCommand(), newCRDCommand(), newMigrateCommand(), newUninstallCheckCommand(),
 		newSchemaCommand(), newRulesCommand(), newVersionCommand(),
 	)

@@ -46,7 +46,7 @@ func (r result) findings(t *testing.T) []output.Finding {
 	return parsed.Findings
 }
 
-func writeFile(t *testing.T, dir, name, content string) string {
+func writeFile(t testing.TB, dir, name, content string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
 	if err := os.WriteFile(path, []byte(content), 0o640); err != nil {

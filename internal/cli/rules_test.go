@@ -22,8 +22,8 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 			// Only a webhook can apply these. Their own package tests their examples.
 			continue
 		}
-		if rule.ID == "no-quorum" || rule.ID == "spec-not-applied" {
-			// No check applies these. Their own package tests their examples.
+		if known, _ := registry.Lookup(rule.ID); known.Audit != nil && known.Object == nil && known.Change == nil || rule.ID == "edit-takes-quorum" {
+			// These need a running cluster. The packages audit and status test them.
 			continue
 		}
 		t.Run(rule.ID, func(t *testing.T) {

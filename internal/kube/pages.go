@@ -54,6 +54,17 @@ func (c *Client) EachMetadataPage(
 	})
 }
 
+// Cluster returns the JSON of one ZookeeperCluster.
+func (c *Client) Cluster(ctx context.Context, namespace, name string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, max(connectTimeout, c.Config.Timeout))
+	defer cancel()
+	cluster, err := c.Objects.Resource(Clusters(api.V1beta1)).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("in the namespace %s: %w", namespace, err)
+	}
+	return cluster.MarshalJSON()
+}
+
 // UnknownCount stands for a number that the API server does not give, as for a list with a selector.
 const UnknownCount = -1
 

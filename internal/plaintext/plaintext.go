@@ -3,6 +3,9 @@
 package plaintext
 
 import (
+	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -63,4 +66,47 @@ func Nearest(typed string, candidates []string) (nearest string, near bool) {
 		}
 	}
 	return nearest, best >= 0 && best <= max(1, len(nearest)/3)
+}
+
+// List joins names as a sentence would, and adds a count of those that were left out.
+func List(names []string, total int) string {
+	const maxShown = 9
+	shown := slices.Clone(names[:min(len(names), maxShown)])
+	if total > len(shown) {
+		shown = append(shown, fmt.Sprintf("%d more", total-len(shown)))
+	}
+	if len(shown) < 2 {
+		return strings.Join(shown, "")
+	}
+	return strings.Join(shown[:len(shown)-1], ", ") + " and " + shown[len(shown)-1]
+}
+
+var plainWord = regexp.MustCompile(`^[\w./@+-]+$`)
+
+// ShellWord quotes a text for a POSIX shell, if it needs that.
+func ShellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// Bytes prints a size in Kubernetes' binary units, with three digits or so.
+func Bytes(size int64) string {
+	value, units := float64(size)/1024, []string{"Ki", "Mi", "Gi", "Ti"}
+	for ; value >= 1024 && len(units) > 1; units = units[1:] {
+		value /= 1024
+	}
+	if value >= 100 {
+		return fmt.Sprintf("%.0f%s", value, units[0])
+	}
+	return fmt.Sprintf("%.1f%s", value, units[0])
+}
+
+// Count prints a number with a noun whose plural ends in s.
+func Count(number int, noun string) string {
+	if number == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", number, noun)
 }

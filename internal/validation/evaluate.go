@@ -58,16 +58,10 @@ func (p Policy) Evaluate(ctx context.Context, u cluster.Update, applies func(*Ru
 	rules := slices.DeleteFunc(p.Registry.Rules(),
 		func(rule *Rule) bool { return applies != nil && !applies(rule) || e.severityOf(rule) == Off })
 
-	findings := e.objectFindings(ctx, rules)
-	if u.Old != nil {
-		changes := collect(ctx, &e.found, rules, u, func(rule *Rule) check[cluster.Update] { return rule.Change })
-		isUnread := func(f Finding) bool { return !u.IsWhole(f.Field) || !u.Old.IsWhole(f.Field) }
-		findings = append(findings, slices.DeleteFunc(changes, isUnread)...)
+	var findings Findings
+	if !u.Audit.WantsOnlyHealth() {
+		findings = e.specFindings(ctx, rules)
 	}
-	if u.State != nil && !u.IsPartial() {
-		findings = append(findings, e.stateFindings(ctx, rules)...)
-	}
-	findings = dropDuplicateFallbacks(findings)
 	if u.Audit != nil {
 		findings = append(findings, e.auditFindings(ctx, rules)...)
 	}
@@ -101,6 +95,37 @@ func collect[S any](ctx context.Context, found *Collector, rules []*Rule, subjec
 		}
 	}
 	return found.findings
+}
+
+// specFindings has all that a write of the spec would get.
+func (e *evaluation) specFindings(ctx context.Context, rules []*Rule) Findings {
+	findings := e.objectFindings(ctx, rules)
+	if e.Old != nil {
+		changes := collect(ctx, &e.found, rules, e.Update, func(rule *Rule) check[cluster.Update] { return rule.Change })
+		isUnread := func(f Finding) bool { return !e.IsWhole(f.Field) || !e.Old.IsWhole(f.Field) }
+		findings = append(findings, slices.DeleteFunc(changes, isUnread)...)
+	}
+	if e.State != nil && !e.IsPartial() {
+		findings = append(findings, e.onEveryLook(func() Findings { return e.stateFindings(ctx, rules) })...)
+	}
+	return dropDuplicateFallbacks(findings)
+}
+
+// onEveryLook returns the findings that do not depend on the moment at which the members were asked.
+func (e *evaluation) onEveryLook(find func() Findings) Findings {
+	findings, best := find(), e.Ensemble
+	if best == nil {
+		return findings
+	}
+	defer func() { e.Ensemble = best }()
+	for _, e.Ensemble = range best.OtherLooks {
+		seen := sets.New[string]()
+		for _, f := range find() {
+			seen.Insert(f.identity())
+		}
+		findings = slices.DeleteFunc(findings, func(f Finding) bool { return !seen.Has(f.identity()) })
+	}
+	return findings
 }
 
 // objectFindings checks the object, and on an update drops the findings that the old object has too.
@@ -139,9 +164,11 @@ func (e *evaluation) stateFindings(ctx context.Context, rules []*Rule) Findings 
 }
 
 func (e *evaluation) auditFindings(ctx context.Context, rules []*Rule) Findings {
-	findings := collect(ctx, &e.found, rules, e.Cluster, func(rule *Rule) check[*cluster.Cluster] { return rule.Audit })
+	findings := e.onEveryLook(func() Findings {
+		return collect(ctx, &e.found, rules, e.Cluster, func(rule *Rule) check[*cluster.Cluster] { return rule.Audit })
+	})
 	for i := range findings {
-		findings[i].InTrouble = true
+		findings[i].InTrouble = !findings[i].Rule.OnlyARisk
 	}
 	return dropMisreadings(findings, e.Cluster)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
@@ -74,6 +75,11 @@ func (f *Finding) Assuming(format string, args ...any) *Finding {
 func (f *Finding) RestsOn(values ...string) *Finding {
 	f.basis = new(strings.Join(values, "\x00"))
 	return f
+}
+
+// identity is the same for two findings on one object that are about the same fault.
+func (f *Finding) identity() string {
+	return f.Rule.ID + " " + f.Field.String() + " " + ptr.Deref(f.basis, "")
 }
 
 // HiddenBy names paths whose own faults can keep this one from being reported, as can a fault in what holds Field. The

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
@@ -61,13 +60,13 @@ var imageField = specField.Child("image")
 // the new image too. Every other one is about a setting that the update leaves alone and that was sound, so it becomes a
 // warning about the image.
 func blameImage(added, onAnyImage Findings, c *cluster.Cluster) {
-	keyOf := func(f Finding) string { return f.Rule.ID + " " + f.Field.String() + " " + ptr.Deref(f.basis, "") }
+
 	edited := sets.New[string]()
 	for _, f := range onAnyImage {
-		edited.Insert(keyOf(f))
+		edited.Insert(f.identity())
 	}
 	for i := range added {
-		if f := &added[i]; !edited.Has(keyOf(*f)) && !f.Field.HasPrefix(imageField) {
+		if f := &added[i]; !edited.Has(f.identity()) && !f.Field.HasPrefix(imageField) {
 			// What may be a password depends on the field, so it is hidden before the finding moves.
 			redactFinding(f, c)
 			f.Problem = phrase.Of("on this image, at %s, %s", f.Field, f.Problem)

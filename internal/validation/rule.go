@@ -42,7 +42,8 @@ type Rule struct {
 	// State checks a create or an update against the state, if any is known. Old is nil on a create. The ratchet does not
 	// apply, so the rule must stay silent unless this edit creates the thing that would fail.
 	State func(cluster.Update, *Collector)
-	// Audit checks whether a stored cluster is in trouble now. Only an audit calls it.
+	// Audit checks whether a stored cluster is in trouble now. Only an audit calls it, once for each look at the members,
+	// and keeps the findings that every look gives with the same field and the same RestsOn.
 	Audit func(*cluster.Cluster, *Collector)
 
 	// AsSent marks a rule whose evidence is gone once the defaults are applied.
@@ -59,6 +60,8 @@ type Rule struct {
 	QuotesAnyField bool
 	// HarmsNoMember marks a rule about an edit that leaves the ensemble serving, and its data whole, if it is admitted.
 	HarmsNoMember bool
+	// OnlyARisk marks an audit's rule about an ensemble that still works as its spec says.
+	OnlyARisk bool
 	// HarmlessCommand marks a rule whose command may stay in a warning that has no room left to explain it.
 	HarmlessCommand bool
 	// Fallback marks a rule whose finding is dropped if another rule reports the same field.

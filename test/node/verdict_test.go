@@ -80,7 +80,7 @@ func (e *ensemble) paste(message string) (string, error) {
 		e.t.Fatalf("there is no command in %q", message)
 	}
 	shell := exec.Command("sh", "-c", "kubectl "+arguments)
-	shell.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "PATH="+filepath.Dir(controlplane.Tool("kubectl")))
+	shell.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "PATH="+filepath.Dir(controlplane.Tool("kubectl"))+":"+os.Getenv("PATH"))
 	output, err := shell.CombinedOutput()
 	return string(output), err
 }

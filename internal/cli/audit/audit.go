@@ -17,6 +17,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // Cluster returns the findings on one cluster, given as the JSON of v1beta1. Ages count up to now.
@@ -24,20 +25,32 @@ import (
 func Cluster(
 	ctx context.Context, reviewer *admission.Reviewer, encoded []byte, now time.Time,
 ) (findings []output.Finding, stopsOperator bool, _ error) {
+	request, err := NewRequest(encoded, now)
+	if err != nil {
+		return nil, false, err
+	}
+	verdict, err := reviewer.Review(ctx, request)
+	return Report(request, verdict.Findings), verdict.Findings.StopsOperator(), err
+}
+
+// NewRequest returns the request that audits a stored cluster.
+func NewRequest(encoded []byte, now time.Time) (*admission.Request, error) {
 	var stored metav1.PartialObjectMetadata
 	object, parseErr := rawjson.ParseResource(encoded)
 	if err := cmp.Or(parseErr, json.Unmarshal(encoded, &stored)); err != nil {
-		return nil, false, fmt.Errorf("cannot read a stored cluster: %w", err)
+		return nil, fmt.Errorf("cannot read a stored cluster: %w", err)
 	}
-	verdict, err := reviewer.Review(ctx, &admission.Request{
-		Object: object, Audit: &cluster.Audit{Time: now, ObjectMeta: stored.ObjectMeta},
-	})
-	for _, f := range verdict.Findings {
-		named := output.NewFinding(stored.Namespace, stored.Name, f)
-		named.Owner, named.InTrouble = ownerOf(&stored.ObjectMeta), f.InTrouble || f.StopsOperator
+	return &admission.Request{Object: object, Audit: &cluster.Audit{Time: now, ObjectMeta: stored.ObjectMeta}}, nil
+}
+
+// Report gives findings the name and the owner of the audited cluster.
+func Report(request *admission.Request, found validation.Findings) (findings []output.Finding) {
+	for _, f := range found {
+		named := output.NewFinding(request.Audit.Namespace, request.Audit.Name, f)
+		named.Owner, named.InTrouble = ownerOf(&request.Audit.ObjectMeta), f.InTrouble || f.StopsOperator
 		findings = append(findings, named)
 	}
-	return findings, verdict.Findings.StopsOperator(), err
+	return findings
 }
 
 // ownerOf names the tool or object that writes a cluster, which is where a fault must be fixed, or returns "". The

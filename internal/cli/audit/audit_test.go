@@ -79,7 +79,8 @@ func setOf(t *testing.T, spec string, status appsv1.StatefulSetStatus) []string 
 
 func TestExamplesFail(t *testing.T) {
 	for _, rule := range rules.All() {
-		if rule.Audit == nil || rule.Change != nil {
+		// The tests of package status have members that say what an example's last line does.
+		if rule.Audit == nil || rule.Change != nil || strings.Contains(rule.Example, "\n# ") && !strings.Contains(rule.Example, "---") {
 			continue
 		}
 		parts := strings.Split(rule.Example, "---\n")
@@ -117,7 +118,7 @@ func TestQuorum(t *testing.T) {
 		"the status is behind":         {formed(3, 3, 3, justNow), running(3, 1), lost + "1 of 3"},
 		"the status has yet to fix":    {formed(3, 3, 1, longAgo), running(3, 3), ""},
 		"it starts":                    {"status: {replicas: 1}", nil, ""},
-		"its second member is stuck":   {"status: {replicas: 2, readyReplicas: 1}", running(2, 1), ""},
+		"its second member is stuck":   {"status: {replicas: 2, readyReplicas: 1}", running(2, 1), "member-stalled"},
 		"its first member never comes": {"status: {replicas: 1}", running(1, 0), lost + "0 of 3"},
 		"it is leaving":                {leaving, nil, ""},
 	}.run(t)
@@ -196,4 +197,18 @@ func TestOwners(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", metadata, got, want)
 		}
 	}
+}
+
+func TestAStuckFirstStart(t *testing.T) {
+	starting := func(ready int, since string) string {
+		return fmt.Sprintf(`{metadata: {creationTimestamp: %s}, status: {replicas: %d, readyReplicas: %d}}`, since, ready+1, ready)
+	}
+	const stuck = "member-stalled status.readyReplicas: the first start is stuck, with "
+	allReady := setOf(t, "", appsv1.StatefulSetStatus{ObservedGeneration: 1, Replicas: 3, ReadyReplicas: 3})
+	troubleCases{
+		"at one":              {starting(1, longAgo), nil, stuck + "1 of 3"},
+		"at two":              {starting(2, longAgo), nil, stuck + "2 of 3"},
+		"under way":           {starting(2, justNow), nil, ""},
+		"the status is stale": {starting(2, longAgo), allReady, ""},
+	}.run(t)
 }

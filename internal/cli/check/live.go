@@ -28,7 +28,7 @@ const getTimeout = 10 * time.Second
 // Live is the state that the user may read from an API server.
 type Live struct {
 	*live.Reader
-	client *kube.Client
+	Client *kube.Client
 	unseen []string
 }
 
@@ -38,18 +38,18 @@ func NewLive(client *kube.Client) (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Live{Reader: reader, client: client}, nil
+	return &Live{Reader: reader, Client: client}, nil
 }
 
 func (l *Live) limit(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, max(getTimeout, l.client.Config.Timeout))
+	return context.WithTimeout(ctx, max(getTimeout, l.Client.Config.Timeout))
 }
 
 // CRD returns the installed CRD, or the built-in one if that cannot be read.
 func (l *Live) CRD(ctx context.Context) (*conversion.CRD, error) {
 	ctx, cancel := l.limit(ctx)
 	defer cancel()
-	installed, err := l.client.CRD(ctx, api.CRDName)
+	installed, err := l.Client.CRD(ctx, api.CRDName)
 	if err != nil {
 		l.note("the CRD, so that of operator v0.2.15 stood in", err)
 		return schema.BuiltinCRD()
@@ -87,7 +87,7 @@ func (l *Live) get(
 	}
 	ctx, cancel := l.limit(ctx)
 	defer cancel()
-	stored, err := l.client.Objects.Resource(resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	stored, err := l.Client.Objects.Resource(resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
 	return stored, kube.IgnoreNotFound(err)
 }
 

@@ -46,7 +46,7 @@ func (all Plans) printMarkdown(out *bufio.Writer) {
 	for i, section := range sections {
 		size += len(section)
 		if size > maxComment {
-			_, _ = fmt.Fprintf(out, "\n%s did not fit: `-o text` has all.\n", count(len(sections)-i, "more part"))
+			_, _ = fmt.Fprintf(out, "\n%s did not fit: `-o text` has all.\n", plaintext.Count(len(sections)-i, "more part"))
 			return
 		}
 		_, _ = out.WriteString(section)
@@ -77,7 +77,7 @@ func (all Plans) markdownLosses() string {
 	if losers == 0 {
 		return ""
 	}
-	return fmt.Sprintf("\n**This deletes disks of %s.**\n", count(losers, "cluster"))
+	return fmt.Sprintf("\n**This deletes disks of %s.**\n", plaintext.Count(losers, "cluster"))
 }
 
 func (p Plan) markdown() string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -184,7 +185,7 @@ func (r *Report) Finish() error {
 // Summary says what was checked so far, and what was not.
 func (r *Report) Summary() string {
 	summary := fmt.Sprintf("%s checked: %d denied, %s",
-		count(r.Clusters, "cluster"), r.Denied, count(r.Warnings, "warning"))
+		plaintext.Count(r.Clusters, "cluster"), r.Denied, plaintext.Count(r.Warnings, "warning"))
 	if r.sparedByWarnOnly > 0 {
 		summary += fmt.Sprintf("; %d would be denied without --warn-only", r.sparedByWarnOnly)
 	}
@@ -192,23 +193,16 @@ func (r *Report) Summary() string {
 		summary += fmt.Sprintf("; %d in trouble now", r.inTrouble)
 	}
 	if r.Hidden > 0 {
-		summary += "; " + count(r.Hidden, "other finding") + " filtered out"
+		summary += "; " + plaintext.Count(r.Hidden, "other finding") + " filtered out"
 	}
 	if r.Unreadable > 0 {
-		summary += "; " + count(r.Unreadable, "document") + " unreadable"
+		summary += "; " + plaintext.Count(r.Unreadable, "document") + " unreadable"
 	}
 	if r.Skipped > 0 {
-		summary += "; " + count(r.Skipped, "other object") + " skipped"
+		summary += "; " + plaintext.Count(r.Skipped, "other object") + " skipped"
 	}
 	if r.WithoutOld > 0 {
-		summary += "; " + count(r.WithoutOld, "cluster") + " not in --old, and so checked as new"
+		summary += "; " + plaintext.Count(r.WithoutOld, "cluster") + " not in --old, and so checked as new"
 	}
 	return summary + r.unchecked.summary()
-}
-
-func count(number int, noun string) string {
-	if number == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", number, noun)
 }

@@ -130,7 +130,7 @@ func (p *sarifPrinter) leftOut() int {
 
 func (p *sarifPrinter) overflowNote() string {
 	return fmt.Sprintf("GitHub takes %d results, so the SARIF lacks %s, warnings before denials: -o json has all",
-		maxResults, count(p.leftOut(), "finding"))
+		maxResults, plaintext.Count(p.leftOut(), "finding"))
 }
 
 func (p *sarifPrinter) finish(string) {

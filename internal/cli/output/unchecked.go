@@ -3,7 +3,6 @@ package output
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -71,10 +70,10 @@ func (r *Report) Notes() (notes []string) {
 	u := &r.unchecked
 	for _, overlay := range u.overlays[:min(len(u.overlays), maxNotes)] {
 		notes = append(notes, fmt.Sprintf(`%s holds a kustomize patch, not a whole object: check the rendered overlay, as in `+
-			`"kustomize build %s | webhook check -"`, overlay.file, shellWord(cmp.Or(overlay.folder, "OVERLAY"))))
+			`"kustomize build %s | webhook check -"`, overlay.file, plaintext.ShellWord(cmp.Or(overlay.folder, "OVERLAY"))))
 	}
 	if more := len(u.overlays) - maxNotes; more > 0 {
-		notes = append(notes, "the same holds for "+count(more, "more overlay"))
+		notes = append(notes, "the same holds for "+plaintext.Count(more, "more overlay"))
 	}
 	if len(u.mentions) > 0 {
 		notes = append(notes, fmt.Sprintf(`cannot judge %s: if a cluster comes of it, check what it renders, as in `+
@@ -84,13 +83,4 @@ func (r *Report) Notes() (notes []string) {
 		notes = append(notes, r.sarif.overflowNote())
 	}
 	return notes
-}
-
-var plainWord = regexp.MustCompile(`^[\w./@+-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -72,9 +72,13 @@ func NewLister(api *kube.Client, namespace string) (*Reader, error) {
 
 // Read implements state.Source.
 func (r *Reader) Read(ctx context.Context, q state.Query) *state.Snapshot {
+	answer := func(kind *state.Kind) state.Set { return r.answer(ctx, kind, q) }
+	if q.NoPolicies {
+		return inParallel(q.Kinds(), answer)
+	}
 	var policies sync.WaitGroup
 	policies.Go(func() { r.readPolicies.Do(func() { r.policies = r.listPolicies(ctx) }) })
-	snapshot := inParallel(q.Kinds(), func(kind *state.Kind) state.Set { return r.answer(ctx, kind, q) })
+	snapshot := inParallel(q.Kinds(), answer)
 	policies.Wait()
 	snapshot.Policies, snapshot.HelmRelease = r.policiesIn(ctx, q.Namespace), r.helmRelease(ctx, q)
 	return snapshot

@@ -15,6 +15,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
@@ -33,6 +34,8 @@ type Cluster struct {
 	Raw *rawjson.Resource
 	// State is what is known about the other objects in the Kubernetes cluster, or nil.
 	State *state.Snapshot
+	// Ensemble is what the running members say, or nil. Only commands ask them.
+	Ensemble *ensemble.Ensemble
 	// IsManifest is set if the object comes from a file, which someone may apply again and again.
 	IsManifest bool
 	// Operator is the one whose CRD is at hand.
@@ -62,7 +65,12 @@ type Audit struct {
 	Time time.Time
 	// ObjectMeta is the stored one, whole.
 	metav1.ObjectMeta
+	// OnlyHealth asks how the cluster is doing, and not whether its spec would be admitted.
+	OnlyHealth bool
 }
+
+// WantsOnlyHealth is false for nil.
+func (a *Audit) WantsOnlyHealth() bool { return a != nil && a.OnlyHealth }
 
 var specField, statusField = fieldpath.Parse("spec"), fieldpath.Parse("status")
 

@@ -36,7 +36,7 @@ func (u Update) Edit() operator.Edit {
 		pdb, known := u.LivePDB()
 		edit.Live.PDBIsGone = known && pdb == nil && edit.Live.StatefulSet != nil
 		edit.Live.NothingRuns = edit.Live.StatefulSet == nil && u.NoMemberRan()
-		edit.Live.Services = u.servicesByName()
+		edit.Live.Services, edit.Live.Ensemble = u.servicesByName(), u.Ensemble
 	}
 	return edit
 }

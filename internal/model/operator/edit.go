@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
 )
 
 // Stage is a defaulted cluster before or after an edit, with what the operator renders for it.
@@ -41,6 +42,8 @@ type Live struct {
 	Services map[string]*corev1.Service
 	// Account is the ServiceAccount that the new spec names.
 	Account *corev1.ServiceAccount
+	// Ensemble is what the members say, or nil.
+	Ensemble *ensemble.Ensemble
 	// NothingRuns is set if there is no StatefulSet, and no member has ever run.
 	NothingRuns bool
 	// PDBIsGone is set if the PodDisruptionBudget was deleted, so that the operator will create it again.

@@ -3,7 +3,6 @@ package operator
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
@@ -113,19 +112,6 @@ func (e Edit) update() (effects []Effect) {
 
 func (h *hold) effect(c change) []Effect {
 	return []Effect{c.effect(Ignored, nil, "the operator does not pass this on %s", h.until)}
-}
-
-// inWords joins names as a sentence would, and adds a count of those that were left out.
-func inWords(names []string, total int) string {
-	const maxShown = 9
-	shown := slices.Clone(names[:min(len(names), maxShown)])
-	if total > len(shown) {
-		shown = append(shown, fmt.Sprintf("%d more", total-len(shown)))
-	}
-	if len(shown) < 2 {
-		return strings.Join(shown, "")
-	}
-	return strings.Join(shown[:len(shown)-1], ", ") + " and " + shown[len(shown)-1]
 }
 
 func ofKind(kind string, names ...string) []string {

@@ -3,12 +3,14 @@ package operator
 import (
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 const maxNamed = 100
@@ -39,9 +41,9 @@ func (e Edit) creation() []Effect {
 	}
 	return []Effect{
 		newEffect(AddMembers, replicasField, ofKind("Pod", members...), "%s %s%s",
-			inWords(members, size), plural(size, "starts",
+			plaintext.List(members, size), plural(size, "starts",
 				"start"), e.onDisks(e.New.StatefulSet.Spec.VolumeClaimTemplates, 0, size)),
-		newEffect(Update, specField, objects, "the operator creates the %s", inWords(children, len(children))),
+		newEffect(Update, specField, objects, "the operator creates the %s", plaintext.List(children, len(children))),
 	}
 }
 
@@ -58,7 +60,7 @@ func (e Edit) onDisks(templates []corev1.PersistentVolumeClaim, from, to int) st
 	}
 	if len(found) > 0 {
 		return fmt.Sprintf(", and %s, with old data, %s used again",
-			inWords(found, len(found)), plural(len(found), "is", "are"))
+			plaintext.List(found, len(found)), plural(len(found), "is", "are"))
 	}
 	return fmt.Sprintf(", %swith a PVC of %s",
 		plural(to-from, "", "each "), templates[0].Spec.Resources.Requests.Storage())
@@ -80,7 +82,7 @@ func (o outcome) scaling() []Effect {
 		return nil
 	}
 	members, count := o.New.members(min(was, now), max(was, now)), max(was-now, now-was)
-	opening := fmt.Sprintf("from %d to %d: %s", was, now, inWords(members, count))
+	opening := fmt.Sprintf("from %d to %d: %s", was, now, plaintext.List(members, count))
 	wait := ""
 	if ready, known := o.readiness(); known && !zookeeper.HasQuorum(ready, was) {
 		wait = fmt.Sprintf("; with %d of %d members ready, the operator waits until a quorum is back", ready, was)
@@ -94,8 +96,27 @@ func (o outcome) scaling() []Effect {
 	if len(o.runningStatefulSet().Spec.VolumeClaimTemplates) > 0 && len(o.deletedDisks()) == 0 {
 		kept = plural(count, ", and its PVC is kept", ", and their PVCs are kept")
 	}
-	return []Effect{newEffect(RemoveMembers, replicasField, ofKind("Pod", members...), "%s %s%s%s",
-		opening, plural(count, "leaves", "leave"), kept, wait)}
+	return []Effect{newEffect(RemoveMembers, replicasField, ofKind("Pod", members...), "%s %s%s%s%s",
+		opening, plural(count, "leaves", "leave"), kept, wait, o.clientsOn(now, was))}
+}
+
+// clientsOn names the clients of the members from one ordinal up to another, as far as those have told.
+func (e Edit) clientsOn(from, to int) (text string) {
+	if e.Live.Ensemble == nil {
+		return ""
+	}
+	for _, m := range e.Live.Ensemble.Members {
+		if m.ID <= from || m.ID > to || len(m.Clients) == 0 {
+			continue
+		}
+		var addresses []string
+		for _, address := range slices.Compact(slices.SortedFunc(slices.Values(m.Clients), netip.Addr.Compare)) {
+			addresses = append(addresses, address.String())
+		}
+		text += fmt.Sprintf("; %s has %d %s, from %s",
+			m.Name, len(m.Clients), plural(len(m.Clients), "client", "clients"), plaintext.List(addresses, len(addresses)))
+	}
+	return text
 }
 
 // runsWithoutFinalizer reports whether the operator seems to run with its finalizers turned off.
@@ -123,5 +144,5 @@ func (e Edit) deletion() []Effect {
 		fate += "; the deletion waits until you remove the operator's finalizer"
 	}
 	return append(effects, newEffect(RemoveMembers, replicasField, ofKind("Pod", members...), "%s %s for good%s",
-		inWords(members, size), plural(size, "stops", "stop"), fate))
+		plaintext.List(members, size), plural(size, "stops", "stop"), fate))
 }

@@ -161,6 +161,11 @@ func (o outcome) quorumInRoll() string {
 	case zookeeper.ToleratedLosses(sizeOf(o.New.StatefulSet)) == 0:
 		return "; with fewer than 3 members there is no quorum meanwhile"
 	}
+	if o.Live.Ensemble != nil {
+		if q := o.Live.Ensemble.Quorum().AfterScaling(members, sizeOf(o.New.StatefulSet), true); q.IsLostWithout(1) {
+			return fmt.Sprintf("; with %d of %d voters serving there is no quorum meanwhile", q.Size()-len(q.Down), q.Size())
+		}
+	}
 	return ""
 }
 

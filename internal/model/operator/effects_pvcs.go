@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 // deletedDisks follows cleanupOrphanPVCs, which acts once as many members are ready as the spec asks for.
@@ -60,7 +61,7 @@ func (l *pvcList) add(name string) {
 }
 
 func (l *pvcList) inWords() string {
-	return plural(l.count, "the PVC ", "the PVCs ") + inWords(l.names, l.count) + plural(l.count, " is", " are")
+	return plural(l.count, "the PVC ", "the PVCs ") + plaintext.List(l.names, l.count) + plural(l.count, " is", " are")
 }
 
 func (l *pvcList) effect(cause fieldpath.Path) []Effect {

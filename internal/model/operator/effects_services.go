@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 func (o outcome) onServices(c change) []Effect {
@@ -101,5 +103,5 @@ func isSynced(live, rendered *corev1.Service) bool {
 }
 
 func theServices(names []string) string {
-	return plural(len(names), "the Service ", "the Services ") + inWords(names, len(names))
+	return plural(len(names), "the Service ", "the Services ") + plaintext.List(names, len(names))
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -29,6 +30,8 @@ type Query struct {
 	Named map[*Kind][]string
 	// LabelledPVCs also asks for every PVC with the label app=Name, which is how the operator finds those that it deletes.
 	LabelledPVCs bool
+	// NoPolicies is set if no write is judged, so that admission policies need not be read.
+	NoPolicies bool
 	// HelmRelease names the Flux object that manages the cluster, or is zero.
 	HelmRelease types.NamespacedName
 }
@@ -96,6 +99,16 @@ func QueryFor(z *v1beta1.ZookeeperCluster, hadPVCs bool) Query {
 			asked++
 		}
 	}
+	return q
+}
+
+// HealthQuery returns the part of a cluster's query that tells how it is doing.
+func (q Query) HealthQuery() Query {
+	isIdle := func(kind *Kind) bool {
+		return !slices.Contains([]*Kind{Namespaces.Kind, Nodes.Kind, PDBs.Kind, StatefulSets.Kind, Pods.Kind, PVCs.Kind}, kind)
+	}
+	q.Whole, q.Named, q.NoPolicies = slices.DeleteFunc(slices.Clone(q.Whole), isIdle), maps.Clone(q.Named), true
+	maps.DeleteFunc(q.Named, func(kind *Kind, _ []string) bool { return isIdle(kind) })
 	return q
 }
 

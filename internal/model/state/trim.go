@@ -119,7 +119,7 @@ func trimPDB(from *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
 
 func trimStatefulSet(from *appsv1.StatefulSet) *appsv1.StatefulSet {
 	kept := &appsv1.StatefulSet{ObjectMeta: trimMetadata(&from.ObjectMeta), Spec: from.Spec, Status: from.Status}
-	kept.ResourceVersion = from.ResourceVersion
+	kept.ResourceVersion, kept.Generation = from.ResourceVersion, from.Generation
 	appsdefaults.SetObjectDefaults_StatefulSet(kept)
 	return kept
 }
@@ -152,7 +152,7 @@ func trimPVC(from *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
 	kept := &corev1.PersistentVolumeClaim{
 		ObjectMeta: trimMetadata(&from.ObjectMeta, corev1.BetaStorageClassAnnotation), Spec: from.Spec,
 	}
-	kept.Status.Phase = from.Status.Phase
+	kept.Status.Phase, kept.Status.Capacity = from.Status.Phase, from.Status.Capacity
 	return kept
 }
 

@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -141,8 +140,8 @@ func findOldMembers(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validati
 	}
 	// On each update, the operator labels the StatefulSet with the cluster's resourceVersion. If the label is current, any
 	// difference comes from a fork or a mutating webhook.
-	passedOn, err := strconv.ParseUint(sts.Labels["owner-rv"], 10, 64)
-	if err != nil || passedOn == c.Metadata.ResourceVersion || !isAtRest(c) {
+	passedOn, known := cluster.PassedOnVersion(sts)
+	if !known || passedOn == c.Metadata.ResourceVersion || !isAtRest(c) {
 		return
 	}
 	advice, command := "see whether the operator runs, and what it logs", ""

@@ -1,13 +1,14 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -33,8 +34,7 @@ var statefulSetAhead = &validation.Rule{
 		if u.Old != nil {
 			latest = max(latest, u.Old.Metadata.ResourceVersion)
 		}
-		if label, err := strconv.ParseUint(sts.Labels["owner-rv"], 10, 64); err == nil &&
-			latest > 0 && label > latest && editsSpec(u) {
+		if label, known := cluster.PassedOnVersion(sts); known && latest > 0 && label > latest && editsSpec(u) {
 			found.Add(nameField, "the StatefulSet's label owner-rv is ahead, as after a restore, so every reconcile fails").
 				Fix("remove it").Run(u.Kubectl("label", "sts", u.Name, "owner-rv-"))
 		}
@@ -75,16 +75,24 @@ func mayRunAlready(u cluster.Update) bool {
 	return u.UID == "" && sts != nil && len(sts.OwnerReferences) > 0
 }
 
-// deleteOperatorZnode omits the options that kubectl and zkCli.sh assume, so that the command fits in a warning.
 func deleteOperatorZnode(c *cluster.Cluster) string {
-	const defaultClientPort = 2181
-	words := []string{c.Name + "-0"}
-	if len(c.Spec.Containers) > 0 {
-		words = append(words, "-c zookeeper")
+	return zkCliOn(c, c.Name+"-0", "deleteall /zookeeper-operator")
+}
+
+var statusUnfinished = &validation.Rule{
+	ID: "status-unfinished", Severity: validation.Warn, Audit: onMembers(findUnfinishedStatus),
+	Consequence: "Every member serves, and the operator never completes the status: PodsReady stays False, and no version " +
+		"is recorded. It fails to create its znode if that is there already, as when a cluster is created over old PVCs.",
+	Remedy: "Delete the znode /zookeeper-operator, as the message shows. It holds only the ensemble's size. If the status " +
+		"stays as it is, see whether the operator runs, and what it logs.",
+	Example: saying(`status: {replicas: 3, readyReplicas: 2}`, "All three members have been Ready for minutes, and serve."),
+}
+
+func findUnfinishedStatus(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
+	hasBegun := len(c.Status.Conditions) > 0 || operator.HasMembers(&c.Status)
+	if hasBegun && !c.Status.MetaRootCreated && c.Status.CurrentVersion == "" && e.Works() && c.Pending() == "" && isSettled(e) {
+		found.Add(statusField.Child("metaRootCreated"),
+			"every member serves, but the operator has not completed the status, as happens on an earlier cluster's PVCs").
+			Fix("if the operator runs, delete its znode, which holds only the ensemble's size").Run(deleteOperatorZnode(c))
 	}
-	words = append(words, "--", c.ZkCli())
-	if port := c.ZookeeperPorts().Client; port != defaultClientPort {
-		words = append(words, fmt.Sprint("-server localhost:", port))
-	}
-	return c.Kubectl("exec", append(words, "deleteall /zookeeper-operator")...)
 }

@@ -1,11 +1,13 @@
 package rules
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -49,8 +51,8 @@ var largeEnsemble = &validation.Rule{
 
 var noQuorum = &validation.Rule{
 	ID: "no-quorum", Severity: validation.Warn, Audit: findLostQuorum,
-	Consequence: "No majority of the members is ready, so the ensemble serves no client. Only an audit applies this " +
-		"rule. Where a start, a roll or a change of size could explain it, it waits ten minutes.",
+	Consequence: "No majority of the members is ready, or they are and cannot elect a leader, so the ensemble serves no " +
+		"client. Where a start, a roll or a change of size could explain too few ready members, the rule waits ten minutes.",
 	Remedy:  "Find out from the pods' events and logs what keeps the members down, and fix that before any other edit.",
 	Example: `{spec: {replicas: 3}, status: {replicas: 3, readyReplicas: 1, metaRootCreated: true}}`,
 }
@@ -61,6 +63,11 @@ func findLostQuorum(c *cluster.Cluster, found *validation.Collector) {
 	}
 	members, ready := headcount(c)
 	if zookeeper.HasQuorum(ready, members) || !isMoreThanPassing(c, members, ready) {
+		findLostElection(c, found)
+		return
+	}
+	if e := c.Ensemble; e != nil && e.Works() && slices.ContainsFunc(e.Sides()[0], func(m *ensemble.Member) bool { return m.Pod.IsReady }) {
+		// The members know better than the status, which may be stale.
 		return
 	}
 	if ready == 0 {
@@ -68,6 +75,18 @@ func findLostQuorum(c *cluster.Cluster, found *validation.Collector) {
 	}
 	found.Add(statusField.Child("readyReplicas"), "%d of %d members are ready, which is no quorum", ready, members).
 		Fix("see what keeps the others down").Run(c.Kubectl("describe", "pods", "-l", "app="+c.Name))
+}
+
+// findLostElection is for members that are Ready, which says only that their processes answer.
+func findLostElection(c *cluster.Cluster, found *validation.Collector) {
+	e := c.Ensemble
+	if e == nil || !e.ServesNobody() || !isSettled(e) {
+		return
+	}
+	if ready := e.Those(func(m *ensemble.Member) bool { return m.Pod.IsReady && m.HasAnswered() }); len(ready) > 0 {
+		found.Add(membersField, "no client is served: the pods are Ready, but there is no leader for %s", namesOf(ready)).
+			Fix("see in a log which voters cannot be reached, such as those that a scale-down removed").Run(showLog(c, ready[0]))
+	}
 }
 
 // headcount counts the members that have been started, which excludes those that a scale-up has yet to add.

@@ -44,8 +44,11 @@ func All() []*validation.Rule {
 		// This comes after them, since it reports what they could not read.
 		checksIncomplete,
 
-		// Only an audit applies these.
-		noQuorum, specNotApplied,
+		// Only a live plan applies this.
+		editTakesQuorum,
+		// Only audit and status apply these.
+		splitBrain, noQuorum, dataDiffers, memberStalled, leftoverVoter, memberNotServing, memberNotVoting,
+		statusUnfinished, settingsNotRunning, specNotApplied, diskNearlyFull, quorumOnOneNode,
 		// Only the commands that read files apply these.
 		Unreadable, WrongKind, SchemaViolation, UnknownField, DuplicateField,
 	}

@@ -20,7 +20,9 @@ func rulesWith(picks func(*validation.Rule) bool) []*validation.Rule {
 }
 
 func needsNoState(rule *validation.Rule) bool { return rule.Object != nil || rule.Change != nil }
-func hasState(rule *validation.Rule) bool     { return rule.State != nil }
+
+// hasState leaves out the rule that also needs the members' answers, which package status tests.
+func hasState(rule *validation.Rule) bool { return rule.State != nil && rule != editTakesQuorum }
 
 func reviewerOf(t *testing.T, rule *validation.Rule) *admission.Reviewer {
 	if rule == notJudged {

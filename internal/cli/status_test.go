@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/members/memberstest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble/ensembletest"
+)
+
+// serveMembers returns the flag for an API server with a formed cluster zk.
+func serveMembers(t testing.TB, server *memberstest.Server) string {
+	server.Cluster = cmp.Or(server.Cluster, "status: {replicas: 3, readyReplicas: 3, metaRootCreated: true}")
+	return "--kubeconfig=" + kubeconfigFor(t, server.Start(t))
+}
+
+func membersThat(change func(ensembletest.Members)) func(int) ensembletest.Members {
+	return func(int) ensembletest.Members {
+		members := ensembletest.Sound(3)
+		change(members)
+		return members
+	}
+}
+
+var (
+	areSound     = membersThat(func(ensembletest.Members) {})
+	keepAVoter   = membersThat(func(m ensembletest.Members) { m.Voting(1, 2, 3, 4) })
+	haveOldTicks = membersThat(func(m ensembletest.Members) { m[0].Edits = []string{"tickTime=2000", "tickTime=1000"} })
+)
+
+func TestStatusOutput(t *testing.T) {
+	t.Parallel()
+	server := serveMembers(t, &memberstest.Server{Members: membersThat(func(m ensembletest.Members) {
+		m[0].Role = ensemble.Unknown
+		m[1].Edits = []string{"tickTime=2000", "tickTime=1000", "java.version=", "java.version=\x1b[2J", "user.name=root", "password=hunter2"}
+	})})
+	fixtures.Golden(t, "testdata/status.text", webhook(t, "", "status", "zk", server).expect(t, exitDenied).stdout)
+	fixtures.Golden(t, "testdata/status.json", webhook(t, "", "status", "-o=json", server).expect(t, exitDenied).stdout)
+}
+
+func TestStatusExits(t *testing.T) {
+	t.Parallel()
+	const turnsReadyAtList = 4
+	starts := func(lists int) ensembletest.Members {
+		members := ensembletest.Sound(3)
+		if lists < turnsReadyAtList {
+			members[0].UnreadyFor(time.Second)
+		}
+		return members
+	}
+	for name, c := range map[string]struct {
+		server *memberstest.Server
+		args   string
+		exit   int
+		says   string
+	}{
+		"sound":         {&memberstest.Server{Members: areSound}, "zk", 0, "default/zk works, and survives 1 more loss\n"},
+		"trouble":       {&memberstest.Server{Members: haveOldTicks}, "-A", exitDenied, "[settings-not-running]"},
+		"a rule is off": {&memberstest.Server{Members: haveOldTicks}, "--rule=settings-not-running=off", 0, "works"},
+		"starting":      {&memberstest.Server{Members: starts}, "zk", 0, "; zk-0 is not Ready"},
+		"awaited":       {&memberstest.Server{Members: starts}, "zk --wait=10m", 0, "waiting: default/zk works, and survives 1 more loss; zk-0 is not Ready"},
+		"in vain":       {&memberstest.Server{Members: areSound, Cluster: "spec: {replicas: 5}"}, "zk --wait=1ms", exitDenied, "gave up waiting"},
+		"no forwarding": {&memberstest.Server{Members: areSound, Forbidden: "/portforward"}, "zk --wait=10m", exitFailed, "pods/portforward is forbidden"},
+		"no listing":    {&memberstest.Server{Members: areSound, Forbidden: "/pods"}, "zk --wait=10m", exitFailed, "its pods cannot be listed"},
+		"no pods":       {&memberstest.Server{Members: func(int) ensembletest.Members { return nil }}, "zk", exitFailed, "has no pods"},
+		"undecodable":   {&memberstest.Server{Members: areSound, Cluster: "spec: {replicas: 3000000000}"}, "zk", exitFailed, "cannot read its spec"},
+		"no such name":  {&memberstest.Server{Members: areSound}, "other", exitFailed, "in the namespace default"},
+		"no clusters":   {&memberstest.Server{Members: areSound}, "-n=empty", exitFailed, "The namespace empty has no clusters"},
+		"a name and -A": {&memberstest.Server{}, "zk -A", exitFailed, "neither -A nor -l"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			webhook(t, "", append([]string{"status", serveMembers(t, c.server)}, strings.Fields(c.args)...)...).expect(t, c.exit, c.says)
+		})
+	}
+}
+
+func namespaces(count int) (names []string) {
+	for i := range count {
+		names = append(names, fmt.Sprint("team-", i))
+	}
+	return names
+}
+
+func TestAuditAsksInParallelWithinABound(t *testing.T) {
+	t.Parallel()
+	server := &memberstest.Server{Namespaces: namespaces(50), Members: haveOldTicks, Delay: 200 * time.Millisecond}
+	var got []string
+	for _, f := range webhook(t, "", "audit", "-A", "-o=json", "--request-timeout=1m", serveMembers(t, server)).expect(t, 0).findings(t) {
+		got = append(got, f.Namespace)
+	}
+	// The server may see the next tunnels open before it sees the last ones close.
+	if most := server.Seen().MostTunnels; most <= 3 || most > 2*3*clustersAtOnce || !slices.Equal(got, server.Namespaces) {
+		t.Errorf("%d tunnels at once found trouble in %v", most, got)
+	}
+}
+
+func TestThoseThatDoNotAskWorkAsBefore(t *testing.T) {
+	t.Parallel()
+	roll := head + "spec: {pod: {annotations: {a: b}}}"
+	for command, finding := range map[string]string{"audit -A": "[leftover-voter]", "plan -n=team-1 -": "[edit-takes-quorum]"} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			runOn := func(server *memberstest.Server, flags ...string) result {
+				server.Namespaces, server.Members = namespaces(3), keepAVoter
+				return webhook(t, roll, slices.Concat(strings.Fields(command), flags, []string{serveMembers(t, server)})...).expect(t, 0)
+			}
+			runOn(&memberstest.Server{}).expect(t, 0, finding)
+
+			unasked := &memberstest.Server{}
+			before := runOn(unasked, "--ask-members=false")
+			if strings.Contains(before.stdout, finding) || strings.Contains(before.stderr, "members") || unasked.Seen().MostTunnels > 0 {
+				t.Errorf("with the flag: %+v", before)
+			}
+			refused := runOn(&memberstest.Server{Forbidden: "/portforward"})
+			if refused.stdout != before.stdout || strings.Count(refused.stderr, "portforward") != 1 {
+				t.Errorf("without the right: %+v", refused)
+			}
+		})
+	}
+}
+
+// BenchmarkAsking has members whose connections close a second after their answers, as they do behind containerd.
+func BenchmarkAsking(b *testing.B) {
+	for _, c := range []struct {
+		command  string
+		clusters int
+	}{{"status", 1}, {"audit", 200}} {
+		b.Run(fmt.Sprint(c.command, "/", c.clusters), func(b *testing.B) {
+			server := serveMembers(b, &memberstest.Server{Namespaces: namespaces(c.clusters), Members: haveOldTicks, Delay: time.Second})
+			for b.Loop() {
+				var said strings.Builder
+				run(b.Context(), []string{c.command, "-A", server}, nil, &said, io.Discard)
+				if found := strings.Count(said.String(), "[settings-not-running]"); found != c.clusters {
+					b.Fatalf("%d of %d clusters have answered", found, c.clusters)
+				}
+			}
+		})
+	}
+}

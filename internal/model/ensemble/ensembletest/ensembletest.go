@@ -1,0 +1,151 @@
+// Package ensembletest describes members for tests. Their answers are those that a real leader gave on the test node,
+// with the described values put in.
+package ensembletest
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+)
+
+//go:embed recorded
+var recorded embed.FS
+
+// Member is one pod of the cluster zk, and what it says.
+type Member struct {
+	Role              ensemble.Role
+	Zxid              ensemble.Zxid
+	Znodes            int
+	Voters, Observers []int
+	// Following is a leader's count of its followers.
+	Following int
+	// Edits has pairs of a text in the answers and its replacement.
+	Edits []string
+	// Pod is nil if there is none.
+	Pod *corev1.Pod
+	Log string
+}
+
+// Members has them by ordinal.
+type Members []*Member
+
+// Sound returns an ensemble that has run for an hour, each member on a node of its own. The last one leads.
+func Sound(size int) (members Members) {
+	var voters []int
+	for ordinal := range size {
+		voters = append(voters, ordinal+1)
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+			Namespace: "default", Name: state.MemberName("zk", ordinal), Labels: map[string]string{"app": "zk"},
+		}}
+		pod.Spec.NodeName, pod.Status.Phase = fmt.Sprint("node-", ordinal), corev1.PodRunning
+		m := &Member{Role: ensemble.Follower, Zxid: 0x300000023, Znodes: 4000, Pod: pod}
+		members = append(members, m.ReadyFor(time.Hour))
+	}
+	members[size-1].Role, members[size-1].Following = ensemble.Leader, size-1
+	return members.Voting(voters...)
+}
+
+// Voting gives every member the same voters.
+func (all Members) Voting(ids ...int) Members {
+	for _, m := range all {
+		m.Voters = ids
+	}
+	return all
+}
+
+// ReadyFor makes the pod Ready since some time ago.
+func (m *Member) ReadyFor(age time.Duration) *Member {
+	return m.withReadiness(corev1.ConditionTrue, age)
+}
+
+// UnreadyFor makes the pod not Ready since some time ago.
+func (m *Member) UnreadyFor(age time.Duration) *Member {
+	return m.withReadiness(corev1.ConditionFalse, age)
+}
+
+func (m *Member) withReadiness(status corev1.ConditionStatus, age time.Duration) *Member {
+	m.Pod.Status.Conditions = []corev1.PodCondition{
+		{Type: corev1.PodReady, Status: status, LastTransitionTime: metav1.NewTime(time.Now().Add(-age))},
+	}
+	return m
+}
+
+// Waits stops ZooKeeper's container, which has exited with 1 as often as it has restarted.
+func (m *Member) Waits(reason string, restarts int32) *Member {
+	status := corev1.ContainerStatus{Name: ensemble.Container, RestartCount: restarts}
+	status.State.Waiting = &corev1.ContainerStateWaiting{Reason: reason, Message: "user:hunter2@registry"}
+	if restarts > 0 {
+		status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, Message: "hunter2"}
+	}
+	m.Role, m.Pod.Status.ContainerStatuses = ensemble.NotServing, []corev1.ContainerStatus{status}
+	return m
+}
+
+// Answer returns what the member says. One whose role is Unknown says nothing.
+func (m *Member) Answer(command ensemble.Command) string {
+	answer, err := recorded.ReadFile("recorded/" + string(command) + ".txt")
+	switch {
+	case err != nil:
+		panic(err)
+	case m.Role == ensemble.Unknown:
+		return ""
+	case m.Role == ensemble.NotServing && command != ensemble.Envi:
+		return "This ZooKeeper instance is not currently serving requests\n"
+	}
+	var membership strings.Builder
+	for role, ids := range map[string][]int{"participant": m.Voters, "observer": m.Observers} {
+		for _, id := range ids {
+			fmt.Fprintf(&membership, "server.%d=zk-%d.zk-headless.default.svc.cluster.local:2888:3888:%s;0.0.0.0:2181\n", id, id-1, role)
+		}
+	}
+	described := strings.NewReplacer(
+		"Mode: leader", "Mode: "+string(m.Role), "Zxid: 0x100000023", "Zxid: "+m.Zxid.String(),
+		"Node count: 11", fmt.Sprint("Node count: ", m.Znodes), "zk_synced_followers\t2", fmt.Sprint("zk_synced_followers\t", m.Following),
+	).Replace(serverLines.ReplaceAllLiteralString(string(answer), membership.String()))
+	return strings.NewReplacer(m.Edits...).Replace(described)
+}
+
+var serverLines = regexp.MustCompile(`(?m)(^server\..*\n)+`)
+
+// Looks is an ensemble.Source that has seen the members in each of these states.
+type Looks []Members
+
+// Ask implements ensemble.Source.
+func (all Looks) Ask(context.Context, ensemble.Target) *ensemble.Ensemble {
+	var looks []*ensemble.Ensemble
+	for i, members := range all {
+		look := &ensemble.Ensemble{Name: "zk", Time: time.Now().Add(time.Duration(i) * time.Second)}
+		for ordinal, m := range members {
+			if m.Pod != nil {
+				look.Members = append(look.Members, m.asked(ordinal+1))
+			}
+		}
+		looks = append(looks, look)
+	}
+	return ensemble.Best(looks)
+}
+
+func (m *Member) asked(id int) *ensemble.Member {
+	answers := ensemble.Answers{}
+	for _, command := range ensemble.Commands() {
+		answers[command] = m.Answer(command)
+	}
+	asked := &ensemble.Member{Name: m.Pod.Name, ID: id, Pod: ensemble.PodOf(m.Pod)}
+	var err error
+	if asked.Report, err = answers.Read(); err != nil {
+		asked.WhyUnknown = err.Error()
+	}
+	if ensemble.LogToRead(m.Pod) != nil {
+		asked.Pod.LogCause = ensemble.CauseIn(m.Log)
+	}
+	return asked
+}

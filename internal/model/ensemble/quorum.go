@@ -1,0 +1,99 @@
+package ensemble
+
+import (
+	"slices"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
+)
+
+// Spokesman returns the member whose word on the membership counts: the leader, or else another that serves. It is nil
+// unless the ensemble works and one of them has told.
+func (e *Ensemble) Spokesman() *Member {
+	if sides := e.Sides(); len(sides) == 1 {
+		if at := slices.IndexFunc(sides[0], func(m *Member) bool { return m.Voters != nil }); at >= 0 {
+			return sides[0][at]
+		}
+	}
+	return nil
+}
+
+// Voters returns the IDs of the servers that count towards a quorum, or nil if those are unknown.
+func (e *Ensemble) Voters() []int {
+	if spokesman := e.Spokesman(); spokesman != nil {
+		return spokesman.Voters
+	}
+	return nil
+}
+
+// Quorum sorts the voters of a working ensemble by whether they take part. Each list has IDs.
+type Quorum struct{ Up, Down, Unknown []int }
+
+// Quorum is zero if the voters are unknown.
+func (e *Ensemble) Quorum() (q Quorum) {
+	spokesman := e.Spokesman()
+	if spokesman == nil {
+		return q
+	}
+	for _, id := range spokesman.Voters {
+		switch m := e.Member(id); {
+		case m != nil && m.Serves():
+			q.Up = append(q.Up, id)
+		case m != nil && m.Role == Unknown, m == nil && spokesman.hosts[id] != e.NameOf(id):
+			// A voter with another address runs elsewhere, as while an ensemble moves.
+			q.Unknown = append(q.Unknown, id)
+		default:
+			q.Down = append(q.Down, id)
+		}
+	}
+
+	// The leader knows how many follow it, which settles the unknown ones if it is all or none of them.
+	unseen := -1
+	if spokesman.followingVoters != nil {
+		unseen = *spokesman.followingVoters + 1 - len(q.Up)
+	}
+	switch {
+	case unseen >= len(q.Unknown), !zookeeper.HasQuorum(len(q.Up)+len(q.Unknown)-1, q.Size()):
+		q.Up, q.Unknown = append(q.Up, q.Unknown...), nil
+	case unseen == 0:
+		q.Down, q.Unknown = append(q.Down, q.Unknown...), nil
+	}
+	return q
+}
+
+// Size counts the voters.
+func (q Quorum) Size() int { return len(q.Up) + len(q.Down) + len(q.Unknown) }
+
+// SurvivesLosses returns how many more voters can certainly stop while the rest keep a quorum.
+func (q Quorum) SurvivesLosses() int {
+	return max(zookeeper.ToleratedLosses(q.Size())-len(q.Down)-len(q.Unknown), 0)
+}
+
+// IsLostWithout reports whether the quorum is certainly gone once so many more voters have stopped.
+func (q Quorum) IsLostWithout(stopped int) bool {
+	return q.Size() > 0 && !zookeeper.HasQuorum(len(q.Up)+len(q.Unknown)-stopped, q.Size())
+}
+
+// AfterScaling returns the quorum once the pods of an ensemble have gone from one number to another. The members that
+// go leave the membership only if they are given the time, and if they serve.
+func (q Quorum) AfterScaling(from, to int, haveTime bool) (after Quorum) {
+	sort := func(ids []int, staying *[]int) {
+		for _, id := range ids {
+			switch {
+			case id <= to || id > from:
+				*staying = append(*staying, id)
+			case !haveTime:
+				after.Down = append(after.Down, id)
+			}
+		}
+	}
+	after.Down = slices.Clone(q.Down)
+	sort(q.Up, &after.Up)
+	sort(q.Unknown, &after.Unknown)
+	for id := from + 1; id <= min(to, maxServerID) && q.Size() > 0; id++ {
+		after.Down = slices.DeleteFunc(after.Down, func(down int) bool { return down == id })
+		if !slices.Contains(after.Up, id) && !slices.Contains(after.Unknown, id) {
+			after.Unknown = append(after.Unknown, id)
+		}
+	}
+	return after
+}
