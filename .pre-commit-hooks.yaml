@@ -4,4 +4,3 @@
   language: golang
   entry: webhook check --ignore-unrelated
   files: \.(ya?ml|json)$
-  exclude: (^|/)templates/

@@ -48,6 +48,9 @@ type Request struct {
 	Version api.Version
 	// IsManifest is set if the object comes from a file, which someone may apply again and again.
 	IsManifest bool
+	// MayUseHelm4 is set if that tool may apply the manifest. Allow has rules to lift, beyond the object's annotation.
+	MayUseHelm4 bool
+	Allow       []string
 	// WantsEffects also asks what the write would do to the ensemble.
 	WantsEffects bool
 	// Audit is set if Object is a stored cluster that is being audited.

@@ -56,7 +56,7 @@ func (r *Reviewer) reviewSolrCloud(
 	}
 
 	verdict, err := review(ctx, &Request{
-		Object: object, Old: old, IsManifest: request.IsManifest, WantsEffects: request.WantsEffects,
+		Object: object, Old: old, IsManifest: request.IsManifest, WantsEffects: request.WantsEffects, Allow: request.Allow,
 		addedACLs: cloud.ACLsAddedTo(cmp.Or(before, request.OldCloud)),
 	})
 	if verdict.Findings.Denied() && cloud.MakesSameCluster(before) {

@@ -9,6 +9,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
@@ -36,13 +37,14 @@ func (request *Request) oldCluster() *cluster.Cluster {
 func (r *Reviewer) decode(request *Request) cluster.Update {
 	u := cluster.Update{Cluster: cluster.New(request.Object), Old: request.oldCluster()}
 	u.IsManifest, u.Audit, u.AddedSolrACLs = request.IsManifest, request.Audit, request.addedACLs
+	u.MayUseHelm4, u.Allow = request.MayUseHelm4 || decoding.IsAppliedByHelm4(request.Object), request.Allow
 	if r.Operator != nil {
 		u.Operator = r.Operator()
 	}
 	defaults := r.Image.Current()
 	if u.Old != nil {
 		u.AssumeImage(defaults.Repository, defaults.Tag, u.Old)
-		u.Old.IsManifest, u.Old.Operator = request.IsManifest, u.Operator
+		u.Old.IsManifest, u.Old.Operator, u.Old.MayUseHelm4 = request.IsManifest, u.Operator, u.MayUseHelm4
 		u.Old.Image = r.imageOf(u.Old, defaults)
 	}
 	u.Image = r.imageOf(u.Cluster, defaults)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
@@ -25,11 +26,12 @@ func newCheckCommand() *cobra.Command {
 		Short: "Give the cluster's verdict on manifests, before they are applied",
 		Long: `Do to manifests what an API server with the webhook would: prune them, apply the
 defaults, and judge them by the schema and the rules. A PATH is a file, a folder, or -.
-With --state or --live, also judge them by the objects around them.`,
-		Example: `  webhook check manifests/
-  webhook check --exclude templates .
-  helm template my-chart | webhook check -
-  kustomize build overlays/prod | webhook check -
+Kustomize overlays, charts, HelmReleases and Applications are rendered first. With
+--state or --live, also judge the manifests by the objects around them.`,
+		Example: `  webhook check .
+  webhook check my-chart --values prod.yaml
+  webhook check --chart solr=../solr-operator/helm/solr apps/
+  jsonnet -y clusters.jsonnet | webhook check -
   webhook check --fix zookeeper.yaml
   kubectl get zk orders -o yaml | webhook check --old - zookeeper.yaml
   webhook check --state dump.yaml zookeeper.yaml
@@ -50,15 +52,16 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	report := o.start(cmd.OutOrStdout())
-	files, err := o.files(cmd, checker, paths, report)
+	if o.fix {
+		o.inputs.Prepare = func(file *manifest.File) error { return fixFile(cmd, checker, file) }
+	}
+	inputs, err := o.render(cmd, checker, paths)
 	if err != nil {
 		return err
 	}
-	if o.fix {
-		files = fixed(cmd, checker, files)
-	}
-	if err := checker.Each(cmd.Context(), files, checker.Check, report.Add); err != nil {
+	report := o.start(cmd.OutOrStdout())
+	report.Unrendered = inputs.Unrendered
+	if err := checker.Each(cmd.Context(), inputs.Files, checker.Check, func(result output.Result) { report.Add(result) }); err != nil {
 		return err
 	}
 	if err := report.Finish(); err != nil {
@@ -68,20 +71,6 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	return o.outcome(report)
-}
-
-// fixed repairs each file before it is checked.
-func fixed(cmd *cobra.Command, checker *check.Checker, files manifest.Files) manifest.Files {
-	return func(yield func(*manifest.File, error) bool) {
-		for file, err := range files {
-			if err == nil {
-				err = fixFile(cmd, checker, file)
-			}
-			if !yield(file, err) {
-				return
-			}
-		}
-	}
 }
 
 func fixFile(cmd *cobra.Command, checker *check.Checker, file *manifest.File) error {

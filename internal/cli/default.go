@@ -68,7 +68,11 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 			report.Add(check.Unreadable(file, readErr))
 			continue
 		}
-		if err := o.printFile(cmd.Context(), checker, file, countPatches(index, file, report), out, report); err != nil {
+		isPatch := index.Patchers(file) != nil
+		if isPatch && manifest.DeclaresJudgedKind(file.Text()) {
+			say(cmd, "note: %s is a kustomize patch, so it gets no defaults", file.Path)
+		}
+		if err := o.printFile(cmd.Context(), checker, file, isPatch, out, report); err != nil {
 			return file.Describe(err)
 		}
 	}

@@ -132,7 +132,7 @@ func (f *stateFlags) register(cmd *cobra.Command) {
 	f.kube.register(&connection)
 	connection.Flags().VisitAll(func(flag *pflag.Flag) { f.liveOnly = append(f.liveOnly, flag) })
 	cmd.Flags().AddFlagSet(connection.Flags())
-	f.kube.registerNamespace(cmd, "with --old, --state or --live, the namespace of objects that name none")
+	f.kube.registerNamespace(cmd, "the namespace of objects that name none, and of a release")
 	cmd.Flags().StringArrayVar(&f.paths, "state", nil,
 		"`path` with the other objects of the Kubernetes cluster, as a dump or as manifests (repeatable)")
 	cmd.Flags().BoolVar(&f.live, "live", false,
@@ -151,7 +151,7 @@ func (f *stateFlags) refuseIdle(hasOld bool) error {
 		}
 	}
 	if f.kube.namespace() != "" && len(f.paths) == 0 && !hasOld {
-		return errors.New("--namespace needs --state or --live, or --old")
+		return errors.New("--namespace needs --state or --live, or --old, --base or --values")
 	}
 	return nil
 }

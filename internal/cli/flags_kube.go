@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -19,12 +21,41 @@ type kubeFlags struct {
 }
 
 func (f *kubeFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.kubeconfig, clientcmd.RecommendedConfigPathFlag, "",
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.StringVar(&f.kubeconfig, clientcmd.RecommendedConfigPathFlag, "",
 		"kubeconfig `file` (default $KUBECONFIG, ~/.kube/config, or the pod's service account)")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	// Only some commands take --namespace, and each of those adds it with its own help text.
 	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
-	clientcmd.BindOverrideFlags(&f.overrides, cmd.Flags(), names)
+	clientcmd.BindOverrideFlags(&f.overrides, flags, names)
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Annotations = map[string][]string{kubectlsFlag: nil} })
+	cmd.Flags().AddFlagSet(flags)
+}
+
+const kubectlsFlag = "kubectl"
+
+// listKubectlFlagsApart keeps a command's own flags from being lost among some twenty of kubectl's.
+func listKubectlFlagsApart(root *cobra.Command) {
+	const usualList = "{{.LocalFlags.FlagUsages | trimTrailingWhitespaces}}"
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), usualList, "{{flagsByOwner .LocalFlags}}", 1))
+}
+
+func init() {
+	cobra.AddTemplateFunc("flagsByOwner", func(all *pflag.FlagSet) string {
+		own, kubectls := pflag.NewFlagSet("", pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
+		all.VisitAll(func(flag *pflag.Flag) {
+			if _, isKubectls := flag.Annotations[kubectlsFlag]; isKubectls {
+				kubectls.AddFlag(flag)
+			} else {
+				own.AddFlag(flag)
+			}
+		})
+		text := own.FlagUsages()
+		if kubectls.HasFlags() {
+			text += "\nFlags for the API server, as in kubectl:\n" + kubectls.FlagUsages()
+		}
+		return strings.TrimRight(text, "\n")
+	})
 }
 
 func (f *kubeFlags) registerNamespace(cmd *cobra.Command, usage string) {

@@ -3,15 +3,16 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/overlays"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/render"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 )
 
 // manifestFlags are shared by the commands that judge the manifests under some paths.
@@ -20,6 +21,9 @@ type manifestFlags struct {
 	inputs   inputFlags
 	state    stateFlags
 	old      string
+	// base is a git ref. Only plan has that flag.
+	base  string
+	allow []string
 }
 
 func (f *manifestFlags) register(cmd *cobra.Command) {
@@ -27,11 +31,12 @@ func (f *manifestFlags) register(cmd *cobra.Command) {
 	f.inputs.register(cmd)
 	f.state.register(cmd)
 	cmd.Flags().StringVar(&f.old, "old", "", "`path` with the clusters as they are now, to judge the manifests as updates")
+	cmd.Flags().StringSliceVar(&f.allow, "allow", nil, "turn a rule's denial into a warning for one cluster, as `[NAMESPACE/]NAME=ID` (repeatable)")
 }
 
 func (f *manifestFlags) checker(cmd *cobra.Command, paths []string) (*check.Checker, error) {
 	readers := 0
-	for _, inputs := range [][]string{paths, f.state.paths, {f.old}, {f.settings.schema.crd}} {
+	for _, inputs := range [][]string{paths, f.state.paths, f.inputs.Values, {f.old}, {f.settings.schema.crd}} {
 		if slices.Contains(inputs, manifest.Stdin) {
 			readers++
 		}
@@ -39,109 +44,114 @@ func (f *manifestFlags) checker(cmd *cobra.Command, paths []string) (*check.Chec
 	if readers > 1 {
 		return nil, errors.New("standard input can be read only once: name a file")
 	}
-	if err := f.state.refuseIdle(f.old != ""); err != nil {
+	if err := f.state.refuseIdle(f.hasOld() || len(f.inputs.Values) > 0 || f.inputs.ReleaseName != ""); err != nil {
 		return nil, err
 	}
-	return f.state.checker(cmd, &f.settings)
+	if err := f.inputs.check(); err != nil {
+		return nil, err
+	}
+	checker, err := f.state.checker(cmd, &f.settings)
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range f.allow {
+		allowance, err := check.ParseAllowance(text, registry)
+		if err != nil {
+			return nil, fmt.Errorf("--allow: %w", err)
+		}
+		checker.Allowed = append(checker.Allowed, allowance)
+	}
+	return checker, nil
 }
 
-// files returns the manifests under paths. With --old it reads them all first, and pairs them with the old clusters.
-func (f *manifestFlags) files(
-	cmd *cobra.Command, checker *check.Checker, paths []string, report *output.Report,
-) (manifest.Files, error) {
-	files := f.inputs.files(cmd, paths, report)
-	if f.old == "" {
-		return files, nil
-	}
-	var all []*manifest.File
-	failures := map[*manifest.File]error{}
-	for file, err := range files {
-		all, failures[file] = append(all, file), err
-	}
-	again := func(yield func(*manifest.File, error) bool) {
-		for _, file := range all {
-			if !yield(file, failures[file]) {
-				return
-			}
+func (f *manifestFlags) hasOld() bool { return f.old != "" || f.base != "" }
+
+// sides are the manifests under the paths, and the sources on the old side that could not be rendered.
+type sides struct {
+	*render.Result
+	unrenderedBefore []output.Unrendered
+}
+
+// render renders the paths. With --old or --base it also pairs their manifests with the old clusters.
+func (f *manifestFlags) render(cmd *cobra.Command, checker *check.Checker, paths []string) (both sides, err error) {
+	options := f.inputs.Options
+	options.Search.Stdin, options.Namespace, options.KubernetesVersion = cmd.InOrStdin(), checker.Namespace, children.Release().String()
+	var old *render.Result
+	if f.hasOld() {
+		if old, paths, err = f.renderOld(cmd, paths, options); err != nil {
+			return both, err
 		}
 	}
-	dumps := f.inputs
-	dumps.search.TakesDumps = true
-	if err := checker.UseOld(dumps.files(cmd, []string{f.old}, silentReport()), again); err != nil {
-		return nil, fmt.Errorf("--old: %w", err)
+	if len(paths) == 0 {
+		options.Values = nil
 	}
-	return again, nil
+	if both.Result, err = render.Paths(cmd.Context(), paths, options); err != nil {
+		return both, err
+	}
+	for _, note := range both.Notes {
+		say(cmd, "note: %s", note)
+	}
+	if old == nil {
+		return both, nil
+	}
+	if err := checker.UseOld(old.Files, both.Files); err != nil {
+		return both, f.aboutOld(err)
+	}
+	both.unrenderedBefore = slices.Concat(old.Unrendered, checker.OldTemplates())
+	return both, nil
 }
 
-// finish prints what was skipped, and fails if nothing was checked at all.
-func (f *manifestFlags) finish(cmd *cobra.Command, report *output.Report, state check.State, deleted int) error {
+func (f *manifestFlags) aboutOld(err error) error {
+	if f.base != "" {
+		return fmt.Errorf("--base: %w", err)
+	}
+	return fmt.Errorf("--old: %w", err)
+}
+
+// renderOld also returns the paths without those that have been deleted since the base.
+func (f *manifestFlags) renderOld(cmd *cobra.Command, paths []string, options render.Options) (old *render.Result, remaining []string, err error) {
+	options.Prepare, options.Search.TakesDumps = nil, true
+	if f.base == "" {
+		if old, err = render.Paths(cmd.Context(), []string{f.old}, options); errors.Is(err, render.ErrValuesNeedAChart) {
+			// The old side is rendered already.
+			options.Values = nil
+			old, err = render.Paths(cmd.Context(), []string{f.old}, options)
+		}
+		return old, paths, err
+	}
+
+	if slices.Contains(paths, manifest.Stdin) {
+		return nil, nil, errors.New("--base cannot know what standard input was: render the old side too, and pass it with --old")
+	}
+	base, err := render.OpenBase(cmd.Context(), f.base, paths, options.Values)
+	if err != nil {
+		return nil, nil, f.aboutOld(err)
+	}
+	// Tracing a finding reads only the new side.
+	defer base.Close()
+	if base.Note != "" {
+		say(cmd, "note: %s", base.Note)
+	}
+	if old, err = base.Render(cmd.Context(), paths, options); err != nil {
+		return nil, nil, f.aboutOld(err)
+	}
+	isDeleted := func(path string) bool { _, err := os.Lstat(path); return err != nil && base.Has(path) }
+	return old, slices.DeleteFunc(slices.Clone(paths), isDeleted), nil
+}
+
+// finish prints what was left out. It fails if a source is broken, or if nothing was checked at all.
+func (f *manifestFlags) finish(cmd *cobra.Command, report *output.Report, state check.State, others int) error {
 	sayNotes(cmd, report)
 	if state != nil {
 		sayUnseen(cmd, state.Unseen())
 	}
-	if report.Clusters+report.Unreadable+deleted == 0 && !f.inputs.ignoreUnrelated {
-		return errNoClusters
+	switch {
+	case slices.ContainsFunc(report.Unrendered, func(source output.Unrendered) bool { return source.IsBroken }):
+		return errReported
+	case report.Clusters+report.Unreadable+others > 0, f.inputs.IgnoreUnrelated:
+		return nil
+	case len(report.Unrendered) > 0:
+		return errors.New("nothing was checked, since no cluster could be rendered")
 	}
-	return nil
-}
-
-// inputFlags say which files under a command's paths are manifests to judge.
-type inputFlags struct {
-	search          manifest.Search
-	ignoreUnrelated bool
-}
-
-func (f *inputFlags) register(cmd *cobra.Command) {
-	addExclude(cmd, &f.search.Exclude)
-	cmd.Flags().StringVar(&f.search.StdinName, "stdin-filename", "",
-		"`path` under which to report what comes from standard input")
-	cmd.Flags().BoolVar(&f.ignoreUnrelated, "ignore-unrelated", false,
-		"pass over files that mention neither ZookeeperCluster nor SolrCloud, and succeed if none does")
-}
-
-// globs is a repeatable flag that refuses a malformed glob.
-type globs []string
-
-func addExclude(cmd *cobra.Command, to *[]string) {
-	cmd.Flags().Var((*globs)(to), "exclude", "pass over files and folders whose path ends in this `glob` (repeatable)")
-}
-
-func (g *globs) String() string { return strings.Join(*g, " ") }
-
-func (*globs) Type() string { return "stringArray" }
-
-func (g *globs) Set(glob string) error {
-	if !manifest.ValidGlob(glob) {
-		return errors.New("this is no glob: it is empty, or a [ or a { is not closed")
-	}
-	*g = append(*g, glob)
-	return nil
-}
-
-// files yields the manifests under paths, except kustomize patches. A file that cannot be read comes with its error.
-// Skipped files that the user should know about are added to the report.
-func (f *inputFlags) files(cmd *cobra.Command, paths []string, report *output.Report) manifest.Files {
-	search := f.search
-	search.Stdin = cmd.InOrStdin()
-
-	return func(yield func(*manifest.File, error) bool) {
-		index := overlays.Around(paths)
-		for file, err := range search.Files(paths) {
-			switch {
-			case err == nil && countPatches(index, file, report):
-			case err == nil && f.ignoreUnrelated && !manifest.MentionsJudgedKind(file.Text()):
-				check.NoteMentions(file, report)
-			case !yield(file, err):
-				return
-			}
-		}
-	}
-}
-
-func countPatches(index *overlays.Index, file *manifest.File, report *output.Report) (isPatch bool) {
-	patches := index.PatchesIn(file)
-	if patches.Count > 0 {
-		report.AddPatches(file.Path, patches.Overlay, patches.Count)
-	}
-	return patches.IsWholeFile
+	return errNoClusters
 }

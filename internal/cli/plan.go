@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/plan"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/render"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -31,25 +33,28 @@ func newPlanCommand() *cobra.Command {
 		Short: "Say what applying manifests would restart, create and delete",
 		Long: `Say what applying manifests would do: which members restart, join or leave, which PVCs
 are deleted, what waits for a restart and what is ignored. The findings of "webhook check"
-follow. It compares with the live clusters, and only reads. Where members would stop, it
-asks them who votes and who is connected. With --old or --state it is offline, and a
-cluster that is in --old and not in PATH is a deletion.`,
+follow, and PATH is rendered as there. It compares with the live clusters, merges as the
+tool that manages each would, and only reads. Where members would stop, it asks them who
+votes and who is connected. With --base, --old or --state it is offline, and a cluster
+that only the old side has is a deletion.`,
 		Example: `  webhook plan zookeeper.yaml
   webhook plan --diff -n kafka zookeeper.yaml
-  webhook plan --server-side --field-manager kustomize-controller manifests/
-  webhook plan --old base/ head/ -o markdown --fail-on delete-disks`,
-		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.run,
+  webhook plan -n kafka --release-name orders my-chart --values prod.yaml
+  webhook plan --base origin/main -o markdown --fail-on delete-disks`,
+		ValidArgsFunction: completeManifests, RunE: o.run,
 	}
 	o.register(cmd)
 	o.ask.register(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("live").Usage = "read from the API server even with --old, for the state and for clusters that --old lacks"
+	flags.Lookup("live").Usage = "read from the API server even with --old or --base, for the state and for clusters that those lack"
 	addChoice(cmd, &o.format, "output", "o", "output format", output.Text, output.JSON, output.Markdown)
 	flags.StringSliceVar(&o.failOn, "fail-on", nil,
 		"`what` exits with 1, besides a denial (repeatable): "+strings.Join(gates()[1:], ", "))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(gates(), cobra.ShellCompDirectiveNoFileComp)))
+	flags.StringVar(&o.base, "base", "", "git `ref` to compare with, as of where HEAD left it (PATH is then . by default)")
+	cmd.MarkFlagsMutuallyExclusive("base", "old")
 	flags.BoolVar(&o.diff, "diff", false, "show the operator's objects before and after")
-	flags.BoolVar(&o.serverSide, "server-side", false, "merge as a forced server-side apply would, as Flux and Helm 4 do")
+	flags.BoolVar(&o.serverSide, "server-side", false, "merge as a forced server-side apply would, or with =false as kubectl apply, whatever manages the object")
 	flags.StringVar(&o.manager, "field-manager", "kubectl", "with --server-side, the `name` of the manager that applies")
 	return cmd
 }
@@ -80,15 +85,18 @@ func (o *planOptions) checkFlags(cmd *cobra.Command) error {
 }
 
 func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
-	if err := o.checkFlags(cmd); err != nil {
+	if len(paths) == 0 && o.base != "" {
+		paths = []string{"."}
+	}
+	if err := cmp.Or(needPaths(cmd, paths), o.checkFlags(cmd)); err != nil {
 		return err
 	}
-	if o.old == "" && len(o.state.paths) == 0 {
+	if !o.hasOld() && len(o.state.paths) == 0 {
 		o.state.live = true
 	}
 	checker, err := o.checker(cmd, paths)
 	if errors.Is(err, errNoAPIServer) {
-		return fmt.Errorf("%w; to plan without a cluster, pass --old", err)
+		return fmt.Errorf("%w; to plan without a cluster, pass --old or --base", err)
 	}
 	if err != nil {
 		return err
@@ -99,7 +107,7 @@ func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	planner := plan.NewPlanner(checker)
-	planner.Diff = o.diff
+	planner.Diff, planner.IsClientSide = o.diff, !o.serverSide && cmd.Flags().Changed("server-side")
 	if o.serverSide {
 		planner.Manager = o.manager
 	}
@@ -112,40 +120,55 @@ func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	o.ask.sayUnseen(cmd)
-	if err := o.finish(cmd, report, checker.State, len(plans.Plans)); err != nil {
+	if err := o.finish(cmd, report, checker.State, len(plans.Plans)+o.knownSources(plans)); err != nil {
 		return err
 	}
-	return o.outcome(cmd, report, plans.Plans)
+	return o.outcome(cmd, report, plans)
+}
+
+// knownSources counts those that could not be rendered, where the plan can still say whether they have changed.
+func (o *planOptions) knownSources(plans output.Plans) int {
+	if !o.hasOld() {
+		return 0
+	}
+	return len(plans.Unrendered)
 }
 
 func (o *planOptions) planAll(
 	cmd *cobra.Command, planner *plan.Planner, paths []string, report *output.Report,
 ) (all output.Plans, _ error) {
-	files, err := o.files(cmd, planner.Checker, paths, report)
+	inputs, err := o.render(cmd, planner.Checker, paths)
 	if err != nil {
 		return all, err
 	}
-	err = planner.Each(cmd.Context(), files, planner.Plan, func(result output.Result) {
-		report.Add(result)
-		all.Findings = append(all.Findings, result.Findings...)
-		if result.Plan != nil {
-			all.Plans = append(all.Plans, *result.Plan)
+	report.Unrendered = inputs.Unrendered
+	err = planner.Each(cmd.Context(), inputs.Files, planner.Plan, func(result output.Result) {
+		all.Findings = append(all.Findings, report.Add(result)...)
+		if result.Plan == nil {
+			return
+		}
+		all.Plans = append(all.Plans, *result.Plan)
+		if o.state.live && result.Plan.Action == output.Create && strings.Contains(result.Plan.Name, render.DefaultReleaseName) {
+			// The real cluster has another name, and what happens to it is unknown.
+			report.Unrendered = append(report.Unrendered,
+				output.Unrendered{File: result.Plan.File, Reason: "the cluster's name depends on the release's: pass --release-name"})
 		}
 	})
-	all.Checked = report.Summary()
-	if err != nil || o.old == "" {
+	report.Unrendered = output.MarkChanged(report.Unrendered, inputs.unrenderedBefore)
+	all.Checked, all.Unrendered = report.Summary(), report.Unrendered
+	if err != nil || !o.hasOld() {
 		return all, err
 	}
 	if report.Unreadable > 0 {
 		say(cmd, "note: no deletion is planned, since a cluster may be in what could not be read")
 		return all, nil
 	}
-	deletions, err := planner.Deletions(cmd.Context())
+	deletions, err := planner.Deletions(cmd.Context(), all.Unknown())
 	all.Plans = append(all.Plans, deletions...)
 	return all, err
 }
 
-func (o *planOptions) outcome(cmd *cobra.Command, report *output.Report, plans []output.Plan) error {
+func (o *planOptions) outcome(cmd *cobra.Command, report *output.Report, plans output.Plans) error {
 	bySeverity := reportFlags{failOn: validation.Deny}
 	if slices.Contains(o.failOn, string(validation.Warn)) {
 		bySeverity.failOn = validation.Warn
@@ -153,13 +176,17 @@ func (o *planOptions) outcome(cmd *cobra.Command, report *output.Report, plans [
 	if err := bySeverity.outcome(report); err != nil {
 		return err
 	}
-	for _, planned := range plans {
+	for _, planned := range plans.Plans {
 		for _, effect := range planned.Effects {
 			if slices.Contains(o.failOn, string(effect.Type)) {
 				say(cmd, "--fail-on %s: %s has that effect", effect.Type, planned.File)
 				return errDenied
 			}
 		}
+	}
+	if len(o.failOn) > 0 && len(plans.Unknown()) > 0 {
+		say(cmd, "--fail-on: what could not be rendered may have changed, with any effect")
+		return errDenied
 	}
 	return nil
 }

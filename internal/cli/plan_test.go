@@ -133,7 +133,7 @@ func TestPlanOfADeletion(t *testing.T) {
 		planOf(t, ordersWith(spec), "").expect(t, 0, "orders: delete", says)
 	}
 	// The cluster may be in the broken file.
-	if r := planOf(t, ordersWith(fiveDeleted), "a: [").expect(t, exitFailed, "no deletion is planned"); strings.Contains(r.stdout, "delete-disks") {
+	if r := planOf(t, ordersWith(fiveDeleted), ordersWith("a: [")).expect(t, exitFailed, "no deletion is planned"); strings.Contains(r.stdout, "delete-disks") {
 		t.Error(r.stdout)
 	}
 	planOf(t, "", "").expect(t, exitFailed, "holds no ZookeeperCluster")

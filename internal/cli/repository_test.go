@@ -28,61 +28,6 @@ func (r result) lacks(t *testing.T, phrases ...string) {
 	}
 }
 
-// As a whole object, this has an unknown field and a misplaced one.
-const partOfACluster = head + "spec:\n  size: 5\n  pod:\n    $patch: replace\n"
-
-func TestPatchesAreNotWholeObjects(t *testing.T) {
-	const component = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n"
-	for name, c := range map[string]struct{ patch, kustomization, text string }{
-		"patches":               {"prod/p.yaml", "prod/kustomization.yaml", "patches: [{path: p.yaml}]"},
-		"patches of old":        {"prod/p.yaml", "prod/kustomization.yaml", "patches: [p.yaml]"},
-		"patchesStrategicMerge": {"prod/p.yaml", "prod/kustomization.yml", "patchesStrategicMerge: [./p.yaml]"},
-		"patchesJson6902":       {"prod/p.yaml", "prod/Kustomization", "patchesJson6902: [{path: p.yaml, target: {kind: ZookeeperCluster}}]"},
-		"a transformer":         {"prod/p.yaml", "prod/kustomization.yaml", `transformers: ["{kind: PatchTransformer, path: p.yaml}"]`},
-		"in a subfolder":        {"prod/a/b/p.yaml", "prod/kustomization.yaml", "patches: [{path: a/b/p.yaml}]"},
-		"in a folder beside":    {"common/p.yaml", "prod/kustomization.yaml", "patches: [{path: ../common/p.yaml}]"},
-		"in a Component":        {"big/p.yaml", "big/kustomization.yaml", component + "patches: [{path: p.yaml}]"},
-		"beside a wrong type":   {"prod/p.yaml", "prod/kustomization.yaml", "resources: 3\npatches: [{path: p.yaml}]"},
-		"saved on Windows":      {"prod/p.yaml", "prod/kustomization.yaml", "\uFEFF---\r\npatches:\r\n- path: p.yaml\r\n"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			files := map[string]string{".git/HEAD": "", "base/zk.yaml": head, c.patch: partOfACluster, c.kustomization: c.text}
-			if strings.HasPrefix(c.text, component) {
-				files["prod/kustomization.yaml"] = "components: [../big]"
-			}
-			enterRepository(t, files)
-			const advice = "kustomize build prod | webhook check -"
-			webhook(t, "", "check", "--fix", "--old", ".", ".").expect(t, 0, "1 cluster checked", "1 kustomize patch not checked", advice)
-			webhook(t, "", "check", "--ignore-unrelated", "--fix", c.patch).expect(t, 0, "0 clusters checked", advice)
-			webhook(t, "", "check", c.patch).expect(t, exitFailed, advice, "holds no ZookeeperCluster")
-			webhook(t, "", "check", "--old", c.patch, "base").expect(t, 0).lacks(t, "warn:")
-			printed := webhook(t, "", "default", "base", c.patch).expect(t, 0, advice).stdout
-			if !strings.HasSuffix(printed, "---\n"+partOfACluster) || contentOf(t, c.patch) != partOfACluster {
-				t.Errorf("the patch has changed:\n%s\n%s", printed, contentOf(t, c.patch))
-			}
-			webhook(t, partOfACluster, "check", "--stdin-filename", c.patch, "-").expect(t, exitDenied, c.patch+":6:3")
-		})
-	}
-}
-
-func TestOnlyPatchesForClustersAreCounted(t *testing.T) {
-	enterRepository(t, map[string]string{
-		"a/zk.yaml":            head + "spec: {replicas: 4}",
-		"a/kustomization.yaml": "resources: [zk.yaml]",
-		"b c/web.yaml":         "{apiVersion: apps/v1, kind: Deployment}",
-		"b c/ops.json":         `[{"op": "remove", "path": "/spec/pod"}]`,
-		"b c/kustomization.yaml": `patches:
-- path: ../a/zk.yaml
-- path: web.yaml
-- {path: ops.json, target: {kind: "Zoo.*"}}
-- {patch: "[]", target: {kind: Deployment}}
-- patch: |
-    kind: ZookeeperCluster
-`,
-	})
-	webhook(t, "", "check", ".").expect(t, 0, "[even-ensemble]", "2 kustomize patches not checked", "build 'b c' |").lacks(t, "mentions")
-}
-
 func TestConvertNamesThePatchesThatItLeaves(t *testing.T) {
 	const ours = "target: {kind: ZookeeperCluster}"
 	const sidecar = "[{op: add, path: /spec/containers/-, value: {name: a}}]"
@@ -124,7 +69,7 @@ patches:
 }
 
 func TestExclude(t *testing.T) {
-	const template = "replicas: {{ .Values.size }}"
+	const template = head + "spec: ["
 	enterRepository(t, map[string]string{
 		"new/zk.yaml": head, "new/charts/zk/templates/a.yaml": template,
 		"old/zk.yaml": head, "old/charts/zk/templates/a.yaml": template,
@@ -154,43 +99,6 @@ func TestAnOldWithoutClustersMakesCreates(t *testing.T) {
 	webhook(t, head, "check", "--old", t.TempDir(), "-").expect(t, 0, "1 cluster checked")
 	webhook(t, head, "check", "--old", writeFile(t, t.TempDir(), "old.yaml", ""), "-").expect(t, 0, "1 cluster checked")
 	webhook(t, head, "check", "--old", filepath.Join(t.TempDir(), "absent"), "-").expect(t, exitFailed, "no such file")
-}
-
-func TestWhatMayHideAClusterIsNamed(t *testing.T) {
-	object := func(apiVersion, kind, rest string) string {
-		return "apiVersion: " + apiVersion + "\nkind: " + kind + "\nmetadata: {name: a}\n" + rest
-	}
-	const flux, argo = "helm.toolkit.fluxcd.io/v2", "argoproj.io/v1alpha1"
-	for _, c := range []struct{ file, text, want string }{
-		{"a.yaml", object(flux, "HelmRelease", "spec: {chart: {spec: {chart: zookeeper}}}"), "HelmRelease a in a.yaml"},
-		{"a.yaml", object(argo, "Application", "spec: {source: {path: apps/ZooKeeper}}"), "Application a in a.yaml"},
-		{"a.yaml", object("v1", "ConfigMap", `data: {zk: "kind: ZookeeperCluster"}`), "ConfigMap a in a.yaml"},
-		{"values.yaml", "zookeeper: {replicas: 5}", "values.yaml"},
-		{"zookeeper/prod.yaml", "replicas: 5", "zookeeper/prod.yaml"},
-		{"kustomization.yaml", "helmCharts: [{name: zookeeper}]", "kustomization.yaml"},
-		{"kustomization.yaml", "resources: [zookeeper.yaml]", ""},
-		{"a.yaml", object(flux, "HelmRelease", "# needs zookeeper\nspec: {chart: {spec: {chart: kafka}}}"), ""},
-		{"a.yaml", object("v1", "ConfigMap", `data: {connect: "zookeeper:2181"}`), ""},
-		{"a.yaml", object("rbac.authorization.k8s.io/v1", "Role", "rules: [{resources: [zookeeperclusters]}]"), ""},
-		{"a.yaml", object("monitoring.coreos.com/v1", "ServiceMonitor", "spec: {jobLabel: zookeeper}"), ""},
-	} {
-		t.Run(c.want, func(t *testing.T) {
-			enterRepository(t, map[string]string{"zk.yaml": head, c.file: c.text})
-			for _, flag := range []string{"--ignore-unrelated=false", "--ignore-unrelated"} {
-				summary := webhook(t, "", "check", flag, ".").expect(t, 0).stdout
-				if _, named, _ := strings.Cut(strings.TrimSpace(summary), "mentions ZooKeeper, but not checked: "); named != c.want {
-					t.Errorf("%s, %s: %s", c.text, flag, summary)
-				}
-			}
-			if c.want != "" {
-				webhook(t, "", "check", "-o=json", ".").expect(t, 0, "note: cannot judge "+c.want, "helm template")
-			}
-		})
-	}
-}
-
-func TestAnUnrelatedFileThatCannotBeReadIsNamed(t *testing.T) {
-	webhook(t, "zookeeper:\n\treplicas: 5", "check", "--ignore-unrelated", "--stdin-filename=a.yaml", "-").expect(t, 0, "not checked: a.yaml")
 }
 
 func TestItemsOfATypedListNeedNoKind(t *testing.T) {

@@ -52,3 +52,13 @@ func TestANamedPipeIsReadAndNeverReplaced(t *testing.T) {
 		t.Errorf("the pipe is gone: %v, %v", info, err)
 	}
 }
+
+func TestALinkOutOfTheRepositoryIsNotFollowed(t *testing.T) {
+	outside := writeFile(t, t.TempDir(), "outside.yaml", patchToFour)
+	enterRepository(t, map[string]string{".git/HEAD": "", "zk.yaml": head, "o/kustomization.yaml": "resources: [../zk.yaml]\npatches: [{path: ../link.yaml}]"})
+	if err := os.Symlink(outside, "link.yaml"); err != nil {
+		t.Fatal(err)
+	}
+	webhook(t, "", "check", "--ignore-unrelated", ".").expect(t, 0, "link.yaml: it is a link", "o/kustomization.yaml").lacks(t, "even-ensemble")
+	webhook(t, "", "check", "link.yaml").expect(t, 0, "even-ensemble")
+}

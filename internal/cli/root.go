@@ -84,8 +84,9 @@ Exit status: 0 if all is well, 1 if something was denied, 2 if the job could not
 		newServeCommand(), newCheckCommand(), newPlanCommand(), newDefaultCommand(), newConvertCommand(), newAuditCommand(),
 		newStatusCommand(),
 		newVersionsCommand(), newCRDCommand(), newMigrateCommand(), newUninstallCheckCommand(),
-		newSchemaCommand(), newRulesCommand(), newVersionCommand(),
+		newSchemaCommand(), newRulesCommand(), newVersionCommand(), newKustomizeCommand(),
 	)
+	listKubectlFlagsApart(root)
 	program.name(root)
 	return root
 }

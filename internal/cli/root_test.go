@@ -95,7 +95,9 @@ func TestBadCommandLines(t *testing.T) {
 
 func TestEveryCommandHasExamples(t *testing.T) {
 	for _, command := range newRootCommand().Commands() {
-		webhook(t, "", command.Name(), "--help").expect(t, 0, "Examples:")
+		if !command.Hidden {
+			webhook(t, "", command.Name(), "--help").expect(t, 0, "Examples:")
+		}
 	}
 	webhook(t, "", "__complete", "rules", "").expect(t, 0, "disk-shrunk")
 }
@@ -106,4 +108,11 @@ func TestVersion(t *testing.T) {
 		t.Errorf("--version prints %q, and the command %q", ofFlag, ofCommand)
 	}
 	webhook(t, "", "schema", "--version", "v2alpha1").expect(t, 0, "extraContainers")
+}
+
+func TestOwnFlagsAreListedApartFromKubectls(t *testing.T) {
+	own, kubectls, _ := strings.Cut(webhook(t, "", "check", "--help").expect(t, 0).stdout, "as in kubectl:")
+	if !strings.Contains(own, "--values") || strings.Contains(own, "--as-group") || !strings.Contains(kubectls, "--kubeconfig") {
+		t.Errorf("%s\n%s", own, kubectls)
+	}
 }

@@ -22,8 +22,9 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 			// Only a webhook can apply these. Their own package tests their examples.
 			continue
 		}
-		if known, _ := registry.Lookup(rule.ID); known.Audit != nil && known.Object == nil && known.Change == nil || rule.ID == "edit-takes-quorum" {
-			// These need a running cluster. The packages audit and status test them.
+		if known, _ := registry.Lookup(rule.ID); known.Audit != nil && known.Object == nil && known.Change == nil ||
+			rule.ID == "edit-takes-quorum" || rule.ID == "apply-conflict" {
+			// These need a running cluster. Other tests have one.
 			continue
 		}
 		t.Run(rule.ID, func(t *testing.T) {

@@ -54,7 +54,7 @@ func (p Policy) Evaluate(ctx context.Context, u cluster.Update, applies func(*Ru
 	namespace, _ := state.Namespaces.Get(u.State, u.Namespace)
 	e := &evaluation{Policy: p, Update: u, exceptions: p.exceptionsOf(namespace)}
 	e.found = Collector{Registry: p.Registry, NamespaceFaults: e.exceptions.faults}
-	e.allowed = sets.New(slices.Collect(api.AnnotationEntries(u.Metadata.Allow))...)
+	e.allowed = sets.New(slices.Collect(api.AnnotationEntries(u.Metadata.Allow))...).Insert(u.Allow...)
 	rules := slices.DeleteFunc(p.Registry.Rules(),
 		func(rule *Rule) bool { return applies != nil && !applies(rule) || e.severityOf(rule) == Off })
 

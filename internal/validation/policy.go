@@ -3,6 +3,7 @@ package validation
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
@@ -83,6 +84,8 @@ func (e *evaluation) settle(f *Finding) {
 	case !enforced && f.onlyWarns:
 	case !enforced && isChange && (f.MayBeRepair || e.Old.Metadata.HasController || e.NoMemberRan()):
 	// A denial would block a repair, or stop the whole reconcile of a controller such as Solr's.
+	case !enforced && slices.Contains(e.Allow, f.Rule.ID):
+		f.LiftedBy = LiftedByFlag
 	case !enforced && allowed:
 		f.LiftedBy = LiftedByAnnotation
 	case namespaceWarns && !f.Rule.ProtectsOthers:
@@ -134,6 +137,7 @@ const (
 	LiftedByNamespace   Lifter = "namespace"
 	LiftedByAnnotation  Lifter = "annotation"
 	LiftedByHelmRelease Lifter = "helm-release"
+	LiftedByFlag        Lifter = "flag"
 )
 
 // notice returns the words that start the message of a lifted finding. It is empty for any other.
@@ -145,6 +149,8 @@ func (l Lifter) notice() string {
 		return "allowed by namespace annotation: "
 	case LiftedByAnnotation:
 		return "allowed by annotation: "
+	case LiftedByFlag:
+		return "allowed by --allow: "
 	case LiftedByHelmRelease:
 		return "allowed, or Flux may uninstall: "
 	default:

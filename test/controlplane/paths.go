@@ -59,3 +59,6 @@ func OperatorCRD() (string, error) {
 func JavaHome(version int) string {
 	return filepath.Join(Root(), "bin", fmt.Sprint("java", version), "lib", "jvm")
 }
+
+// Helm3 is the name of that tool, while "helm" is Helm 4. It has a folder of its own, so that it can be put on a PATH.
+const Helm3 = "helm3/helm"

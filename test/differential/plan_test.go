@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -21,14 +22,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
 )
 
-var edits = flag.Int("edits", 100, "admitted edits whose plan is compared, half of them applied server-side")
+var edits = flag.Int("edits", 24, "admitted edits whose plan is compared, for each tool")
 
 // fleetSize is how many clusters are edited at once, and maxLife how many edits one of them gets.
 const fleetSize, maxLife = 12, 12
@@ -36,7 +36,7 @@ const fleetSize, maxLife = 12, 12
 // No ZooKeeper runs here, and the draws should shrink ensembles freely.
 const admitHalving = "--rule=scale-down-loses-quorum=warn"
 
-// Each round plans an edit of every cluster, applies it with kubectl, lets the real controllers act, and compares.
+// Each round plans an edit of every cluster, applies it with a real tool, lets the real controllers act, and compares.
 func TestPlansNameWhatHappens(t *testing.T) {
 	plane := must(controlplane.Start(""))
 	t.Cleanup(func() { _ = plane.Stop() })
@@ -51,15 +51,20 @@ func TestPlansNameWhatHappens(t *testing.T) {
 		t: t, plane: plane, Client: must(operators.NewClient(plane.Config)),
 		editor: newEditor(t, rand.New(rand.NewPCG(*seed, 0))), counts: map[string]int{},
 	}
-	for half, applyFlags := range [][]string{nil, {"--server-side", "--field-manager=gitops"}} {
-		f.applyFlags = applyFlags
-		for f.counts["edits"] < *edits*(half+1)/2 && !t.Failed() {
+	for _, f.tool = range f.tools() {
+		before := maps.Clone(f.counts)
+		for f.counts["edits"] < before["edits"]+*edits && !t.Failed() {
 			f.applyRound()
 			f.retire(func(m *member) bool { return m.isSpent || m.edits >= maxLife })
 		}
 		f.retire(func(*member) bool { return true })
+		t.Logf("%s: %d edits, and %d refusals with %d conflicts", f.tool.name,
+			f.counts["edits"]-before["edits"], f.counts["denied"]-before["denied"], f.counts["conflicts"]-before["conflicts"])
 	}
 	t.Log(f.counts)
+	if f.counts["conflicts"] == 0 {
+		t.Error("no edit had a conflict: draw more")
+	}
 	for _, effect := range operator.EffectTypes() {
 		if f.counts[string(effect)] == 0 {
 			t.Errorf("no edit had the effect %s: draw more", effect)
@@ -69,12 +74,12 @@ func TestPlansNameWhatHappens(t *testing.T) {
 
 type fleet struct {
 	client.Client
-	t          *testing.T
-	plane      *controlplane.ControlPlane
-	editor     *editor
-	applyFlags []string
-	members    []*member
-	counts     map[string]int
+	t       *testing.T
+	plane   *controlplane.ControlPlane
+	editor  *editor
+	tool    tool
+	members []*member
+	counts  map[string]int
 }
 
 // member is one cluster of the fleet.
@@ -96,6 +101,8 @@ func (f *fleet) applyRound() {
 			f.editor.set(m.next, "storageType", "ephemeral")
 		} else if f.editor.IntN(25) == 0 {
 			f.failUpgrade(m)
+		} else if f.editor.IntN(5) == 0 {
+			f.editByHand(m)
 		}
 	}
 	for len(f.members) < fleetSize {
@@ -106,17 +113,16 @@ func (f *fleet) applyRound() {
 		f.members = append(f.members, m)
 	}
 	folder := f.write(f.members, func(m *member) *unstructured.Unstructured { return m.next })
-	plans := f.plan(append([]string{folder, admitHalving}, f.applyFlags...)...)
-	args := append([]string{"apply", "--filename", folder, "--output=name"}, f.applyFlags...)
-	if f.applyFlags != nil {
-		args = append(args, "--force-conflicts")
-	}
-	admitted := strings.Fields(string(f.run("kubectl", args...)))
+	plans, conflicts := f.plan(folder, admitHalving)
 	var changed []*member
 	for _, m := range f.members {
-		plan, isAdmitted := plans[m.key().Namespace], slices.Contains(admitted, "zookeepercluster."+api.Group+"/"+m.key().Name)
-		if plan.Denied == isAdmitted {
-			f.t.Errorf("admitted: %t, but the plan is %+v\n%s", isAdmitted, plan, must(m.next.MarshalJSON()))
+		plan, err := plans[m.key().Namespace], f.tool.apply(m.next, filepath.Join(folder, m.key().Namespace+".json"))
+		isAdmitted, isConflict := err == nil, err != nil && strings.Contains(err.Error(), "Apply failed with")
+		if plan.Denied == isAdmitted || isConflict != conflicts.Has(m.key().Namespace) || m.applied != nil && plan.Tool != f.tool.name {
+			f.t.Errorf("%s got %v, but the plan is %+v\n%s", f.tool.name, err, plan, must(m.next.MarshalJSON()))
+		}
+		if isConflict {
+			f.counts["conflicts"]++
 		}
 		if isAdmitted {
 			changed = append(changed, m)
@@ -126,6 +132,26 @@ func (f *fleet) applyRound() {
 	}
 	f.compare(changed, plans)
 	f.members = slices.DeleteFunc(f.members, func(m *member) bool { return m.applied == nil })
+}
+
+// editByHand leaves the stored object different from its manifest, and gives a field another owner.
+func (f *fleet) editByHand(m *member) {
+	patch := pick(f.editor.mutator, []string{
+		`{"spec":{"config":{"snapCount":30000}}}`, `{"spec":{"pod":{"annotations":{"revision":"by-hand"}}}}`,
+		`{"spec":{"replicas":5}}`, `{"spec":{"persistence":{"reclaimPolicy":"Retain"}}}`,
+	})
+	if m.applied.Object["spec"].(map[string]any)["storageType"] == "ephemeral" && strings.Contains(patch, "persistence") {
+		return
+	}
+	err := f.Patch(f.t.Context(), m.applied.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner("kubectl-patch"))
+	if err == nil {
+		m.isHeld, err = settle(f.t.Context(), f, m.key())
+	}
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	m.seen = must(observe(f.t.Context(), f, m.key().Namespace))
+	f.counts["by hand"]++
 }
 
 // The operator would say so itself after ten minutes.
@@ -157,7 +183,7 @@ func (f *fleet) retire(isDue func(*member) bool) {
 		}
 		return object
 	})
-	plans := f.plan("--live", "--old", stored, f.t.TempDir())
+	plans, _ := f.plan("--live", "--old", stored, f.t.TempDir())
 	for _, m := range due {
 		f.delete(m, plans[m.key().Namespace])
 	}
@@ -190,7 +216,7 @@ func (f *fleet) write(members []*member, object func(*member) *unstructured.Unst
 	return folder
 }
 
-// run allows the exit status 1, which both tools give for a denial.
+// run allows the exit status 1, which stands for a denial.
 func (f *fleet) run(tool string, args ...string) []byte {
 	stdout, err := f.plane.Command(tool, args...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() != 1 {
@@ -199,17 +225,25 @@ func (f *fleet) run(tool string, args ...string) []byte {
 	return stdout
 }
 
-// plan returns them by namespace.
-func (f *fleet) plan(args ...string) map[string]output.Plan {
-	var parsed struct{ Plans []output.Plan }
+// plan returns the plans by namespace, and the namespaces in which it foretells a conflict.
+func (f *fleet) plan(args ...string) (map[string]output.Plan, sets.Set[string]) {
+	var parsed struct {
+		Plans    []output.Plan
+		Findings []output.Finding
+	}
 	if err := json.Unmarshal(f.run("webhook", append([]string{"plan", "--output=json"}, args...)...), &parsed); err != nil {
 		f.t.Fatal(err)
 	}
-	plans := map[string]output.Plan{}
+	plans, conflicts := map[string]output.Plan{}, sets.New[string]()
 	for _, plan := range parsed.Plans {
 		plans[plan.Namespace] = plan
 	}
-	return plans
+	for _, finding := range parsed.Findings {
+		if finding.Rule == "apply-conflict" {
+			conflicts.Insert(finding.Namespace)
+		}
+	}
+	return plans, conflicts
 }
 
 func (f *fleet) compare(members []*member, plans map[string]output.Plan) {
@@ -251,7 +285,7 @@ func (f *fleet) compareOne(m *member, plan output.Plan, after sighting) {
 		if m.applied != nil {
 			was = must(m.applied.MarshalJSON())
 		}
-		f.t.Errorf("only planned: %v\nonly happened: %v\nplan %+v\nfrom %s\nto %s",
+		f.t.Errorf("%s: only planned: %v\nonly happened: %v\nplan %+v\nfrom %s\nto %s", f.tool.name,
 			sets.List(planned.Difference(happened)), sets.List(happened.Difference(planned)), plan, was, must(m.next.MarshalJSON()))
 	}
 	f.counts["action "+string(plan.Action)]++

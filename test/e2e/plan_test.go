@@ -32,7 +32,11 @@ func TestLivePlanNeedsOnlyToRead(t *testing.T) {
 	plan(manifest("applied", "{replicas: 5}"), "--as=reader").expect(t, 0, "1 unchanged")
 	plan(manifest("applied", "{}"), "--as=reader", "--fail-on=restart").expect(t, 0, "applied-3 and applied-4 leave", "could not see")
 	plan(manifest("fresh", "{}"), "--as=reader").expect(t, 0, "1 to create")
-	plan(manifest("synced", "{}"), "--as=reader").expect(t, 0, "1 unchanged", `--field-manager="flux"`)
+	plan(manifest("synced", "{}"), "--as=reader").expect(t, 0, "synced-3 and synced-4 leave", `by the field manager "flux"`)
+	plan(manifest("synced", "{}"), "--as=reader", "--server-side=false").expect(t, 0, "1 unchanged")
+	c.kubectl(t, manifest("created", "{replicas: 5}"), "create", "-f", "-").expect(t, 0)
+	plan(manifest("created", "{replicas: 5}")).expect(t, 0, "1 unchanged")
+	plan(manifest("created", "{}")).expect(t, 0, "created-3 and created-4 leave", "the graver outcome")
 	plan(manifest("synced", "{}"), "--as=reader", "--server-side", "--field-manager=flux").expect(t, 0, "synced-3 and synced-4 leave")
 	plan(manifest("synced", "{}"), "--server-side").expect(t, 0, "1 unchanged", "has never applied")
 

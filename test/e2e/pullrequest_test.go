@@ -67,9 +67,17 @@ var repositoryLayouts = map[string]struct {
 	"helm": {"environments/prod.yaml", "environments/prod.yaml", map[string]string{
 		"chart/Chart.yaml": "{apiVersion: v2, name: orders, version: 1.0.0}", "chart/values.yaml": ordersSpec,
 		"chart/templates/zk.yaml": ordersHead + "spec: {{ toJson .Values.spec }}\n", "chart/templates/other.yaml": otherKind,
-		"environments/staging.yaml": "{}", "environments/prod.yaml": prodSpec,
+		"environments/staging.yaml": ordersRelease + "  values: {}",
+		"environments/prod.yaml":    ordersRelease + "  values:\n    " + strings.ReplaceAll(prodSpec, "\n", "\n    ") + "\n",
 	}},
 }
+
+const ordersRelease = `apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: orders, namespace: kafka}
+spec:
+  chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system}}}
+`
 
 func planStepOf(t *testing.T, page pages.Page) string {
 	var workflow struct {
@@ -95,13 +103,8 @@ func TestPullRequestCheck(t *testing.T) {
 			r := newGitRepository(t)
 			r.run(t, "git commit -q --allow-empty -m start && git checkout -q -b first").expect(t, 0)
 			r.write(t, layout.files)
-			var last string
-			for _, command := range commands {
-				if heading := strings.ToLower(command.Heading); !strings.HasPrefix(heading, "with ") || heading == "with "+tool {
-					last = r.run(t, command.Text).expect(t, 0)
-				}
-			}
-			expectPhrases(t, last, "orders", "create")
+			r.run(t, "git update-ref refs/remotes/origin/main HEAD").expect(t, 0)
+			r.run(t, commands[0].Text).expect(t, 0, "orders", "2 to create")
 			r.run(t, "git add . && git commit -q -m first && git update-ref refs/remotes/origin/main HEAD").expect(t, 0)
 
 			edit := func(from, to string) string {
@@ -117,7 +120,8 @@ func TestPullRequestCheck(t *testing.T) {
 				{"fewer members", edit("replicas: 5", "replicas: 3"), 1, "data-orders-4", "data-orders-2"},
 				{"a smaller disk", edit("50Gi", "30Gi"), 1, "disk-shrunk", "disk-grown"},
 				{"an environment less", "git rm -rq " + layout.allOfProd, 1, "data-orders-4", "disk-shrunk"},
-				{"a broken file", "echo 'a: [' >> " + layout.prod, 1, "", "data-orders"},
+				{"a broken file", "echo 'a: [' >> " + layout.prod, 2, "", "data-orders"},
+				{"main has moved on", edit("0.2.14", "0.2.15") + " && git commit -qam later && git update-ref refs/remotes/origin/main HEAD && git checkout -q HEAD~", 0, "2 unchanged", "restart"},
 			} {
 				t.Run(c.name, func(t *testing.T) {
 					r.run(t, "git checkout -q --detach origin/main && "+c.change+" && git commit -qa --allow-empty -m change").expect(t, 0)
@@ -125,6 +129,9 @@ func TestPullRequestCheck(t *testing.T) {
 					r.run(t, planStep, "GITHUB_BASE_REF=main", "GITHUB_STEP_SUMMARY="+summary).expect(t, c.status)
 					if shown := string(must(os.ReadFile(summary))); !strings.Contains(shown, c.says) || strings.Contains(shown, c.lacks) {
 						t.Errorf("want %q and no %q in:\n%s", c.says, c.lacks, shown)
+					}
+					if left := r.run(t, "git status --porcelain --ignored; git stash list; git worktree list | sed 1d").expect(t, 0); left != "" {
+						t.Errorf("the plan has left %s", left)
 					}
 				})
 			}

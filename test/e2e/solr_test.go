@@ -8,6 +8,7 @@ import (
 	solrcontrollers "github.com/apache/solr-operator/controllers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/yaml"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
@@ -112,9 +113,31 @@ func TestLivePlanMergesASolrCloud(t *testing.T) {
 		plan(less).expect(t, 0, "1 unchanged")
 	}
 	runCommand(t, c.Command("webhook", "plan", "-"), solrCloud("name: synced", "{}")).
-		expect(t, 0, "1 unchanged", `--field-manager="flux"`)
+		expect(t, 0, "metadata.labels[tier]: every member restarts", `by the field manager "flux"`)
 
 	c.kubectl(t, "---"+strings.ReplaceAll(readerOfClusters, "kafka", "default"), "create", "-f", "-").expect(t, 0)
 	runCommand(t, c.Command("webhook", "plan", "--as=reader", "-"), solrCloud("name: applied, labels: {tier: a}", edited)).
 		expect(t, 0, "every member restarts", "the SolrCloud default/applied, so its manifest was taken to replace it")
+}
+
+func TestTheLabelsOfAToolRestartNoSolrEnsemble(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, "")
+	check(t, c.InstallCRDs(must(controlplane.ModuleFile("github.com/apache/solr-operator", "config/crd/bases"))))
+	helm3, helm4 := c.chartOf(t, controlplane.Helm3), c.chartOf(t, "helm")
+	for name, apply := range map[string]func(name, manifest string){
+		"three": func(name, manifest string) { helm3(name, manifest).expect(t, 0) },
+		"four":  func(name, manifest string) { helm4(name, manifest).expect(t, 0) },
+		"flux": func(_, manifest string) {
+			check(t, operators.ApplyAsFlux(t.Context(), c, fromJSON(must(yaml.YAMLToJSON([]byte(manifest))))))
+		},
+	} {
+		// On ephemeral storage a restart gets a warning from check too.
+		manifest := solrCloud("name: "+name+", namespace: default", "{replicas: 5, ephemeral: {}}")
+		apply(name, manifest)
+		check(t, c.reconcileSolr(t, name))
+		runCommand(t, c.Command("webhook", "plan", "-"), manifest).expect(t, 0, "1 unchanged, as applied by")
+		runCommand(t, c.Command("webhook", "check", "--live", "-"), manifest).expect(t, 0, "0 denied, 0 warnings")
+		runCommand(t, c.Command("webhook", "plan", "-"), strings.Replace(manifest, "replicas: 5, ", "", 1)).expect(t, 0, "from 5 to 3")
+	}
 }

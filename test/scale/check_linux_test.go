@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -59,6 +60,28 @@ func BenchmarkRepository(b *testing.B) {
 			"-schema-location", schemas, folder), fmt.Sprintf("Valid: %d,", clusters))
 	}
 	compare(b, "check", ours, "kubeconform", theirs)
+}
+
+// BenchmarkOneFile checks one file of a git work tree, as an editor or pre-commit does.
+func BenchmarkOneFile(b *testing.B) {
+	fileAmong := func(overlays int) string {
+		files := fstest.MapFS{".git/HEAD": {}, "zookeeper/zk.yaml": {Data: typicalManifests("yaml", 1)[0]}}
+		for i := range overlays {
+			files[fmt.Sprint("apps/", i, "/kustomization.yaml")] = &fstest.MapFile{Data: []byte("patches: [{path: patch.yaml}]")}
+		}
+		folder := b.TempDir()
+		if err := os.CopyFS(folder, files); err != nil {
+			b.Fatal(err)
+		}
+		return filepath.Join(folder, "zookeeper/zk.yaml")
+	}
+	inSmall, inLarge := fileAmong(1), fileAmong(10_000)
+	var small, large runs
+	for b.Loop() {
+		small.add(b, webhook("check", inSmall), checked(1))
+		large.add(b, webhook("check", inLarge), checked(1))
+	}
+	compare(b, "large", large, "small", small)
 }
 
 func BenchmarkCheckGrowth(b *testing.B) {

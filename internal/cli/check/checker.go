@@ -26,6 +26,8 @@ type Checker struct {
 	Schema   *schema.Schema
 	// State is the Reviewer's, or nil.
 	State State
+	// Allowed has the rules that are lifted for single clusters, as their allow annotations would.
+	Allowed []Allowance
 	// Namespace is where an object goes that names none. It may be empty.
 	Namespace string
 
@@ -40,7 +42,8 @@ func NewChecker(reviewer admission.Reviewer, crd *schema.Schema, state State, fi
 	// These rules foretell what kubectl and the API server do, so the webhook's --warn-only does not reach them.
 	severities := map[*validation.Rule]validation.Severity{
 		rules.Unreadable: validation.Deny, rules.SchemaViolation: validation.Deny, rules.WrongKind: validation.Deny,
-		rules.UnknownField: fields, rules.DuplicateField: fields,
+		rules.ApplyConflict: validation.Deny,
+		rules.UnknownField:  fields, rules.DuplicateField: fields,
 	}
 	for rule, severity := range severities {
 		severities[rule] = cmp.Or(reviewer.Policy.Override(rule), severity)
@@ -78,12 +81,19 @@ func (c *Checker) Each(ctx context.Context, files manifest.Files, judge Judge, c
 
 // Results judges the objects of one document. parseErr is the document's, or nil.
 func (c *Checker) Results(ctx context.Context, d *manifest.Document, parseErr error, judge Judge) (results []output.Result) {
+	if template := unparsedTemplate(d, parseErr); template != nil {
+		return []output.Result{{Unrendered: template}}
+	}
 	if parseErr != nil {
 		return []output.Result{Unreadable(d.File(), parseErr)}
 	}
 	for _, o := range d.Objects() {
-		if !isJudged(o) {
+		if !o.IsJudged() {
 			results = append(results, c.otherKind(o))
+			continue
+		}
+		if template := templateIn(o); template != nil {
+			results = append(results, output.Result{Unrendered: template})
 			continue
 		}
 		w, err := c.newWrite(o)
@@ -93,15 +103,12 @@ func (c *Checker) Results(ctx context.Context, d *manifest.Document, parseErr er
 		}
 		if err != nil {
 			result = Unreadable(o.File(), o.Problem(err))
+		} else if template := deniedTemplate(o, result.Findings); template != nil {
+			result = output.Result{Unrendered: template}
 		}
 		results = append(results, result)
 	}
 	return results
-}
-
-func isJudged(o *manifest.Object) bool {
-	_, isCluster := o.Version()
-	return isCluster || o.IsSolrCloud()
 }
 
 // Check is the Judge that takes a manifest to replace the stored cluster.
@@ -112,6 +119,7 @@ func (c *Checker) Check(ctx context.Context, w *Write) (output.Result, error) {
 	// A check can do without a stored cluster that cannot be read, and the state's notes say so.
 	_ = c.FindStored(ctx, w)
 	w.keepDefaultedImage()
+	w.KeepToolMarks()
 	result, _, err := c.Review(ctx, w, admission.Request{})
 	result.LacksOld = c.old != nil && w.Old == nil
 	return result, err
@@ -143,6 +151,7 @@ func (c *Checker) admit(ctx context.Context, w *Write, request admission.Request
 		return admission.Verdict{}, err
 	}
 	request.Old, request.OldCloud, request.Version, request.IsManifest = w.Old, w.OldCloud, w.Version, true
+	request.MayUseHelm4, request.Allow = w.MayUseHelm4, c.allowedFor(w)
 	return c.Reviewer.Review(ctx, &request)
 }
 

@@ -58,7 +58,7 @@ func read(t *testing.T, text string) *manifest.File {
 }
 
 func checkFile(ctx context.Context, checker *Checker, file *manifest.File, to *output.Report) error {
-	return checker.Each(ctx, func(yield func(*manifest.File, error) bool) { yield(file, nil) }, checker.Check, to.Add)
+	return checker.Each(ctx, func(yield func(*manifest.File, error) bool) { yield(file, nil) }, checker.Check, func(result output.Result) { to.Add(result) })
 }
 
 func findingsOf(t *testing.T, checker *Checker, text string) []output.Finding {

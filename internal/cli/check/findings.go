@@ -17,7 +17,7 @@ import (
 // Unreadable is the result for a file, or a document in it, that could not be checked.
 func Unreadable(file *manifest.File, cause error) output.Result {
 	finding := output.Finding{File: file.Path, Rule: rules.Unreadable.ID, Severity: validation.Deny, Message: cause.Error()}
-	if problem, ok := errors.AsType[*manifest.Problem](cause); ok {
+	if problem, ok := errors.AsType[*manifest.Problem](cause); ok && file.Origin == nil {
 		finding.Line, finding.Column, finding.Excerpt.At = problem.Line, 1, problem.Excerpt
 	}
 	return output.Result{Outcome: output.Unreadable, Findings: []output.Finding{finding}}
@@ -28,33 +28,9 @@ func (c *Checker) otherKind(o *manifest.Object) output.Result {
 	f, isNearMiss := o.NearMiss()
 	f.Rule, f.Severity = rules.WrongKind, c.severities[rules.WrongKind]
 	if !isNearMiss || f.Severity == validation.Off {
-		return output.Result{Outcome: output.Skipped, Mention: mentionOf(o)}
+		return output.Result{Outcome: output.Skipped}
 	}
 	return output.Result{Findings: placeAll(o, validation.Findings{f})}
-}
-
-// NoteMentions names what could hide a cluster in a file that is not checked. A fault in such a file is no error.
-func NoteMentions(file *manifest.File, to *output.Report) {
-	if !manifest.MentionsZooKeeper(file.Relative) && !manifest.MentionsZooKeeper(file.Text()) {
-		return
-	}
-	for document, err := range file.Documents() {
-		if err != nil {
-			// It may be a Helm template, and nothing shows what that holds.
-			to.AddMention(output.Mention{File: file.Path})
-			return
-		}
-		for _, o := range document.Objects() {
-			to.AddMention(mentionOf(o))
-		}
-	}
-}
-
-func mentionOf(o *manifest.Object) output.Mention {
-	if !o.MayHideCluster() {
-		return output.Mention{}
-	}
-	return output.Mention{File: o.File().Path, Kind: o.GetKind(), Name: o.GetName()}
 }
 
 func (c *Checker) unknownFinding(field fieldpath.Path, remedy phrase.Phrase) validation.Finding {
@@ -73,7 +49,11 @@ func (c *Checker) duplicateFindings(o *manifest.Object) (found []output.Finding)
 		}
 		f.Field, f.Remedy = duplicate.Field, phrase.Of("merge the two")
 		f.Problem = phrase.Of("this key is also on line %d, and only the last one counts", duplicate.FirstLine)
-		found = append(found, findingAt(duplicate.Place, o, f))
+		at := manifest.Spot{File: o.File().Path, Place: duplicate.Place}
+		if o.File().Origin != nil {
+			at, f.Problem = o.Source(f.Field), phrase.Of("this key is rendered twice, and only the last one counts")
+		}
+		found = append(found, findingAt(at, o, f))
 	}
 	return found
 }
@@ -82,7 +62,11 @@ func (c *Checker) duplicateFindings(o *manifest.Object) (found []output.Finding)
 func placeAll(o *manifest.Object, findings validation.Findings) []output.Finding {
 	placed := make([]output.Finding, len(findings))
 	for i, f := range findings {
-		at, _ := o.Locate(f.Field)
+		at := o.Source(f.Field)
+		if origin := o.File().Origin; origin != nil && origin.Spell != nil {
+			spell := func(path fieldpath.Path) fieldpath.Path { return origin.Spell(o, path) }
+			f.Remedy = f.Remedy.WithPaths(spell)
+		}
 		if f.Severity == validation.Deny && strings.Contains(at.Scalar, "{{") {
 			f.Notes = append(f.Notes, phrase.Of("if this is a Helm template, "+manifest.TemplateAdvice))
 		}
@@ -91,7 +75,7 @@ func placeAll(o *manifest.Object, findings validation.Findings) []output.Finding
 	return placed
 }
 
-func findingAt(at manifest.Place, o *manifest.Object, f validation.Finding) output.Finding {
+func findingAt(at manifest.Spot, o *manifest.Object, f validation.Finding) output.Finding {
 	excerpt := at.Excerpt
 	if f.Rule.AboutFiles {
 		// The engine has done this for every other rule.
@@ -102,7 +86,7 @@ func findingAt(at manifest.Place, o *manifest.Object, f validation.Finding) outp
 		excerpt.Value = redact.Unknown(excerpt.Value)
 	}
 	finding := output.NewFinding(o.GetNamespace(), o.DisplayName(), f)
-	finding.File, finding.Line, finding.Column = o.File().Path, at.Line, at.Column
+	finding.File, finding.Line, finding.Column, finding.IsRendered = at.File, at.Line, at.Column, o.File().Origin != nil
 	finding.Excerpt = output.Excerpt{Before: excerpt.Before, At: strings.TrimSpace(excerpt.Key + " " + excerpt.Value)}
 	return finding
 }

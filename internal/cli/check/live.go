@@ -69,8 +69,8 @@ func (l *Live) Stored(ctx context.Context, namespace, name string) (*rawjson.Res
 	return resourceOf(stored)
 }
 
-// SolrCloud returns nil for one that does not exist, or cannot be read.
-func (l *Live) SolrCloud(ctx context.Context, namespace, name string) *unstructured.Unstructured {
+// solrCloud returns nil for one that does not exist, or cannot be read.
+func (l *Live) solrCloud(ctx context.Context, namespace, name string) *unstructured.Unstructured {
 	stored, err := l.get(ctx, solr.GroupVersionResource, namespace, name)
 	if err != nil {
 		l.note(fmt.Sprintf("the SolrCloud %s/%s, so its manifest was taken to replace it", namespace, name), err)

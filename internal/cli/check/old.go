@@ -5,9 +5,13 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
@@ -23,6 +27,8 @@ type OldCluster struct {
 	manifest, stored []byte
 	// cloud is set if it comes from a SolrCloud.
 	cloud *solr.Cloud
+	// unrendered is set in the place of all else if it is a template.
+	unrendered *output.Unrendered
 	// isKept is set once a manifest updates it.
 	isKept atomic.Bool
 }
@@ -32,7 +38,8 @@ type oldClusters struct {
 	all       []*OldCluster
 	bySubject map[Subject][]*OldCluster
 	// paired has them by the manifest that updates each.
-	paired map[Address]*OldCluster
+	paired     map[Address]*OldCluster
+	unrendered []output.Unrendered
 }
 
 // UseOld makes each of the manifests that continues a cluster in old an update of it.
@@ -40,19 +47,24 @@ type oldClusters struct {
 func (c *Checker) UseOld(old, manifests manifest.Files) error {
 	c.old = &oldClusters{bySubject: map[Subject][]*OldCluster{}, paired: map[Address]*OldCluster{}}
 	err := manifest.EachDocument(old, runtime.GOMAXPROCS(0), c.readOld, func(old *OldCluster) {
+		if old.unrendered != nil {
+			c.old.unrendered = append(c.old.unrendered, *old.unrendered)
+			return
+		}
 		c.old.all, c.old.bySubject[old.Subject] = append(c.old.all, old), append(c.old.bySubject[old.Subject], old)
 	})
 	if err != nil {
 		return err
 	}
 	// A file may be named twice, and then counts once.
-	updates, seen := map[Subject][]Address{}, map[string]*manifest.File{}
+	updates, seen := map[Subject][]Address{}, sets.New[[2]string]()
 	distinct := func(yield func(*manifest.File, error) bool) {
 		for file, err := range manifests {
-			if seen[file.Path] == nil && !yield(file, err) {
+			key := [2]string{file.Path, ptr.Deref(file.Origin, manifest.Origin{}).Name}
+			if !seen.Has(key) && !yield(file, err) {
 				return
 			}
-			seen[file.Path] = file
+			seen.Insert(key)
 		}
 	}
 	_ = manifest.EachDocument(distinct, runtime.GOMAXPROCS(0), c.readAddresses, func(a Address) {
@@ -79,7 +91,7 @@ func (c *Checker) UseOld(old, manifests manifest.Files) error {
 // readAddresses passes over what cannot be read, since the check of that file reports it.
 func (c *Checker) readAddresses(d *manifest.Document, parseErr error) (addresses []Address, _ error) {
 	for _, o := range d.Objects() {
-		if parseErr == nil && isJudged(o) && o.GetName() != "" {
+		if parseErr == nil && o.IsJudged() && o.GetName() != "" {
 			addresses = append(addresses, addressOf(o, c.namespaceOf(o)))
 		}
 	}
@@ -87,11 +99,19 @@ func (c *Checker) readAddresses(d *manifest.Document, parseErr error) (addresses
 }
 
 func (c *Checker) readOld(d *manifest.Document, parseErr error) (olds []*OldCluster, _ error) {
+	if template := unparsedTemplate(d, parseErr); template != nil {
+		return []*OldCluster{{unrendered: template}}, nil
+	}
 	if parseErr != nil {
 		return nil, d.File().Describe(parseErr)
 	}
 	for _, o := range d.Objects() {
-		if !isJudged(o) || o.GetName() == "" {
+		if !o.IsJudged() || o.GetName() == "" {
+			continue
+		}
+		if template := templateIn(o); template != nil {
+			template.File = o.File().Path
+			olds = append(olds, &OldCluster{unrendered: template})
 			continue
 		}
 		old, store := &OldCluster{Address: addressOf(o, c.namespaceOf(o))}, c.storeCluster
@@ -198,12 +218,19 @@ func (all *oldClusters) clusterOf(cloud Address) *OldCluster {
 	return found[0]
 }
 
-// Deleted returns the clusters of --old that no manifest has updated. Call it after Each.
-func (c *Checker) Deleted() []*OldCluster {
+// Deleted returns the clusters of --old that no manifest has updated. Call it after Each. Those of a source that
+// could not be rendered this time may well be there still.
+func (c *Checker) Deleted(unrendered []output.Unrendered) []*OldCluster {
 	if c.old == nil {
 		return nil
 	}
 	// Where a dump has both a SolrCloud and its cluster, the cluster stands for both.
-	isKept := func(old *OldCluster) bool { return old.isKept.Load() || c.old.clusterOf(old.Address) != nil }
+	isKept := func(old *OldCluster) bool {
+		isItsSource := func(source output.Unrendered) bool { return source.Relative == old.relative }
+		return old.isKept.Load() || c.old.clusterOf(old.Address) != nil || slices.ContainsFunc(unrendered, isItsSource)
+	}
 	return slices.DeleteFunc(slices.Clone(c.old.all), isKept)
 }
+
+// OldTemplates returns the objects of --old that could not be taken, since they have a variable.
+func (c *Checker) OldTemplates() []output.Unrendered { return c.old.unrendered }

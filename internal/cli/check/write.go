@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -39,6 +40,10 @@ type Write struct {
 	OldManifest []byte
 	// OldCloud is the SolrCloud that is updated, if it is known.
 	OldCloud *solr.Cloud
+	// StoredCloud is that SolrCloud as an API server has it, or nil.
+	StoredCloud *unstructured.Unstructured
+	// MayUseHelm4 is set if that may be the tool that applies the manifest.
+	MayUseHelm4 bool
 	// IsLive is set if Old comes from the state, and not from --old.
 	IsLive bool
 
@@ -48,7 +53,10 @@ type Write struct {
 
 // newWrite pairs a manifest with --old, and prunes it.
 func (c *Checker) newWrite(o *manifest.Object) (w *Write, err error) {
-	w = &Write{Manifest: o, Namespace: c.namespaceOf(o)}
+	w = &Write{Manifest: o, Namespace: c.namespaceOf(o), MayUseHelm4: o.GetLabels()[managedByLabel] == "Helm"}
+	if origin := o.File().Origin; origin != nil {
+		w.MayUseHelm4 = origin.IsForHelm
+	}
 	if old := c.old.updatedBy(o, w.Namespace); old != nil {
 		w.OldCloud = c.old.cloudUpdatedBy(o, w.Namespace)
 		w.Namespace, w.OldManifest = cmp.Or(w.Namespace, old.Namespace), old.manifest
@@ -69,6 +77,9 @@ func (c *Checker) newWrite(o *manifest.Object) (w *Write, err error) {
 }
 
 func (c *Checker) namespaceOf(o *manifest.Object) string {
+	if origin := o.File().Origin; origin != nil {
+		return cmp.Or(o.GetNamespace(), origin.Namespace, c.Namespace)
+	}
 	return cmp.Or(o.GetNamespace(), c.Namespace)
 }
 
@@ -121,23 +132,20 @@ func (c *Checker) FindStored(ctx context.Context, w *Write) (err error) {
 		name = solr.ClusterOf(name)
 	}
 	w.IsLive = true
-	if w.Old, err = c.State.Stored(ctx, w.Namespace, name); w.Old != nil && w.Manifest.IsSolrCloud() {
-		c.findStoredCloud(ctx, w)
+	w.Old, err = c.State.Stored(ctx, w.Namespace, name)
+	if live, isLive := c.State.(*Live); isLive && w.Manifest.IsSolrCloud() && !w.UsesOtherZooKeeper() {
+		if w.StoredCloud = live.solrCloud(ctx, w.Namespace, w.Manifest.GetName()); w.StoredCloud != nil && w.Old != nil {
+			old, _ := resourceOf(w.StoredCloud)
+			w.OldCloud = solr.Read(old)
+		}
 	}
 	return err
 }
 
-// findStoredCloud reads the stored SolrCloud only for a manifest with an ACL, since its cluster shows all else that counts.
-func (c *Checker) findStoredCloud(ctx context.Context, w *Write) {
-	live, isLive := c.State.(*Live)
-	sent, _ := resourceOf(w.Sent)
-	if cloud := solr.Read(sent); !isLive || cloud == nil || len(cloud.ACLsAddedTo(nil)) == 0 {
-		return
-	}
-	if stored := live.SolrCloud(ctx, w.Namespace, w.Manifest.GetName()); stored != nil {
-		old, _ := resourceOf(stored)
-		w.OldCloud = solr.Read(old)
-	}
+// Refuse adds a finding on why the write would not reach admission.
+func (c *Checker) Refuse(w *Write, f validation.Finding) {
+	f.Severity = c.severities[f.Rule]
+	w.findings = append(slices.Clone(w.findings), f)
 }
 
 // keepDefaultedImage gives a manifest the parts of the stored image that no manifest has named. Applying it leaves

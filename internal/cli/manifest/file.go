@@ -35,6 +35,8 @@ type File struct {
 	// named itself has its base name, and standard input the name that it was given.
 	Relative string
 	IsStdin  bool
+	// Origin is nil unless the text was rendered.
+	Origin *Origin
 
 	// isDump is set for a file that is never edited, and may hold all objects of a Kubernetes cluster in one list.
 	isDump bool
@@ -81,6 +83,8 @@ func readFile(path string, from io.Reader, isDump bool) (*File, error) {
 		return file, withoutPath(err)
 	}
 	if len(data) > limit {
+		// Its start tells whether it has anything to do with us.
+		file.text = string(data)
 		return file, fmt.Errorf("the file is larger than %d MiB: split it", limit>>20)
 	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,50 +19,18 @@ func MentionsJudgedKind(text string) bool {
 	return strings.Contains(text, "zookeepercluster") || strings.Contains(text, "solrcloud")
 }
 
-// MentionsZooKeeper ignores case.
-func MentionsZooKeeper(text string) bool { return strings.Contains(strings.ToLower(text), "zookeeper") }
+var declaration = regexp.MustCompile(`(?i)kind["']?\s*:\s*["']?(?:ZookeeperCluster|SolrCloud)`)
 
-var embeddedCluster = regexp.MustCompile(`kind[\\"':\s]+ZookeeperCluster\b`)
+// DeclaresJudgedKind reports whether a text, which may be a template, has one of the two as the value of a key "kind".
+func DeclaresJudgedKind(text string) bool { return declaration.MatchString(text) }
 
-// These kinds often mention ZooKeeper, but never produce a ZookeeperCluster.
-var bystanderGroups = []string{"monitoring.coreos.com", "cert-manager.io", "solr.apache.org"}
-
-// MayHideCluster reports whether an object of another kind mentions ZooKeeper, and could be rendered into a cluster.
-// That is any custom resource, such as a HelmRelease, and any file of settings, such as Helm's values. Comments don't
-// count.
-func (o *Object) MayHideCluster() bool {
-	name, group := o.document.file.Relative, o.GroupVersionKind().Group
-	says := func(value any) bool { return anyText(value, MentionsZooKeeper) }
-	switch {
-	case o.Object == nil, slices.Contains(bystanderGroups, group):
-		return false
-	case group == "kustomize.config.k8s.io", o.GetKind() == "" &&
-		strings.HasPrefix(strings.ToLower(path.Base(name)), "kustomization"):
-		// A kustomization's resources and patches are checked as files of their own.
-		return says(o.Object["helmCharts"])
-	case o.GetKind() == "":
-		return MentionsZooKeeper(name) || says(o.Object)
-	case !strings.Contains(group, "."), strings.HasSuffix(group, ".k8s.io"):
-		return anyText(o.Object["data"], embeddedCluster.MatchString)
-	}
-	return says(o.Object)
-}
-
-// anyText reports whether a key or a string within value passes the test.
-func anyText(value any, test func(string) bool) bool {
-	switch typed := value.(type) {
-	case string:
-		return test(typed)
-	case []any:
-		return slices.ContainsFunc(typed, func(item any) bool { return anyText(item, test) })
-	case map[string]any:
-		for key, item := range typed {
-			if test(key) || anyText(item, test) {
-				return true
-			}
-		}
-	}
-	return false
+// MayConcernUs reports whether a text could hold a cluster, even a misspelt one, or something that installs a chart.
+// It is cheap, so that the other files of a repository need not be parsed.
+func MayConcernUs(text string) bool {
+	// UTF-16 without a byte order mark has a zero byte after each letter.
+	text = strings.ToLower(strings.ReplaceAll(text, "\x00", ""))
+	hints := []string{"zooke", "zokeep", "pravega", "solr", "helmrelease", "argoproj.io"}
+	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(text, hint) })
 }
 
 const maxTypos = 3

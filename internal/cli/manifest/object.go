@@ -89,6 +89,12 @@ func (o *Object) File() *File { return o.document.file }
 // DisplayName returns the object's name, or else the prefix from which that will be generated.
 func (o *Object) DisplayName() string { return cmp.Or(o.GetName(), o.GetGenerateName()) }
 
+// IsJudged reports whether the object is a ZookeeperCluster or a SolrCloud.
+func (o *Object) IsJudged() bool {
+	_, isCluster := o.Version()
+	return isCluster || o.IsSolrCloud()
+}
+
 // IsSolrCloud reports whether the object is one.
 func (o *Object) IsSolrCloud() bool {
 	return o.GetAPIVersion() == solr.APIVersion && o.GetKind() == solr.Kind

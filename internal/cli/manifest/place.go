@@ -20,6 +20,8 @@ type Place struct {
 	Scalar string
 	// IsBare is true of a scalar that has no quotes, so that YAML chooses its type.
 	IsBare bool
+	// BlockIndent is the indentation of a literal block, whose text starts on the next line. It is 0 for any other value.
+	BlockIndent int
 }
 
 // Locate finds a field's key or, if the file lacks that, its nearest parent's.
@@ -37,12 +39,21 @@ func (d *Document) placeOf(path fieldpath.Path, key, value *node) Place {
 	value = resolve(value)
 	return Place{
 
-		Line:    d.firstLine + key.Line - 1,
-		Column:  key.Column,
-		Excerpt: excerpt,
-		Scalar:  value.Value,
-		IsBare:  isBare(value),
+		Line:        d.firstLine + key.Line - 1,
+		Column:      key.Column,
+		Excerpt:     excerpt,
+		Scalar:      value.Value,
+		IsBare:      isBare(value),
+		BlockIndent: d.blockIndent(value),
 	}
+}
+
+func (d *Document) blockIndent(value *node) int {
+	if value.Style&yamlnodes.LiteralStyle == 0 {
+		return 0
+	}
+	line := d.line(value.Line + 1)
+	return len(line) - len(strings.TrimLeft(line, " "))
 }
 
 func isBare(n *node) bool { return n.Kind == yamlnodes.ScalarNode && n.Style == 0 }

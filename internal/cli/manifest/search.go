@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"io/fs"
 	"iter"
@@ -23,6 +24,8 @@ type Search struct {
 	Exclude []string
 	// TakesDumps lets a file be larger, and splits a large list into its items. Such a file cannot be edited.
 	TakesDumps bool
+	// Within, if set, keeps the search of a folder from following a link out of it. Such a file comes with ErrOutside.
+	Within *Repository
 }
 
 // Files yields each file that paths name, and each YAML or JSON file in the
@@ -36,7 +39,7 @@ func (s Search) Files(paths []string) iter.Seq2[*File, error] {
 				more = yield(s.readStdin())
 			case IsFolder(path):
 				more = s.walk(path, yield)
-			case !s.excludesNamed(path):
+			case !s.Excludes(path):
 				more = yield(s.openAs(path, filepath.Base(path)))
 			}
 			if !more {
@@ -77,8 +80,8 @@ func (s Search) excludes(name string) bool {
 	})
 }
 
-// excludesNamed also looks at the folders in a file's path, which no walk has passed through.
-func (s Search) excludesNamed(name string) bool {
+// Excludes also looks at the folders in a file's path, which no walk has passed through.
+func (s Search) Excludes(name string) bool {
 	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
 		if s.excludes(name) {
 			return true
@@ -87,13 +90,16 @@ func (s Search) excludesNamed(name string) bool {
 	return false
 }
 
-var extensions = []string{".yaml", ".yml", ".json"}
+// HasManifestExtension reports whether a file's name ends like that of YAML or JSON.
+func HasManifestExtension(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
 
 // isManifest is false for a pipe, since opening it would block. A broken link counts, so that it is reported.
 func isManifest(path string, entry fs.DirEntry) bool {
 	name := entry.Name()
 	// Emacs lock files have the first prefix, and macOS attribute files the second.
-	if !slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) ||
+	if !HasManifestExtension(name) && !slices.Contains(KustomizationFiles, name) ||
 		strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") {
 		return false
 	}
@@ -102,6 +108,14 @@ func isManifest(path string, entry fs.DirEntry) bool {
 	}
 	info, err := os.Stat(path)
 	return err != nil || info.Mode().IsRegular()
+}
+
+func (s Search) leadsOutside(path string, entry fs.DirEntry) bool {
+	if s.Within == nil || entry.Type().IsRegular() {
+		return false
+	}
+	_, err := s.Within.Resolve(path)
+	return errors.Is(err, ErrOutside)
 }
 
 func (s Search) walk(root string, yield func(*File, error) bool) (more bool) {
@@ -117,7 +131,11 @@ func (s Search) walk(root string, yield func(*File, error) bool) (more bool) {
 			return fs.SkipDir
 		case isManifest(path, entry) && !s.excludes(path):
 			relative, _ := filepath.Rel(root, path)
-			more = yield(s.openAs(path, relative))
+			if s.leadsOutside(path, entry) {
+				more = yield(&File{Path: path, Relative: filepath.ToSlash(relative)}, ErrOutside)
+			} else {
+				more = yield(s.openAs(path, relative))
+			}
 		}
 		if !more {
 			return fs.SkipAll

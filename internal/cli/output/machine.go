@@ -43,7 +43,8 @@ func (l *list) close(closing string) {
 type jsonPrinter struct {
 	list
 	// rules is the summary of a ranked report.
-	rules []*group
+	rules      []*group
+	unrendered []Unrendered
 }
 
 func (p *jsonPrinter) print(f Finding) { p.add(f) }
@@ -54,7 +55,16 @@ func (p *jsonPrinter) finish(string) {
 		_, _ = p.out.WriteString(",\n" + `"summary":`)
 		p.encode(p.rules)
 	}
-	_, _ = p.out.WriteString("}\n")
+	p.closeWith(p.unrendered)
+}
+
+// closeWith ends the whole object.
+func (l *list) closeWith(unrendered []Unrendered) {
+	if len(unrendered) > 0 {
+		_, _ = l.out.WriteString(",\n" + `"unrendered":`)
+		l.encode(unrendered)
+	}
+	_, _ = l.out.WriteString("}\n")
 }
 
 func level(severity validation.Severity) string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pmezard/go-difflib/difflib"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
@@ -38,6 +39,8 @@ type Plan struct {
 	Kind      string `json:"kind"`
 	File      string `json:"file"`
 	Action    Action `json:"action"`
+	// Tool is the one whose way of merging the plan follows, if it is known.
+	Tool string `json:"tool,omitzero"`
 	// Denied is set if the edit would be refused. The effects then say what it would do if it were admitted.
 	Denied  bool     `json:"denied"`
 	Effects []Effect `json:"effects"`
@@ -60,10 +63,14 @@ func (p Plan) subject() string {
 }
 
 func (p Plan) verdict() string {
-	if p.Denied {
-		return string(p.Action) + ", which is denied"
+	verdict := string(p.Action)
+	if p.Tool != "" {
+		verdict += " by " + p.Tool
 	}
-	return string(p.Action)
+	if p.Denied {
+		verdict += ", which is denied"
+	}
+	return verdict
 }
 
 // isWorthShowing is false for a plan with nothing to say beyond its count in the summary.
@@ -74,16 +81,37 @@ type Plans struct {
 	Plans    []Plan
 	Findings []Finding
 	// Checked is the summary of the findings.
-	Checked string
+	Checked    string
+	Unrendered []Unrendered
+}
+
+// Unknown returns the sources whose changes the plans may lack.
+func (all Plans) Unknown() []Unrendered {
+	return slices.DeleteFunc(slices.Clone(all.Unrendered), func(u Unrendered) bool { return !u.MayHaveChanged })
 }
 
 func (all Plans) summary() string {
-	counts := map[Action]int{}
+	counts, tools := map[Action]int{}, sets.New[string]()
 	for _, plan := range all.Plans {
 		counts[plan.Action]++
+		tools.Insert(plan.Tool)
 	}
-	return fmt.Sprintf("Plan: %d to create, %d to update, %d to delete, %d unchanged",
-		counts[Create], counts[Update], counts[Delete], counts[None])
+	var parts []string
+	unknown := len(all.Unknown())
+	if unknown > 0 {
+		parts = append(parts, "incomplete, since "+plaintext.Count(unknown, "source")+" that may have changed could not be rendered")
+	}
+	for _, action := range []Action{Create, Update, Delete, None} {
+		// A zero would claim what is not known.
+		if counts[action] > 0 || unknown == 0 {
+			parts = append(parts, fmt.Sprint(counts[action], " ", strings.Replace("to "+string(action), "to none", "unchanged", 1)))
+		}
+	}
+	summary := "Plan: " + strings.Join(parts, ", ")
+	if tools.Delete(""); len(tools) > 0 {
+		summary += ", as applied by " + plaintext.List(sets.List(tools), len(tools))
+	}
+	return summary
 }
 
 // Print writes text, JSON or Markdown. colour applies to text.
@@ -110,7 +138,8 @@ func (all Plans) printJSON(out *bufio.Writer) {
 	for _, finding := range all.Findings {
 		findings.add(finding)
 	}
-	findings.close("]}\n")
+	findings.close("]")
+	findings.closeWith(all.Unrendered)
 }
 
 var effectStyles = map[operator.EffectType]string{operator.DeleteDisks: red,
@@ -123,7 +152,7 @@ func (all Plans) printText(p textPrinter) {
 			continue
 		}
 		_, _ = fmt.Fprintf(p.out, "%s: %s: %s\n",
-			plaintext.Line(plan.File), p.paint(bold, plaintext.Line(plan.subject())), plan.verdict())
+			plaintext.Line(plan.File), p.paint(bold, plaintext.Line(plan.subject())), plaintext.Line(plan.verdict()))
 		for _, e := range plan.Effects {
 			style, isGrave := effectStyles[e.Type]
 			if !isGrave {
@@ -140,7 +169,7 @@ func (all Plans) printText(p textPrinter) {
 	for _, finding := range all.Findings {
 		p.print(finding)
 	}
-	p.finish(all.summary() + "\n" + all.Checked)
+	p.finish(plaintext.Line(all.summary()) + "\n" + all.Checked)
 }
 
 // Diff returns a unified diff of the children's YAML, which is empty if none changes. Either side may be nil.

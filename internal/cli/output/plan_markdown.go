@@ -40,7 +40,10 @@ func (all Plans) printMarkdown(out *bufio.Writer) {
 	if len(findings) > 0 {
 		findings[0] = "\n### Findings\n\n| Severity | Where | Field | Finding | Rule |\n|---|---|---|---|---|\n" + findings[0]
 	}
-	head := fmt.Sprintf("## ZooKeeper\n\n**%s.** %s.\n%s", all.summary(), markdownText(all.Checked), all.markdownLosses())
+	head := fmt.Sprintf("## ZooKeeper\n\n**%s.** %s.\n%s", markdownText(all.summary()), markdownText(all.Checked), all.markdownLosses())
+	for _, line := range describeUnrendered(all.Unknown()) {
+		grave = append(grave, "\n**Missing:** "+markdownText(line)+".\n")
+	}
 	sections := slices.Concat([]string{head}, grave, findings, routine, diffs)
 	size := 0
 	for i, section := range sections {
@@ -82,7 +85,7 @@ func (all Plans) markdownLosses() string {
 
 func (p Plan) markdown() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "\n### %s: %s\n\nIn %s.\n", markdownCode(p.subject()), p.verdict(), markdownCode(p.File))
+	fmt.Fprintf(&text, "\n### %s: %s\n\nIn %s.\n", markdownCode(p.subject()), markdownText(p.verdict()), markdownCode(p.File))
 	if len(p.Effects) > 0 {
 		text.WriteString("\n| Effect | Field | What happens |\n|---|---|---|\n")
 	}

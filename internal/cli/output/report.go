@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -31,6 +33,8 @@ type Finding struct {
 	// InTrouble is set if a live cluster suffers from the fault now.
 	InTrouble bool    `json:"inTrouble,omitzero"`
 	Excerpt   Excerpt `json:"-"`
+	// IsRendered is set if its line may be the source of other clusters too.
+	IsRendered bool `json:"-"`
 }
 
 // Excerpt is what may be shown of a finding's line, before its column and from there on.
@@ -86,21 +90,23 @@ type Report struct {
 	// Skipped counts objects of other kinds, and WithoutOld the clusters that --old lacks.
 	Skipped, WithoutOld, Unreadable int
 	// Hidden counts the findings that a filter left out.
-	Hidden int
+	Hidden     int
+	Unrendered []Unrendered
 
 	// These count clusters. sparedByWarnOnly counts those that only --warn-only kept from being denied.
 	sparedByWarnOnly, inTrouble int
 
-	out       *bufio.Writer
-	printer   printer
-	unchecked unchecked
+	out     *bufio.Writer
+	printer printer
+	// shared has the findings in sources that several clusters share, so that each is printed once.
+	shared sets.Set[string]
 	// sarif is nil for other formats.
 	sarif *sarifPrinter
 }
 
 // NewReport starts a report. rules are described in SARIF, and colour applies to text.
 func NewReport(to io.Writer, format Format, rules []*validation.Rule, colour bool) *Report {
-	r := &Report{out: bufio.NewWriter(to)}
+	r := &Report{out: bufio.NewWriter(to), shared: sets.New[string]()}
 	switch format {
 	case JSON:
 		r.printer = &jsonPrinter{list: list{out: r.out, opening: `{"findings":[`}}
@@ -121,8 +127,8 @@ type Result struct {
 	Findings []Finding
 	// LacksOld is set on a cluster that --old does not have.
 	LacksOld bool
-	// Mention names an object that was not checked, though it may produce a cluster.
-	Mention Mention
+	// Unrendered is set if the object is still a template.
+	Unrendered *Unrendered
 	// Plan is nil outside the plan command.
 	Plan *Plan
 }
@@ -137,12 +143,19 @@ const (
 	Unreadable
 )
 
-// Add counts a result, and prints its findings.
-func (r *Report) Add(result Result) {
-	for _, f := range result.Findings {
-		r.printer.print(f)
+// Add counts a result, and prints and returns those of its findings that are new.
+func (r *Report) Add(result Result) (printed []Finding) {
+	if result.Unrendered != nil {
+		r.Unrendered = append(r.Unrendered, *result.Unrendered)
+		return nil
 	}
-	r.AddMention(result.Mention)
+	printed = r.withoutRepeats(result.Findings)
+	for _, f := range printed {
+		r.printer.print(f)
+		if f.Severity != validation.Deny && result.Outcome == Checked {
+			r.Warnings++
+		}
+	}
 	if result.LacksOld {
 		r.WithoutOld++
 	}
@@ -154,17 +167,29 @@ func (r *Report) Add(result Result) {
 	case Unreadable:
 		r.Unreadable++
 	}
+	return printed
+}
+
+// withoutRepeats drops the findings that an earlier cluster had at the same line, such as one of a shared base.
+func (r *Report) withoutRepeats(findings []Finding) (fresh []Finding) {
+	var keys []string
+	for _, f := range findings {
+		// Line 1 stands for a whole file, and so for whatever is particular to this cluster.
+		if f.IsRendered && f.Line > 1 {
+			message := strings.NewReplacer("-n "+f.Namespace+" ", "", f.Name, "").Replace(f.Message)
+			key := fmt.Sprint(f.File, ":", f.Line, ":", f.Column, f.Rule, f.Severity, f.Field, message)
+			if keys = append(keys, key); r.shared.Has(key) {
+				continue
+			}
+		}
+		fresh = append(fresh, f)
+	}
+	r.shared.Insert(keys...)
+	return fresh
 }
 
 func (r *Report) countCluster(findings []Finding) {
-	denied := false
-	for _, f := range findings {
-		if f.Severity == validation.Deny {
-			denied = true
-		} else {
-			r.Warnings++
-		}
-	}
+	denied := slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == validation.Deny })
 	r.Clusters++
 	if denied {
 		r.Denied++
@@ -178,6 +203,9 @@ func (r *Report) countCluster(findings []Finding) {
 
 // Finish ends the output with its summary.
 func (r *Report) Finish() error {
+	if printer, isJSON := r.printer.(*jsonPrinter); isJSON {
+		printer.unrendered = r.Unrendered
+	}
 	r.printer.finish(r.Summary())
 	return r.out.Flush()
 }
@@ -204,5 +232,8 @@ func (r *Report) Summary() string {
 	if r.WithoutOld > 0 {
 		summary += "; " + plaintext.Count(r.WithoutOld, "cluster") + " not in --old, and so checked as new"
 	}
-	return summary + r.unchecked.summary()
+	if len(r.Unrendered) > 0 {
+		summary += "; " + plaintext.Count(len(r.Unrendered), "source") + " not rendered"
+	}
+	return summary
 }

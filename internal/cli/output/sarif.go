@@ -42,7 +42,7 @@ type (
 		Locations    [1]sarifLocation `json:"locations"`
 		Fingerprints struct {
 			Hash string `json:"primaryLocationLineHash"`
-		} `json:"partialFingerprints"`
+		} `json:"partialFingerprints,omitzero"`
 	}
 	sarifLocation struct {
 		Physical struct {
@@ -88,12 +88,14 @@ func (p *sarifPrinter) print(f Finding) {
 	if f.Name != "" {
 		location.Logical = []sarifName{{f.object()}}
 	}
-	result.Fingerprints.Hash = p.fingerprint(f)
+	if info, err := os.Stat(f.File); err != nil || !info.Mode().IsRegular() {
+		result.Fingerprints.Hash = p.fingerprint(f)
+	}
 	p.results = append(p.results, result)
 }
 
-// fingerprint keeps an alert the same while lines move. GitHub could work out none for a live cluster or for piped
-// input.
+// fingerprint keeps an alert the same while lines move. It is only for a live cluster or piped input: for a file GitHub
+// works out its own, and warns of any other.
 func (p *sarifPrinter) fingerprint(f Finding) string {
 	hash := fnv.New64a()
 	_, _ = fmt.Fprintf(hash, "%q", []string{f.File, f.object(), f.Rule, f.Field})

@@ -3,7 +3,6 @@ package overlays
 import (
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,86 +12,89 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 )
 
-// Index has the kustomizations that could name the files under some paths.
+// Index has the kustomizations that have been read so far.
 type Index struct {
 	// byFolder has nil for a folder that has no kustomization.
-	byFolder map[string]*kustomization
-	searched sets.Set[string]
+	byFolder map[string]*Kustomization
 	// patchers maps a file to the kustomizations that name it as a patch.
-	patchers  map[string][]*kustomization
+	patchers  map[string][]*Kustomization
 	resources sets.Set[string]
-	// hasPatches counts inline ones too.
-	hasPatches bool
 }
 
-// Around looks in the folders among paths, above each path, and in the git work tree that holds it.
-// Flux lets a kustomization name a patch anywhere in its repository, and pre-commit names only the files that changed.
+// NewIndex returns an empty one.
+func NewIndex() *Index {
+	return &Index{byFolder: map[string]*Kustomization{}, patchers: map[string][]*Kustomization{}, resources: sets.New[string]()}
+}
+
+// Around reads every kustomization in the repositories of some paths, since one may name a patch anywhere in its own.
 func Around(paths []string) *Index {
-	x := &Index{
-		byFolder: map[string]*kustomization{}, searched: sets.New[string](),
-		patchers: map[string][]*kustomization{}, resources: sets.New[string](),
-	}
-	climbed := sets.New[string]()
+	x, searched := NewIndex(), sets.New[string]()
 	for _, path := range paths {
-		if path == manifest.Stdin {
+		repository := manifest.RepositoryOf(path)
+		if path == manifest.Stdin || searched.Has(repository.Root) {
 			continue
 		}
-		isFolder := manifest.IsFolder(path)
-		if !isFolder {
-			path = filepath.Dir(path)
-		}
-		folder, exists := realPath(path)
-		if exists && isFolder {
-			x.search(folder)
-		}
-		for ; exists && !climbed.Has(folder); folder = filepath.Dir(folder) {
-			climbed.Insert(folder)
-			x.add(folder)
-			if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
-				x.search(folder)
-				break
+		searched.Insert(repository.Root)
+		// A folder that cannot be read is for the search of the manifests to report.
+		_ = filepath.WalkDir(repository.Root, func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+			case slices.Contains(manifest.KustomizationFiles, entry.Name()):
+				x.At(filepath.Dir(path), repository)
+			case entry.IsDir() && path != repository.Root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+				return fs.SkipDir
 			}
-		}
+			return nil
+		})
 	}
 	return x
 }
 
-func (x *Index) search(root string) {
-	// A folder that cannot be read is for the search of the manifests to report.
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case !entry.IsDir():
-			if slices.Contains(fileNames, entry.Name()) {
-				x.add(filepath.Dir(path))
-			}
-		case x.searched.Has(path), path != root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
-			return fs.SkipDir
-		}
-		return nil
-	})
-	x.searched.Insert(root)
-}
-
-func (x *Index) add(folder string) {
-	if _, known := x.byFolder[folder]; known {
-		return
+// At returns the kustomization of a folder, or nil. The folder is a real path.
+func (x *Index) At(folder string, repository manifest.Repository) *Kustomization {
+	if k, known := x.byFolder[folder]; known {
+		return k
 	}
-	k := readKustomization(folder)
+	k := readKustomization(folder, repository)
 	x.byFolder[folder] = k
 	if k == nil {
-		return
+		return nil
 	}
-	x.resources.Insert(k.resources...)
-	for _, p := range k.patches {
-		x.hasPatches = true
-		if p.path != "" {
-			x.patchers[p.path] = append(x.patchers[p.path], k)
+	x.resources.Insert(k.Resources...)
+	for _, p := range k.Patches {
+		if p.Path != "" {
+			x.patchers[p.Path] = append(x.patchers[p.Path], k)
 		}
 	}
+	return k
 }
 
-func (x *Index) all() (all []*kustomization) {
+// Parts returns the kustomizations that one lists as resources or components, in its order.
+func (x *Index) Parts(k *Kustomization) (parts []*Kustomization) {
+	for _, path := range slices.Concat(k.Resources, k.Components) {
+		if manifest.IsFolder(path) {
+			if part := x.At(path, k.Repository); part != nil {
+				parts = append(parts, part)
+			}
+		}
+	}
+	return parts
+}
+
+// Closure returns a kustomization and all that it builds on, each once.
+func (x *Index) Closure(k *Kustomization) []*Kustomization {
+	all := []*Kustomization{k}
+	for i := 0; i < len(all); i++ {
+		for _, part := range x.Parts(all[i]) {
+			if !slices.Contains(all, part) {
+				all = append(all, part)
+			}
+		}
+	}
+	return all
+}
+
+func (x *Index) all() (all []*Kustomization) {
 	for _, folder := range slices.Sorted(maps.Keys(x.byFolder)) {
 		if k := x.byFolder[folder]; k != nil {
 			all = append(all, k)
@@ -101,50 +103,14 @@ func (x *Index) all() (all []*kustomization) {
 	return all
 }
 
-// Patches is what a file holds of kustomize patches for a ZookeeperCluster or a SolrCloud.
-type Patches struct {
-	Count int
-	// IsWholeFile is false if they stand inline, in a kustomization.
-	IsWholeFile bool
-	// Overlay is a folder whose rendering has them. It is empty if they belong to a Component that no known overlay uses.
-	Overlay string
-}
-
-// PatchesIn returns the patches in a file. Standard input has none, nor has a file that is also listed as a resource.
-func (x *Index) PatchesIn(file *manifest.File) Patches {
-	if !x.hasPatches {
-		return Patches{}
+// Patchers returns the kustomizations that name a file as a patch. A file that one lists as a resource is no patch.
+func (x *Index) Patchers(file *manifest.File) []*Kustomization {
+	if len(x.patchers) == 0 || file.IsStdin {
+		return nil
 	}
-	path, exists := realPath(file.Path)
-	if file.IsStdin || !exists || x.resources.Has(path) {
-		return Patches{}
+	path, err := manifest.RealPath(file.Path)
+	if err != nil || x.resources.Has(path) {
+		return nil
 	}
-	for _, k := range x.patchers[path] {
-		if slices.ContainsFunc(k.patches, func(p patch) bool { return p.path == path && p.concernsUs() }) {
-			return Patches{Count: 1, IsWholeFile: true, Overlay: x.overlayOf(k)}
-		}
-	}
-	var inline Patches
-	if k := x.byFolder[filepath.Dir(path)]; k != nil && k.path == path {
-		for _, p := range k.patches {
-			if p.path == "" && p.concernsUs() {
-				inline.Count++
-				inline.Overlay = x.overlayOf(k)
-			}
-		}
-	}
-	return inline
-}
-
-// A Component cannot be rendered alone.
-func (x *Index) overlayOf(k *kustomization) string {
-	if !k.isComponent {
-		return shown(k.folder())
-	}
-	for _, user := range x.all() {
-		if !user.isComponent && slices.Contains(user.components, k.folder()) {
-			return shown(user.folder())
-		}
-	}
-	return ""
+	return x.patchers[path]
 }

@@ -3,6 +3,7 @@ package overlays
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
@@ -25,21 +27,21 @@ type Stale struct {
 func (x *Index) StaleAfter(files []string, version api.Version) (stale []Stale) {
 	converted := sets.New[string]()
 	for _, file := range files {
-		if path, exists := realPath(file); exists {
+		if path, err := manifest.RealPath(file); err == nil {
 			converted.Insert(path)
 		}
 	}
 	changes := map[string]sets.Set[string]{}
 	for _, k := range append(x.affectedBy(converted), inFlux(converted)...) {
-		for _, p := range k.patches {
-			holder := cmp.Or(p.path, k.path)
+		for _, p := range k.Patches {
+			holder := cmp.Or(p.Path, k.File.Path)
 			changes[holder] = changes[holder].Union(sets.New(p.changesInBody(version)...))
-			changes[k.path] = changes[k.path].Union(sets.New(p.changesInTarget(version)...))
+			changes[k.File.Path] = changes[k.File.Path].Union(sets.New(p.changesInTarget(version)...))
 		}
 	}
 	for _, path := range sets.List(sets.KeySet(changes)) {
 		if len(changes[path]) > 0 {
-			stale = append(stale, Stale{shown(path), sets.List(changes[path])})
+			stale = append(stale, Stale{manifest.Shown(path), sets.List(changes[path])})
 		}
 	}
 	return stale
@@ -47,35 +49,36 @@ func (x *Index) StaleAfter(files []string, version api.Version) (stale []Stale) 
 
 // affectedBy returns the kustomizations that are among the files, name one, or build on one that does, and their
 // components.
-func (x *Index) affectedBy(files sets.Set[string]) []*kustomization {
+func (x *Index) affectedBy(files sets.Set[string]) []*Kustomization {
 	all, reached := x.all(), files.Clone()
 	for before := 0; before != len(reached); {
 		before = len(reached)
 		for _, k := range all {
-			patchesOne := slices.ContainsFunc(k.patches, func(p patch) bool { return files.Has(p.path) })
-			if patchesOne || reached.HasAny(k.path, k.folder()) || reached.HasAny(k.resources...) {
-				reached.Insert(k.folder()).Insert(k.components...)
+			patchesOne := slices.ContainsFunc(k.Patches, func(p Patch) bool { return files.Has(p.Path) })
+			if patchesOne || reached.HasAny(k.File.Path, k.Folder()) || reached.HasAny(k.Resources...) {
+				reached.Insert(k.Folder()).Insert(k.Components...)
 			}
 		}
 	}
-	return slices.DeleteFunc(all, func(k *kustomization) bool { return !reached.Has(k.folder()) })
+	return slices.DeleteFunc(all, func(k *Kustomization) bool { return !reached.Has(k.Folder()) })
 }
 
 // inFlux returns the inline patches of Flux's Kustomization objects, whose files may have any name.
-func inFlux(files sets.Set[string]) (found []*kustomization) {
+func inFlux(files sets.Set[string]) (found []*Kustomization) {
 	type object struct {
 		APIVersion string
 		Spec       struct{ Patches []patchEntry }
 	}
 	const group = "kustomize.toolkit.fluxcd.io/"
 	for path := range files {
-		file := readFile(path)
+		repository := manifest.Repository{Root: filepath.Dir(path)}
+		file, _ := repository.Open(path)
 		if !strings.Contains(file.Text(), group) {
 			continue
 		}
 		for _, o := range decodeAll[object](file) {
 			if strings.HasPrefix(o.APIVersion, group) {
-				found = append(found, newKustomization(path, declaration{Patches: o.Spec.Patches}))
+				found = append(found, newKustomization(file, repository, declaration{Patches: o.Spec.Patches}))
 			}
 		}
 	}
@@ -90,16 +93,16 @@ func otherThan(version api.Version) api.Version {
 }
 
 // A target that names the other version matches nothing any more, and kustomize does not say so.
-func (p patch) changesInTarget(version api.Version) []string {
-	if p.target.names(api.Group, api.Kind) && !matches(p.target.Version, string(version)) &&
-		matches(p.target.Version, string(otherThan(version))) {
-		return []string{fmt.Sprintf("target.version %s to %s", p.target.Version, version)}
+func (p Patch) changesInTarget(version api.Version) []string {
+	if p.Target.names(api.Group, api.Kind) && !matches(p.Target.Version, string(version)) &&
+		matches(p.Target.Version, string(otherThan(version))) {
+		return []string{fmt.Sprintf("target.version %s to %s", p.Target.Version, version)}
 	}
 	return nil
 }
 
-func (p patch) changesInBody(version api.Version) (changes []string) {
-	for document, err := range p.content().Documents() {
+func (p Patch) changesInBody(version api.Version) (changes []string) {
+	for document, err := range p.Content().Documents() {
 		if err != nil {
 			continue
 		}
@@ -110,7 +113,7 @@ func (p patch) changesInBody(version api.Version) (changes []string) {
 			changes = append(changes, oldSpellings("", o.Object, version)...)
 		}
 		operations, _ := document.Value().([]any)
-		if !p.target.allows(api.Group, api.Kind) {
+		if !p.Target.Allows(api.Group, api.Kind) {
 			continue
 		}
 		for _, item := range operations {

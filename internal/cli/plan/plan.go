@@ -15,7 +15,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
@@ -33,15 +35,17 @@ import (
 // Planner makes plans. Goroutines may share it.
 type Planner struct {
 	*check.Checker
-	// Manager is the field manager of a forced server-side apply. Empty means kubectl's client-side apply.
-	Manager string
+	// Manager is the field manager of a forced server-side apply, and IsClientSide asks for kubectl's client-side one.
+	// Without either, the stored object tells which tool applies it.
+	Manager      string
+	IsClientSide bool
 	// Diff adds the children before and after.
 	Diff bool
 
 	mergeTypes func() (managedfields.TypeConverter, error)
 }
 
-// NewPlanner returns one that merges as kubectl's client-side apply does.
+// NewPlanner returns one that merges as each object's own tool would.
 func NewPlanner(checker *check.Checker) *Planner {
 	mergeTypes := sync.OnceValues(func() (managedfields.TypeConverter, error) { return newMergeTypes(checker.Schema) })
 	return &Planner{Checker: checker, mergeTypes: mergeTypes}
@@ -49,30 +53,86 @@ func NewPlanner(checker *check.Checker) *Planner {
 
 // Plan is a check.Judge whose result has a plan.
 func (p *Planner) Plan(ctx context.Context, w *check.Write) (output.Result, error) {
-	o := w.Manifest
-	plan := &output.Plan{
-		Namespace: w.Namespace, Name: o.DisplayName(), Kind: o.GetKind(), File: o.File().Path, Action: output.Update,
-	}
-	var err error
-	if live, isLive := p.State.(*check.Live); isLive && o.IsSolrCloud() && w.Old == nil && !w.UsesOtherZooKeeper() {
-		if plan.Notes, err = p.mergeSolrCloud(w, live.SolrCloud(ctx, w.Namespace, o.GetName())); err != nil {
-			return output.Result{}, err
-		}
-	}
-	err = p.FindStored(ctx, w)
+	err := p.FindStored(ctx, w)
 	switch {
 	case w.UsesOtherZooKeeper():
-		return leftRunning(w, plan), nil
+		return leftRunning(w), nil
 	case err != nil:
 		return output.Result{}, fmt.Errorf("cannot read the cluster as it is now: %w", err)
-	case w.Old == nil:
-		plan.Action = output.Create
-	case w.Sent != nil && !o.IsSolrCloud():
-		if plan.Notes, err = p.mergeCluster(w); err != nil {
-			return output.Result{}, err
+	}
+	stored, err := storedFor(w)
+	if err != nil {
+		return output.Result{}, err
+	}
+	if stored == nil {
+		w.KeepToolMarks()
+		return p.planMerged(ctx, w)
+	}
+	tools := []tool{{last: w.OldManifest}}
+	if w.OldManifest == nil || p.Manager != "" && len(stored.GetManagedFields()) > 0 {
+		tools = p.toolsFor(ctx, w, stored)
+	}
+	return p.planGravest(ctx, w, stored, tools)
+}
+
+// planGravest plans the write by each tool that may apply it.
+func (p *Planner) planGravest(ctx context.Context, w *check.Write, stored *unstructured.Unstructured, tools []tool) (gravest output.Result, _ error) {
+	var planned []*unstructured.Unstructured
+	for i, by := range tools {
+		merged := *w
+		if err := p.merge(&merged, stored, by); err != nil {
+			return gravest, err
+		}
+		if slices.ContainsFunc(planned, func(other *unstructured.Unstructured) bool { return reflect.DeepEqual(other, merged.Sent) }) {
+			continue
+		}
+		planned = append(planned, merged.Sent)
+		result, err := p.planMerged(ctx, &merged)
+		if err != nil || result.Plan == nil {
+			return result, err
+		}
+		if i > 0 && slices.Compare(gravity(result.Plan), gravity(gravest.Plan)) <= 0 {
+			continue
+		}
+		if by.note == "" && i > 0 && by.name != tools[0].name {
+			by.note = fmt.Sprintf("both %s and %s have applied this object, and the plan shows the graver outcome", tools[0].name, by.name)
+		}
+		gravest, result.Plan.Tool = result, by.name
+		if by.note != "" {
+			result.Plan.Notes = append(result.Plan.Notes, by.note)
 		}
 	}
+	return gravest, nil
+}
 
+// gravity counts the objects that each type of effect touches, the most serious type first.
+func gravity(plan *output.Plan) []int {
+	types := operator.EffectTypes()
+	touched := make([]sets.Set[string], len(types))
+	for _, effect := range plan.Effects {
+		at := slices.Index(types, effect.Type)
+		touched[at] = touched[at].Union(sets.New(effect.Objects...))
+	}
+	counts := make([]int, len(types))
+	for i := range touched {
+		counts[i] = len(touched[i])
+	}
+	return counts
+}
+
+func newPlan(w *check.Write) *output.Plan {
+	o := w.Manifest
+	return &output.Plan{Namespace: w.Namespace, Name: o.DisplayName(), Kind: o.GetKind(), File: o.File().Path, Action: output.Update}
+}
+
+func (p *Planner) planMerged(ctx context.Context, w *check.Write) (output.Result, error) {
+	if w.UsesOtherZooKeeper() {
+		return leftRunning(w), nil
+	}
+	plan, o := newPlan(w), w.Manifest
+	if w.Old == nil {
+		plan.Action = output.Create
+	}
 	result, verdict, err := p.Review(ctx, w, admission.Request{WantsEffects: true})
 	result.Plan = plan
 	plan.Denied = slices.ContainsFunc(result.Findings,
@@ -92,32 +152,37 @@ func (p *Planner) Plan(ctx context.Context, w *check.Write) (output.Result, erro
 
 // leftRunning is for a SolrCloud that connects to its user's ZooKeeper. Solr never deletes a cluster that it provided
 // before.
-func leftRunning(w *check.Write, plan *output.Plan) output.Result {
+func leftRunning(w *check.Write) output.Result {
 	if w.Old == nil {
 		return output.Result{Outcome: output.Skipped}
 	}
 	cause := solr.Provided.Parent().Child("connectionInfo")
-	place, _ := w.Manifest.Locate(cause)
+	plan := newPlan(w)
 	message := "Solr uses another ZooKeeper, and leaves the cluster " + plaintext.Quote(w.Old.Name()) +
 		" running: delete that once its data can go"
-	plan.Effects = []output.Effect{{Type: operator.Ignored, Field: cause.String(), Line: place.Line, Message: message}}
+	plan.Effects = []output.Effect{{Type: operator.Ignored, Field: cause.String(), Line: lineOf(w.Manifest, cause), Message: message}}
 	return output.Result{Plan: plan}
 }
 
 // describe adds the effects and the diff. o is nil on a deletion.
 func (p *Planner) describe(plan *output.Plan, verdict admission.Verdict, o *manifest.Object) (err error) {
 	for _, e := range verdict.Effects {
-		effect := output.Effect{Type: e.Type, Field: redact.Path(e.Field), Message: e.Message, Objects: e.Objects}
-		if o != nil {
-			place, _ := o.Locate(e.Field)
-			effect.Line = place.Line
-		}
+		effect := output.Effect{Type: e.Type, Field: redact.Path(e.Field), Line: lineOf(o, e.Field), Message: e.Message, Objects: e.Objects}
 		plan.Effects = append(plan.Effects, effect)
 	}
 	if p.Diff {
 		plan.Diff, err = output.Diff(verdict.Edit.Children())
 	}
 	return err
+}
+
+// lineOf is 0 unless the plan's own file has the field.
+func lineOf(o *manifest.Object, field fieldpath.Path) int {
+	if o == nil || o.File().Origin != nil {
+		return 0
+	}
+	place, _ := o.Locate(field)
+	return place.Line
 }
 
 // addNotes says where the plan rests on an assumption, and marks one that changes nothing.
@@ -142,8 +207,8 @@ func (p *Planner) addNotes(plan *output.Plan, verdict admission.Verdict, w *chec
 }
 
 // Deletions returns a plan for each cluster of --old that no manifest has updated. Call it after every file.
-func (p *Planner) Deletions(ctx context.Context) (plans []output.Plan, _ error) {
-	for _, old := range p.Deleted() {
+func (p *Planner) Deletions(ctx context.Context, unrendered []output.Unrendered) (plans []output.Plan, _ error) {
+	for _, old := range p.Deleted(unrendered) {
 		stored, err := old.StoredIn(old.Namespace, p.Reviewer)
 		if err != nil {
 			return nil, err

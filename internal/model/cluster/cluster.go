@@ -38,6 +38,10 @@ type Cluster struct {
 	Ensemble *ensemble.Ensemble
 	// IsManifest is set if the object comes from a file, which someone may apply again and again.
 	IsManifest bool
+	// MayUseHelm4 is set if Helm 4 applies the object, or may.
+	MayUseHelm4 bool
+	// Allow has the rules that a command line lifts for this cluster.
+	Allow []string
 	// Operator is the one whose CRD is at hand.
 	Operator operator.Variant
 	// Image is what is known about the members' image.

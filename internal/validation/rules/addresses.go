@@ -30,7 +30,8 @@ var clientPortChanged = &validation.Rule{
 	Consequence: "The membership on each disk keeps the old client port, while the probes and Services move to the new " +
 		"one. No restarted member turns Ready, and clients are cut off.",
 	Remedy: "First give every server line the new port with ZooKeeper's reconfig command, as the message shows. " +
-		"Then make the edit at once, with the allow annotation. Clients are cut off until the members have restarted.",
+		"Then make the edit at once, with the allow annotation. If a chart cannot set that, use kubectl annotate, and " +
+		"--allow in CI. Clients are cut off until the members have restarted.",
 	Before:  `spec: {}`,
 	Example: `spec: {ports: [{name: client, containerPort: 12181}]}`,
 	Change: func(u cluster.Update, found *validation.Collector) {

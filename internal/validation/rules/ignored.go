@@ -13,11 +13,12 @@ import (
 // WithDefaults cannot tell a zero from an absent field.
 var zeroReplaced = &validation.Rule{
 	ID: "zero-replaced", Severity: validation.Warn,
-	Consequence: "The operator takes a zero for an absent field, and replaces it with the default.",
-	Remedy:      "Write the value that you mean. For maxClientCnxns and the purge interval, -1 means off.",
-	Example:     `spec: {config: {maxClientCnxns: 0}}`,
+	Consequence: "The operator takes a zero for an absent field, and replaces it with the default. Flux and " +
+		"Argo CD then put it back at every sync, and Helm 4 fails its next upgrade with a conflict.",
+	Remedy:  "Write the value that you mean. For maxClientCnxns and the purge interval, -1 means off.",
+	Example: `spec: {config: {maxClientCnxns: 0}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		const problem = "the operator replaces 0 with %v"
+		const problem = "the operator replaces 0 with %v, and fights any tool that applies the 0 again"
 		const sayIt = "write the value that you mean"
 		defaulted := numericSettings(&c.Spec.Conf)
 		for i, setting := range numericSettings(&c.Written.Conf) {

@@ -32,11 +32,18 @@ var (
 		Remedy:      "Write apiVersion: zookeeper.pravega.io/v1beta1 and kind: ZookeeperCluster.",
 		Example:     `kind: ZooKeeperCluster`,
 	}
+	ApplyConflict = &validation.Rule{
+		ID: "apply-conflict", Severity: validation.Deny, AboutFiles: true,
+		Consequence: "Helm 4 and kubectl apply --server-side refuse to change a field that someone else has written. Only a " +
+			"plan against stored objects applies this rule.",
+		Remedy:  "Write the stored value, or apply with --force-conflicts. To plan that, pass --server-side and --field-manager.",
+		Example: "spec: {replicas: 3}\n# Helm 4 installed this, and someone has since run kubectl patch to make it 5.",
+	}
 	Unreadable = &validation.Rule{
 		ID: "unreadable", Severity: validation.Deny, AboutFiles: true,
 		Consequence: "The file or document cannot be read as kubectl would read it, or is over a limit, so nothing in it " +
 			"was checked.",
-		Remedy:  "Fix the line that the message names. Render a Helm template first.",
+		Remedy:  "Fix the line that the message names. For a Helm template, check its chart's folder.",
 		Example: "spec:\n  replicas: {{ .Values.replicas }}",
 	}
 )

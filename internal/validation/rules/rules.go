@@ -33,7 +33,7 @@ func All() []*validation.Rule {
 		diskGrown, claimChangeIgnored, budgetChangeIgnored, labelsChangeIgnored, scaleDownRetainsDisks,
 		configNeedsRestart, staleSessionTimeouts, configOverridden, configNeedsJVM, configReread, configReplaced,
 		probeDefaultsLost, probeThresholdIgnored, pullSecretsIgnored, accessModesReplaced,
-		budgetBelowOne, zeroReplaced, portProtocolIgnored, labelOverwritten, externalDomain,
+		budgetBelowOne, zeroReplaced, valueRespelled, portProtocolIgnored, labelOverwritten, externalDomain,
 		evenEnsemble, largeEnsemble, childWarning, unknownRule,
 
 		// These need the state.
@@ -50,7 +50,7 @@ func All() []*validation.Rule {
 		splitBrain, noQuorum, dataDiffers, memberStalled, leftoverVoter, memberNotServing, memberNotVoting,
 		statusUnfinished, settingsNotRunning, specNotApplied, diskNearlyFull, quorumOnOneNode,
 		// Only the commands that read files apply these.
-		Unreadable, WrongKind, SchemaViolation, UnknownField, DuplicateField,
+		Unreadable, WrongKind, SchemaViolation, UnknownField, DuplicateField, ApplyConflict,
 	}
 }
 

@@ -265,7 +265,7 @@ notAboutMembers:
   a value is ignored or replaced, and members run: [
     storage-type-changed, disk-shrunk, storage-class-changed, disk-grown, claim-change-ignored, budget-change-ignored,
     data-source-dropped, storage-type-unknown, storage-block-ignored, data-volume-ignored, stale-session-timeouts, config-reread,
-    config-replaced, probe-threshold-ignored, access-modes-replaced, budget-below-one, zero-replaced, port-protocol-ignored,
+    config-replaced, probe-threshold-ignored, access-modes-replaced, budget-below-one, zero-replaced, value-respelled, port-protocol-ignored,
     label-overwritten, external-domain, labels-change-ignored, config-needs-jvm]
   an edit does more than it seems to: [replicas-dropped, upgrade-in-progress, finalizer-stranded, image-reset, restart-flag-in-manifest]
   advice: [not-judged, admin-server-exposed, even-ensemble, large-ensemble, child-warning, unknown-rule]

@@ -3,14 +3,10 @@ package decoding
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/storage/names"
@@ -94,35 +90,4 @@ func hasController(owners jsontext.Value) (found bool) {
 		})
 	})
 	return found
-}
-
-// These field managers apply a manifest with an ordinary update, and leave no copy of it on the object.
-var manifestManagers = []string{"helm", "helm-controller", "argocd-controller"}
-
-// IsApplied reports whether a field comes from a manifest that some tool applies, and not from a
-// default or a single patch. known is false if the object has no record of who wrote its fields.
-func IsApplied(object *rawjson.Resource, path ...string) (applied, known bool) {
-	lastApplied := jsontext.Value(rawjson.String(object.Metadata.Get("annotations", corev1.LastAppliedConfigAnnotation)))
-	known = lastApplied.IsValid()
-	if known && rawjson.Lookup(lastApplied, path...) != nil {
-		return true, true
-	}
-	var entries []struct {
-		Manager   string                            `json:"manager"`
-		Operation metav1.ManagedFieldsOperationType `json:"operation"`
-		Fields    jsontext.Value                    `json:"fieldsV1"`
-	}
-	// Entries that are absent or malformed name no manager.
-	_ = json.Unmarshal(object.Metadata.Get("managedFields"), &entries)
-	keys := make([]string, len(path))
-	for i, name := range path {
-		keys[i] = "f:" + name
-	}
-	for _, entry := range entries {
-		applies := entry.Operation == metav1.ManagedFieldsOperationApply || slices.Contains(manifestManagers, entry.Manager)
-		if applies && rawjson.Lookup(entry.Fields, keys...) != nil {
-			return true, true
-		}
-	}
-	return false, known || len(entries) > 0
 }

@@ -1,0 +1,70 @@
+package check
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// A tool adds these to every object that it applies, so a manifest's lack of them is no change. That matters most for
+// a SolrCloud, whose labels go on to the members' pods.
+var (
+	toolLabels = []string{
+		"kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace",
+		"helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace", "argocd.argoproj.io/instance",
+	}
+	toolAnnotations = []string{
+		HelmReleaseName, HelmReleaseNamespace, argoTrackingID, "argocd.argoproj.io/installation-id",
+	}
+)
+
+// The annotations by which Helm finds an object's release.
+const HelmReleaseName, HelmReleaseNamespace = "meta.helm.sh/release-name", "meta.helm.sh/release-namespace"
+
+const managedByLabel, instanceLabel, argoTrackingID = "app.kubernetes.io/managed-by", "app.kubernetes.io/instance", "argocd.argoproj.io/tracking-id"
+
+// KeepToolMarks gives what the write sends the labels and annotations that a tool has put on the stored object.
+func (w *Write) KeepToolMarks() {
+	if w.Sent != nil {
+		w.AddToolMarks(w.Sent)
+	}
+}
+
+// AddToolMarks gives them to any object.
+func (w *Write) AddToolMarks(to *unstructured.Unstructured) {
+	var stored metav1.ObjectMeta
+	switch {
+	case w.StoredCloud != nil:
+		stored.Labels, stored.Annotations = w.StoredCloud.GetLabels(), w.StoredCloud.GetAnnotations()
+		stored.ManagedFields = w.StoredCloud.GetManagedFields()
+	case w.Old != nil && w.OldManifest == nil && w.OldCloud == nil:
+		// Of a SolrCloud, its cluster has at least the labels. Metadata that cannot be read has no marks.
+		_ = json.Unmarshal(w.Old.Metadata.JSON(), &stored)
+	}
+	labels := slices.Clone(toolLabels)
+	isArgo := func(write metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(write.Manager, "argocd-") }
+	if stored.Annotations[argoTrackingID] == "" && slices.ContainsFunc(stored.ManagedFields, isArgo) {
+		// Before version 3, Argo CD tracks by this.
+		labels = append(labels, instanceLabel)
+	}
+	if stored.Labels[managedByLabel] == "Helm" && (stored.Annotations[HelmReleaseName] != "" || w.Manifest.IsSolrCloud() && w.StoredCloud == nil) {
+		labels = append(labels, managedByLabel)
+	}
+	copyEntries(to, "labels", stored.Labels, labels)
+	copyEntries(to, "annotations", stored.Annotations, toolAnnotations)
+}
+
+func copyEntries(to *unstructured.Unstructured, section string, from map[string]string, keys []string) {
+	for _, key := range keys {
+		if value, has := from[key]; has {
+			if current, _, _ := unstructured.NestedFieldNoCopy(to.Object, "metadata", section); current == nil {
+				unstructured.RemoveNestedField(to.Object, "metadata", section)
+			}
+			// This fails only on a section of the wrong type, which the schema reports.
+			_ = unstructured.SetNestedField(to.Object, value, "metadata", section, key)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/render"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// inputFlags say which files under a command's paths are judged, and how charts are rendered.
+type inputFlags struct {
+	render.Options
+	charts []string
+}
+
+func (f *inputFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	addExclude(cmd, &f.Search.Exclude)
+	flags.StringVar(&f.Search.StdinName, "stdin-filename", "", "`path` under which to report what comes from standard input")
+	flags.BoolVar(&f.IgnoreUnrelated, "ignore-unrelated", false,
+		"pass over named files that have nothing to do with ZooKeeper, and succeed if none has")
+	flags.StringArrayVar(&f.Values, "values", nil, "`file` with values for a PATH that is a chart (repeatable)")
+	flags.StringVar(&f.ReleaseName, "release-name", "", "`name` of the release, for a chart that no HelmRelease or Application installs")
+	flags.StringArrayVar(&f.charts, "chart", nil, "where to find a chart that the repository lacks, as `NAME=DIR` (repeatable)")
+}
+
+func (f *inputFlags) check() error {
+	f.Charts = map[string]string{}
+	for _, given := range f.charts {
+		name, path, _ := strings.Cut(given, "=")
+		if name == "" || path == "" {
+			return fmt.Errorf("--chart %s must be NAME=DIR", plaintext.Quote(given))
+		}
+		resolved, err := manifest.RealPath(path)
+		if err == nil && manifest.IsFolder(resolved) {
+			_, err = os.Stat(filepath.Join(resolved, manifest.ChartFile))
+		}
+		if err != nil {
+			return fmt.Errorf("--chart %s is no chart: %w", plaintext.Quote(given), err)
+		}
+		f.Charts[name] = resolved
+	}
+	return nil
+}
+
+// globs is a repeatable flag that refuses a malformed glob.
+type globs []string
+
+func addExclude(cmd *cobra.Command, to *[]string) {
+	cmd.Flags().Var((*globs)(to), "exclude", "pass over files and folders whose path ends in this `glob` (repeatable)")
+}
+
+func (g *globs) String() string { return strings.Join(*g, " ") }
+
+func (*globs) Type() string { return "stringArray" }
+
+func (g *globs) Set(glob string) error {
+	if !manifest.ValidGlob(glob) {
+		return errors.New("this is no glob: it is empty, or a [ or a { is not closed")
+	}
+	*g = append(*g, glob)
+	return nil
+}
+
+// newKustomizeCommand is run only by the program itself.
+func newKustomizeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: render.KustomizeCommand, Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if render.RunKustomize(cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()) != nil {
+				return errReported
+			}
+			return nil
+		},
+	}
+}

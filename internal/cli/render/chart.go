@@ -1,0 +1,112 @@
+package render
+
+import (
+	"bytes"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+)
+
+const valuesFile, schemaFile = "values.yaml", "values.schema.json"
+
+// Helm itself takes charts of up to 100 MiB.
+const maxChartSize, maxChartFiles, maxChartDepth = 64 << 20, 20_000, 5
+
+// chart is a copy in memory, with its subcharts unpacked. Helm gets only such a copy, since it would follow a link
+// anywhere, and download what a values.schema.json refers to.
+type chart struct {
+	// path is the real one of its folder or archive.
+	path       string
+	repository manifest.Repository
+	metadata   chartMetadata
+	// files has the content by slash-separated name.
+	files map[string][]byte
+	// mayMakeCluster is set if a template seems to, or a dependency that is missing.
+	mayMakeCluster bool
+	// missing has the dependencies that are not at hand.
+	missing []dependency
+	// room is what is left of the limits.
+	room struct{ bytes, files int }
+}
+
+type chartMetadata struct {
+	Name, Version, Type string
+	Dependencies        []dependency
+}
+
+type dependency struct{ Name, Version, Repository string }
+
+// chartShelf reads each chart once. Goroutines may share it.
+type chartShelf struct {
+	*Options
+	mutex  sync.Mutex
+	loaded map[string]loadedChart
+}
+
+type loadedChart struct {
+	*chart
+	err error
+}
+
+// load returns what could be read even with an error. Of a chart that cannot make a cluster it reads only the templates.
+func (s *chartShelf) load(path string, repository manifest.Repository) (*chart, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	loaded, known := s.loaded[path]
+	if known {
+		return loaded.chart, loaded.err
+	}
+	for _, isWhole := range []bool{false, true} {
+		loaded.chart = &chart{path: path, repository: repository, files: map[string][]byte{}}
+		loaded.room.bytes, loaded.room.files = maxChartSize, maxChartFiles
+		loaded.err = chartReader{loaded.chart, s.Options, isWhole}.read(path, "", repository, 0)
+		loaded.metadata = loaded.metadataAt("")
+		if loaded.mayMakeCluster = loaded.seemsToMakeCluster(); !loaded.mayMakeCluster {
+			break
+		}
+	}
+	if s.loaded == nil {
+		s.loaded = map[string]loadedChart{}
+	}
+	s.loaded[path] = loaded
+	return loaded.chart, loaded.err
+}
+
+func (c *chart) metadataAt(prefix string) (metadata chartMetadata) {
+	// Helm will report a file that cannot be parsed.
+	_ = yaml.Unmarshal(c.files[prefix+manifest.ChartFile], &metadata)
+	_ = yaml.Unmarshal(c.files[prefix+"requirements.yaml"], &metadata)
+	return metadata
+}
+
+func (c *chart) seemsToMakeCluster() bool {
+	for name, content := range c.files {
+		if strings.Contains("/"+name, "/templates/") && manifest.DeclaresJudgedKind(string(content)) &&
+			!bytes.Contains(content, []byte("CustomResourceDefinition")) {
+			return c.metadata.Type != "library"
+		}
+	}
+	return slices.ContainsFunc(c.missing, func(d dependency) bool { return isOurName(d.Name + " " + d.Repository) })
+}
+
+var ourName = regexp.MustCompile(`(?i)zookeeper|solr|pravega|\bzk\b`)
+
+// isOurName guesses from the name and the address of a chart or a base that is not at hand whether it makes a cluster.
+// The first word counts most, since the stock charts come from their operators' repositories.
+func isOurName(text string) bool {
+	name, _, _ := strings.Cut(text, " ")
+	return ourName.MatchString(name) && !strings.HasSuffix(name, "operator") && !strings.Contains(text, "bitnami")
+}
+
+func (c *chart) texts() (texts []string) {
+	for _, name := range slices.Sorted(maps.Keys(c.files)) {
+		texts = append(texts, name, string(c.files[name]))
+	}
+	return texts
+}

@@ -1,0 +1,153 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+)
+
+// A bare chart is one that no object installs. Its user runs helm, with values files that only --values can name.
+
+// DefaultReleaseName is the one that "helm template" takes.
+const DefaultReleaseName = "release-name"
+
+func (r *renderer) readValues(paths []string) (all []values, _ error) {
+	if len(r.Values) == 0 {
+		return nil, nil
+	}
+	isThePath := func(c placed[string]) bool { return c.what == c.tree.resolved || !c.tree.isFolder }
+	if r.chartFolders = slices.DeleteFunc(r.chartFolders, func(c placed[string]) bool { return !isThePath(c) }); len(paths) != 1 || len(r.chartFolders) != 1 {
+		return nil, ErrValuesNeedAChart
+	}
+	// Whatever else lies in the chart's folder is no part of this release.
+	r.found, r.kustomizations = nil, nil
+	for _, path := range r.Values {
+		file, err := manifest.Open(path, r.Search.Stdin)
+		if err != nil {
+			return nil, fmt.Errorf("--values: %w", file.Describe(err))
+		}
+		more, err := valuesInFile(file, path)
+		if known, ok := errors.AsType[*failure](err); ok && !known.isBroken {
+			more = []values{{content: file.Text(), err: err}}
+		} else if err != nil {
+			return nil, fmt.Errorf("--values: %w", err)
+		}
+		all = append(all, more...)
+	}
+	return all, nil
+}
+
+// ErrValuesNeedAChart is the error for Values with any other paths.
+var ErrValuesNeedAChart = errors.New("--values needs one PATH, which is a chart")
+
+func (r *renderer) bareCharts() []placed[string] {
+	return slices.DeleteFunc(slices.Clone(r.chartFolders), func(c placed[string]) bool { return r.used.Has(c.what) })
+}
+
+func (r *renderer) renderBareChart(ctx context.Context, at placed[string], given []values) Result {
+	t, path := at.tree, at.what
+	if manifest.IsFolder(path) {
+		path = filepath.Join(path, manifest.ChartFile)
+	}
+	c, err := r.charts.load(at.what, t.repository)
+	if !c.mayMakeCluster && (len(r.Values) == 0 || err == nil && len(c.missing) == 0) {
+		return Result{}
+	}
+	in := &installation{
+		chart: c, name: cmp.Or(r.ReleaseName, DefaultReleaseName), namespace: r.Namespace,
+		values: append(ownValues(c, t), given...), kubernetesVersion: r.KubernetesVersion,
+	}
+	for _, v := range given {
+		err = cmp.Or(err, v.err)
+	}
+	var text string
+	if err == nil {
+		text, err = in.render(ctx)
+	}
+	if known, ok := errors.AsType[*failure](err); ok && known.isBroken && len(r.Values) == 0 && strings.HasPrefix(known.reason, "helm says") {
+		err = cannot("with its own values, %s; pass yours with --values", known.reason)
+	}
+	if err != nil {
+		return failed(t.unrendered(path, "", in.texts()...), err)
+	}
+
+	shown := t.shown(path)
+	fallback := func(o *manifest.Object) manifest.Spot { return topOf(cmp.Or(templateOf(o, c, t), shown)) }
+	if len(r.Values) > 0 {
+		shown = r.Values[len(r.Values)-1]
+		fallback = func(*manifest.Object) manifest.Spot { return topOf(shown) }
+	}
+	origin := in.origin(ctx, fallback)
+	origin.IsForHelm = true
+	return Result{Inputs: []Input{{File: manifest.Rendered(shown, t.relative(path), text, origin)}}}
+}
+
+var sourceComment = regexp.MustCompile(`(?m)^# Source: [^/\n]+/(.+)$`)
+
+// templateOf returns the file that made an object, or "" if that is in an archive.
+func templateOf(o *manifest.Object, c *chart, t *tree) string {
+	if match := sourceComment.FindStringSubmatch(o.Text()); match != nil {
+		if path, err := t.repository.Resolve(filepath.Join(c.path, filepath.FromSlash(match[1]))); err == nil {
+			return t.shown(path)
+		}
+	}
+	return ""
+}
+
+var stockValue = regexp.MustCompile(`(?m)^(?:replicas|persistence|storageType|zk|zookeeper|solr):`)
+
+// nameStrayValues names the files that look like values for a cluster, and that nothing was rendered with. A plan
+// would otherwise take an edit of one for no change.
+func (r *renderer) nameStrayValues(result *Result) {
+	if len(r.Values) > 0 {
+		return
+	}
+	name := func(t *tree, path string, file *manifest.File) {
+		resolved, _ := manifest.RealPath(path)
+		source := t.unrendered(path, `it looks like a chart's values: check it with "webhook check CHART --values FILE"`, file.Text())
+		isNamed := slices.ContainsFunc(result.Unrendered, func(other output.Unrendered) bool { return other.File == source.File })
+		if !r.used.Has(resolved) && !isNamed && !r.Search.Excludes(source.File) {
+			result.Unrendered = append(result.Unrendered, source)
+		}
+	}
+	for _, f := range r.found {
+		if f.Err == nil && !f.File.IsStdin && looksLikeValues(f.File) && r.index.Patchers(f.File) == nil {
+			name(f.tree, f.path, f.File)
+		}
+	}
+	for _, at := range r.chartFolders {
+		c, _ := r.charts.load(at.what, at.tree.repository)
+		for _, inChart := range slices.Sorted(maps.Keys(c.files)) {
+			if !strings.HasPrefix(inChart, "values") || inChart == valuesFile || !manifest.HasManifestExtension(inChart) || !at.tree.isFolder {
+				continue
+			}
+			path := filepath.Join(c.path, filepath.FromSlash(inChart))
+			if file, err := at.tree.repository.Open(path); err == nil {
+				name(at.tree, path, file)
+			}
+		}
+	}
+}
+
+func looksLikeValues(file *manifest.File) bool {
+	text := file.Text()
+	if !stockValue.MatchString(text) || strings.Contains("\n"+text, "\nkind:") || strings.Contains(text, "bitnami") {
+		return false
+	}
+	return isOurName(path.Dir(file.Relative)+"/"+strings.TrimSuffix(path.Base(file.Relative), path.Ext(file.Relative))) || setsOurValues(text)
+}
+
+var ourValues = regexp.MustCompile(`pravega/zookeeper\b[^-]|adobe/zookeeper\b[^-]|(?s:\bzk\b.*\bprovided\b)|(?s:zookeeper.*\bvolumeSize\b)`)
+
+// setsOurValues reports whether values have something that only the two stock charts take.
+func setsOurValues(text string) bool { return ourValues.MatchString(text + "\n") }

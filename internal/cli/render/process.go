@@ -1,0 +1,113 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
+)
+
+// The limits of one rendering. Real ones take under a second, and some tens of megabytes.
+var timeLimit = 20 * time.Second
+
+const maxOutput, maxMemory = 32 << 20, 1 << 30
+
+// failure is why something cannot be rendered, and what to do about it.
+type failure struct {
+	reason string
+	// isBroken is set if the source would fail for its owner too, and not only here.
+	isBroken bool
+}
+
+func (f *failure) Error() string { return f.reason }
+
+func cannot(format string, args ...any) error { return &failure{reason: fmt.Sprintf(format, args...)} }
+
+func broken(format string, args ...any) error {
+	return &failure{reason: fmt.Sprintf(format, args...), isBroken: true}
+}
+
+// failed completes an Unrendered with an error.
+func failed(source output.Unrendered, err error) Result {
+	known, ok := errors.AsType[*failure](err)
+	source.Reason, source.IsBroken = err.Error(), !ok || known.isBroken
+	return Result{Unrendered: []output.Unrendered{source}}
+}
+
+// limitedBuffer ends the process that writes too much.
+type limitedBuffer struct {
+	text   strings.Builder
+	cancel context.CancelCauseFunc
+}
+
+func (b *limitedBuffer) Write(data []byte) (int, error) {
+	if b.text.Len()+len(data) > maxOutput {
+		b.cancel(broken("it renders more than %d MiB", maxOutput>>20))
+		return 0, io.ErrShortWrite
+	}
+	return b.text.Write(data)
+}
+
+// process is a program that renders.
+type process struct {
+	// name is for messages.
+	name, path string
+	args, env  []string
+	dir, stdin string
+}
+
+// run returns what the program prints.
+func (p process) run(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	ctx, stop := context.WithTimeoutCause(ctx, timeLimit, broken("%s takes more than %s on it", p.name, timeLimit))
+	defer stop()
+
+	stdout, stderr := &limitedBuffer{cancel: cancel}, &limitedBuffer{cancel: cancel}
+	command := exec.CommandContext(ctx, p.path, p.args...)
+	command.Env, command.Dir, command.WaitDelay = append(os.Environ(), p.env...), p.dir, time.Second
+	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(p.stdin), stdout, stderr
+	if err := command.Start(); err != nil {
+		return "", cmp.Or(context.Cause(ctx), cannot("%s does not start: %v", p.name, err))
+	}
+	limitMemory(command.Process.Pid)
+	err := command.Wait()
+	switch said := stderr.text.String(); {
+	case err == nil:
+		return stdout.text.String(), nil
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case strings.Contains(said, "out of memory"), strings.Contains(said, "cannot allocate memory"):
+		return "", broken("%s needs more than %d MiB for it", p.name, maxMemory>>20)
+	default:
+		return "", broken("%s says: %s", p.name, cmp.Or(gist(said, p.dir), err.Error()))
+	}
+}
+
+// Both programs quote the text that they stumble over, which may hold a password.
+var quotation = regexp.MustCompile("(?s)`.*`|\\{.*\\}|(?:map\\[|\\[patch: ).*\\]|\"(?:[^\"\\\\]|\\\\.){40,}\"|\"[^\"]*\\\\n[^\"]*\"")
+
+// gist returns the end of a program's error, which is where its cause is.
+func gist(said, folder string) string {
+	const longest = 300
+	if _, message, found := strings.Cut("\n"+said, "\nError: "); found {
+		said = message
+	}
+	said = quotation.ReplaceAllString(strings.ReplaceAll(said, folder+string(filepath.Separator), ""), redact.Hidden)
+	said, _, _ = strings.Cut(strings.TrimSpace(said), "\n\n")
+	said = strings.Join(strings.Fields(said), " ")
+	if len(said) > longest {
+		return redact.Hidden + strings.ToValidUTF8(said[len(said)-longest:], "")
+	}
+	return said
+}
