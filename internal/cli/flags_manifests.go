@@ -97,6 +97,7 @@ func (f *manifestFlags) render(cmd *cobra.Command, checker *check.Checker, paths
 	if err := checker.UseOld(old.Files, both.Files); err != nil {
 		return both, f.aboutOld(err)
 	}
+	both.CompareCharts(old)
 	both.unrenderedBefore = slices.Concat(old.Unrendered, checker.OldTemplates())
 	return both, nil
 }

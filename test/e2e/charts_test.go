@@ -133,6 +133,13 @@ func TestAFindingLandsOnTheValueThatCausesIt(t *testing.T) {
 				map[string]string{"a.yaml": inGit("  postRenderers: [{kustomize: {patches: [{target: {kind: ZookeeperCluster}, patch: '- {op: add, path: /spec/replicas, value: 4}'}]}}]\n")},
 				"a.yaml:2:1: warn",
 			},
+			"an object in the values": {
+				map[string]string{
+					"chart/templates/zk.yaml": "{{ toYaml .Values.object }}",
+					"a.yaml":                  inGit("  values:\n    object:\n" + under("      ", ordersHead+"spec: {replicas: 4}")),
+				},
+				"a.yaml:11:14: warn",
+			},
 			"a parameter": {
 				map[string]string{"a.yaml": application("  source:\n    path: chart\n    helm:\n      valuesObject: {size: 5}\n      parameters:\n      - name: size\n        value: '4'\n")},
 				"a.yaml:12:9: warn",
@@ -196,4 +203,14 @@ func TestAChartCanNeitherDownloadNorReadOutside(t *testing.T) {
 			r.run(t, "webhook check chart").expect(t, 2, "helm needs more than 1024 MiB")
 		}
 	})
+}
+
+func TestAnotherVersionOfAChartMakesAPlanIncomplete(t *testing.T) {
+	t.Parallel()
+	r := newGitRepository(t)
+	r.write(t, map[string]string{"a.yaml": helmRelease("zookeeper, version: 0.2.14", "")})
+	plan := "webhook plan --base HEAD --fail-on restart --chart zookeeper=" + stockChart("zookeeper")
+	r.run(t, "git add -A && git commit -qm first && "+plan).expect(t, 0, "1 unchanged")
+	r.write(t, map[string]string{"a.yaml": helmRelease("zookeeper, version: 0.2.15", "")})
+	r.run(t, plan).expect(t, 1, "incomplete", "changes its chart's version", `rendered with "0.2.14"`)
 }

@@ -10,7 +10,10 @@ import (
 
 // Repository is the folder outside of which nothing may be read on the word of a file, since that may come from a
 // stranger's pull request. Root is absolute, and free of links.
-type Repository struct{ Root string }
+type Repository struct {
+	Root  string
+	IsGit bool
+}
 
 // ErrOutside is the error for a path that leads out of the repository.
 var ErrOutside = errors.New("it is outside the repository")
@@ -32,13 +35,13 @@ func RepositoryOf(path string) Repository {
 	for folder := root; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		has := func(name string) bool { _, err := os.Lstat(filepath.Join(folder, name)); return err == nil }
 		if has(".git") {
-			return Repository{folder}
+			return Repository{Root: folder, IsGit: true}
 		}
 		if folder == here || has(ChartFile) || slices.ContainsFunc(KustomizationFiles, has) {
 			root = folder
 		}
 	}
-	return Repository{root}
+	return Repository{Root: root}
 }
 
 // RealPath returns a path that is absolute and free of links.

@@ -26,28 +26,47 @@ func NewIndex() *Index {
 	return &Index{byFolder: map[string]*Kustomization{}, patchers: map[string][]*Kustomization{}, resources: sets.New[string]()}
 }
 
-// Around reads every kustomization in the repositories of some paths, since one may name a patch anywhere in its own.
+// Around reads the kustomizations in some paths, above them, and in their git work trees, since one may name a patch
+// anywhere in its own.
 func Around(paths []string) *Index {
 	x, searched := NewIndex(), sets.New[string]()
 	for _, path := range paths {
-		repository := manifest.RepositoryOf(path)
-		if path == manifest.Stdin || searched.Has(repository.Root) {
+		root, err := manifest.RealPath(path)
+		if path == manifest.Stdin || err != nil {
 			continue
 		}
-		searched.Insert(repository.Root)
-		// A folder that cannot be read is for the search of the manifests to report.
-		_ = filepath.WalkDir(repository.Root, func(path string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-			case slices.Contains(manifest.KustomizationFiles, entry.Name()):
-				x.At(filepath.Dir(path), repository)
-			case entry.IsDir() && path != repository.Root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
-				return fs.SkipDir
-			}
-			return nil
-		})
+		repository := manifest.RepositoryOf(path)
+		x.AtAndAbove(filepath.Dir(root), repository)
+		if repository.IsGit {
+			root = repository.Root
+		}
+		if !searched.Has(root) {
+			searched.Insert(root)
+			x.search(root, repository)
+		}
 	}
 	return x
+}
+
+func (x *Index) search(root string, repository manifest.Repository) {
+	// A folder that cannot be read is for the search of the manifests to report.
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case slices.Contains(manifest.KustomizationFiles, entry.Name()):
+			x.At(filepath.Dir(path), repository)
+		case entry.IsDir() && path != root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+// AtAndAbove reads the kustomizations from a folder up to the repository's root. The folder is a real path.
+func (x *Index) AtAndAbove(folder string, repository manifest.Repository) {
+	for ; len(folder) >= len(repository.Root) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		x.At(folder, repository)
+	}
 }
 
 // At returns the kustomization of a folder, or nil. The folder is a real path.

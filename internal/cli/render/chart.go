@@ -46,7 +46,12 @@ type dependency struct{ Name, Version, Repository string }
 type chartShelf struct {
 	*Options
 	mutex  sync.Mutex
-	loaded map[string]loadedChart
+	loaded map[shelfKey]loadedChart
+}
+
+type shelfKey struct {
+	path    string
+	isWhole bool
 }
 
 type loadedChart struct {
@@ -54,28 +59,34 @@ type loadedChart struct {
 	err error
 }
 
-// load returns what could be read even with an error. Of a chart that cannot make a cluster it reads only the templates.
+// load returns what could be read even with an error. Of a chart that cannot make a cluster it reads only enough to tell.
 func (s *chartShelf) load(path string, repository manifest.Repository) (*chart, error) {
+	c, err := s.read(shelfKey{path, false}, repository)
+	if c.mayMakeCluster {
+		return s.loadWhole(path, repository)
+	}
+	return c, err
+}
+
+func (s *chartShelf) loadWhole(path string, repository manifest.Repository) (*chart, error) {
+	return s.read(shelfKey{path, true}, repository)
+}
+
+func (s *chartShelf) read(key shelfKey, repository manifest.Repository) (*chart, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	loaded, known := s.loaded[path]
-	if known {
-		return loaded.chart, loaded.err
-	}
-	for _, isWhole := range []bool{false, true} {
-		loaded.chart = &chart{path: path, repository: repository, files: map[string][]byte{}}
-		loaded.room.bytes, loaded.room.files = maxChartSize, maxChartFiles
-		loaded.err = chartReader{loaded.chart, s.Options, isWhole}.read(path, "", repository, 0)
-		loaded.metadata = loaded.metadataAt("")
-		if loaded.mayMakeCluster = loaded.seemsToMakeCluster(); !loaded.mayMakeCluster {
-			break
+	if _, known := s.loaded[key]; !known {
+		c := &chart{path: key.path, repository: repository, files: map[string][]byte{}}
+		c.room.bytes, c.room.files = maxChartSize, maxChartFiles
+		err := chartReader{c, s.Options, key.isWhole}.read(key.path, "", repository, 0)
+		c.metadata = c.metadataAt("")
+		if c.mayMakeCluster = c.seemsToMakeCluster(); !key.isWhole {
+			// A repository may have hundreds of charts.
+			c.files = nil
 		}
+		s.loaded[key] = loadedChart{c, err}
 	}
-	if s.loaded == nil {
-		s.loaded = map[string]loadedChart{}
-	}
-	s.loaded[path] = loaded
-	return loaded.chart, loaded.err
+	return s.loaded[key].chart, s.loaded[key].err
 }
 
 func (c *chart) metadataAt(prefix string) (metadata chartMetadata) {
@@ -87,7 +98,7 @@ func (c *chart) metadataAt(prefix string) (metadata chartMetadata) {
 
 func (c *chart) seemsToMakeCluster() bool {
 	for name, content := range c.files {
-		if strings.Contains("/"+name, "/templates/") && manifest.DeclaresJudgedKind(string(content)) &&
+		if (strings.Contains("/"+name, "/templates/") || name == valuesFile) && manifest.DeclaresJudgedKind(string(content)) &&
 			!bytes.Contains(content, []byte("CustomResourceDefinition")) {
 			return c.metadata.Type != "library"
 		}

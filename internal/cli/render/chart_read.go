@@ -107,7 +107,7 @@ func (c chartReader) readFolder(folder, prefix string, repository manifest.Repos
 		}
 		switch {
 		case strings.HasPrefix(name, ".") && name != ".helmignore":
-		case isTop && !c.isWhole && !slices.Contains([]string{manifest.ChartFile, "requirements.yaml", "templates", "charts"}, name):
+		case isTop && !c.isWhole && !slices.Contains([]string{manifest.ChartFile, "requirements.yaml", valuesFile, "templates", "charts"}, name):
 		case manifest.IsFolder(source):
 			firstErr = cmp.Or(firstErr, c.readFolder(source, prefix+name+"/", repository, false))
 		default:

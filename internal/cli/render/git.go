@@ -34,11 +34,11 @@ type Base struct {
 func OpenBase(ctx context.Context, ref string, paths, values []string) (_ *Base, err error) {
 	b := &Base{}
 	for _, path := range slices.Concat(values, paths) {
-		root := manifest.RepositoryOf(nearestExisting(path)).Root
-		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil && b.workTree == "" {
-			b.workTree = root
+		repository := manifest.RepositoryOf(nearestExisting(path))
+		if repository.IsGit && b.workTree == "" {
+			b.workTree = repository.Root
 		}
-		if b.workTree != root && len(values) == 0 {
+		if b.workTree != repository.Root && len(values) == 0 {
 			return nil, fmt.Errorf("%s is in no git work tree, or in another than the other paths", path)
 		}
 	}

@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 )
 
 // A bare chart is one that no object installs. Its user runs helm, with values files that only --values can name.
@@ -60,7 +57,9 @@ func (r *renderer) renderBareChart(ctx context.Context, at placed[string], given
 		path = filepath.Join(path, manifest.ChartFile)
 	}
 	c, err := r.charts.load(at.what, t.repository)
-	if !c.mayMakeCluster && (len(r.Values) == 0 || err == nil && len(c.missing) == 0) {
+	if len(r.Values) > 0 {
+		c, err = r.charts.loadWhole(at.what, t.repository)
+	} else if !c.mayMakeCluster {
 		return Result{}
 	}
 	in := &installation{
@@ -103,51 +102,3 @@ func templateOf(o *manifest.Object, c *chart, t *tree) string {
 	}
 	return ""
 }
-
-var stockValue = regexp.MustCompile(`(?m)^(?:replicas|persistence|storageType|zk|zookeeper|solr):`)
-
-// nameStrayValues names the files that look like values for a cluster, and that nothing was rendered with. A plan
-// would otherwise take an edit of one for no change.
-func (r *renderer) nameStrayValues(result *Result) {
-	if len(r.Values) > 0 {
-		return
-	}
-	name := func(t *tree, path string, file *manifest.File) {
-		resolved, _ := manifest.RealPath(path)
-		source := t.unrendered(path, `it looks like a chart's values: check it with "webhook check CHART --values FILE"`, file.Text())
-		isNamed := slices.ContainsFunc(result.Unrendered, func(other output.Unrendered) bool { return other.File == source.File })
-		if !r.used.Has(resolved) && !isNamed && !r.Search.Excludes(source.File) {
-			result.Unrendered = append(result.Unrendered, source)
-		}
-	}
-	for _, f := range r.found {
-		if f.Err == nil && !f.File.IsStdin && looksLikeValues(f.File) && r.index.Patchers(f.File) == nil {
-			name(f.tree, f.path, f.File)
-		}
-	}
-	for _, at := range r.chartFolders {
-		c, _ := r.charts.load(at.what, at.tree.repository)
-		for _, inChart := range slices.Sorted(maps.Keys(c.files)) {
-			if !strings.HasPrefix(inChart, "values") || inChart == valuesFile || !manifest.HasManifestExtension(inChart) || !at.tree.isFolder {
-				continue
-			}
-			path := filepath.Join(c.path, filepath.FromSlash(inChart))
-			if file, err := at.tree.repository.Open(path); err == nil {
-				name(at.tree, path, file)
-			}
-		}
-	}
-}
-
-func looksLikeValues(file *manifest.File) bool {
-	text := file.Text()
-	if !stockValue.MatchString(text) || strings.Contains("\n"+text, "\nkind:") || strings.Contains(text, "bitnami") {
-		return false
-	}
-	return isOurName(path.Dir(file.Relative)+"/"+strings.TrimSuffix(path.Base(file.Relative), path.Ext(file.Relative))) || setsOurValues(text)
-}
-
-var ourValues = regexp.MustCompile(`pravega/zookeeper\b[^-]|adobe/zookeeper\b[^-]|(?s:\bzk\b.*\bprovided\b)|(?s:zookeeper.*\bvolumeSize\b)`)
-
-// setsOurValues reports whether values have something that only the two stock charts take.
-func setsOurValues(text string) bool { return ourValues.MatchString(text + "\n") }

@@ -80,18 +80,35 @@ func (p process) run(ctx context.Context) (string, error) {
 	if err := command.Start(); err != nil {
 		return "", cmp.Or(context.Cause(ctx), cannot("%s does not start: %v", p.name, err))
 	}
-	limitMemory(command.Process.Pid)
+	go func() {
+		if outgrowsMemory(ctx, command.Process.Pid) {
+			cancel(broken("%s needs more than %d MiB for it", p.name, maxMemory>>20))
+		}
+	}()
 	err := command.Wait()
-	switch said := stderr.text.String(); {
+	switch {
 	case err == nil:
 		return stdout.text.String(), nil
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
-	case strings.Contains(said, "out of memory"), strings.Contains(said, "cannot allocate memory"):
-		return "", broken("%s needs more than %d MiB for it", p.name, maxMemory>>20)
-	default:
-		return "", broken("%s says: %s", p.name, cmp.Or(gist(said, p.dir), err.Error()))
 	}
+	return "", broken("%s says: %s", p.name, cmp.Or(gist(stderr.text.String(), p.dir), err.Error()))
+}
+
+// outgrowsMemory watches a process until ctx ends. Only Linux shows its size like this. A resource limit would not do,
+// since it lets a Go program make one allocation of any size.
+func outgrowsMemory(ctx context.Context, pid int) bool {
+	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		var reserved, resident int
+		pages, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/statm"))
+		if _, err := fmt.Sscan(string(pages), &reserved, &resident); err != nil {
+			return false
+		}
+		if resident > maxMemory/os.Getpagesize() {
+			return true
+		}
+	}
+	return false
 }
 
 // Both programs quote the text that they stumble over, which may hold a password.

@@ -55,11 +55,15 @@ func releasesOf(o *manifest.Object, t *tree) []*release {
 
 // releasesIn also notes the objects that may make a cluster in a way that is not rendered.
 func (r *renderer) releasesIn(file *manifest.File, t *tree, path string, result *Result) (releases []*release) {
-	if !strings.Contains(file.Text(), ".fluxcd.io") && !strings.Contains(file.Text(), "argoproj.io") {
+	if !releaseKind.MatchString(file.Text()) {
 		return nil
 	}
 	objects := objectsIn(file)
 	for _, o := range objects {
+		if r.Search.TakesDumps && o.GetResourceVersion() != "" {
+			// A dump has the clusters themselves.
+			continue
+		}
 		for _, rel := range releasesOf(o, t) {
 			rel.path, rel.beside, rel.renderer = path, objects, r
 			releases = append(releases, rel)
@@ -123,12 +127,17 @@ func (r *renderer) chartOfRelease(rel *release) (_ *chart, isOurs bool, err erro
 	if source == "" && !strings.Contains(rel.registry, "bitnami") {
 		source = r.chartCalled(name)
 	}
+	// Some charts render whatever objects their values hold.
+	holdsCluster := manifest.DeclaresJudgedKind(fmt.Sprint(rel.object.Object["spec"]))
 	if source == "" {
-		isOurs = isOurName(name+" "+rel.registry) || setsOurValues(rel.object.Text()) && !strings.HasSuffix(name, "operator")
+		isOurs = holdsCluster || isOurName(name+" "+rel.registry) || setsOurValues(rel.object.Text()) && !strings.HasSuffix(name, "operator")
 		return nil, isOurs, cannot("the chart %s is not in the repository: pass --chart %s=DIR", plaintext.Quote(name), plaintext.Clip(name, maxName))
 	}
 	c, err := r.charts.load(source, repository)
-	return c, c.mayMakeCluster || err != nil && isOurName(name), err
+	if holdsCluster {
+		c, err = r.charts.loadWhole(source, repository)
+	}
+	return c, holdsCluster || c.mayMakeCluster || err != nil && isOurName(name), err
 }
 
 // chartCalled returns the only chart of that name in the paths, for a release that installs it from a registry.
@@ -169,7 +178,7 @@ func (r *renderer) renderRelease(ctx context.Context, rel *release) Result {
 		if variable := manifest.VariableIn(o.Text()); variable != "" && strings.HasPrefix(err.Error(), "helm says") {
 			err = cannot("%s", output.NeedsVariable(variable))
 		}
-		source := rel.tree.unrendered(rel.path, "", slices.Concat(rel.texts(), rel.unusable, []string{fmt.Sprint(o.Object["spec"])})...)
+		source := rel.tree.unrendered(rel.path, "", slices.Concat(rel.texts(), rel.unusable, []string{rel.version, fmt.Sprint(o.Object["spec"])})...)
 		source.File, source.Name = rel.locate("kind").File, name
 		return failed(source, err)
 	}
@@ -178,6 +187,12 @@ func (r *renderer) renderRelease(ctx context.Context, rel *release) Result {
 	result := Result{Inputs: []Input{{File: manifest.Rendered(o.File().Path, o.File().Relative, text, origin)}}}
 	if have := rel.chart.metadata.Version; exactVersion.MatchString(rel.version) && strings.TrimPrefix(rel.version, "v") != strings.TrimPrefix(have, "v") {
 		result.Notes = []string{fmt.Sprintf("%s asks for version %s of its chart, and was rendered with %s", name, rel.version, plaintext.Quote(have))}
+	}
+	if rel.chartName != "" {
+		const reason = "it changes its chart's version, and only one is at hand: render each side with its own, and compare them with --old"
+		source := rel.tree.unrendered(rel.path, reason, rel.version)
+		source.File, source.Name = rel.locate("kind").File, name
+		result.standIns = []standIn{{source, rel.chart.metadata.Version}}
 	}
 	return result
 }

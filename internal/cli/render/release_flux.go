@@ -61,7 +61,7 @@ func (spec helmReleaseSpec) configure(rel *release) (err error) {
 	if spec.ChartRef.Name != "" {
 		// It has the chart's version.
 		for _, source := range rel.find(spec.ChartRef.Kind, spec.ChartRef.Name) {
-			rel.unusable = append(rel.unusable, source.Text())
+			rel.version += fmt.Sprint(source.Object["spec"])
 		}
 	}
 

@@ -43,6 +43,25 @@ type Result struct {
 	Inputs     []Input
 	Unrendered []output.Unrendered
 	Notes      []string
+	standIns   []standIn
+}
+
+// standIn is a release whose chart from a registry was replaced by the one at hand. Its fingerprint is that of the
+// version that it asks for.
+type standIn struct {
+	output.Unrendered
+	versionAtHand string
+}
+
+// CompareCharts adds the releases that ask for another chart than they did, where the same one stood in for both.
+func (r *Result) CompareCharts(old *Result) {
+	for _, now := range r.standIns {
+		if slices.ContainsFunc(old.standIns, func(was standIn) bool {
+			return was.Relative == now.Relative && was.Name == now.Name && was.versionAtHand == now.versionAtHand && was.Fingerprint != now.Fingerprint
+		}) {
+			r.Unrendered = append(r.Unrendered, now.Unrendered)
+		}
+	}
 }
 
 // Input is a file to judge, or one that cannot be read.
@@ -62,7 +81,7 @@ func (r *Result) Files(yield func(*manifest.File, error) bool) {
 
 func (r *Result) add(other Result) {
 	r.Inputs, r.Unrendered = append(r.Inputs, other.Inputs...), append(r.Unrendered, other.Unrendered...)
-	r.Notes = append(r.Notes, other.Notes...)
+	r.Notes, r.standIns = append(r.Notes, other.Notes...), append(r.standIns, other.standIns...)
 }
 
 type renderer struct {
@@ -92,7 +111,7 @@ type placed[T any] struct {
 // Paths renders all that some paths hold.
 func Paths(ctx context.Context, paths []string, options Options) (*Result, error) {
 	r := &renderer{Options: options, index: overlays.NewIndex(), chartOf: map[string]string{}, used: sets.New[string]()}
-	r.charts.Options = &r.Options
+	r.charts = chartShelf{Options: &r.Options, loaded: map[shelfKey]loadedChart{}}
 	for _, path := range paths {
 		r.scan(path)
 	}

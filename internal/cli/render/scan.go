@@ -60,10 +60,8 @@ func (r *renderer) scan(path string) {
 	}
 	// A path that does not exist is reported as a file that cannot be read.
 	t.resolved, _ = manifest.RealPath(t.given)
-	for folder := t.resolved; path != manifest.Stdin && strings.HasPrefix(folder, t.repository.Root) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		// These may name files of the tree as their patches.
-		r.index.At(folder, t.repository)
-	}
+	// These may name files of the tree as their patches.
+	r.index.AtAndAbove(t.resolved, t.repository)
 	if !t.isFolder && strings.HasSuffix(path, ".tgz") {
 		r.chartFolders = append(r.chartFolders, placed[string]{filepath.Join(t.resolved, filepath.Base(path)), t})
 		return
@@ -181,7 +179,7 @@ func (r *renderer) addPlain(f *found, result *Result) []*release {
 }
 
 var (
-	releaseKind = regexp.MustCompile(`kind\W+(?:HelmRelease|Application)\b`)
+	releaseKind = regexp.MustCompile(`kind\W+(?:HelmRelease|Application|Kustomization)`)
 	chartKey    = regexp.MustCompile(`\b(?:chart|path)["']?:[ "']*([\w./-]+)`)
 )
 
