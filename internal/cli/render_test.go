@@ -246,7 +246,7 @@ func TestABrokenOverlayFailsAndPlansNoDeletion(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			files["old/kustomization.yaml"] = onBase
 			enterRepository(t, withBase("  replicas: 3", files))
-			webhook(t, "", "plan", "--old=old", "new").expect(t, exitFailed, "kustomize says").lacks(t, "delete", "hunter2", "deny")
+			webhook(t, "", "plan", "--old=old", "new").expect(t, exitFailed, "cannot render new/kustomization.yaml").lacks(t, "delete", "hunter2", "deny")
 		})
 	}
 }

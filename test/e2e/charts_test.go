@@ -214,3 +214,14 @@ func TestAnotherVersionOfAChartMakesAPlanIncomplete(t *testing.T) {
 	r.write(t, map[string]string{"a.yaml": helmRelease("zookeeper, version: 0.2.15", "")})
 	r.run(t, plan).expect(t, 1, "incomplete", "changes its chart's version", `rendered with "0.2.14"`)
 }
+
+func TestAVariableCountsOnlyIfItReachesTheCluster(t *testing.T) {
+	t.Parallel()
+	r := newGitRepository(t)
+	r.write(t, ownChart)
+	r.write(t, map[string]string{"chart/templates/zk.yaml": strings.Replace(ownChart["chart/templates/zk.yaml"], ".size", ".size | int", 1)})
+	for values, says := range map[string]string{"size: ${SIZE}": "${SIZE}: substitute", "heap: ${HEAP}": "${HEAP}: substitute", "host: ${HOST}": "1 cluster checked"} {
+		r.write(t, map[string]string{"a.yaml": helmRelease("own", "  values:\n    "+values)})
+		r.run(t, "webhook check --ignore-unrelated .").expect(t, 0, says, "0 denied")
+	}
+}

@@ -22,9 +22,16 @@ var (
 )
 
 // The annotations by which Helm finds an object's release.
-const HelmReleaseName, HelmReleaseNamespace = "meta.helm.sh/release-name", "meta.helm.sh/release-namespace"
+const (
+	HelmReleaseName      = "meta.helm.sh/release-name"
+	HelmReleaseNamespace = "meta.helm.sh/release-namespace"
+)
 
-const managedByLabel, instanceLabel, argoTrackingID = "app.kubernetes.io/managed-by", "app.kubernetes.io/instance", "argocd.argoproj.io/tracking-id"
+const (
+	managedByLabel = "app.kubernetes.io/managed-by"
+	instanceLabel  = "app.kubernetes.io/instance"
+	argoTrackingID = "argocd.argoproj.io/tracking-id"
+)
 
 // KeepToolMarks gives what the write sends the labels and annotations that a tool has put on the stored object.
 func (w *Write) KeepToolMarks() {

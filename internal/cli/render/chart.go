@@ -106,13 +106,16 @@ func (c *chart) seemsToMakeCluster() bool {
 	return slices.ContainsFunc(c.missing, func(d dependency) bool { return isOurName(d.Name + " " + d.Repository) })
 }
 
-var ourName = regexp.MustCompile(`(?i)zookeeper|solr|pravega|\bzk\b`)
+var (
+	ourName       = regexp.MustCompile(`(?i)zookeeper|solr|pravega|\bzk\b`)
+	companionName = regexp.MustCompile(`(?:operator|webhook|exporter)$`)
+)
 
 // isOurName guesses from the name and the address of a chart or a base that is not at hand whether it makes a cluster.
 // The first word counts most, since the stock charts come from their operators' repositories.
 func isOurName(text string) bool {
 	name, _, _ := strings.Cut(text, " ")
-	return ourName.MatchString(name) && !strings.HasSuffix(name, "operator") && !strings.Contains(text, "bitnami")
+	return ourName.MatchString(name) && !companionName.MatchString(name) && !strings.Contains(text, "bitnami")
 }
 
 func (c *chart) texts() (texts []string) {

@@ -4,14 +4,19 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
@@ -31,10 +36,7 @@ type values struct {
 func valuesIn(file *manifest.File, locate func(*manifest.Object) locator) (all []values, _ error) {
 	for document, err := range file.Documents() {
 		if err != nil {
-			if name := manifest.VariableIn(document.Text()); name != "" {
-				return nil, cannot("%s", output.NeedsVariable(name))
-			}
-			return nil, broken("%v", file.Describe(err))
+			return nil, unparsed(file.Path, document, err)
 		}
 		for _, o := range document.Objects() {
 			all = append(all, values{content: o.Value(), locate: locate(o)})
@@ -73,7 +75,47 @@ func (in *installation) texts() []string {
 	return texts
 }
 
+// render refuses a result that rests on a ${VARIABLE} without showing it, as when a template takes one for a number.
+// One that shows is found when the cluster is judged.
 func (in *installation) render(ctx context.Context) (string, error) {
+	text, err := in.runHelm(ctx)
+	if known, ok := errors.AsType[*failure](err); err != nil && (!ok || !known.isBroken) {
+		return "", err
+	}
+	substituted, variable, clusters := *in, "", clustersIn(text)
+	substituted.values = slices.Clone(in.values)
+	for i := range substituted.values {
+		v := &substituted.values[i]
+		for _, leaf := range fieldpath.Scalars(v.content) {
+			if name := manifest.VariableIn(leaf.Text); name != "" && !strings.Contains(clusters, strings.TrimSuffix(name, "}")) {
+				v.content, v.isOwn, variable = fieldpath.Replaced(v.content, leaf.Path, int64(1)), false, cmp.Or(variable, name)
+			}
+		}
+	}
+	if variable == "" {
+		return text, err
+	}
+	// A failure with the number says nothing, since the variable may stand for a text.
+	if other, otherErr := substituted.runHelm(ctx); err != nil || otherErr == nil && clustersIn(other) != clusters {
+		return "", cannot("%s", output.NeedsVariable(variable))
+	}
+	return text, nil
+}
+
+// clustersIn prints the ZookeeperClusters of a rendered text, and what its SolrClouds say about theirs.
+func clustersIn(text string) (printed string) {
+	for _, o := range objectsIn(manifest.Rendered("", "", text, nil)) {
+		if o.IsSolrCloud() {
+			provided, _ := fieldpath.Lookup(o.Object, solr.Provided.Parent())
+			printed += fmt.Sprint(o.Object["metadata"], provided)
+		} else if o.IsJudged() {
+			printed += fmt.Sprint(o.Object)
+		}
+	}
+	return printed
+}
+
+func (in *installation) runHelm(ctx context.Context) (string, error) {
 	if len(in.chart.missing) > 0 {
 		return "", cannot(`the chart lacks its dependency %s: run "helm dependency build", or pass --chart %s=DIR`,
 			plaintext.Quote(in.chart.missing[0].Name), plaintext.Clip(in.chart.missing[0].Name, maxName))

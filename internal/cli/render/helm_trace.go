@@ -118,7 +118,7 @@ func (t *tracer) follows(ctx context.Context, o *manifest.Object, field fieldpat
 	changed := &tried.values[c.source]
 	value, _ := fieldpath.Lookup(changed.content, c.path)
 	changed.content, changed.isOwn = fieldpath.Replaced(changed.content, c.path, another(value)), false
-	rendered, err := tried.render(ctx)
+	rendered, err := tried.runHelm(ctx)
 	if err != nil {
 		return false
 	}

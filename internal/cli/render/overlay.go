@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/overlays"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 )
@@ -159,11 +158,25 @@ func (r *renderer) renderOverlay(ctx context.Context, o *overlay) (result overla
 	return result
 }
 
-// explain tells a variable, which only needs substituting, from a fault.
+// explain looks for a file that cannot be parsed, since kustomize would name neither its line nor the cause.
 func (o *overlay) explain(err error) error {
-	for _, file := range o.resources {
-		if name := manifest.VariableIn(file.Text()); name != "" && !parses(file) {
-			return cannot("%s", output.NeedsVariable(name))
+	var files []*manifest.File
+	for _, k := range o.parts {
+		files = append(files, k.File)
+		for _, patch := range k.Patches {
+			if patch.Path != "" {
+				files = append(files, patch.Content())
+			}
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(o.resources)) {
+		files = append(files, o.resources[path])
+	}
+	for _, file := range files {
+		for document, parseErr := range file.Documents() {
+			if parseErr != nil {
+				return unparsed(o.tree.shown(file.Path), document, parseErr)
+			}
 		}
 	}
 	return err

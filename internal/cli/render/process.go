@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
@@ -21,28 +19,6 @@ import (
 var timeLimit = 20 * time.Second
 
 const maxOutput, maxMemory = 32 << 20, 1 << 30
-
-// failure is why something cannot be rendered, and what to do about it.
-type failure struct {
-	reason string
-	// isBroken is set if the source would fail for its owner too, and not only here.
-	isBroken bool
-}
-
-func (f *failure) Error() string { return f.reason }
-
-func cannot(format string, args ...any) error { return &failure{reason: fmt.Sprintf(format, args...)} }
-
-func broken(format string, args ...any) error {
-	return &failure{reason: fmt.Sprintf(format, args...), isBroken: true}
-}
-
-// failed completes an Unrendered with an error.
-func failed(source output.Unrendered, err error) Result {
-	known, ok := errors.AsType[*failure](err)
-	source.Reason, source.IsBroken = err.Error(), !ok || known.isBroken
-	return Result{Unrendered: []output.Unrendered{source}}
-}
 
 // limitedBuffer ends the process that writes too much.
 type limitedBuffer struct {

@@ -16,7 +16,6 @@ import (
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
@@ -130,7 +129,7 @@ func (r *renderer) chartOfRelease(rel *release) (_ *chart, isOurs bool, err erro
 	// Some charts render whatever objects their values hold.
 	holdsCluster := manifest.DeclaresJudgedKind(fmt.Sprint(rel.object.Object["spec"]))
 	if source == "" {
-		isOurs = holdsCluster || isOurName(name+" "+rel.registry) || setsOurValues(rel.object.Text()) && !strings.HasSuffix(name, "operator")
+		isOurs = holdsCluster || isOurName(name+" "+rel.registry) || setsOurValues(rel.object.Text()) && !companionName.MatchString(name)
 		return nil, isOurs, cannot("the chart %s is not in the repository: pass --chart %s=DIR", plaintext.Quote(name), plaintext.Clip(name, maxName))
 	}
 	c, err := r.charts.load(source, repository)
@@ -175,9 +174,6 @@ func (r *renderer) renderRelease(ctx context.Context, rel *release) Result {
 		text, err = rel.render(ctx)
 	}
 	if err != nil {
-		if variable := manifest.VariableIn(o.Text()); variable != "" && strings.HasPrefix(err.Error(), "helm says") {
-			err = cannot("%s", output.NeedsVariable(variable))
-		}
 		source := rel.tree.unrendered(rel.path, "", slices.Concat(rel.texts(), rel.unusable, []string{rel.version, fmt.Sprint(o.Object["spec"])})...)
 		source.File, source.Name = rel.locate("kind").File, name
 		return failed(source, err)
