@@ -31,7 +31,8 @@ func (f *manifestFlags) register(cmd *cobra.Command) {
 	f.inputs.register(cmd)
 	f.state.register(cmd)
 	cmd.Flags().StringVar(&f.old, "old", "", "`path` with the clusters as they are now, to judge the manifests as updates")
-	cmd.Flags().StringSliceVar(&f.allow, "allow", nil, "turn a rule's denial into a warning for one cluster, as `[NAMESPACE/]NAME=ID` (repeatable)")
+	cmd.Flags().StringSliceVar(&f.allow, "allow", nil,
+		"turn a rule's denial into a warning for one cluster, as `[NAMESPACE/]NAME=ID` (repeatable)")
 }
 
 func (f *manifestFlags) checker(cmd *cobra.Command, paths []string) (*check.Checker, error) {
@@ -110,7 +111,9 @@ func (f *manifestFlags) aboutOld(err error) error {
 }
 
 // renderOld also returns the paths without those that have been deleted since the base.
-func (f *manifestFlags) renderOld(cmd *cobra.Command, paths []string, options render.Options) (old *render.Result, remaining []string, err error) {
+func (f *manifestFlags) renderOld(
+	cmd *cobra.Command, paths []string, options render.Options,
+) (old *render.Result, remaining []string, err error) {
 	options.Prepare, options.Search.TakesDumps = nil, true
 	if f.base == "" {
 		if old, err = render.Paths(cmd.Context(), []string{f.old}, options); errors.Is(err, render.ErrValuesNeedAChart) {

@@ -54,7 +54,8 @@ that only the old side has is a deletion.`,
 	flags.StringVar(&o.base, "base", "", "git `ref` to compare with, as of where HEAD left it (PATH is then . by default)")
 	cmd.MarkFlagsMutuallyExclusive("base", "old")
 	flags.BoolVar(&o.diff, "diff", false, "show the operator's objects before and after")
-	flags.BoolVar(&o.serverSide, "server-side", false, "merge as a forced server-side apply would, or with =false as kubectl apply, whatever manages the object")
+	flags.BoolVar(&o.serverSide, "server-side", false,
+		"merge as a forced server-side apply would, or with =false as kubectl apply, whatever manages the object")
 	flags.StringVar(&o.manager, "field-manager", "kubectl", "with --server-side, the `name` of the manager that applies")
 	return cmd
 }

@@ -33,13 +33,15 @@ func (l *Live) HelmManifest(ctx context.Context, stored *unstructured.Unstructur
 	}
 	ctx, cancel := l.limit(ctx)
 	defer cancel()
-	secrets, err := l.Client.Objects.Resource(state.Secrets.Resource).Namespace(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	secrets, err := l.Client.Objects.Resource(state.Secrets.Resource).Namespace(namespace).
+		List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
 	if err != nil || len(secrets.Items) != 1 {
 		return nil
 	}
 	encoded, _, _ := unstructured.NestedString(secrets.Items[0].Object, "data", "release")
 	// Helm encodes the release once, and the Secret again.
-	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded))))
+	data := base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded))
+	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, data))
 	var release struct{ Manifest string }
 	if err != nil || json.NewDecoder(io.LimitReader(unzipped, maxRelease)).Decode(&release) != nil {
 		return nil

@@ -57,7 +57,8 @@ func (w *Write) AddToolMarks(to *unstructured.Unstructured) {
 		// Before version 3, Argo CD tracks by this.
 		labels = append(labels, instanceLabel)
 	}
-	if stored.Labels[managedByLabel] == "Helm" && (stored.Annotations[HelmReleaseName] != "" || w.Manifest.IsSolrCloud() && w.StoredCloud == nil) {
+	knowsOnlyLabels := w.Manifest.IsSolrCloud() && w.StoredCloud == nil
+	if stored.Labels[managedByLabel] == "Helm" && (stored.Annotations[HelmReleaseName] != "" || knowsOnlyLabels) {
 		labels = append(labels, managedByLabel)
 	}
 	copyEntries(to, "labels", stored.Labels, labels)

@@ -24,7 +24,8 @@ type Unrendered struct {
 
 // NeedsVariable is the reason for a source with a ${VARIABLE}.
 func NeedsVariable(name string) string {
-	return fmt.Sprintf(`it has the variable %s: substitute it, as envsubst does, and pipe that into "webhook check -" or "webhook plan -"`, name)
+	return fmt.Sprintf(`it has the variable %s: substitute it, as envsubst does, `+
+		`and pipe that into "webhook check -" or "webhook plan -"`, name)
 }
 
 func (u Unrendered) label() string {
@@ -66,7 +67,8 @@ func MarkChanged(now, old []Unrendered) []Unrendered {
 	}
 	marked := slices.Clone(now)
 	for i, u := range now {
-		marked[i].MayHaveChanged = !slices.ContainsFunc(old, func(was Unrendered) bool { return isAt(u)(was) && was.Fingerprint == u.Fingerprint })
+		marked[i].MayHaveChanged = !slices.ContainsFunc(old,
+			func(was Unrendered) bool { return isAt(u)(was) && was.Fingerprint == u.Fingerprint })
 	}
 	for _, was := range old {
 		if !slices.ContainsFunc(now, isAt(was)) {

@@ -74,8 +74,9 @@ func (p *Planner) refuseConflicts(w *check.Write, causes []metav1.StatusCause, b
 		}
 		p.Refuse(w, validation.Finding{
 			Rule: rules.ApplyConflict, Field: field,
-			Problem: phrase.Of("%s has written another value, so %s would fail with a conflict", conflictingManager.FindString(cause.Message), by.name),
-			Remedy:  phrase.Of("write the stored value, or apply with --force-conflicts"),
+			Problem: phrase.Of("%s has written another value, so %s would fail with a conflict",
+				conflictingManager.FindString(cause.Message), by.name),
+			Remedy: phrase.Of("write the stored value, or apply with --force-conflicts"),
 		})
 	}
 }

@@ -76,7 +76,9 @@ func (p *Planner) Plan(ctx context.Context, w *check.Write) (output.Result, erro
 }
 
 // planGravest plans the write by each tool that may apply it.
-func (p *Planner) planGravest(ctx context.Context, w *check.Write, stored *unstructured.Unstructured, tools []tool) (gravest output.Result, _ error) {
+func (p *Planner) planGravest(
+	ctx context.Context, w *check.Write, stored *unstructured.Unstructured, tools []tool,
+) (gravest output.Result, _ error) {
 	var planned []*unstructured.Unstructured
 	for i, by := range tools {
 		merged := *w

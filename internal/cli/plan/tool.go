@@ -126,7 +126,9 @@ func byHand(entries []metav1.ManagedFieldsEntry) sets.Set[string] {
 
 // helm3 needs the release's last manifest. Without that, it has at least what Helm still owns, and at most what anyone
 // but the operator does.
-func (p *Planner) helm3(ctx context.Context, helm tool, stored *unstructured.Unstructured, isHelms func(metav1.ManagedFieldsEntry) bool) []tool {
+func (p *Planner) helm3(
+	ctx context.Context, helm tool, stored *unstructured.Unstructured, isHelms func(metav1.ManagedFieldsEntry) bool,
+) []tool {
 	if live, isLive := p.State.(*check.Live); isLive {
 		if last := live.HelmManifest(ctx, stored); last != nil {
 			// It was decoded a moment ago.

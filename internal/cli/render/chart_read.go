@@ -91,6 +91,9 @@ func (c chartReader) builtElsewhere(d dependency, parent string, repository mani
 	return archives[0]
 }
 
+// tellingParts are those that show whether a chart can make a cluster.
+var tellingParts = []string{manifest.ChartFile, "requirements.yaml", valuesFile, "templates", "charts"}
+
 func (c chartReader) readFolder(folder, prefix string, repository manifest.Repository, isTop bool) (firstErr error) {
 	resolved, err := repository.Resolve(folder)
 	if err != nil {
@@ -107,7 +110,7 @@ func (c chartReader) readFolder(folder, prefix string, repository manifest.Repos
 		}
 		switch {
 		case strings.HasPrefix(name, ".") && name != ".helmignore":
-		case isTop && !c.isWhole && !slices.Contains([]string{manifest.ChartFile, "requirements.yaml", valuesFile, "templates", "charts"}, name):
+		case isTop && !c.isWhole && !slices.Contains(tellingParts, name):
 		case manifest.IsFolder(source):
 			firstErr = cmp.Or(firstErr, c.readFolder(source, prefix+name+"/", repository, false))
 		default:

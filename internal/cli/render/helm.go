@@ -79,7 +79,7 @@ func (in *installation) texts() []string {
 // One that shows is found when the cluster is judged.
 func (in *installation) render(ctx context.Context) (string, error) {
 	text, err := in.runHelm(ctx)
-	if known, ok := errors.AsType[*failure](err); err != nil && (!ok || !known.isBroken) {
+	if known, ok := errors.AsType[*failure](err); err != nil && (!ok || !known.isRefusal) {
 		return "", err
 	}
 	substituted, variable, clusters := *in, "", clustersIn(text)

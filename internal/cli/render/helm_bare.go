@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 )
@@ -22,8 +21,9 @@ func (r *renderer) readValues(paths []string) (all []values, _ error) {
 	if len(r.Values) == 0 {
 		return nil, nil
 	}
-	isThePath := func(c placed[string]) bool { return c.what == c.tree.resolved || !c.tree.isFolder }
-	if r.chartFolders = slices.DeleteFunc(r.chartFolders, func(c placed[string]) bool { return !isThePath(c) }); len(paths) != 1 || len(r.chartFolders) != 1 {
+	isBelowThePath := func(c placed[string]) bool { return c.tree.isFolder && c.what != c.tree.resolved }
+	r.chartFolders = slices.DeleteFunc(r.chartFolders, isBelowThePath)
+	if len(paths) != 1 || len(r.chartFolders) != 1 {
 		return nil, ErrValuesNeedAChart
 	}
 	// Whatever else lies in the chart's folder is no part of this release.
@@ -73,7 +73,8 @@ func (r *renderer) renderBareChart(ctx context.Context, at placed[string], given
 	if err == nil {
 		text, err = in.render(ctx)
 	}
-	if known, ok := errors.AsType[*failure](err); ok && known.isBroken && len(r.Values) == 0 && strings.HasPrefix(known.reason, "helm says") {
+	if known, ok := errors.AsType[*failure](err); ok && known.isRefusal && len(r.Values) == 0 {
+		// A chart may require values that it has no default for.
 		err = cannot("with its own values, %s; pass yours with --values", known.reason)
 	}
 	if err != nil {

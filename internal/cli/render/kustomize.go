@@ -48,9 +48,15 @@ func (job kustomizeJob) run(ctx context.Context) (string, error) {
 	return rendered, err
 }
 
-const refused = "refused"
+// refused is all that the process says if it fails on one of our limits, and not on a fault.
+const refused = "refused by zookeeper-webhook"
 
 var errDownload = errors.New("nothing is downloaded")
+
+// The library flattens its errors to text.
+var signsOfOurLimits = []string{
+	errDownload.Error(), manifest.ErrOutside.Error(), "no 'git' program", "external plugins disabled", "--enable-",
+}
 
 type offline struct{}
 
@@ -73,7 +79,7 @@ func RunKustomize(stdin io.Reader, stdout, stderr io.Writer) (err error) {
 	options.LoadRestrictions = types.LoadRestrictionsNone
 	objects, err := krusty.MakeKustomizer(options).Run(confined{filesys.MakeFsOnDisk(), job}, job.Folder)
 	if err != nil {
-		for _, sign := range []string{errDownload.Error(), manifest.ErrOutside.Error(), "no 'git' program", "external plugins disabled", "--enable-"} {
+		for _, sign := range signsOfOurLimits {
 			if strings.Contains(err.Error(), sign) {
 				return errors.New(refused)
 			}

@@ -210,7 +210,8 @@ func (o *overlay) withoutAbsent() map[string]string {
 		for _, name := range []string{"resources", "bases", "generators", "patches", "patchesStrategicMerge"} {
 			if entries, isList := fields[name].([]any); isList {
 				fields[name] = slices.DeleteFunc(entries, func(entry any) bool {
-					return slices.ContainsFunc(fieldpath.Scalars(entry), func(leaf fieldpath.Leaf) bool { return leaf.Text != "" && dropped.Has(leaf.Text) })
+					return slices.ContainsFunc(fieldpath.Scalars(entry),
+						func(leaf fieldpath.Leaf) bool { return leaf.Text != "" && dropped.Has(leaf.Text) })
 				})
 			}
 		}

@@ -74,7 +74,8 @@ func (r *renderer) overlayTracer(o *overlay) func(*manifest.Object, fieldpath.Pa
 		// Of "zk" and "zk-b", only the longer name is that of the object "prod-zk-b".
 		slices.SortStableFunc(wholes, func(a, b layer) int { return len(b.GetName()) - len(a.GetName()) })
 		for _, l := range wholes {
-			if own, ownSteps := fieldpath.Lookup(l.Value(), path[:steps]); ownSteps == steps && (!fieldpath.IsScalar(value) || isPartOf(own, value)) {
+			own, ownSteps := fieldpath.Lookup(l.Value(), path[:steps])
+			if ownSteps == steps && (!fieldpath.IsScalar(value) || isPartOf(own, value)) {
 				return l.locate(path[:steps])
 			}
 		}

@@ -68,7 +68,8 @@ func (p process) run(ctx context.Context) (string, error) {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	}
-	return "", broken("%s says: %s", p.name, cmp.Or(gist(stderr.text.String(), p.dir), err.Error()))
+	reason := p.name + " says: " + cmp.Or(gist(stderr.text.String(), p.dir), err.Error())
+	return "", &failure{reason: reason, isBroken: true, isRefusal: true}
 }
 
 // outgrowsMemory watches a process until ctx ends. Only Linux shows its size like this. A resource limit would not do,

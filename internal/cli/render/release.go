@@ -1,13 +1,10 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,7 +15,6 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
 // release is an object that installs a chart: a HelmRelease, or one source of an Application.
@@ -37,9 +33,9 @@ type release struct {
 	beside   []*manifest.Object
 	renderer *renderer
 	installation
-	// unusable has the texts that it rests on beyond its installation.
-	unusable []string
-	err      error
+	// otherInputs has the texts that it rests on beyond its installation.
+	otherInputs []string
+	err         error
 }
 
 func releasesOf(o *manifest.Object, t *tree) []*release {
@@ -116,7 +112,8 @@ func (r *renderer) chartOfRelease(rel *release) (_ *chart, isOurs bool, err erro
 	}
 	if rel.chartPath != "" {
 		inRepository, err := rel.tree.repository.Resolve(filepath.Join(rel.tree.repository.Root, filepath.FromSlash(rel.chartPath)))
-		if _, noChart := os.Stat(filepath.Join(inRepository, manifest.ChartFile)); err == nil && (noChart == nil || !manifest.IsFolder(inRepository)) {
+		_, noChart := os.Stat(filepath.Join(inRepository, manifest.ChartFile))
+		if err == nil && (noChart == nil || !manifest.IsFolder(inRepository)) {
 			source, repository = inRepository, rel.tree.repository
 		} else if err == nil {
 			// An Application's folder of manifests is found by itself.
@@ -130,7 +127,8 @@ func (r *renderer) chartOfRelease(rel *release) (_ *chart, isOurs bool, err erro
 	holdsCluster := manifest.DeclaresJudgedKind(fmt.Sprint(rel.object.Object["spec"]))
 	if source == "" {
 		isOurs = holdsCluster || isOurName(name+" "+rel.registry) || setsOurValues(rel.object.Text()) && !companionName.MatchString(name)
-		return nil, isOurs, cannot("the chart %s is not in the repository: pass --chart %s=DIR", plaintext.Quote(name), plaintext.Clip(name, maxName))
+		return nil, isOurs, cannot("the chart %s is not in the repository: pass --chart %s=DIR",
+			plaintext.Quote(name), plaintext.Clip(name, maxName))
 	}
 	c, err := r.charts.load(source, repository)
 	if holdsCluster {
@@ -174,113 +172,26 @@ func (r *renderer) renderRelease(ctx context.Context, rel *release) Result {
 		text, err = rel.render(ctx)
 	}
 	if err != nil {
-		source := rel.tree.unrendered(rel.path, "", slices.Concat(rel.texts(), rel.unusable, []string{rel.version, fmt.Sprint(o.Object["spec"])})...)
+		inputs := slices.Concat(rel.texts(), rel.otherInputs, []string{rel.version, fmt.Sprint(o.Object["spec"])})
+		source := rel.tree.unrendered(rel.path, "", inputs...)
 		source.File, source.Name = rel.locate("kind").File, name
 		return failed(source, err)
 	}
 	origin := rel.origin(ctx, func(*manifest.Object) manifest.Spot { return rel.locate("kind") })
 	origin.Name = name
 	result := Result{Inputs: []Input{{File: manifest.Rendered(o.File().Path, o.File().Relative, text, origin)}}}
-	if have := rel.chart.metadata.Version; exactVersion.MatchString(rel.version) && strings.TrimPrefix(rel.version, "v") != strings.TrimPrefix(have, "v") {
-		result.Notes = []string{fmt.Sprintf("%s asks for version %s of its chart, and was rendered with %s", name, rel.version, plaintext.Quote(have))}
+	have := rel.chart.metadata.Version
+	if exactVersion.MatchString(rel.version) && strings.TrimPrefix(rel.version, "v") != strings.TrimPrefix(have, "v") {
+		result.Notes = []string{fmt.Sprintf("%s asks for version %s of its chart, and was rendered with %s",
+			name, rel.version, plaintext.Quote(have))}
 	}
 	if rel.chartName != "" {
 		const reason = "it changes its chart's version, and only one is at hand: render each side with its own, and compare them with --old"
 		source := rel.tree.unrendered(rel.path, reason, rel.version)
 		source.File, source.Name = rel.locate("kind").File, name
-		result.standIns = []standIn{{source, rel.chart.metadata.Version}}
+		result.standIns = []standIn{{source, have}}
 	}
 	return result
 }
 
 var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)
-
-// locate finds a field of the release's own object, which may come from an overlay.
-func (rel *release) locate(path string) manifest.Spot {
-	return rel.locatorAt(rel.object, fieldpath.Parse(path))(nil)
-}
-
-func (rel *release) locatorAt(o *manifest.Object, root fieldpath.Path) locator {
-	return func(path fieldpath.Path) manifest.Spot {
-		rel.renderer.locating.Lock()
-		defer rel.renderer.locating.Unlock()
-		return o.Source(root.Join(path))
-	}
-}
-
-// addValuesAt takes a mapping in an object, or a string of YAML.
-func (rel *release) addValuesAt(o *manifest.Object, at fieldpath.Path) error {
-	value, steps := fieldpath.Lookup(o.Object, at)
-	text, isText := value.(string)
-	switch locate := rel.locatorAt(o, at); {
-	case steps < len(at):
-	case isText:
-		more, err := valuesIn(manifest.Rendered(nameOf(o), "", text, nil), func(inner *manifest.Object) locator {
-			return func(path fieldpath.Path) manifest.Spot { return embedded(locate(nil), inner)(path) }
-		})
-		rel.values, rel.unusable = append(rel.values, more...), append(rel.unusable, text)
-		return err
-	default:
-		rel.values = append(rel.values, values{content: value, locate: locate})
-	}
-	return nil
-}
-
-// addValuesFile takes a file of the repository, or of a chart that is elsewhere.
-func (rel *release) addValuesFile(name string, isInChart, mayBeMissing bool) error {
-	folder, repository := rel.tree.repository.Root, rel.tree.repository
-	if isInChart && rel.chart == nil {
-		return nil
-	}
-	if isInChart {
-		folder, repository = rel.chart.path, rel.chart.repository
-	}
-	file, err := repository.Open(filepath.Join(folder, filepath.FromSlash(name)))
-	if isInChart && rel.chart.files[path.Clean(name)] != nil && err != nil {
-		file, err = manifest.Read(name, bytes.NewReader(rel.chart.files[path.Clean(name)]))
-	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && mayBeMissing && !strings.Contains(name, "://"):
-		return nil
-	case err != nil:
-		return cannot("its values file %s is not in the repository: %s", redact.Quote(name), pipeIn)
-	}
-	rel.renderer.used.Insert(file.Path)
-	more, err := valuesInFile(file, rel.tree.shown(file.Path))
-	rel.values, rel.unusable = append(rel.values, more...), append(rel.unusable, file.Text())
-	return err
-}
-
-// find returns the objects with a name whose kind contains a word, from the release's own file or overlay, or else
-// from any file in the paths. Those that name another namespace are left out.
-func (rel *release) find(kind, name string) (matches []*manifest.Object) {
-	add := func(objects []*manifest.Object) {
-		for _, o := range objects {
-			namespace := cmp.Or(o.GetNamespace(), rel.object.GetNamespace())
-			if strings.Contains(o.GetKind(), kind) && o.GetName() == name && namespace == cmp.Or(rel.object.GetNamespace(), namespace) {
-				matches = append(matches, o)
-			}
-		}
-	}
-	if add(rel.beside); matches != nil {
-		return matches
-	}
-	paths := slices.Clone(rel.renderer.passedOver)
-	for _, f := range rel.renderer.found {
-		paths = append(paths, f.File.Path)
-	}
-	for _, path := range paths {
-		if file, _ := rel.tree.repository.Open(path); strings.Contains(file.Text(), name) && strings.Contains(file.Text(), kind) {
-			file.Path = path
-			add(objectsIn(file))
-		}
-	}
-	// Each environment may have one of that name, beside its own release.
-	isBeside := func(o *manifest.Object) bool {
-		return filepath.Dir(o.File().Path) == filepath.Dir(rel.object.File().Path)
-	}
-	if slices.ContainsFunc(matches, isBeside) {
-		return slices.DeleteFunc(matches, func(o *manifest.Object) bool { return !isBeside(o) })
-	}
-	return matches
-}

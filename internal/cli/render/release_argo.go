@@ -71,7 +71,8 @@ func (source applicationSource) configure(rel *release, at fieldpath.Path) (err 
 	}
 	err = cmp.Or(err, rel.addValuesAt(o, inline))
 	for i, parameter := range helm.Parameters {
-		set := values{content: parameter.Value, flag: "--set", key: parameter.Name, locate: rel.locatorAt(o, at.Child("parameters").Index(i).Child("value"))}
+		locate := rel.locatorAt(o, at.Child("parameters").Index(i).Child("value"))
+		set := values{content: parameter.Value, flag: "--set", key: parameter.Name, locate: locate}
 		if parameter.ForceString {
 			set.flag = "--set-string"
 		}

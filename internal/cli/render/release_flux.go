@@ -81,7 +81,7 @@ func (spec helmReleaseSpec) configure(rel *release) (err error) {
 func (reference valuesReference) addTo(rel *release) error {
 	matches := rel.find(reference.Kind, reference.Name)
 	for _, o := range matches {
-		rel.unusable = append(rel.unusable, o.Text())
+		rel.otherInputs = append(rel.otherInputs, o.Text())
 	}
 	what := plaintext.Clip(reference.Kind, maxName) + " " + plaintext.Quote(reference.Name)
 	switch {

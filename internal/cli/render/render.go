@@ -57,7 +57,8 @@ type standIn struct {
 func (r *Result) CompareCharts(old *Result) {
 	for _, now := range r.standIns {
 		if slices.ContainsFunc(old.standIns, func(was standIn) bool {
-			return was.Relative == now.Relative && was.Name == now.Name && was.versionAtHand == now.versionAtHand && was.Fingerprint != now.Fingerprint
+			return was.Relative == now.Relative && was.Name == now.Name &&
+				was.versionAtHand == now.versionAtHand && was.Fingerprint != now.Fingerprint
 		}) {
 			r.Unrendered = append(r.Unrendered, now.Unrendered)
 		}

@@ -138,7 +138,8 @@ func (r *renderer) chartAround(folder string, repository manifest.Repository) st
 func (r *renderer) isLeftOut(f *found, claimed sets.Set[string], result *Result) bool {
 	if errors.Is(f.Err, manifest.ErrOutside) {
 		target, _ := os.Readlink(f.path)
-		result.Unrendered = append(result.Unrendered, f.tree.unrendered(f.path, "it is a link that leads out of the repository: name it as a PATH", target))
+		const reason = "it is a link that leads out of the repository: name it as a PATH"
+		result.Unrendered = append(result.Unrendered, f.tree.unrendered(f.path, reason, target))
 		return true
 	}
 	isPatch := r.index.Patchers(f.File) != nil

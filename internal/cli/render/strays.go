@@ -49,13 +49,14 @@ func (r *renderer) nameStrayValues(result *Result) {
 
 func looksLikeValues(file *manifest.File) bool {
 	text := file.Text()
-	if strings.Contains(text, "apiVersion") && strings.Contains(text, "metadata") || !stockValue.MatchString(text) || strings.Contains(text, "bitnami") {
+	isManifest := strings.Contains(text, "apiVersion") && strings.Contains(text, "metadata")
+	if isManifest || !stockValue.MatchString(text) || strings.Contains(text, "bitnami") {
 		return false
 	}
-	return isOurName(path.Dir(file.Relative)+"/"+strings.TrimSuffix(path.Base(file.Relative), path.Ext(file.Relative))) || setsOurValues(text)
+	return isOurName(strings.TrimSuffix(file.Relative, path.Ext(file.Relative))) || setsOurValues(text)
 }
 
-var ourValues = regexp.MustCompile(`pravega/zookeeper\b[^-]|adobe/zookeeper\b[^-]|(?s:\bzk\b.*\bprovided\b)|(?s:zookeeper.*\bvolumeSize\b)`)
+var ourValues = regexp.MustCompile(`(?:pravega|adobe)/zookeeper[^\w-]|(?s:\bzk\b.*\bprovided\b)|(?s:zookeeper.*\bvolumeSize\b)`)
 
 // setsOurValues reports whether values have something that only the two stock charts take.
 func setsOurValues(text string) bool { return ourValues.MatchString(text + "\n") }

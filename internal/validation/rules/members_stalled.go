@@ -19,7 +19,10 @@ var memberStalled = &validation.Rule{
 		"other after ten.",
 	Remedy: "Fix the cause that the message names. If that takes an edit, delete the stalled pod after it, since the " +
 		`StatefulSet does not. A member that is "not in the peer list" has the disk of one that left: delete its PVC and pod.`,
-	Example: `status: {replicas: 2, readyReplicas: 1, conditions: [{type: PodsReady, status: "False", lastTransitionTime: "2020-01-01T00:00:00Z"}]}`,
+	Example: `status:
+  replicas: 2
+  readyReplicas: 1
+  conditions: [{type: PodsReady, status: "False", lastTransitionTime: "2020-01-01T00:00:00Z"}]`,
 }
 
 func findStalledMembers(c *cluster.Cluster, found *validation.Collector) {

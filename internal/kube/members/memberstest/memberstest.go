@@ -111,11 +111,13 @@ func (s *Server) Start(t testing.TB) string {
 
 func forbid(w http.ResponseWriter, _ *http.Request) {
 	w.WriteHeader(http.StatusForbidden)
-	_, _ = io.WriteString(w, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "Forbidden", "code": 403, "message": "it is forbidden"}`)
+	_, _ = io.WriteString(w,
+		`{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "Forbidden", "code": 403, "message": "it is forbidden"}`)
 }
 
 func (s *Server) cluster(namespace string) []byte {
-	return bytes.Replace(fixtures.Cluster(cmp.Or(s.Cluster, "spec: {}")), []byte(`"name":"zk"`), fmt.Appendf(nil, `"name":"zk","namespace":%q`, namespace), 1)
+	return bytes.Replace(fixtures.Cluster(cmp.Or(s.Cluster, "spec: {}")),
+		[]byte(`"name":"zk"`), fmt.Appendf(nil, `"name":"zk","namespace":%q`, namespace), 1)
 }
 
 func (s *Server) namespacesOf(r *http.Request) []string {
@@ -128,7 +130,8 @@ func (s *Server) listClusters(w http.ResponseWriter, r *http.Request) {
 	for _, namespace := range s.namespacesOf(r) {
 		items = append(items, s.cluster(namespace))
 	}
-	_, _ = fmt.Fprintf(w, `{"kind": "ZookeeperClusterList", "apiVersion": %q, "items": [%s]}`, api.V1beta1.APIVersion(), bytes.Join(items, []byte(",")))
+	_, _ = fmt.Fprintf(w, `{"kind": "ZookeeperClusterList", "apiVersion": %q, "items": [%s]}`,
+		api.V1beta1.APIVersion(), bytes.Join(items, []byte(",")))
 }
 
 func (s *Server) listPods(w http.ResponseWriter, r *http.Request) {
