@@ -95,10 +95,10 @@ func (f *manifestFlags) render(cmd *cobra.Command, checker *check.Checker, paths
 	if old == nil {
 		return both, nil
 	}
+	both.Align(old)
 	if err := checker.UseOld(old.Files, both.Files); err != nil {
 		return both, f.aboutOld(err)
 	}
-	both.CompareCharts(old)
 	both.unrenderedBefore = slices.Concat(old.Unrendered, checker.OldTemplates())
 	return both, nil
 }
@@ -114,6 +114,9 @@ func (f *manifestFlags) aboutOld(err error) error {
 func (f *manifestFlags) renderOld(
 	cmd *cobra.Command, paths []string, options render.Options,
 ) (old *render.Result, remaining []string, err error) {
+	if slices.Contains(options.Values, manifest.Stdin) {
+		return nil, nil, errors.New("both sides need the values, and standard input can be read only once: name a file")
+	}
 	options.Prepare, options.Search.TakesDumps = nil, true
 	if f.base == "" {
 		if old, err = render.Paths(cmd.Context(), []string{f.old}, options); errors.Is(err, render.ErrValuesNeedAChart) {

@@ -294,3 +294,14 @@ func TestSARIFHasFingerprintsOnlyWhereGitHubCanMakeNone(t *testing.T) {
 	webhook(t, "", "check", "-o=sarif", ".").expect(t, 0, "even-ensemble").lacks(t, "partialFingerprints")
 	webhook(t, patchToFour, "check", "-o=sarif", "-").expect(t, 0, "partialFingerprints")
 }
+
+func TestABaseDoesNotPassForTheClusterOfItsLastOverlay(t *testing.T) {
+	files := map[string]string{}
+	for _, side := range []string{"overlay/", "listed/", "new/"} {
+		files[side+"base/zk.yaml"], files[side+"base/kustomization.yaml"] = ordersWith(fiveDeleted), "resources: [zk.yaml]"
+	}
+	files["overlay/prod/kustomization.yaml"], files["listed/kustomization.yaml"] = onBase+"namespace: prod", "resources: [base]"
+	enterRepository(t, files)
+	webhook(t, "", "plan", "--old=overlay", "--fail-on=delete-disks", "new").expect(t, exitDenied, "0 to create, 0 to update, 1 to delete")
+	webhook(t, "", "plan", "--old=listed", "--fail-on=delete-disks", "new").expect(t, 0, "1 unchanged")
+}

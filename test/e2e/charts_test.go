@@ -225,3 +225,13 @@ func TestAVariableCountsOnlyIfItReachesTheCluster(t *testing.T) {
 		r.run(t, "webhook check --ignore-unrelated .").expect(t, 0, says, "0 denied")
 	}
 }
+
+func TestAChartDoesNotPassForTheClusterOfItsRelease(t *testing.T) {
+	t.Parallel()
+	r := newGitRepository(t)
+	r.write(t, ownChart)
+	r.run(t, "git add -A && git commit -qm chart").expect(t, 0)
+	r.write(t, map[string]string{"a.yaml": helmRelease("own", "")})
+	r.run(t, "webhook plan --base HEAD && git add -A && git commit -qm release").expect(t, 0, "1 to create, 0 to update, 0 to delete")
+	r.run(t, "rm a.yaml && webhook plan --base HEAD").expect(t, 0, "0 to create, 0 to update, 1 to delete")
+}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -44,25 +45,9 @@ type Result struct {
 	Unrendered []output.Unrendered
 	Notes      []string
 	standIns   []standIn
-}
-
-// standIn is a release whose chart from a registry was replaced by the one at hand. Its fingerprint is that of the
-// version that it asks for.
-type standIn struct {
-	output.Unrendered
-	versionAtHand string
-}
-
-// CompareCharts adds the releases that ask for another chart than they did, where the same one stood in for both.
-func (r *Result) CompareCharts(old *Result) {
-	for _, now := range r.standIns {
-		if slices.ContainsFunc(old.standIns, func(was standIn) bool {
-			return was.Relative == now.Relative && was.Name == now.Name &&
-				was.versionAtHand == now.versionAtHand && was.Fingerprint != now.Fingerprint
-		}) {
-			r.Unrendered = append(r.Unrendered, now.Unrendered)
-		}
-	}
+	// installed has the charts that releases install, and completed the kustomizations that others change. Both are by
+	// manifest.File.Relative.
+	installed, completed []string
 }
 
 // Input is a file to judge, or one that cannot be read.
@@ -141,6 +126,14 @@ func Paths(ctx context.Context, paths []string, options Options) (*Result, error
 		result.add(rendered)
 	}
 	r.nameStrayValues(result)
+	for _, o := range roots {
+		result.completed = append(result.completed, r.completedIn(o)...)
+	}
+	for _, c := range r.chartFolders {
+		if r.used.Has(c.what) {
+			result.installed = append(result.installed, c.tree.relative(filepath.Join(c.what, manifest.ChartFile)))
+		}
+	}
 	return result, ctx.Err()
 }
 
