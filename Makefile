@@ -96,7 +96,7 @@ lint: bin/golangci-lint ## Run go vet and golangci-lint on both modules
 	cd test && $(BIN)/golangci-lint run --build-tags=zookeeper,node,promtool ./...
 
 # The schema is generated inside the operator's module, so that it has the Kubernetes fields of that release.
-generate: bin/controller-gen ## Regenerate the built-in schema and the generated docs
+generate: bin/controller-gen ## Regenerate the built-in schema, and the generated docs and manifests
 	go mod download github.com/pravega/zookeeper-operator
 	cd "$$(go list -m -f '{{.Dir}}' github.com/pravega/zookeeper-operator)" && \
 		GOFLAGS=-buildvcs=false $(BIN)/controller-gen crd:maxDescLen=0 paths=./api/... output:stdout > $(BIN)/builtin-crd.yaml
@@ -104,6 +104,7 @@ generate: bin/controller-gen ## Regenerate the built-in schema and the generated
 	UPDATE_GOLDEN=1 go test -count=1 ./internal/schema -run=TestTheEmbeddedCRDIsTheGeneratedOne
 	go run ./cmd/webhook rules -o markdown > bin/rules.md && mv bin/rules.md docs/
 	UPDATE_GOLDEN=1 go test -count=1 ./internal/validation/rules -run=TestTheChartListsTheRules
+	UPDATE_GOLDEN=1 go test -count=1 ./internal/serve/local -run=TestEveryInstallHasTheSameProtection
 	go -C test run ./cmd/chartreadme > bin/chart.md && mv bin/chart.md config/webhook/chart/README.md
 
 image: ## Build IMAGE for ARCH (amd64, arm64 or amd64,arm64) into dist/, or push it with PUSH=1

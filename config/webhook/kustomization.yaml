@@ -13,5 +13,6 @@ images:
 #   - components/monitoring
 #   - components/network-policy
 #   - components/no-cluster-checks
+#   - components/no-deletion-protection
 #   - components/no-events
 #   - components/solr

@@ -29,6 +29,8 @@ type Reviewer struct {
 	ImageBases images.Bases
 	// Operator returns the one whose CRD is at hand. It is nil if that is always Pravega's.
 	Operator func() operator.Variant
+	// CRDIsUnprotected is set if that CRD is known to lack the label that refuses its deletion.
+	CRDIsUnprotected bool
 	// State reads the other objects of the Kubernetes cluster. It is nil if they are unknown.
 	State state.Source
 	// Members asks the running members, for an audit and for a plan. It is nil in the webhook.
@@ -51,6 +53,8 @@ type Request struct {
 	// MayUseHelm4 is set if that tool may apply the manifest. Allow has rules to lift, beyond the object's annotation.
 	MayUseHelm4 bool
 	Allow       []string
+	// OrphansChildren is set on a deletion that leaves what the object owns.
+	OrphansChildren bool
 	// WantsEffects also asks what the write would do to the ensemble.
 	WantsEffects bool
 	// Audit is set if Object is a stored cluster that is being audited.
@@ -78,6 +82,8 @@ type Verdict struct {
 	Effects []operator.Effect
 	// Object and Old are the ZookeeperClusters that Validate saw.
 	Object, Old *rawjson.Resource
+	// Protection is set on a deletion.
+	Protection cluster.Protection
 	// Audited is the cluster with all that is known about it, if the request was an audit.
 	Audited *cluster.Cluster
 }
@@ -111,12 +117,10 @@ func (r *Reviewer) Validate(ctx context.Context, request *Request) (Verdict, err
 	if request.isSolrCloud() {
 		return r.reviewSolrCloud(ctx, request, r.Validate)
 	}
-	verdict := Verdict{Object: request.Object, Old: request.Old}
 	if request.Object == nil {
-		old := request.oldCluster()
-		old.State = r.read(ctx, withChildren(state.Query{}, old))
-		return verdict.withEffects(old.Deletion(), request), nil
+		return r.reviewDeletion(ctx, request)
 	}
+	verdict := Verdict{Object: request.Object, Old: request.Old}
 	if request.Object.SameSpec(request.Old) && !request.IsManifest && len(request.addedACLs) == 0 {
 		return verdict, nil
 	}

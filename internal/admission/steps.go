@@ -38,6 +38,7 @@ func (r *Reviewer) decode(request *Request) cluster.Update {
 	u := cluster.Update{Cluster: cluster.New(request.Object), Old: request.oldCluster()}
 	u.IsManifest, u.Audit, u.AddedSolrACLs = request.IsManifest, request.Audit, request.addedACLs
 	u.MayUseHelm4, u.Allow = request.MayUseHelm4 || decoding.IsAppliedByHelm4(request.Object), request.Allow
+	u.CRDIsUnprotected = r.CRDIsUnprotected
 	if r.Operator != nil {
 		u.Operator = r.Operator()
 	}
@@ -159,12 +160,17 @@ func (r *Reviewer) evaluate(
 	ctx context.Context, request *Request, u cluster.Update, applies func(*validation.Rule) bool,
 ) (validation.Findings, error) {
 	findings, err := r.Policy.Evaluate(ctx, u, applies)
+	return request.spell(findings), err
+}
+
+// spell gives findings the paths of the version that the user wrote.
+func (request *Request) spell(findings validation.Findings) validation.Findings {
 	if request.Version == api.V2alpha1 {
 		for i, f := range findings {
 			findings[i] = f.WithPaths(conversion.SwapPath)
 		}
 	}
-	return findings, err
+	return findings
 }
 
 func (v Verdict) withEffects(edit operator.Edit, request *Request) Verdict {

@@ -49,7 +49,7 @@ func ParseAPIVersion(text string) (Version, error) {
 	return "", fmt.Errorf("unknown apiVersion %.80q: want %s or %s", text, V1beta1.APIVersion(), V2alpha1.APIVersion())
 }
 
-// AnnotationPrefix starts the key of each annotation that the webhook reads.
+// AnnotationPrefix starts the key of each annotation and label that the webhook reads.
 const AnnotationPrefix = "webhook." + Group + "/"
 
 const (
@@ -61,7 +61,14 @@ const (
 	ModeAnnotation = AnnotationPrefix + "mode"
 )
 
-// AnnotationEntries yields the entries of one of these annotations, which commas or white space separate.
+// ProtectLabel, with the value true, makes the API server refuse to delete a cluster, a Namespace or a CRD.
+// On a Namespace it also covers the clusters in it, and the SolrClouds that provide one.
+const ProtectLabel = AnnotationPrefix + "protect"
+
+// IsProtected reports whether an object with these labels has ProtectLabel.
+func IsProtected(labels map[string]string) bool { return labels[ProtectLabel] == "true" }
+
+// AnnotationEntries yields the entries of one of our annotations, which commas or white space separate.
 func AnnotationEntries(value string) iter.Seq[string] {
 	return strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r <= ' ' })
 }

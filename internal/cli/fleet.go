@@ -76,6 +76,7 @@ func (f *fleetFlags) reviewer(cmd *cobra.Command, client *kube.Client) (_ *admis
 	}
 	// If the CRD cannot be read, assume that it is Pravega's.
 	if installed, err := client.CRD(cmd.Context(), api.CRDName); err == nil {
+		reviewer.CRDIsUnprotected = !api.IsProtected(installed.Labels)
 		return reviewer, f.verdict.image.useCRD(cmd, installed)
 	}
 	return reviewer, nil

@@ -164,9 +164,18 @@ func (o *planOptions) planAll(
 		say(cmd, "note: no deletion is planned, since a cluster may be in what could not be read")
 		return all, nil
 	}
-	deletions, err := planner.Deletions(cmd.Context(), all.Unknown())
-	all.Plans = append(all.Plans, deletions...)
-	return all, err
+	for _, old := range planner.Deleted(all.Unknown()) {
+		result, err := planner.Deletion(cmd.Context(), old)
+		if err != nil {
+			return all, err
+		}
+		all.Plans = append(all.Plans, *result.Plan)
+		if len(result.Findings) > 0 {
+			all.Findings = append(all.Findings, report.Add(result)...)
+			all.Checked = report.Summary()
+		}
+	}
+	return all, nil
 }
 
 func (o *planOptions) outcome(cmd *cobra.Command, report *output.Report, plans output.Plans) error {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/certs"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
@@ -36,6 +37,7 @@ type serveOptions struct {
 	certDir, url                string
 	local, manageCRD, injectCRD bool
 	clusterChecks, events       bool
+	deletionProtection          bool
 }
 
 func newServeCommand() *cobra.Command {
@@ -66,6 +68,8 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
 	flags.BoolVar(&o.local, "local", false,
 		"run outside the cluster: register with the kubeconfig's cluster, and unregister on exit")
 	flags.StringVar(&o.url, "url", "", "with --local, the https `URL` by which the API server reaches this process")
+	flags.BoolVar(&o.deletionProtection, "deletion-protection", true,
+		"with --local, also install the policy that refuses to delete what has the label "+api.ProtectLabel+"=true")
 	flags.BoolVar(&o.manageCRD, "manage-crd", false,
 		"add v2alpha1 and its conversion to the installed CRD, and keep them there")
 	flags.BoolVar(&o.injectCRD, "inject-crd", false,
@@ -113,7 +117,7 @@ func (o *serveOptions) checkFlags(cmd *cobra.Command) error {
 	refuse(!o.local &&
 		o.service.injectCAFrom != "", "contradicts --inject-ca-from, which has cert-manager inject: drop one of them",
 		"inject-crd")
-	refuse(!o.local, "needs --local", "url")
+	refuse(!o.local, "needs --local", "url", "deletion-protection")
 	refuse(o.server.Port < 1 || o.server.Port > 65535, "must be from 1 to 65535", "port")
 	refuse(o.server.ShutdownDelay < 0, "cannot be negative", "shutdown-delay")
 	if err := o.ca.Lifetimes.Check(); err != nil {
@@ -181,7 +185,9 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 		"clusterChecks", reviewer.State != nil, "events", hooks.HasSideEffects())
 
 	if o.local {
-		return local.Serve(ctx, client, hooks, local.Options{Server: o.server, URL: o.url, ManageCRD: o.manageCRD})
+		return local.Serve(ctx, client, hooks, local.Options{
+			Server: o.server, URL: o.url, ManageCRD: o.manageCRD, DeletionProtection: o.deletionProtection,
+		})
 	}
 
 	options := incluster.Options{Server: o.server, CertDir: o.certDir, CA: o.ca, ManageCRD: o.manageCRD, InjectCRD: o.injectCRD}

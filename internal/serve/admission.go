@@ -23,12 +23,12 @@ import (
 type phase func(*admission.Reviewer, context.Context, *admission.Request) (admission.Verdict, error)
 
 func (r *admissionReview) generateName() string {
-	return rawjson.String(r.object.Metadata.Get("generateName"))
+	return rawjson.String(r.resource().Metadata.Get("generateName"))
 }
 
 // name returns the object's name for logs. In the mutating phase it may be only a prefix, or far too long.
 func (r *admissionReview) name() string {
-	return plaintext.Clip(cmp.Or(r.object.Name(), r.generateName()), maxReason)
+	return plaintext.Clip(cmp.Or(r.resource().Name(), r.generateName()), maxReason)
 }
 
 func (h *Hooks) admissionRoute(hook Hook, subject schema.GroupVersionKind, run phase) *route {
@@ -39,9 +39,9 @@ func (h *Hooks) admissionRoute(hook Hook, subject schema.GroupVersionKind, run p
 				plaintext.Clip(err.Error(), maxReason))
 		}
 		answer, outcome := admissionResponse{UID: review.uid, Allowed: true}, allowed
-		if !review.isExempt() {
+		if !review.isExempt() && (hook != Mutate || !review.isDeletion()) {
 			verdict, why := h.judge(from, review, run)
-			if why != nil {
+			if why != nil && !review.isDeletion() {
 				return failed, why
 			}
 			outcome = h.fill(&answer, hook, review, verdict)
@@ -63,8 +63,8 @@ func (h *Hooks) judge(from caller, review *admissionReview, run phase) (admissio
 		reviewer.State = pausingSource{reviewer.State, turn}
 	}
 	verdict, err := run(&reviewer, ctx, &admission.Request{
-		Object: review.object, Old: review.old, Version: review.version(),
-		WantsEffects: review.dryRun && review.old != nil && !review.old.BeingDeleted(),
+		Object: review.object, Old: review.old, Version: review.version(), OrphansChildren: review.orphansChildren,
+		WantsEffects: review.dryRun && !review.isDeletion() && review.old != nil && !review.old.BeingDeleted(),
 		AwaitTurn:    func() error { return turn.await(ctx, h.workers, review) },
 	})
 	switch {

@@ -17,7 +17,8 @@ import (
 
 // publish logs the findings of a real write and records them as Events, for users whose tools show no warnings.
 func (h *Hooks) publish(hook Hook, review *admissionReview, findings validation.Findings) {
-	if review.dryRun {
+	// The entry for deletions is registered as having no side effects.
+	if review.dryRun || review.isDeletion() {
 		return
 	}
 	if !findings.Denied() {
@@ -57,7 +58,7 @@ func logFindings(hook Hook, review *admissionReview, answer *admissionResponse) 
 	if slog.Default().Enabled(context.Background(), level) {
 		slog.Log(context.Background(), level, message,
 			"hook", hook, "uid", review.uid, "user", review.user, "operation", review.operation,
-			"namespace", review.object.Namespace(), "name", review.name(), "findings", answer.AuditAnnotations)
+			"namespace", review.resource().Namespace(), "name", review.name(), "findings", answer.AuditAnnotations)
 	}
 }
 

@@ -7,6 +7,10 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -84,7 +88,7 @@ type admissionReview struct {
 	// objectKind is the kind of object, and sentVersion the version that the client wrote.
 	objectKind, sentVersion string
 	object, old             *rawjson.Resource
-	dryRun                  bool
+	dryRun, orphansChildren bool
 }
 
 const admissionAPIVersion = "admission.k8s.io/v1"
@@ -96,10 +100,15 @@ var (
 
 func parseAdmissionReview(body []byte, subject schema.GroupVersionKind) (*admissionReview, error) {
 	r, apiVersion := admissionReview{subject: subject}, subject.GroupVersion().String()
-	if err := r.read(body, "AdmissionReview", r.readMember); err != nil {
+	switch err := r.read(body, "AdmissionReview", r.readMember); {
+	case r.isDeletion() && r.uid != "":
+		// No deletion is refused, so one that cannot be read goes on without a review.
+		if r.object = nil; err != nil || r.old == nil || r.old.APIVersion != apiVersion || r.objectKind != subject.Kind {
+			r.old = nil
+		}
+		return &r, nil
+	case err != nil:
 		return nil, err
-	}
-	switch {
 	case r.apiVersion != admissionAPIVersion:
 		return nil, fmt.Errorf("its apiVersion is %.80q: want %s", r.apiVersion, admissionAPIVersion)
 	case r.isExempt():
@@ -123,8 +132,13 @@ func parseAdmissionReview(body []byte, subject schema.GroupVersionKind) (*admiss
 
 // isExempt reports whether a request needs no review. A broader registration than ours might send such requests.
 func (r *admissionReview) isExempt() bool {
-	return r.operation == admissionv1.Delete || r.operation == admissionv1.Connect || r.subResource != ""
+	return r.isDeletion() && r.old == nil || r.operation == admissionv1.Connect || r.subResource != ""
 }
+
+func (r *admissionReview) isDeletion() bool { return r.operation == admissionv1.Delete }
+
+// resource returns the object that is written, or deleted.
+func (r *admissionReview) resource() *rawjson.Resource { return cmp.Or(r.object, r.old) }
 
 func (r *admissionReview) readMember(s *rawjson.Scanner, name []byte) (err error) {
 	switch string(name) {
@@ -135,6 +149,10 @@ func (r *admissionReview) readMember(s *rawjson.Scanner, name []byte) (err error
 	case "dryRun":
 		r.dryRun = s.Peek() == 't'
 		err = s.Skip()
+	case "options":
+		var propagation string
+		propagation, err = readStringAt(s, "propagationPolicy")
+		r.orphansChildren = propagation == string(metav1.DeletePropagationOrphan)
 	case "subResource":
 		r.subResource, err = s.String()
 	case "kind":

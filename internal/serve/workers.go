@@ -40,7 +40,7 @@ type turn struct {
 func (t *turn) await(ctx context.Context, w *workers, review *admissionReview) (err error) {
 	size, oldSize := specSize(review.object), specSize(review.old)
 	weight := max(size+oldSize, kibibyte)
-	t.pool, t.namespace = w.ordinary, review.object.Namespace()
+	t.pool, t.namespace = w.ordinary, review.resource().Namespace()
 	if max(size, oldSize) > ordinarySpec {
 		t.pool, weight = w.large, 1
 	}

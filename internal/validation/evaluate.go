@@ -33,7 +33,8 @@ type Collector struct {
 // Add reports a problem at a field, with the arguments of phrase.Of. The result is valid until the next call.
 func (c *Collector) Add(path fieldpath.Path, format string, args ...any) *Finding {
 	problem := phrase.Of(format, args...)
-	c.findings = append(c.findings, Finding{Rule: c.rule, Field: path, Type: field.ErrorTypeInvalid, Problem: problem})
+	c.findings = append(c.findings,
+		Finding{Rule: c.rule, Field: path, Type: field.ErrorTypeInvalid, Problem: problem, Procedure: c.rule.Procedure})
 	return &c.findings[len(c.findings)-1]
 }
 
@@ -78,6 +79,19 @@ func (p Policy) Evaluate(ctx context.Context, u cluster.Update, applies func(*Ru
 	}
 	p.Registry.Sort(findings)
 	return findings, nil
+}
+
+// EvaluateDeletion returns the warnings about a deletion.
+func (p Policy) EvaluateDeletion(ctx context.Context, d cluster.Deletion) Findings {
+	namespace, _ := state.Namespaces.Get(d.State, d.Namespace)
+	e := &evaluation{Policy: p, exceptions: p.exceptionsOf(namespace)}
+	rules := slices.DeleteFunc(p.Registry.Rules(), func(rule *Rule) bool { return e.severityOf(rule) == Off })
+	findings := collect(ctx, &e.found, rules, d, func(rule *Rule) check[cluster.Deletion] { return rule.Deletion })
+	for i := range findings {
+		redactFinding(&findings[i], d.Cluster)
+		findings[i].Severity = Warn
+	}
+	return findings
 }
 
 var specField, nameField = fieldpath.Parse("spec"), fieldpath.Parse("metadata.name")

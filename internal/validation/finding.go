@@ -25,6 +25,8 @@ type Finding struct {
 	ShortProblem phrase.Phrase
 	// Command is a shell command that carries out the remedy, or empty.
 	Command string
+	// Procedure is the rule's, unless that does not fit the case.
+	Procedure Procedure
 	// Notes qualify the verdict, such as by saying why an exception did not count.
 	Notes []phrase.Phrase
 	// LiftedBy is set on a warning that would have been a denial.
@@ -143,6 +145,9 @@ func (f Finding) Message() string {
 	parts := []string{message}
 	for _, note := range f.Notes {
 		parts = append(parts, "("+note.String()+")")
+	}
+	if f.Procedure != "" {
+		parts = append(parts, "("+f.Procedure.Link()+")")
 	}
 	return strings.Join(parts, " ")
 }

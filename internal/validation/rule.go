@@ -25,6 +25,12 @@ const (
 
 func (s Severity) isMilderThan(other Severity) bool { return s != other && (s == Off || other == Deny) }
 
+// Procedure is the anchor of a section of docs/procedures.md.
+type Procedure string
+
+// Link is the procedure's address from the root of the repository.
+func (p Procedure) Link() string { return "docs/procedures.md#" + string(p) }
+
 // Rule is one way in which a cluster goes wrong.
 type Rule struct {
 	// ID never changes, since flags, annotations and alerts name it.
@@ -32,6 +38,8 @@ type Rule struct {
 	Severity Severity
 	// Consequence and Remedy are sentences for the rule reference.
 	Consequence, Remedy string
+	// Procedure has the steps for which a message has no room, or is empty.
+	Procedure Procedure
 	// Example is the YAML of an object that fails. Before is the object that it updates, if any.
 	Example, Before string
 
@@ -45,6 +53,8 @@ type Rule struct {
 	// Audit checks whether a stored cluster is in trouble now. Only an audit calls it, once for each look at the members,
 	// and keeps the findings that every look gives with the same field and the same RestsOn.
 	Audit func(*cluster.Cluster, *Collector)
+	// Deletion checks the deletion of a stored cluster. Its findings only warn, whatever the rule is set to.
+	Deletion func(cluster.Deletion, *Collector)
 
 	// AsSent marks a rule whose evidence is gone once the defaults are applied.
 	AsSent bool

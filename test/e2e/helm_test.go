@@ -16,28 +16,40 @@ import (
 )
 
 // Today's binary stands in for the released image, with the released chart's arguments and rights.
-func TestUpgradeFromTheReleasedChart(t *testing.T) {
+func TestUpgradeFromEachReleasedChart(t *testing.T) {
 	t.Parallel()
+	for _, version := range []string{"0.1.0", "0.3.0"} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			upgradeFrom(t, version)
+		})
+	}
+}
+
+func upgradeFrom(t *testing.T, version string) {
 	s := startSite(t)
 	const image = "registry.example/zookeeper-webhook"
-	s.helm(t, "install", releasedChart, "--create-namespace",
+	s.helm(t, "install", releasedCharts+version, "--create-namespace",
 		"--set=conversion.enabled=true,rules.even-ensemble=off,image.repository="+image).expect(t, 0)
 	s.rollOut(t)
 	eventually(t, "all hooks work", func() error { return s.useAllHooks(t) })
+
+	check(t, s.Create(t.Context(), zk("guarded", protected)))
 
 	stop := s.keepUsing(t)
 	for _, step := range []struct {
 		flag             string
 		hasClusterChecks bool
-	}{{"--reuse-values", false}, {"--reset-then-reuse-values", true}} {
+	}{{"--reuse-values", version != "0.1.0"}, {"--reset-then-reuse-values", true}} {
 		s.helm(t, "upgrade", chartPath, step.flag).expect(t, 0)
 		s.rollOut(t)
 		expectRestricted(t, s.running)
 		container := s.running.Spec.Containers[0]
-		if !strings.HasPrefix(container.Image, image+":") || container.Image == image+":0.1.0" ||
+		if !strings.HasPrefix(container.Image, image+":") || container.Image == image+":"+version ||
 			!slices.Contains(s.args, "--rule=even-ensemble=off") || slices.Contains(s.args, "--cluster-checks") != step.hasClusterChecks {
 			t.Errorf("%s gives %s %q", step.flag, container.Image, s.args)
 		}
+		s.awaitRefusal(t, "zk", "guarded")
 	}
 	stop()
 }
@@ -136,6 +148,12 @@ func TestFirstInstallAsADependency(t *testing.T) {
 	s.stopReplicas()
 	eventually(t, "a cluster is refused", func() error { return unless(create(ofTheRelease("{}")).status != 0, "it is admitted") })
 	expectUnanswered(create(ofTheRelease("{}")))
+
+	t.Log("The protection outlasts an uninstall of the parent, which deletes its clusters last.")
+	s.kubectl(t, "", "label", "zk", "orders", "-n", installName, protectLabel).expect(t, 0)
+	s.helm(t, "uninstall").expect(t, 1)
+	s.kubectl(t, "", "get", "validatingadmissionpolicy", installName+"-protect").expect(t, 0)
+	s.awaitRefusal(t, "zk", "orders", "-n", installName)
 }
 
 func TestARefusedUninstallSaysTheWayBack(t *testing.T) {

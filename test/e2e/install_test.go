@@ -129,7 +129,7 @@ func failingOpen(configurations []map[string]any) []map[string]any {
 	hooks := configurations[1]["webhooks"].([]any)
 	validate := hooks[0].(map[string]any)
 	validate["failurePolicy"], validate["matchConditions"] = "Ignore", validate["matchConditions"].([]any)[:2]
-	configurations[1]["webhooks"] = hooks[:2]
+	configurations[1]["webhooks"] = slices.Delete(hooks, 2, 3)
 	return configurations
 }
 

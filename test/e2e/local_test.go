@@ -13,7 +13,8 @@ import (
 
 func (c *cluster) expectUnregistered(t *testing.T) {
 	t.Helper()
-	c.kubectl(t, "", "get", "mutatingwebhookconfigurations,validatingwebhookconfigurations").expect(t, 0, "No resources found")
+	const kinds = "mutatingwebhookconfigurations,validatingwebhookconfigurations,validatingadmissionpolicies,validatingadmissionpolicybindings"
+	c.kubectl(t, "", "get", kinds).expect(t, 0, "No resources found")
 }
 
 func TestServeLocal(t *testing.T) {

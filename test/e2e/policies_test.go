@@ -3,11 +3,8 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -22,7 +19,7 @@ func TestExamplePolicies(t *testing.T) {
 	c := startCluster(t, "")
 	c.kubectl(t, "", "label", "namespace", "default", "environment=production").expect(t, 0)
 	c.createNamespace(t, "staging")
-	legacy := zk("legacy", "{metadata: {labels: {protected: 'true'}}, spec: {replicas: 1}}")
+	legacy := zk("legacy", "spec: {replicas: 1}")
 	check(t, c.Create(t.Context(), legacy))
 	c.serve(t)
 	c.kubectl(t, "", "apply", "-f", examplePolicies).expect(t, 0)
@@ -38,8 +35,8 @@ func TestExamplePolicies(t *testing.T) {
 		{"zk", "{metadata: {namespace: staging}, spec: {replicas: 1, " + ownImage + "}}", ""},
 		{"zk", "spec: {}", "ZooKeeper image must come from registry.example.com/"},
 		{"zk", "spec: {initContainers: [{name: first, image: busybox}], " + ownImage + "}", "sidecars and init containers"},
-		{"legacy", "{metadata: {labels: {protected: 'true'}}, spec: {replicas: 1, domainName: example.com}}", ""},
-		{"legacy", "{metadata: {labels: {protected: 'true'}}, spec: {replicas: 1, image: {repository: other/zookeeper}}}", "must come from"},
+		{"legacy", "spec: {replicas: 1, domainName: example.com}", ""},
+		{"legacy", "spec: {replicas: 1, image: {repository: other/zookeeper}}", "must come from"},
 	} {
 		object := zk(tc.name, tc.fragment)
 		status, phrases := 0, []string{}
@@ -56,16 +53,6 @@ func TestExamplePolicies(t *testing.T) {
 	}
 	c.webhook(t, "audit").expect(t, 1, "at least three members [policy-denies]")
 	offline(t, text(zk("zk", "spec: {}")), "webhook", "check", "--state", examplePolicies, "-").expect(t, 1, "spec.image.repository")
-
-	expectProtected(t, c, legacy)
-}
-
-func expectProtected(t *testing.T, c *cluster, object *unstructured.Unstructured) {
-	if err := c.Delete(t.Context(), object); err == nil || !strings.Contains(err.Error(), "is protected") {
-		t.Fatalf("deleting a protected cluster got %v", err)
-	}
-	check(t, c.Patch(t.Context(), object, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":null}}`))))
-	check(t, c.Delete(t.Context(), object))
 }
 
 func writeTemporary(t *testing.T, content string) string {

@@ -81,17 +81,18 @@ func (r rendered) deployment(t *testing.T) (deployment appsv1.Deployment) {
 func TestChartAndKustomizationAgree(t *testing.T) {
 	t.Parallel()
 	values := map[string]string{
-		"cert-manager":      "certificates.source=cert-manager",
-		"no-cluster-checks": "clusterChecks=false",
-		"conversion":        "conversion.enabled=true",
-		"monitoring":        "monitoring.serviceMonitor=true,monitoring.alerts=true",
-		"network-policy":    "networkPolicy.enabled=true",
-		"no-events":         "events=false",
-		"solr":              "solrClouds.enabled=true",
+		"cert-manager":           "certificates.source=cert-manager",
+		"no-cluster-checks":      "clusterChecks=false",
+		"conversion":             "conversion.enabled=true",
+		"monitoring":             "monitoring.serviceMonitor=true,monitoring.alerts=true",
+		"network-policy":         "networkPolicy.enabled=true",
+		"no-deletion-protection": "deletionProtection=false",
+		"no-events":              "events=false",
+		"solr":                   "solrClouds.enabled=true",
 	}
 	for _, components := range [][]string{
 		nil, {"cert-manager"}, {"conversion"}, {"cert-manager", "conversion", "monitoring"}, {"conversion", "no-cluster-checks"},
-		{"network-policy", "solr"}, {"no-cluster-checks", "solr", "no-events"},
+		{"network-policy", "solr", "no-deletion-protection"}, {"no-cluster-checks", "solr", "no-events"},
 	} {
 		t.Run(strings.Join(components, "+"), func(t *testing.T) {
 			var settings []string

@@ -25,14 +25,15 @@ import (
 
 const (
 	chartPath = "config/webhook/chart"
-	// releasedChart is release 0.1.0's, unchanged.
-	releasedChart = "test/e2e/testdata/released"
+	// releasedCharts has each release's chart, unchanged, in a folder named for its version.
+	releasedCharts = "test/e2e/testdata/released/"
+	releasedChart  = releasedCharts + "0.1.0"
 )
 
 // site is a cluster for the real Helm to install into. It plays the controllers of Deployments, Jobs and namespaces.
 type site struct {
 	*install
-	// dir has both charts and the kustomization where the checkout has them, but with the Service on loopback.
+	// dir has the charts and the kustomization where the checkout has them, but with the Service on loopback.
 	dir string
 	// owner is the test that the replicas last for, whichever subtest starts them.
 	owner *testing.T
@@ -46,7 +47,7 @@ func startSite(t *testing.T) *site {
 	s := &site{dir: t.TempDir(), owner: t}
 	s.install = &install{cluster: startCluster(t, ""), service: startService(t), kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
 	s.copyManifests(t, "config/webhook", filepath.Join(s.dir, "config/webhook"))
-	s.copyManifests(t, releasedChart, filepath.Join(s.dir, releasedChart))
+	s.copyManifests(t, releasedCharts, filepath.Join(s.dir, releasedCharts))
 	return s
 }
 

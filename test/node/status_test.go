@@ -92,12 +92,18 @@ func TestStatusIsQuietWhileAllIsWell(t *testing.T) {
 	}
 }
 
+// splitBrain has member 0 start on an empty disk while no other member is Ready.
+func (e *ensemble) splitBrain() {
+	e.t.Helper()
+	e.kubectl("delete", "--wait=false", "pvc/data-"+e.member(0), "pod/"+e.member(0), "pod/"+e.member(1), "pod/"+e.member(2))
+	e.found("split-brain")
+	check(e.t, e.await("every pod to be Ready", func() bool { return e.checkRollout(e.pods()) == nil }))
+}
+
 func TestStatusFindsASplitBrain(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(3))
-	e.kubectl("delete", "--wait=false", "pvc/data-"+e.member(0), "pod/"+e.member(0), "pod/"+e.member(1), "pod/"+e.member(2))
-	e.found("split-brain")
-	check(t, e.await("every pod to be Ready", func() bool { return e.checkRollout(e.pods()) == nil }))
+	e.splitBrain()
 	audited := mustRunTool(t, "webhook", "audit", "--namespace="+namespace, "--only-rule=split-brain")
 	if !strings.Contains(audited, "/"+e.name+": warn") {
 		t.Errorf("audit says %s", audited)

@@ -30,13 +30,20 @@ func hasFinding(findings validation.Findings, rule string) bool {
 	return slices.ContainsFunc(findings, func(finding validation.Finding) bool { return finding.Rule.ID == rule })
 }
 
+// stored returns the JSON of the cluster, as the API server has it.
+func (e *ensemble) stored() []byte {
+	e.t.Helper()
+	object := objectOf(e.t, namespace, e.name)
+	check(e.t, kube.Get(e.t.Context(), client.ObjectKeyFromObject(object), object))
+	encoded, err := object.MarshalJSON()
+	check(e.t, err)
+	return encoded
+}
+
 // findingsOfEdit is the webhook's verdict on an edit of the stored object, with the status that the operator really wrote.
 func (e *ensemble) findingsOfEdit(fragment string) validation.Findings {
 	e.t.Helper()
-	stored := objectOf(e.t, namespace, e.name)
-	check(e.t, kube.Get(e.t.Context(), client.ObjectKeyFromObject(stored), stored))
-	old, err := stored.MarshalJSON()
-	check(e.t, err)
+	old := e.stored()
 	patch, err := yaml.YAMLToJSONStrict([]byte(fragment))
 	check(e.t, err)
 	edited, err := jsonpatch.MergePatch(old, patch)
@@ -80,7 +87,13 @@ func (e *ensemble) paste(message string) (string, error) {
 		e.t.Fatalf("there is no command in %q", message)
 	}
 	shell := exec.Command("sh", "-c", "kubectl "+arguments)
-	shell.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "PATH="+filepath.Dir(controlplane.Tool("kubectl"))+":"+os.Getenv("PATH"))
+	shell.Env = shellEnv()
 	output, err := shell.CombinedOutput()
 	return string(output), err
+}
+
+// shellEnv lets a shell find kubectl, webhook and the node.
+func shellEnv() []string {
+	folders := []string{filepath.Dir(controlplane.Tool("kubectl")), filepath.Dir(controlplane.Tool("webhook")), os.Getenv("PATH")}
+	return append(os.Environ(), "KUBECONFIG="+kubeconfig, "PATH="+strings.Join(folders, ":"))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/controller-manager/pkg/informerfactory"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/controller/garbagecollector"
+	"k8s.io/kubernetes/pkg/controller/namespace"
 	"k8s.io/kubernetes/pkg/controller/volume/pvcprotection"
 )
 
@@ -45,5 +47,23 @@ func StartCleanupControllers(ctx context.Context, config *rest.Config) error {
 	go protection.Run(ctx, 1)
 	go collector.Run(ctx, 2, time.Minute)
 	go collector.Sync(ctx, clients.Discovery(), time.Minute)
+	return nil
+}
+
+// StartNamespaceController runs Kubernetes' own until ctx ends.
+func StartNamespaceController(ctx context.Context, config *rest.Config) error {
+	clients, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	partial, err := metadata.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	shared := informers.NewSharedInformerFactory(clients, 0)
+	controller := namespace.NewNamespaceController(ctx, clients, partial, clients.Discovery().ServerPreferredNamespacedResources,
+		shared.Core().V1().Namespaces(), time.Minute, corev1.FinalizerKubernetes)
+	shared.Start(ctx.Done())
+	go controller.Run(ctx, 2)
 	return nil
 }

@@ -10,11 +10,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// ApplyAsFlux applies an object with Flux's own engine, set up as kustomize-controller does.
+// fluxEngine is Flux's own, set up as kustomize-controller does.
+func fluxEngine(c client.Client) *ssa.ResourceManager {
+	return ssa.NewResourceManager(c, nil, ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"})
+}
+
+const kustomization, kustomizationNamespace = "apps", "flux-system"
+
+// PruneAsFlux deletes an object that ApplyAsFlux has applied, as when its manifest is removed.
+func PruneAsFlux(ctx context.Context, c client.Client, object *unstructured.Unstructured) error {
+	engine, options := fluxEngine(c), ssa.DefaultDeleteOptions()
+	options.Inclusions = engine.GetOwnerLabels(kustomization, kustomizationNamespace)
+	_, err := engine.DeleteAll(ctx, []*unstructured.Unstructured{object}, options)
+	return err
+}
+
+// ApplyAsFlux applies an object as a Flux Kustomization does.
 func ApplyAsFlux(ctx context.Context, c client.Client, object *unstructured.Unstructured) error {
-	engine := ssa.NewResourceManager(c, nil, ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"})
+	engine := fluxEngine(c)
 	object = object.DeepCopy()
-	engine.SetOwnerLabels([]*unstructured.Unstructured{object}, "apps", "flux-system")
+	engine.SetOwnerLabels([]*unstructured.Unstructured{object}, kustomization, kustomizationNamespace)
 	options := ssa.DefaultApplyOptions()
 	options.Cleanup = ssa.ApplyCleanupOptions{
 		Annotations: []string{corev1.LastAppliedConfigAnnotation},

@@ -8,3 +8,4 @@ resources:
   - deployment.yaml
   - service.yaml
   - webhooks.yaml
+  - protection.yaml

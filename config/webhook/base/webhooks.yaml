@@ -157,3 +157,33 @@ webhooks:
           request.userInfo.username.matches('^system:serviceaccount:[^:]+:helm-controller$') &&
           oldObject.?spec.?persistence.?reclaimPolicy.orValue('Delete') == 'Delete') &&
           authorizer.group('zookeeper.pravega.io').resource('zookeeperclusters').check('update').allowed())
+  # This only warns of the data that a deletion loses. Nobody reads the warnings that Kubernetes' own controllers get.
+  - name: delete.webhook.zookeeper.pravega.io
+    failurePolicy: Ignore
+    clientConfig:
+      service:
+        name: zookeeper-webhook
+        namespace: zookeeper-webhook
+        port: 9443
+        path: /validate
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 2
+    matchPolicy: Equivalent
+    rules:
+      - apiGroups: [zookeeper.pravega.io]
+        apiVersions: [v1beta1]
+        resources: [zookeeperclusters]
+        operations: [DELETE]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+      - key: webhook.zookeeper.pravega.io/ignore
+        operator: DoesNotExist
+    matchConditions:
+      - name: not-being-deleted
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      - name: not-by-kubernetes
+        expression: >-
+          !(request.userInfo.username in ['system:kube-controller-manager',
+          'system:serviceaccount:kube-system:generic-garbage-collector', 'system:serviceaccount:kube-system:namespace-controller'])

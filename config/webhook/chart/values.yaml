@@ -28,6 +28,8 @@ imageBases: {}
 clusterChecks: true
 # Write the findings on a real write as Events on the ZookeeperCluster. This grants the right to write Events in all namespaces.
 events: true
+# Refuse to delete a cluster, a Namespace or a CRD that has the label `webhook.zookeeper.pravega.io/protect=true`.
+deletionProtection: true
 # Turn every denial into a warning, for a first roll-out.
 warnOnly: false
 # Severities by rule ID: deny, warn or "off". An ID that the webhook would refuse fails the rendering.
@@ -55,7 +57,7 @@ namespaceSelector:
       operator: DoesNotExist
 # The objects that are checked, by their labels. Whoever writes an object can then opt out.
 objectSelector: {}
-# More CEL conditions that a ZookeeperCluster's request must meet to be checked, each with `name` and `expression`.
+# More CEL conditions that a ZookeeperCluster's create or update must meet to be checked, each with `name` and `expression`.
 extraMatchConditions: []
 # Annotations for both webhook configurations. They also get `admissions.enforcer/disabled: "true"`, for AKS, unless you set that.
 webhookAnnotations: {}

@@ -42,8 +42,8 @@ func NewChecker(reviewer admission.Reviewer, crd *schema.Schema, state State, fi
 	// These rules foretell what kubectl and the API server do, so the webhook's --warn-only does not reach them.
 	severities := map[*validation.Rule]validation.Severity{
 		rules.Unreadable: validation.Deny, rules.SchemaViolation: validation.Deny, rules.WrongKind: validation.Deny,
-		rules.ApplyConflict: validation.Deny,
-		rules.UnknownField:  fields, rules.DuplicateField: fields,
+		rules.ApplyConflict: validation.Deny, rules.DeletionProtected: validation.Deny,
+		rules.UnknownField: fields, rules.DuplicateField: fields,
 	}
 	for rule, severity := range severities {
 		severities[rule] = cmp.Or(reviewer.Policy.Override(rule), severity)

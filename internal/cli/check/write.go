@@ -142,6 +142,9 @@ func (c *Checker) FindStored(ctx context.Context, w *Write) (err error) {
 	return err
 }
 
+// SeverityOf returns that of a rule which foretells what kubectl or the API server does.
+func (c *Checker) SeverityOf(rule *validation.Rule) validation.Severity { return c.severities[rule] }
+
 // Refuse adds a finding on why the write would not reach admission.
 func (c *Checker) Refuse(w *Write, f validation.Finding) {
 	f.Severity = c.severities[f.Rule]

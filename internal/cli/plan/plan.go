@@ -20,10 +20,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
@@ -195,6 +197,9 @@ func (p *Planner) addNotes(plan *output.Plan, verdict admission.Verdict, w *chec
 	if old != nil && len(plan.Effects)+len(unknown) == 0 && !plan.Denied && sameMetadata(object, old) {
 		plan.Action = output.None
 	}
+	if old != nil && cluster.HasProtectLabel(old) && !cluster.HasProtectLabel(object) {
+		plan.Notes = append(plan.Notes, "it removes the label "+api.ProtectLabel+"=true, which protects the cluster from deletion")
+	}
 	if w.OldManifest != nil && live.NothingRuns && p.State == nil {
 		plan.Notes = append(plan.Notes, "the old manifest cannot have started a member, so none is taken to run; "+
 			"if an earlier one did, pass that as --old, or plan against the live cluster")
@@ -206,27 +211,6 @@ func (p *Planner) addNotes(plan *output.Plan, verdict admission.Verdict, w *chec
 	if plan.Diff != "" && rawjson.Lookup(object.Spec, "image", "repository") == nil {
 		plan.Notes = append(plan.Notes, "the operator chooses the image, so the one in the diff only stands in for it")
 	}
-}
-
-// Deletions returns a plan for each cluster of --old that no manifest has updated. Call it after every file.
-func (p *Planner) Deletions(ctx context.Context, unrendered []output.Unrendered) (plans []output.Plan, _ error) {
-	for _, old := range p.Deleted(unrendered) {
-		stored, err := old.StoredIn(old.Namespace, p.Reviewer)
-		if err != nil {
-			return nil, err
-		}
-		verdict, err := p.Reviewer.Validate(ctx, &admission.Request{Old: stored})
-		if err != nil {
-			return nil, err
-		}
-		verdict.Effects = operator.TranslateEffects(verdict.Effects, old.PathOf)
-		plan := output.Plan{Namespace: old.Namespace, Name: old.Name, Kind: old.Kind, File: old.File, Action: output.Delete}
-		if err := p.describe(&plan, verdict, nil); err != nil {
-			return nil, err
-		}
-		plans = append(plans, plan)
-	}
-	return plans, nil
 }
 
 // unknownEffects names the changed fields that only a fork's CRD has.

@@ -31,8 +31,8 @@ func Of(ctx context.Context, reviewer *admission.Reviewer, encoded []byte) (*out
 	if err != nil {
 		return nil, err
 	}
-	// A fault in the metadata concerns a deletion, and not the running ensemble.
-	findings := slices.DeleteFunc(verdict.Findings, func(f validation.Finding) bool { return f.Field.HasPrefix(metadataField) })
+	// A stranded finalizer would count as trouble, though the running ensemble has none.
+	findings := slices.DeleteFunc(verdict.Findings, func(f validation.Finding) bool { return f.Field.HasPrefix(finalizersField) })
 	status := &output.Status{Namespace: request.Audit.Namespace, Name: request.Audit.Name, Findings: audit.Report(request, findings)}
 
 	switch c := verdict.Audited; {
@@ -51,7 +51,7 @@ func Of(ctx context.Context, reviewer *admission.Reviewer, encoded []byte) (*out
 	return status, nil
 }
 
-var metadataField = fieldpath.Parse("metadata")
+var finalizersField = fieldpath.Parse("metadata.finalizers")
 
 func summarise(status *output.Status, c *cluster.Cluster) {
 	e := c.Ensemble

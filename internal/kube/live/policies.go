@@ -17,15 +17,18 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
-// listPolicies returns nil if there are none, or they cannot be read.
+// listPolicies returns nil if they cannot be read.
 func (r *Reader) listPolicies(ctx context.Context) *state.Policies {
 	ctx, cancel := r.limit(ctx, queryTimeout)
 	defer cancel()
 	policies := state.NewPolicies()
+	policies.HasEveryBinding = true
+	isEmpty := true
 	add := func(object metav1.Object) error {
 		switch typed := object.(type) {
 		case *admissionregistrationv1.ValidatingAdmissionPolicy:
 			policies.AddDefinition(typed)
+			isEmpty = false
 		case *admissionregistrationv1.ValidatingAdmissionPolicyBinding:
 			policies.AddBinding(typed)
 		}
@@ -34,8 +37,11 @@ func (r *Reader) listPolicies(ctx context.Context) *state.Policies {
 	for _, resource := range []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings"} {
 		_, err := r.client.eachObject(ctx, admissionregistrationv1.SchemeGroupVersion.WithResource(resource), "", "", add)
 		r.note(resource, err)
-		if err != nil || len(policies.Definitions) == 0 {
+		if err != nil {
 			return nil
+		}
+		if isEmpty {
+			break
 		}
 	}
 	for _, policy := range policies.Definitions {

@@ -44,6 +44,8 @@ type Cluster struct {
 	Allow []string
 	// Operator is the one whose CRD is at hand.
 	Operator operator.Variant
+	// CRDIsUnprotected is set if that CRD is known to lack the label that refuses its deletion.
+	CRDIsUnprotected bool
 	// Image is what is known about the members' image.
 	Image images.Image
 	// AddedSolrACLs names the ACL fields that this write adds to the SolrCloud for which the cluster is made.

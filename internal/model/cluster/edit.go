@@ -53,11 +53,18 @@ func (c *Cluster) servicesByName() map[string]*corev1.Service {
 	return services
 }
 
-// Deletion returns the cluster's deletion as the operator will meet it.
-func (c *Cluster) Deletion() operator.Edit {
-	edit := operator.Edit{Old: c.stage()}
-	edit.Live.StatefulSet, _ = c.LiveStatefulSet()
-	c.addPVCs(&edit.Live)
+// Deletion is the deletion of a stored cluster.
+type Deletion struct {
+	*Cluster
+	// OrphansChildren is set if the request leaves the StatefulSet and its pods running.
+	OrphansChildren bool
+}
+
+// Edit returns the deletion as the operator will meet it.
+func (d Deletion) Edit() operator.Edit {
+	edit := operator.Edit{Old: d.stage()}
+	edit.Live.StatefulSet, _ = d.LiveStatefulSet()
+	d.addPVCs(&edit.Live)
 	return edit
 }
 

@@ -124,14 +124,21 @@ func (s *Stage) runsWithoutFinalizer() bool {
 	return s.UID != "" && s.Status.MetaRootCreated && !s.HasFinalizer
 }
 
+// LosesEphemeralData reports whether the members keep their data in their pods, so that it goes with a deletion.
+func (e Edit) LosesEphemeralData() bool {
+	return len(e.runningStatefulSet().Spec.VolumeClaimTemplates) == 0 && e.allOwnPVCs().count == 0
+}
+
+func (e Edit) allOwnPVCs() pvcList { return e.ownPVCs(0, func(string) bool { return true }) }
+
 func (e Edit) deletion() []Effect {
 	size := sizeOf(e.runningStatefulSet())
 	members := e.Old.members(0, size)
-	own := e.ownPVCs(0, func(string) bool { return true })
+	own := e.allOwnPVCs()
 	var effects []Effect
 	fate := ""
 	switch {
-	case len(e.runningStatefulSet().Spec.VolumeClaimTemplates) == 0 && own.count == 0:
+	case e.LosesEphemeralData():
 		fate = ", and the data on ephemeral storage is lost"
 	case own.count == 0:
 		fate = ", and no PVC is deleted"

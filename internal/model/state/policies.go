@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	policydefaults "k8s.io/kubernetes/pkg/apis/admissionregistration/v1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
@@ -21,6 +22,8 @@ type Policies struct {
 	Params map[admissionregistrationv1.ParamKind][]*unstructured.Unstructured
 	// Namespaces are whole, with their annotations.
 	Namespaces map[string]*corev1.Namespace
+	// HasEveryBinding is set if they come from an API server. Files may hold only some.
+	HasEveryBinding bool
 }
 
 // NewPolicies returns an empty set.
@@ -32,7 +35,14 @@ func NewPolicies() *Policies {
 }
 
 // AddDefinition applies the defaults that a manifest lacks, and replaces a policy of the same name.
+// It leaves out a policy that is only about deletions, since none is evaluated for those.
 func (p *Policies) AddDefinition(added *admissionregistrationv1.ValidatingAdmissionPolicy) {
+	judgesWrites := func(rule admissionregistrationv1.NamedRuleWithOperations) bool {
+		return !slices.Equal(rule.Operations, []admissionregistrationv1.OperationType{admissionregistrationv1.Delete})
+	}
+	if match := added.Spec.MatchConstraints; match != nil && !slices.ContainsFunc(match.ResourceRules, judgesWrites) {
+		return
+	}
 	policydefaults.SetObjectDefaults_ValidatingAdmissionPolicy(added)
 	isSame := func(other *admissionregistrationv1.ValidatingAdmissionPolicy) bool { return other.Name == added.Name }
 	p.Definitions = append(slices.DeleteFunc(p.Definitions, isSame), added)
@@ -45,6 +55,16 @@ func (p *Policies) AddBinding(added *admissionregistrationv1.ValidatingAdmission
 		return other.Name == added.Name
 	}
 	p.Bindings = append(slices.DeleteFunc(p.Bindings, isSame), added)
+}
+
+// LacksProtection reports whether it is known that no policy enforces api.ProtectLabel.
+func (s *Snapshot) LacksProtection() bool {
+	enforces := func(binding *admissionregistrationv1.ValidatingAdmissionPolicyBinding) bool {
+		match := binding.Spec.MatchResources
+		return match != nil && api.IsProtected(match.ObjectSelector.MatchLabels) &&
+			slices.Contains(binding.Spec.ValidationActions, admissionregistrationv1.Deny)
+	}
+	return s != nil && s.Policies != nil && s.Policies.HasEveryBinding && !slices.ContainsFunc(s.Policies.Bindings, enforces)
 }
 
 // IsSecret reports whether parameters would come from Secrets, whose values are never kept.

@@ -102,6 +102,15 @@ func QueryFor(z *v1beta1.ZookeeperCluster, hadPVCs bool) Query {
 	return q
 }
 
+// DeletionQuery returns the part of a cluster's query that tells what its deletion would take along.
+func (q Query) DeletionQuery() Query {
+	q.Whole, q.Named, q.LabelledPVCs = nil, maps.Clone(q.Named), true
+	maps.DeleteFunc(q.Named, func(kind *Kind, _ []string) bool {
+		return kind != Namespaces.Kind && kind != StatefulSets.Kind && kind != PVCs.Kind
+	})
+	return q
+}
+
 // HealthQuery returns the part of a cluster's query that tells how it is doing.
 func (q Query) HealthQuery() Query {
 	isIdle := func(kind *Kind) bool {

@@ -15,8 +15,8 @@ const (
 	ignoreLabel = "webhook.zookeeper.pravega.io/ignore"
 	probeLabel  = "webhook.zookeeper.pravega.io/probe"
 
-	timeoutSeconds            int32 = 5
-	terminatingTimeoutSeconds int32 = 2
+	timeoutSeconds         int32 = 5
+	deletionTimeoutSeconds int32 = 2
 )
 
 // config/webhook/base/webhooks.yaml has the same conditions, and the reason for each.
@@ -33,6 +33,11 @@ var (
 		Name: "stays-stored",
 		Expression: "(has(object.metadata.finalizers) && size(object.metadata.finalizers) > 0) || " +
 			"(has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)",
+	}
+	notByKubernetes = registrationv1.MatchCondition{
+		Name: "not-by-kubernetes",
+		Expression: "!(request.userInfo.username in ['system:kube-controller-manager', " +
+			"'system:serviceaccount:kube-system:generic-garbage-collector', 'system:serviceaccount:kube-system:namespace-controller'])",
 	}
 	specChanged = registrationv1.MatchCondition{
 		Name: "spec-changed",
@@ -71,9 +76,15 @@ func newConfigurations(url string, bundle []byte, writesEvents bool) configurati
 
 	terminating := validate
 	terminating.Name = "terminating" + hookSuffix
-	terminating.TimeoutSeconds = new(terminatingTimeoutSeconds)
+	terminating.TimeoutSeconds = new(deletionTimeoutSeconds)
 	terminating.Rules = onClusters(registrationv1.Update)
 	terminating.MatchConditions = []registrationv1.MatchCondition{beingDeleted, staysStored, specChanged}
+
+	deleting := terminating
+	deleting.Name = "delete" + hookSuffix
+	deleting.SideEffects = new(registrationv1.SideEffectClassNone)
+	deleting.Rules = onClusters(registrationv1.Delete)
+	deleting.MatchConditions = []registrationv1.MatchCondition{notBeingDeleted, notByKubernetes}
 
 	mutate := registrationv1.MutatingWebhook{
 		Name:                    "default" + hookSuffix,
@@ -97,7 +108,7 @@ func newConfigurations(url string, bundle []byte, writesEvents bool) configurati
 		},
 		validating: &registrationv1.ValidatingWebhookConfiguration{
 			ObjectMeta: meta,
-			Webhooks:   []registrationv1.ValidatingWebhook{validate, terminating},
+			Webhooks:   []registrationv1.ValidatingWebhook{validate, terminating, deleting},
 		},
 	}
 }

@@ -25,7 +25,11 @@ func (r *registration) leave(ctx context.Context) error {
 		slog.Info(`leaving the registration to the "serve --local" that replaced this one`)
 		return nil
 	}
-	if err := r.deleteConfigurations(ctx); err != nil {
+	err = r.deleteConfigurations(ctx)
+	if r.protection != nil {
+		err = errors.Join(err, r.protection.remove(ctx, r.client))
+	}
+	if err != nil {
 		return stillRegistered(err)
 	}
 
@@ -44,8 +48,9 @@ func (r *registration) leave(ctx context.Context) error {
 }
 
 func stillRegistered(err error) error {
-	return fmt.Errorf(`the webhook may still be registered (%w): run "kubectl delete %s %s"`,
-		err, "mutatingwebhookconfiguration,validatingwebhookconfiguration", configurationName)
+	const kinds = "mutatingwebhookconfiguration,validatingwebhookconfiguration,validatingadmissionpolicy,validatingadmissionpolicybinding"
+	return fmt.Errorf(`the webhook may still be registered (%w): run "kubectl delete %s -l app.kubernetes.io/name=%s"`,
+		err, kinds, configurationName)
 }
 
 // deleteConfigurations tries both, whatever becomes of the first.

@@ -30,6 +30,8 @@ type registration struct {
 	caBundle                []byte
 	manageCRD, writesEvents bool
 	arrivals                func() arrivals
+	// protection is nil if it is turned off.
+	protection *protection
 
 	inUse atomic.Bool
 }
@@ -62,7 +64,11 @@ func (r *registration) check(ctx context.Context) error {
 		}
 		needed = append(needed, crd.KeeperPermission())
 	}
-	return r.client.Require(ctx, "use a kubeconfig with an administrator's rights", needed...)
+	const remedy = "use a kubeconfig with an administrator's rights"
+	if err := r.client.Require(ctx, remedy, needed...); err != nil || r.protection == nil {
+		return err
+	}
+	return r.client.Require(ctx, remedy+", or pass --deletion-protection=false", r.protection.permissions()...)
 }
 
 // run registers the webhook, which must be serving, and unregisters it when ctx ends or a step fails.
@@ -84,6 +90,11 @@ func (r *registration) stay(ctx context.Context) error {
 	trial.narrowToProbe()
 	if err := r.register(ctx, trial, r.trialIsInForce); err != nil {
 		return err
+	}
+	if r.protection != nil {
+		if err := r.protection.install(ctx, r.client); err != nil {
+			return err
+		}
 	}
 	if err := r.register(ctx, newConfigurations(r.url, r.caBundle, r.writesEvents), r.trialIsReplaced); err != nil {
 		return err

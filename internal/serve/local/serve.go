@@ -25,6 +25,8 @@ type Options struct {
 	// URL is how the API server reaches this process. If it is empty, that is where the server listens.
 	URL       string
 	ManageCRD bool
+	// DeletionProtection also installs the policy that enforces the label protect.
+	DeletionProtection bool
 }
 
 // Serve makes a certificate, serves the hooks and registers them. It unregisters when ctx ends.
@@ -46,6 +48,11 @@ func Serve(ctx context.Context, client *kube.Client, hooks *serve.Hooks, options
 		arrivals: func() arrivals {
 			return arrivals{mutate: hooks.Served(serve.Mutate), validate: hooks.Served(serve.Validate)}
 		},
+	}
+	if options.DeletionProtection {
+		if r.protection, err = newProtection(); err != nil {
+			return err
+		}
 	}
 	if err := r.check(ctx); err != nil {
 		return err

@@ -49,8 +49,13 @@ func Line(f validation.Finding, limit int) string {
 	if whole := line() + rule; len(whole) <= limit {
 		return whole
 	}
+	// The remedy itself says more than the name of its procedure.
+	procedure := f.Procedure
+	f.Procedure = ""
 	excess := func() int { return len(line()) + len(rule) - limit }
-	f = f.WithPhrases(func(p phrase.Phrase) phrase.Phrase { return p.WithPaths(solr.WithinProvided) })
+	if excess() > 0 {
+		f = f.WithPhrases(func(p phrase.Phrase) phrase.Phrase { return p.WithPaths(solr.WithinProvided) })
+	}
 	if excess() > 0 && !f.ShortProblem.IsZero() {
 		f.Problem = f.ShortProblem
 	}
@@ -66,6 +71,9 @@ func Line(f validation.Finding, limit int) string {
 			f.Problem = phrase.Of("%s", plaintext.Clip(words, room))
 		} else {
 			f.Remedy, f.Command = phrase.Of(`see "webhook rules %s"`, f.Rule.ID), ""
+			if procedure != "" {
+				f.Remedy = phrase.Of("see %s", procedure.Link())
+			}
 		}
 	}
 	return plaintext.Clip(line(), limit-len(rule)) + rule

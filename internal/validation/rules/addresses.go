@@ -26,7 +26,7 @@ func portField(c *cluster.Cluster, name string) fieldpath.Path {
 }
 
 var clientPortChanged = &validation.Rule{
-	ID: "client-port-changed", Severity: validation.Deny,
+	ID: "client-port-changed", Severity: validation.Deny, Procedure: changeClientPort,
 	Consequence: "The membership on each disk keeps the old client port, while the probes and Services move to the new " +
 		"one. No restarted member turns Ready, and clients are cut off.",
 	Remedy: "First give every server line the new port with ZooKeeper's reconfig command, as the message shows. " +

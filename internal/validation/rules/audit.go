@@ -120,7 +120,7 @@ func findOldStorage(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validati
 	template := &templates[0]
 	if size := template.Spec.Resources.Requests.Storage(); !size.Equal(*wanted.Resources.Requests.Storage()) {
 		found.Add(sizeField, "the StatefulSet still makes disks of %s, not %s", size, wanted.Resources.Requests.Storage()).
-			Fix(`write %s, or grow them as "webhook rules disk-grown" says`, size)
+			Fix("write %s, or grow them", size).Procedure = growADisk
 	}
 	if wanted.StorageClassName != nil && plugins.NamesClass(template) &&
 		plugins.ClassOf(template) != *wanted.StorageClassName {

@@ -54,7 +54,7 @@ var logDirNotKept = &validation.Rule{
 }
 
 var logDirMoved = &validation.Rule{
-	ID: "log-dir-moved", Severity: validation.Deny,
+	ID: "log-dir-moved", Severity: validation.Deny, Procedure: moveLogs,
 	Consequence: "Nothing moves the transaction log. When dataLogDir is added, each member exits at its next start. " +
 		"When it is moved or removed, each starts without its latest writes.",
 	Remedy: "In the same edit, add an init container that mounts the volume \"data\", and moves version-2/log.* from " +

@@ -16,12 +16,12 @@ import (
 )
 
 var diskNearlyFull = &validation.Rule{
-	ID: "disk-nearly-full", Severity: validation.Warn, OnlyARisk: true, Audit: onMembers(findFullDisks),
+	ID: "disk-nearly-full", Severity: validation.Warn, Procedure: growADisk, OnlyARisk: true, Audit: onMembers(findFullDisks),
 	Consequence: "A member's snapshots and logs measure 80% of its PVC or more. ZooKeeper exits when the disk is full, and " +
 		"the members' disks fill at the same pace. A log counts with the space reserved for it, which most file systems do " +
 		"not use up, so df may show less.",
 	Remedy: "Lower config.autoPurgeSnapRetainCount or config.autoPurgePurgeInterval, and restart the members, which purges " +
-		"at once. Or grow the disks, as the rule disk-grown says.",
+		"at once. Or grow the disks.",
 	Example: saying(`spec: {persistence: {spec: {resources: {requests: {storage: 1Gi}}}}}`, "The files of zk-0 measure 950Mi."),
 }
 
@@ -42,7 +42,8 @@ func findFullDisks(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.C
 	}
 	found.Add(at, "the disk may be nearly full on %s, where the snapshots and logs measure %s of %s",
 		namesOf(full), plaintext.Bytes(m.BytesOnPVC), diskSize(c, m)).
-		Fix(`keep fewer snapshots or grow the disks, as "webhook rules disk-nearly-full" says. To see the space in use, run`).
+		Fix("lower %s and restart the members, or grow the disks. To see the space in use, run",
+			configField.Child("autoPurgeSnapRetainCount")).
 		Run(execIn(c, m.Name, "df -h /data"))
 }
 

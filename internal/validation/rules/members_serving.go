@@ -43,7 +43,7 @@ func findIdleMembers(c *cluster.Cluster, e *ensemble.Ensemble, found *validation
 }
 
 var dataDiffers = &validation.Rule{
-	ID: "data-differs", Severity: validation.Warn, Audit: onMembers(findDifferentData),
+	ID: "data-differs", Severity: validation.Warn, Procedure: backUp, Audit: onMembers(findDifferentData),
 	Consequence: "A member has fewer znodes than another at the same point of their history, or has stopped far behind the " +
 		"leader. What a client reads then depends on the member that it reaches. A roll on ephemeral storage can cause this.",
 	Remedy: "If a majority of the voters have the data, empty the member, so that it copies theirs. What only it has is lost. " +

@@ -17,7 +17,7 @@ import (
 
 // zookeeperStart.sh gives member 0 a membership of its own if its disk is empty and no other member is Ready.
 var splitBrain = &validation.Rule{
-	ID: "split-brain", Severity: validation.Warn, Audit: onMembers(findSplitBrain),
+	ID: "split-brain", Severity: validation.Warn, Procedure: mendSplitBrain, Audit: onMembers(findSplitBrain),
 	Consequence: "There are two ensembles behind one Service, and each client gets the data of whichever it reaches. " +
 		"Member 0 founds one of its own if it starts on an empty disk while no other member is Ready. Every pod is Ready.",
 	Remedy: "While the side with the data is Ready, delete the PVCs and the pods of the other side. What was written to " +
@@ -41,7 +41,7 @@ func findSplitBrain(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.
 	switch {
 	case keep == nil:
 		found.Add(membersField, "%s; each has data of its own", problem).
-			Fix(`stop the clients, and compare the sides before you delete any disk, as "webhook rules split-brain" says`)
+			Fix("stop the clients, and compare the sides before you delete any disk")
 	case slices.ContainsFunc(keep, func(m *ensemble.Member) bool { return !m.Pod.IsReady || m.Pod.IsTerminating() }):
 		found.Add(membersField, "%s; the data is on %s", problem, namesOf(keep)).
 			Fix("get that side Ready first, since a member that starts empty finds only Ready ones")

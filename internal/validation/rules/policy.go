@@ -90,7 +90,7 @@ func restsOnStandInImage(u cluster.Update, objection policies.Objection) bool {
 }
 
 func hasPolicies(u cluster.Update) bool {
-	return u.State.Policies != nil && len(u.State.Policies.Bindings) > 0
+	return u.State.Policies != nil && len(u.State.Policies.Definitions) > 0
 }
 
 func objectionsToCluster(u cluster.Update) []policies.Objection {

@@ -111,7 +111,7 @@ var diskShrunk = &validation.Rule{
 const deleteKeepingPods = "delete sts --cascade=orphan"
 
 var diskGrown = &validation.Rule{
-	ID: "disk-grown", Severity: validation.Warn,
+	ID: "disk-grown", Severity: validation.Warn, Procedure: growADisk,
 	Consequence: "The operator resizes no disk, and even new members get the old size.",
 	Remedy: "After this edit, raise the size of each PVC, then delete the StatefulSet with --cascade=orphan. " +
 		"The operator recreates it around the running pods. The PVCs' class needs allowVolumeExpansion. " + repairRemedy,

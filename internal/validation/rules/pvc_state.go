@@ -122,7 +122,7 @@ func checkSize(u cluster.Update, pvcs []*corev1.PersistentVolumeClaim, found *va
 		case !mayBeInUse(u, pvc):
 			f.Fix("write %s, or delete the PVC if its data can go", size)
 		case size.Cmp(*wanted) < 0:
-			f.Fix(`write %s, or grow it as "webhook rules disk-grown" says`, size)
+			f.Fix("write %s, or grow it", size).Procedure = growADisk
 		}
 		return
 	}

@@ -50,7 +50,7 @@ var largeEnsemble = &validation.Rule{
 }
 
 var noQuorum = &validation.Rule{
-	ID: "no-quorum", Severity: validation.Warn, Audit: findLostQuorum,
+	ID: "no-quorum", Severity: validation.Warn, Procedure: mendLostQuorum, Audit: findLostQuorum,
 	Consequence: "No majority of the members is ready, or they are and cannot elect a leader, so the ensemble serves no " +
 		"client. Where a start, a roll or a change of size could explain too few ready members, the rule waits ten minutes.",
 	Remedy:  "Find out from the pods' events and logs what keeps the members down, and fix that before any other edit.",

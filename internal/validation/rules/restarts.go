@@ -24,7 +24,7 @@ func restarts(u cluster.Update) bool {
 }
 
 var configNeedsRestart = &validation.Rule{
-	ID: "config-needs-restart", Severity: validation.Warn,
+	ID: "config-needs-restart", Severity: validation.Warn, Procedure: changeConfig,
 	Consequence: "Members read zoo.cfg only when they start, and an edit of config restarts none.",
 	Remedy: "Change an entry of pod.annotations in the same edit, or of zookeeperPodPolicy.annotations in a SolrCloud. " +
 		"Don't commit triggerRollingRestart: the operator resets it, so Flux or Argo CD would set it again, and restart " +

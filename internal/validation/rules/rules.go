@@ -44,13 +44,15 @@ func All() []*validation.Rule {
 		// This comes after them, since it reports what they could not read.
 		checksIncomplete,
 
+		// Only the webhook applies this, to a deletion.
+		deletionLosesData,
 		// Only a live plan applies this.
 		editTakesQuorum,
 		// Only audit and status apply these.
 		splitBrain, noQuorum, dataDiffers, memberStalled, leftoverVoter, memberNotServing, memberNotVoting,
-		statusUnfinished, settingsNotRunning, specNotApplied, diskNearlyFull, quorumOnOneNode,
+		statusUnfinished, settingsNotRunning, specNotApplied, diskNearlyFull, quorumOnOneNode, protectionIncomplete,
 		// Only the commands that read files apply these.
-		Unreadable, WrongKind, SchemaViolation, UnknownField, DuplicateField, ApplyConflict,
+		Unreadable, WrongKind, SchemaViolation, UnknownField, DuplicateField, ApplyConflict, DeletionProtected,
 	}
 }
 

@@ -43,7 +43,9 @@ func TestEveryRuleFiresOnItsExampleAlone(t *testing.T) {
 			if len(findings) != 1 || findings[0].Rule != rule || findings[0].Severity != rule.Severity {
 				t.Fatalf("got %q", admissiontest.Brief(findings))
 			}
-			if f := findings[0]; f.Severity == validation.Warn && !strings.Contains(response.Warning(f), f.Message()) {
+			// A warning may do without the name of a procedure, as long as it has the whole remedy.
+			f, essential := findings[0], findings[0]
+			if essential.Procedure = ""; f.Severity == validation.Warn && !strings.Contains(response.Warning(f), essential.Message()) {
 				t.Errorf("the warning is cut: %s", response.Warning(f))
 			}
 		})

@@ -27,7 +27,7 @@ const (
 )
 
 var scaleDownLosesQuorum = &validation.Rule{
-	ID: "scale-down-loses-quorum", Severity: validation.Deny,
+	ID: "scale-down-loses-quorum", Severity: validation.Deny, Procedure: scaleDown,
 	Consequence: killedBeforeLeaving + "If half the old members or more go that way, the rest have no quorum for good.",
 	Remedy:      longerGraceRemedy + " This only warns while a member is down, since no restart can be rolled out then.",
 	Before:      `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
@@ -43,7 +43,7 @@ var scaleDownLosesQuorum = &validation.Rule{
 }
 
 var scaleDownLeavesVoter = &validation.Rule{
-	ID: "scale-down-leaves-voter", Severity: validation.Warn,
+	ID: "scale-down-leaves-voter", Severity: validation.Warn, Procedure: scaleDown,
 	Consequence: killedBeforeLeaving +
 		"The ensemble serves on, but needs that voter's share of a quorum from the others. " +
 		"The next rolling restart, or the next scale-down, can then be an outage.",
@@ -53,7 +53,7 @@ var scaleDownLeavesVoter = &validation.Rule{
 	Change: func(u cluster.Update, found *validation.Collector) {
 		if was, now, isTooShort := scaleDownWithShortGrace(u); isTooShort && zookeeper.HasQuorum(now, was) {
 			found.Add(replicasField,
-				"%s may be killed before they leave, and stay voters, so a later restart can be an outage", slowToLeave(u.Old)).
+				"%s may be killed before they leave, and stay voters, so a restart can be an outage", slowToLeave(u.Old)).
 				Fix("%s", longerGrace)
 		}
 	},

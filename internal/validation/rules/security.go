@@ -129,7 +129,7 @@ const sslQuorum, portUnification = "sslQuorum", "portUnification"
 var saslStages = []string{enableSASL, learnerRequireSASL, serverRequireSASL}
 
 var quorumSecurityInOneRoll = &validation.Rule{
-	ID: "quorum-security-in-one-roll", Severity: validation.Warn,
+	ID: "quorum-security-in-one-roll", Severity: validation.Warn, Procedure: turnOnTLS,
 	Consequence: "A restarted member cannot talk to those that still have the old TLS or SASL settings. " +
 		"Halfway through the roll neither side has a quorum, and nobody is served.",
 	Remedy: "Take three rolls, and let each finish. For TLS: set portUnification to true, with the stores; then change " +

@@ -73,10 +73,32 @@ objectSelector:
   scope: Namespaced
 {{- end }}
 
+{{- /* It takes the operations. */ -}}
+{{- define "zookeeper-webhook.onSolrClouds" -}}
+- apiGroups: [solr.apache.org]
+  apiVersions: [v1beta1]
+  resources: [solrclouds]
+  operations: [{{ . }}]
+  scope: Namespaced
+{{- end }}
+
 {{- define "zookeeper-webhook.notBeingDeleted" -}}
 # Only the stored object's timestamp can be trusted: a server-side apply can create an object with one.
 - name: not-being-deleted
   expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+{{- end }}
+
+{{- /* What follows the rules of an entry that warns of a deletion. Nobody reads the warnings that Kubernetes' own controllers get. */ -}}
+{{- define "zookeeper-webhook.onDeletion" -}}
+failurePolicy: Ignore
+sideEffects: None
+timeoutSeconds: {{ min 2 .Values.timeoutSeconds }}
+matchConditions:
+  {{- include "zookeeper-webhook.notBeingDeleted" . | nindent 2 }}
+  - name: not-by-kubernetes
+    expression: >-
+      !(request.userInfo.username in ['system:kube-controller-manager',
+      'system:serviceaccount:kube-system:generic-garbage-collector', 'system:serviceaccount:kube-system:namespace-controller'])
 {{- end }}
 
 {{- define "zookeeper-webhook.specChanged" -}}

@@ -74,6 +74,11 @@ webhooks:
       - name: by-a-controller
         expression: >-
           {{- include "zookeeper-webhook.byAController" . | nindent 10 }}
+  # This only warns of the data that a deletion loses.
+  - {{ include "zookeeper-webhook.entry" (merge (dict "name" "delete.webhook.zookeeper.pravega.io") $validate) | indent 4 | trim }}
+    rules:
+      {{- include "zookeeper-webhook.onClusters" "DELETE" | nindent 6 }}
+    {{- include "zookeeper-webhook.onDeletion" . | nindent 4 }}
   {{- if (.Values.solrClouds).enabled }}
   {{- $solr := dict "root" . "live" $validating "path" "/validate-solrcloud" "name" "solrclouds.webhook.zookeeper.pravega.io" }}
   # A SolrCloud's labels reach the members, so more than its spec matters.
@@ -82,13 +87,13 @@ webhooks:
     sideEffects: None
     timeoutSeconds: {{ .Values.timeoutSeconds }}
     rules:
-      - apiGroups: [solr.apache.org]
-        apiVersions: [v1beta1]
-        resources: [solrclouds]
-        operations: [CREATE, UPDATE]
-        scope: Namespaced
+      {{- include "zookeeper-webhook.onSolrClouds" "CREATE, UPDATE" | nindent 6 }}
     matchConditions:
       {{- include "zookeeper-webhook.notBeingDeleted" . | nindent 6 }}
+  - {{ include "zookeeper-webhook.entry" (merge (dict "name" "delete-solrclouds.webhook.zookeeper.pravega.io") $solr) | indent 4 | trim }}
+    rules:
+      {{- include "zookeeper-webhook.onSolrClouds" "DELETE" | nindent 6 }}
+    {{- include "zookeeper-webhook.onDeletion" . | nindent 4 }}
   {{- end }}
   {{- if $isNewDependency }}
   # Helm creates a parent chart's clusters before any pod can answer. They are judged if one does. The next upgrade removes this.

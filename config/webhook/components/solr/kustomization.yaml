@@ -34,3 +34,35 @@ patches:
           matchConditions:
             - name: not-being-deleted
               expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      - op: add
+        path: /webhooks/-
+        value:
+          name: delete-solrclouds.webhook.zookeeper.pravega.io
+          failurePolicy: Ignore
+          clientConfig:
+            service:
+              name: zookeeper-webhook
+              namespace: zookeeper-webhook
+              port: 9443
+              path: /validate-solrcloud
+          admissionReviewVersions: [v1]
+          sideEffects: None
+          timeoutSeconds: 2
+          matchPolicy: Equivalent
+          rules:
+            - apiGroups: [solr.apache.org]
+              apiVersions: [v1beta1]
+              resources: [solrclouds]
+              operations: [DELETE]
+              scope: Namespaced
+          namespaceSelector:
+            matchExpressions:
+              - key: webhook.zookeeper.pravega.io/ignore
+                operator: DoesNotExist
+          matchConditions:
+            - name: not-being-deleted
+              expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+            - name: not-by-kubernetes
+              expression: >-
+                !(request.userInfo.username in ['system:kube-controller-manager',
+                'system:serviceaccount:kube-system:generic-garbage-collector', 'system:serviceaccount:kube-system:namespace-controller'])

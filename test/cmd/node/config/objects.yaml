@@ -4,6 +4,8 @@ metadata:
   name: standard
   annotations: {storageclass.kubernetes.io/is-default-class: "true"}
 provisioner: stand-in.example/folders
+# The API server then takes a bigger size, though nothing resizes a folder.
+allowVolumeExpansion: true
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -19,8 +19,8 @@ echo 'hosts: files dns' >"$root/etc/nsswitch.conf"
 # Debian's images have this, and it makes "localhost" resolve to ::1 first.
 echo 'multi on' >"$root/etc/host.conf"
 
-for program in awk bash cat cp df dirname env expr getent grep head hostname kill ls mkdir mv nslookup ps rm sed seq sh sleep socat \
-  tail wc xargs yes; do
+for program in awk bash cat cp df dirname env expr getent grep head hostname kill ls mkdir mv nslookup pkill ps rm sed seq sh sleep \
+  socat tail tar gzip wc xargs yes; do
   cp -L "$(type -P $program)" "$root/usr/bin/$program"
 done
 cp -L "$(type -P nc.openbsd)" "$root/usr/bin/nc"

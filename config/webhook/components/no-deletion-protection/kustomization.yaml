@@ -1,0 +1,13 @@
+# Leaves out the policy that enforces the label webhook.zookeeper.pravega.io/protect.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target:
+      group: admissionregistration.k8s.io
+      name: zookeeper-webhook-protect.*
+    patch: |
+      $patch: delete
+      apiVersion: admissionregistration.k8s.io/v1
+      kind: ValidatingAdmissionPolicy
+      metadata:
+        name: zookeeper-webhook-protect

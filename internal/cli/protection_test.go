@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+)
+
+const protectLabels = "labels: {" + api.ProtectLabel + ": 'true'}"
+
+func TestAPlanForetellsARefusedDeletion(t *testing.T) {
+	labelled, plain := ordersWith("  "+protectLabels+"\nspec: {}"), ordersWith("spec: {}")
+	cloud := "apiVersion: solr.apache.org/v1beta1\nkind: SolrCloud\nmetadata: {name: search, " + protectLabels + "}"
+	inProtectedNamespace := "--state=" + folderWith(t, "ns.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: shop, "+protectLabels+"}}")
+	for name, c := range map[string]struct{ old, flag, refusal string }{
+		"no label":                {plain, "-n=shop", ""},
+		"its own":                 {labelled, "-n=shop", "=true on it:"},
+		"with --warn-only":        {labelled, "--warn-only", "=true on it:"},
+		"turned off":              {labelled, "--rule=deletion-protected=off", ""},
+		"another value":           {strings.Replace(labelled, "'true'", "'false'", 1), "-n=shop", ""},
+		"its namespace's":         {plain, inProtectedNamespace, "on its namespace"},
+		"both":                    {labelled, inProtectedNamespace, "on it and on its namespace"},
+		"a SolrCloud's":           {cloud, "-n=shop", ""},
+		"a SolrCloud's namespace": {cloud, inProtectedNamespace, "=true on its namespace"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			planned := webhook(t, "", "plan", "-o=json", "--old", folderWith(t, "zk.yaml", c.old), c.flag, t.TempDir())
+			if c.refusal == "" {
+				planned.expect(t, 0, `"action":"delete","denied":false`).lacks(t, "deletion-protected")
+				return
+			}
+			planned.expect(t, exitDenied, `"action":"delete","denied":true`, c.refusal, "deletion-protected")
+		})
+	}
+	planOf(t, labelled, plain).expect(t, 0, "it removes the label")
+}
+
+func TestAuditNamesTheWaysAroundAProtection(t *testing.T) {
+	for metadata, want := range map[string]string{
+		"": "", protectLabels: "",
+		"labels: {" + api.ProtectLabel + ": 'false'}":                      "",
+		"labels: {" + api.ProtectLabel + ": 'True'}":                       "only the value true",
+		protectLabels + ", ownerReferences: [{kind: Kafka, name: events}]": `its owner, the "Kafka" "events"`,
+	} {
+		// This API server shows neither the Namespace, nor the CRD, nor the policies, so nothing may be said of those.
+		found := webhook(t, "", "audit", "-o=json", "--kubeconfig", serveClusters(t, named("zk", "metadata: {"+metadata+"}"))).expect(t, 0).findings(t)
+		if want == "" && len(found) > 0 || want != "" && (len(found) != 1 || !strings.Contains(found[0].Message, want) || found[0].InTrouble) {
+			t.Errorf("%s: got %+v", metadata, found)
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package rules
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+const protect = api.ProtectLabel + "=true"
+
+var protectLabelField = fieldpath.Parse("metadata.labels").Key(api.ProtectLabel)
+
+var deletionLosesData = &validation.Rule{
+	ID: "deletion-loses-data", Severity: validation.Warn, Deletion: findLostData,
+	Consequence: "Deleting the cluster deletes its data too: its PVCs under reclaimPolicy Delete, or its ephemeral storage. " +
+		"The webhook gives this warning on a deletion, in a dry run too. It never denies, even if the rule is set to deny.",
+	Remedy: "To have such a deletion refused, put the label " + protect + " on the cluster or on its namespace. " +
+		"For a SolrCloud, label the namespace.",
+	Example: "spec: {persistence: {reclaimPolicy: Delete}}\n# Someone deletes this cluster.",
+}
+
+func findLostData(d cluster.Deletion, found *validation.Collector) {
+	if !d.IsWhole(storageTypeField) || !d.IsWhole(reclaimField) {
+		return
+	}
+	edit := d.Edit()
+	// The operator's finalizer deletes the PVCs even if the pods are orphaned.
+	for _, effect := range edit.Effects() {
+		if effect.Type == operator.DeleteDisks {
+			found.Add(reclaimField, "%s with the %s, and all the data is lost", effect.Message, clusterKind)
+		}
+	}
+	if edit.LosesEphemeralData() && !d.OrphansChildren {
+		found.Add(storageTypeField, "the members have only ephemeral storage, so all the data is lost with the %s", clusterKind)
+	}
+}
+
+// DeletionProtected foretells the API server's answer, so the plan reports it itself.
+var DeletionProtected = &validation.Rule{
+	ID: "deletion-protected", Severity: validation.Deny, AboutFiles: true,
+	Consequence: "The cluster or its namespace has the label " + protect + ", so the API server refuses its deletion. " +
+		"Only a plan applies this rule.",
+	Remedy:  "Keep the manifest. Or remove the label in an edit of its own, apply that, and delete the cluster afterwards.",
+	Example: "metadata: {labels: {" + api.ProtectLabel + `: "true"}}` + "\n# A change removes this manifest.",
+}
+
+// RefusedDeletion returns the finding on a deletion that the label refuses, or nil. A SolrCloud's cluster is deleted by
+// the garbage collector, which only a refusal of the SolrCloud's own deletion holds back.
+func RefusedDeletion(p cluster.Protection, isSolrCloud bool) *validation.Finding {
+	at, where := protectLabelField, "it"
+	switch byItself := p.OnItself && !isSolrCloud; {
+	case p.IsUnenforced, !byItself && !p.OnNamespace:
+		return nil
+	case !byItself:
+		at, where = namespaceField, "its namespace"
+	case p.OnNamespace:
+		where = "it and on its namespace"
+	}
+	return &validation.Finding{
+		Rule: DeletionProtected, Field: at,
+		Problem: phrase.Of("the API server refuses this deletion, because of the label %s on %s", protect, where),
+		Remedy:  phrase.Of("to go on, first remove the label, in an edit of its own"),
+	}
+}
+
+var protectionIncomplete = &validation.Rule{
+	ID: "protection-incomplete", Severity: validation.Warn, OnlyARisk: true, Audit: findWaysAroundProtection,
+	Consequence: "The cluster is protected from deletion, and can still go with its namespace, with the CRD or with its " +
+		"owner. An audit also says if the policy that enforces the label is not installed.",
+	Remedy:  "Put the label " + protect + " on the namespace and on the CRD too.",
+	Example: "metadata: {labels: {" + api.ProtectLabel + `: "true"}}` + "\n# Neither its namespace nor the CRD has the label.",
+}
+
+func findWaysAroundProtection(c *cluster.Cluster, found *validation.Collector) {
+	p, at := c.Protection(), protectLabelField
+	value, isLabelled := c.Audit.Labels[api.ProtectLabel]
+	switch {
+	case isBeingDeleted(c):
+		return
+	case p.OnItself:
+	case p.OnNamespace:
+		at = namespaceField
+	case isLabelled && value != "false":
+		found.Add(at, "only the value true protects from deletion, and this is %s", quote(value)).Fix("write true")
+		return
+	default:
+		return
+	}
+	if p.IsUnenforced {
+		found.Add(at, "no ValidatingAdmissionPolicy enforces the label %s, so the cluster can still be deleted", protect).
+			Fix("install the webhook, with its deletion protection on").RestsOn("policy")
+	}
+	owners := c.Audit.OwnerReferences
+	isSolrCloud := func(owner metav1.OwnerReference) bool { return owner.Kind == solr.Kind }
+	if namespace, _ := state.Namespaces.Get(c.State, c.Namespace); namespace != nil && !p.OnNamespace {
+		with := "its namespace"
+		if slices.ContainsFunc(owners, isSolrCloud) {
+			with += " or its SolrCloud"
+		}
+		found.Add(at, "the cluster is protected, but can still be deleted with %s", with).
+			Fix("protect the namespace too").Run("kubectl label namespace " + c.Namespace + " --overwrite " + protect).RestsOn("namespace")
+	}
+	if c.CRDIsUnprotected {
+		found.Add(at, "the cluster is protected, but can still be deleted with the CRD, as by uninstalling the operator").
+			Fix("protect the CRD too").Run("kubectl label crd " + api.CRDName + " --overwrite " + protect).RestsOn("CRD")
+	}
+	if len(owners) > 0 && !slices.ContainsFunc(owners, isSolrCloud) {
+		found.Add(at, "the cluster is protected, but can still be deleted with its owner, the %s %s, which the label does not guard",
+			plaintext.Quote(owners[0].Kind), plaintext.Quote(owners[0].Name)).RestsOn("owner")
+	}
+}
