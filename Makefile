@@ -11,6 +11,7 @@ KUBERNETES = $(shell go list -m -f '{{.Version}}' k8s.io/kubernetes)
 TOOL_FLAGS = -ldflags '-s -w -X k8s.io/component-base/version.gitVersion=$(KUBERNETES)'
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 CONTROLLER_GEN := sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 HELM3 := helm.sh/helm/v3/cmd/helm@v3.22.1
 
 # KUBEBUILDER_ASSETS names a folder of ready programs. On macOS setup-envtest's has a space, which $(wildcard) would split.
@@ -62,7 +63,7 @@ test-zookeeper: $(JDKS) ## Check the rules on zoo.cfg and the JVM against real o
 test-alerts: ## Test the alert rules (needs promtool, from Debian's prometheus)
 	go -C test test -count=1 -tags=promtool ./alerts
 
-test-node: build bin/etcd bin/kubectl bin/helm $(if $(NODE_KUBECONFIG),,$(JDKS)) ## Run ensembles on a real kubelet: our own, as root, or NODE_KUBECONFIG's (docs/node.md)
+test-node: build bin/etcd bin/kubectl bin/helm $(if $(NODE_KUBECONFIG),,$(JDKS)) ## Run ensembles on a real kubelet: our own, as root, or NODE_KUBECONFIG's (docs/testing.md)
 	$(if $(NODE_KUBECONFIG),NODE_KUBECONFIG=$(abspath $(NODE_KUBECONFIG)),go -C test build -tags=node -o $(BIN)/node/ ./cmd/node && bin/node/node) \
 		go -C test test -count=1 -timeout=2h -parallel=12 -v -tags=node ./node $(NODE_FLAGS)
 
@@ -89,7 +90,8 @@ bench: build $(CONTROL_PLANE) bin/helm bin/kubeconform ## Compare with a stock w
 	go -C test test -run='^$$' -bench='CheckGrowth|Audit' -benchtime=3x -timeout=30m ./scale
 	go -C test test -run='^$$' -bench=CreateInALargeCluster -benchtime=300x -timeout=20m ./scale
 
-lint: bin/golangci-lint ## Run go vet and golangci-lint on both modules
+lint: bin/golangci-lint bin/actionlint ## Run go vet and golangci-lint on both modules, and actionlint on the workflows
+	bin/actionlint .github/workflows/*.yaml
 	go vet ./...
 	go -C test vet -tags=zookeeper,node,promtool ./...
 	bin/golangci-lint run ./...
@@ -144,6 +146,9 @@ $(JDKS): bin/java%:
 
 bin/golangci-lint:
 	GOBIN=$(BIN) go install $(GOLANGCI_LINT)
+
+bin/actionlint:
+	GOBIN=$(BIN) go install $(ACTIONLINT)
 
 bin/controller-gen:
 	GOBIN=$(BIN) go install $(CONTROLLER_GEN)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/pages"
 )
 
 func TestADeletionIsWarnedOfTheDataThatGoes(t *testing.T) {
@@ -43,4 +44,27 @@ func TestADeletionIsWarnedOfTheDataThatGoes(t *testing.T) {
 
 	replica.Kill()
 	c.kubectl(t, "", "delete", "zk/ephemeral", "solrcloud/search").expect(t, 0)
+}
+
+func TestTheDeletionPage(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, "")
+	c.createNamespace(t, "kafka")
+	check(t, c.Create(t.Context(), zkIn("kafka", "orders", "spec: {persistence: {reclaimPolicy: Delete}}")))
+	c.serve(t)
+	sh := c.newShell(t, t.TempDir())
+	commands := must(pages.Read("../../docs/deletion.md")).RunBy(t.Name())
+	if len(commands) != 4 {
+		t.Fatalf("the page has %v", commands)
+	}
+	for i, command := range commands {
+		status := 0
+		if i == len(commands)-1 {
+			c.awaitRefusal(t, "zk", "orders", "-n", "kafka")
+			status = 1
+		}
+		if said := runCommand(t, sh.command(command.Text), "").expect(t, status); !command.Shows(said) {
+			t.Errorf("line %d prints %s", command.Line, said)
+		}
+	}
 }

@@ -102,3 +102,23 @@ func TestFluxShowsADenialItselfSinceItsDryRunGetsNoEvent(t *testing.T) {
 		return unless(strings.Contains(events, "even-ensemble"), "%s", events)
 	})
 }
+
+func TestTheDefaultsPreventAHelm4Conflict(t *testing.T) {
+	t.Parallel()
+	c := borrowCluster(t)
+	helm := c.chartOf(t, "helm")
+	upgradeOfEach := func(suffix string, status int, phrases ...string) {
+		for name, specs := range map[string][2]string{
+			"ports": {"{ports: [{name: client, containerPort: 2181}]}", "{ports: [{name: client, containerPort: 2181}], domainName: example.com}"},
+			"tick":  {"{replicas: 3}", "{replicas: 3, config: {tickTime: 1500}}"},
+		} {
+			name += suffix
+			helm(name, text(zk(name, "spec: "+specs[0]))).expect(t, 0)
+			check(t, c.reconcile(t, name))
+			helm(name, text(zk(name, "spec: "+specs[1]))).expect(t, status, phrases...)
+		}
+	}
+	upgradeOfEach("-without", 1, "conflict")
+	c.serve(t)
+	upgradeOfEach("-with", 0)
+}

@@ -89,10 +89,10 @@ func TestATrialIsLimitedOnlyToAStandInThatExists(t *testing.T) {
 }
 
 func TestDocsListTheUntriedRules(t *testing.T) {
-	page := readFile(t, "../../docs/node.md")
+	page := readFile(t, "../../docs/testing.md")
 	for id, reason := range readLedger(t).Untried {
 		if row := "| `" + id + "` | " + reason + " |"; !strings.Contains(page, row) {
-			t.Errorf("docs/node.md lacks the row %s", row)
+			t.Errorf("docs/testing.md lacks the row %s", row)
 		}
 	}
 }

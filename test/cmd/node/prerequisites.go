@@ -56,7 +56,7 @@ func checkPrerequisites() error {
 		}
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("a node of our own needs:\n  %s\nOr name another cluster in NODE_KUBECONFIG: see docs/node.md",
+		return fmt.Errorf("a node of our own needs:\n  %s\nOr name another cluster in NODE_KUBECONFIG: see docs/testing.md",
 			strings.Join(missing, "\n  "))
 	}
 	return nil

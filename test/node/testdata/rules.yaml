@@ -252,7 +252,7 @@ scenarios:
   second-server: [TestASidecarWithNoCommand]
   acl-not-enforced: [TestNoACLIsEnforced]
 
-# These predict a member's failure too. docs/node.md repeats them.
+# These predict a member's failure too. docs/testing.md repeats them.
 untried:
   block-volume: The stand-in provisioner has no block devices.
   shared-volume-name: The remedy is a storage class or a selector, and the fault needs volumes that an administrator made.
