@@ -190,7 +190,7 @@ func TestProcedureRecoverFromALostQuorum(t *testing.T) {
 	const heading = "Recover from a lost quorum"
 	t.Run("after a scale-down", func(t *testing.T) {
 		t.Parallel()
-		e := formed(t, quickProbes, replicas(4), grace(1))
+		e := formed(t, quickProbes, replicas(4), grace(1), slowMember)
 		e.holdClients(2, 3)
 		e.edit(replicas(2))
 		e.found("no-quorum")
