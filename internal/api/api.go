@@ -61,7 +61,7 @@ const (
 	ModeAnnotation = AnnotationPrefix + "mode"
 )
 
-// ProtectLabel, with the value true, makes the API server refuse to delete a cluster, a Namespace or a CRD.
+// ProtectLabel makes the API server refuse to delete a cluster, a Namespace or a CRD, if its value is true.
 // On a Namespace it also covers the clusters in it, and the SolrClouds that provide one.
 const ProtectLabel = AnnotationPrefix + "protect"
 

@@ -37,7 +37,7 @@ func TestPlatformValues(t *testing.T) {
 	c := borrowCluster(t)
 	reused := filepath.Join(t.TempDir(), "chart")
 	check(t, os.CopyFS(reused, os.DirFS(filepath.Join(controlplane.Root(), chartPath))))
-	check(t, os.WriteFile(filepath.Join(reused, "values.yaml"), must(os.ReadFile("testdata/released/values.yaml")), 0o600))
+	check(t, os.WriteFile(filepath.Join(reused, "values.yaml"), must(os.ReadFile("testdata/released/0.1.0/values.yaml")), 0o600))
 	for name, chart := range map[string]string{"today's defaults": chartPath, "released defaults": reused} {
 		t.Run(name, func(t *testing.T) {
 			objects := parseRendered(t, offline(t, "", "helm", "template", chart, "-f", "test/e2e/testdata/platform-values.yaml").expect(t, 0))

@@ -59,9 +59,14 @@ func (l *Live) CRD(ctx context.Context) (*conversion.CRD, error) {
 
 // Stored implements State.
 func (l *Live) Stored(ctx context.Context, namespace, name string) (*rawjson.Resource, error) {
+	return l.Cluster(ctx, namespace, name, "it was checked as new")
+}
+
+// Cluster returns nil for one that does not exist. If it cannot be read, a note says what the caller does instead.
+func (l *Live) Cluster(ctx context.Context, namespace, name, instead string) (*rawjson.Resource, error) {
 	stored, err := l.get(ctx, kube.Clusters(api.V1beta1), namespace, name)
 	if err != nil {
-		l.note(fmt.Sprintf("whether %s/%s exists, so it was checked as new", namespace, name), err)
+		l.note(fmt.Sprintf("whether %s/%s exists, so %s", namespace, name, instead), err)
 	}
 	if stored == nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
-// Deletion plans that of a cluster which only the old side has.
+// Deletion returns the plan for a cluster that only the old side has.
 func (p *Planner) Deletion(ctx context.Context, old *check.OldCluster) (output.Result, error) {
 	plan := &output.Plan{Namespace: old.Namespace, Name: old.Name, Kind: old.Kind, File: old.File, Action: output.Delete}
 	result := output.Result{Plan: plan}
@@ -22,8 +22,8 @@ func (p *Planner) Deletion(ctx context.Context, old *check.OldCluster) (output.R
 	}
 	isGone := false
 	if live, isLive := p.State.(*check.Live); isLive {
-		// The label may have been set or removed by hand. If this read fails, a note says so, and the manifest stands in.
-		now, err := live.Stored(ctx, old.Namespace, stored.Name())
+		// The label may have been set or removed by hand.
+		now, err := live.Cluster(ctx, old.Namespace, stored.Name(), "its deletion was planned from the old manifest")
 		if isGone = now == nil && err == nil; now != nil {
 			stored = now
 		}
