@@ -97,11 +97,12 @@ func (m *member) key() client.ObjectKey { return client.ObjectKeyFromObject(m.ne
 func (f *fleet) applyRound() {
 	for _, m := range f.members {
 		m.next = f.editor.edited(m.applied)
-		if m.isHeld {
+		switch {
+		case m.isHeld:
 			f.editor.set(m.next, "storageType", "ephemeral")
-		} else if f.editor.IntN(25) == 0 {
+		case f.editor.IntN(25) == 0:
 			f.failUpgrade(m)
-		} else if f.editor.IntN(5) == 0 {
+		case f.editor.IntN(5) == 0:
 			f.editByHand(m)
 		}
 	}

@@ -29,7 +29,8 @@ func TestEvents(t *testing.T) {
 	}
 	sideEffects := func(t *testing.T) string {
 		const kinds = "mutatingwebhookconfigurations,validatingwebhookconfigurations"
-		declared := c.kubectl(t, "", "get", kinds, "-o=jsonpath={.items[*].webhooks[*].sideEffects}").expect(t, 0)
+		const ofWrites = `-o=jsonpath={.items[*].webhooks[?(@.name!="delete.local.webhook.zookeeper.pravega.io")].sideEffects}`
+		declared := c.kubectl(t, "", "get", kinds, ofWrites).expect(t, 0)
 		return strings.Join(slices.Compact(strings.Fields(declared)), " ")
 	}
 
@@ -84,6 +85,7 @@ func TestEvents(t *testing.T) {
 			return err
 		})
 		stopWithTest(t, server)
+		expectPhrases(t, server.Log(), "this run does not protect from deletion")
 		const writes = 5
 		for i := range writes {
 			check(t, c.Create(t.Context(), zk(fmt.Sprint("unheard-", i), "spec: {replicas: 4}")))

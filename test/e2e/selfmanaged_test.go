@@ -72,8 +72,8 @@ func (i *install) awaitSignerOtherThan(t *testing.T, before []byte) {
 	})
 }
 
+// This runs alone, since each rotation must finish within the last 13 s of a CA's life.
 func TestSelfManagedCAUnderLoad(t *testing.T) {
-	t.Parallel()
 	c := startCluster(t, "")
 	i := c.install(t, "", "conversion.enabled=true")
 	brisk := []string{"--ca-lifetime=40s", "--cert-lifetime=8s", "--log-level=debug"}

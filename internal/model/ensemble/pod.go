@@ -57,12 +57,14 @@ func PodOf(pod *corev1.Pod) Pod {
 		p.Runs = false
 	}
 	for _, condition := range pod.Status.Conditions {
+		// A condition with no time would otherwise seem to have lasted for ever.
+		since := cmp.Or(condition.LastTransitionTime.Time, pod.CreationTimestamp.Time)
 		switch {
 		case condition.Type == corev1.PodReady:
-			p.IsReady, p.Since = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.Time
+			p.IsReady, p.Since = condition.Status == corev1.ConditionTrue, since
 		case condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse:
 			const longest = 200
-			p.Since = condition.LastTransitionTime.Time
+			p.Since = since
 			p.Obstacle = "no node takes it (" + plaintext.Clip(cmp.Or(condition.Message, condition.Reason), longest) + ")"
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"log/slog"
+
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 )
 
@@ -34,6 +36,19 @@ func newProtection() (*protection, error) {
 		err = errors.Join(err, yaml.UnmarshalStrict([]byte(document), &p.bindings[i]))
 	}
 	return p, err
+}
+
+// permittedProtection returns nil if the user may not install it, since the webhook is of use without it.
+func permittedProtection(ctx context.Context, client *kube.Client) (*protection, error) {
+	p, err := newProtection()
+	if err != nil {
+		return nil, err
+	}
+	if err := client.Require(ctx, "use a kubeconfig with an administrator's rights", p.permissions()...); err != nil {
+		slog.Warn("this run does not protect from deletion", "because", err.Error())
+		return nil, nil
+	}
+	return p, nil
 }
 
 func (p *protection) install(ctx context.Context, client *kube.Client) error {

@@ -30,7 +30,7 @@ type registration struct {
 	caBundle                []byte
 	manageCRD, writesEvents bool
 	arrivals                func() arrivals
-	// protection is nil if it is turned off.
+	// protection is nil if it is turned off, or not permitted.
 	protection *protection
 
 	inUse atomic.Bool
@@ -64,11 +64,7 @@ func (r *registration) check(ctx context.Context) error {
 		}
 		needed = append(needed, crd.KeeperPermission())
 	}
-	const remedy = "use a kubeconfig with an administrator's rights"
-	if err := r.client.Require(ctx, remedy, needed...); err != nil || r.protection == nil {
-		return err
-	}
-	return r.client.Require(ctx, remedy+", or pass --deletion-protection=false", r.protection.permissions()...)
+	return r.client.Require(ctx, "use a kubeconfig with an administrator's rights", needed...)
 }
 
 // run registers the webhook, which must be serving, and unregisters it when ctx ends or a step fails.

@@ -49,13 +49,13 @@ func Serve(ctx context.Context, client *kube.Client, hooks *serve.Hooks, options
 			return arrivals{mutate: hooks.Served(serve.Mutate), validate: hooks.Served(serve.Validate)}
 		},
 	}
-	if options.DeletionProtection {
-		if r.protection, err = newProtection(); err != nil {
-			return err
-		}
-	}
 	if err := r.check(ctx); err != nil {
 		return err
+	}
+	if options.DeletionProtection {
+		if r.protection, err = permittedProtection(ctx, client); err != nil {
+			return err
+		}
 	}
 	if err := options.checkPortIsFree(); err != nil {
 		return err
