@@ -54,8 +54,9 @@ test-e2e: build $(CONTROL_PLANE) bin/helm bin/helm3/helm bin/kubeconform
 
 # Any package that starts a goroutine or imports a lock, in its code or in its tests.
 CONCURRENT = $(sort $(dir $(shell grep -rlE --include='*.go' '^[[:space:]]*go [a-zA-Z]|"(golang.org/x/)?sync[/"]' ./certs ./cmd ./internal)))
+# The dump's test is about size alone. "make test" runs it, and it would take ten minutes here.
 test-race: ## Run the race detector on the packages that share memory between goroutines (needs a C compiler)
-	CGO_ENABLED=1 go test -race -timeout=30m $(CONCURRENT)
+	CGO_ENABLED=1 go test -race -timeout=30m -skip=TestAStateDumpOfFiveThousandNodes $(CONCURRENT)
 
 test-zookeeper: $(JDKS) ## Check the rules on zoo.cfg and the JVM against real ones (needs micromamba and Debian's zookeeper)
 	go -C test test -count=1 -timeout=30m -tags=zookeeper ./zookeeper
