@@ -1,15 +1,13 @@
 package serve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"cmp"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
@@ -102,8 +100,9 @@ func parseAdmissionReview(body []byte, subject schema.GroupVersionKind) (*admiss
 	r, apiVersion := admissionReview{subject: subject}, subject.GroupVersion().String()
 	switch err := r.read(body, "AdmissionReview", r.readMember); {
 	case r.isDeletion() && r.uid != "":
+		r.object = nil
 		// No deletion is refused, so one that cannot be read goes on without a review.
-		if r.object = nil; err != nil || r.old == nil || r.old.APIVersion != apiVersion || r.objectKind != subject.Kind {
+		if err != nil || r.old == nil || r.old.APIVersion != apiVersion || r.objectKind != subject.Kind {
 			r.old = nil
 		}
 		return &r, nil

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
