@@ -49,7 +49,7 @@ test: test-unit test-e2e ## Run the unit and end-to-end tests
 test-unit:
 	go test ./...
 
-test-e2e: build $(CONTROL_PLANE) bin/helm bin/helm3/helm bin/kubeconform
+test-e2e: build $(CONTROL_PLANE) bin/helm bin/helm3/helm bin/embeddedhelm bin/kubeconform
 	go -C test test -count=1 -p=1 -parallel=4 -timeout=40m ./...
 
 # Any package that starts a goroutine or imports a lock, in its code or in its tests.
@@ -134,9 +134,10 @@ bin/kubectl: test/go.mod
 	@echo 'Building kubectl, once: about a minute.'
 	@go -C test build $(TOOL_FLAGS) -o $(BIN)/ k8s.io/kubernetes/cmd/kubectl && touch $@
 
-bin/helm bin/kubeconform: test/go.mod
+bin/helm bin/kubeconform bin/embeddedhelm: test/go.mod test/cmd/embeddedhelm/main.go
 	@echo 'Building Helm and kubeconform, once: about a minute.'
-	@go -C test build $(TOOL_FLAGS) -o $(BIN)/ helm.sh/helm/v4/cmd/helm github.com/yannh/kubeconform/cmd/kubeconform && touch bin/helm bin/kubeconform
+	@go -C test build $(TOOL_FLAGS) -o $(BIN)/ helm.sh/helm/v4/cmd/helm github.com/yannh/kubeconform/cmd/kubeconform ./cmd/embeddedhelm && \
+		touch bin/helm bin/kubeconform bin/embeddedhelm
 
 bin/helm3/helm:
 	@echo 'Building Helm 3, once: about a minute.'

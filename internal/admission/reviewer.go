@@ -11,6 +11,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
@@ -48,6 +49,8 @@ type Request struct {
 	OldCloud *solr.Cloud
 	// Version is the one in which the user wrote the cluster. It decides how the verdict spells paths.
 	Version api.Version
+	// Helm is set by the webhook on an update that Helm sends.
+	Helm *helm.Update
 	// IsManifest is set if the object comes from a file, which someone may apply again and again.
 	IsManifest bool
 	// MayUseHelm4 is set if that tool may apply the manifest. Allow has rules to lift, beyond the object's annotation.
@@ -104,7 +107,9 @@ func (r *Reviewer) Mutate(ctx context.Context, request *Request) (Verdict, error
 	}
 	u := r.decode(request)
 	// The Namespace's annotations set severities.
-	u.State = r.read(ctx, state.NamespaceQuery(u.Namespace))
+	query := state.NamespaceQuery(u.Namespace)
+	query.Helm = u.Helm
+	u.State = r.read(ctx, query)
 	findings, err := r.evaluate(ctx, request, u, func(rule *validation.Rule) bool { return rule.AsSent })
 	return Verdict{Patch: defaults.Patch, Findings: findings}, err
 }

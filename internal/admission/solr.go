@@ -57,7 +57,7 @@ func (r *Reviewer) reviewSolrCloud(
 
 	verdict, err := review(ctx, &Request{
 		Object: object, Old: old, IsManifest: request.IsManifest, WantsEffects: request.WantsEffects, Allow: request.Allow,
-		addedACLs: cloud.ACLsAddedTo(cmp.Or(before, request.OldCloud)),
+		Helm: request.Helm, addedACLs: cloud.ACLsAddedTo(cmp.Or(before, request.OldCloud)),
 	})
 	if verdict.Findings.Denied() && cloud.MakesSameCluster(before) {
 		// This is the Solr operator writing its own defaults, and a denial would stop its reconcile.

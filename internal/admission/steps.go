@@ -35,7 +35,7 @@ func (request *Request) oldCluster() *cluster.Cluster {
 
 // decode returns both objects as the operator will see them.
 func (r *Reviewer) decode(request *Request) cluster.Update {
-	u := cluster.Update{Cluster: cluster.New(request.Object), Old: request.oldCluster()}
+	u := cluster.Update{Cluster: cluster.New(request.Object), Old: request.oldCluster(), Helm: request.Helm}
 	u.IsManifest, u.Audit, u.AddedSolrACLs = request.IsManifest, request.Audit, request.addedACLs
 	u.MayUseHelm4, u.Allow = request.MayUseHelm4 || decoding.IsAppliedByHelm4(request.Object), request.Allow
 	u.CRDIsUnprotected = r.CRDIsUnprotected
@@ -89,16 +89,16 @@ func (r *Reviewer) readFor(
 	if r.State == nil {
 		return nil, nil
 	}
-	// The few rules that may be all that apply need only their severities, which the Namespace sets.
+	// If only a few rules run, read just the Namespace, whose annotations set their severities.
 	query := state.NamespaceQuery(u.Namespace)
 	if allRules {
 		query = state.QueryFor(&u.ZookeeperCluster, u.Old != nil && !u.Old.IsEphemeral())
 	}
+	query.Helm = u.Helm
 	if u.Audit.WantsOnlyHealth() {
 		query = query.HealthQuery()
 	}
 	if u.Old != nil && query.Name != "" {
-		query.HelmRelease = u.HelmRelease()
 		startsDeleting := !operator.DeletesPVCs(&u.Old.Spec) || u.Old.Spec.Replicas != u.Spec.Replicas
 		query.LabelledPVCs = operator.DeletesPVCs(&u.Spec) && startsDeleting
 	}

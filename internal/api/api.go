@@ -4,6 +4,7 @@ package api
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -61,12 +62,20 @@ const (
 	ModeAnnotation = AnnotationPrefix + "mode"
 )
 
-// ProtectLabel makes the API server refuse to delete a cluster, a Namespace or a CRD, if its value is true.
-// On a Namespace it also covers the clusters in it, and the SolrClouds that provide one.
+// ProtectLabel makes the API server refuse to delete a cluster, a Namespace or a CRD. On a Namespace it also covers the
+// clusters in it, and the SolrClouds that provide or own one. serve/local/protection.yaml has the policy that enforces it.
 const ProtectLabel = AnnotationPrefix + "protect"
 
-// IsProtected reports whether an object with these labels has ProtectLabel.
-func IsProtected(labels map[string]string) bool { return labels[ProtectLabel] == "true" }
+// Protects reports whether ProtectLabel protects with this value. Any value does that does not say no.
+func Protects(value string) bool {
+	return !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value))
+}
+
+// IsProtected reports whether ProtectLabel protects an object with these labels.
+func IsProtected(labels map[string]string) bool {
+	value, isLabelled := labels[ProtectLabel]
+	return isLabelled && Protects(value)
+}
 
 // AnnotationEntries yields the entries of one of our annotations, which commas or white space separate.
 func AnnotationEntries(value string) iter.Seq[string] {

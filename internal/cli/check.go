@@ -36,7 +36,7 @@ Kustomize overlays, charts, HelmReleases and Applications are rendered first. Wi
   kubectl get zk orders -o yaml | webhook check --old - zookeeper.yaml
   webhook check --state dump.yaml zookeeper.yaml
   webhook check --live -n kafka zookeeper.yaml`,
-		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.run,
+		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.inputs.inWorkspace(o.run),
 	}
 	o.manifestFlags.register(cmd)
 	o.reportFlags.register(cmd)

@@ -28,6 +28,7 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 		"pass over named files that have nothing to do with ZooKeeper, and succeed if none has")
 	flags.StringArrayVar(&f.Values, "values", nil, "`file` with values for a PATH that is a chart (repeatable)")
 	flags.StringVar(&f.ReleaseName, "release-name", "", "`name` of the release, for a chart that no HelmRelease or Application installs")
+	flags.BoolVar(&f.ShowErrors, "show-errors", false, "print the whole errors of kustomize and Helm, which may quote a password")
 	flags.StringArrayVar(&f.charts, "chart", nil, "where to find a chart that the repository lacks, as `NAME=DIR` (repeatable)")
 }
 

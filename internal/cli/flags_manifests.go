@@ -130,12 +130,10 @@ func (f *manifestFlags) renderOld(
 	if slices.Contains(paths, manifest.Stdin) {
 		return nil, nil, errors.New("--base cannot know what standard input was: render the old side too, and pass it with --old")
 	}
-	base, err := render.OpenBase(cmd.Context(), f.base, paths, options.Values)
+	base, err := render.OpenBase(cmd.Context(), f.base, paths, options.Values, options.Workspace)
 	if err != nil {
 		return nil, nil, f.aboutOld(err)
 	}
-	// Tracing a finding reads only the new side.
-	defer base.Close()
 	if base.Note != "" {
 		say(cmd, "note: %s", base.Note)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
@@ -56,8 +57,10 @@ func (f *fleetFlags) connect(cmd *cobra.Command) (_ *fleet, err error) {
 	if !f.allNamespaces {
 		chosen.namespace = chosen.client.Namespace
 	}
-	chosen.reviewer, err = f.reviewer(cmd, chosen.client)
-	return chosen, err
+	if chosen.reviewer, err = f.reviewer(cmd, chosen.client); err != nil {
+		return nil, err
+	}
+	return chosen, nil
 }
 
 func (f *fleetFlags) reviewer(cmd *cobra.Command, client *kube.Client) (_ *admission.Reviewer, err error) {
@@ -74,10 +77,14 @@ func (f *fleetFlags) reviewer(cmd *cobra.Command, client *kube.Client) (_ *admis
 	if err := refuseFileRules(reviewer.Policy); err != nil {
 		return nil, err
 	}
-	// If the CRD cannot be read, assume that it is Pravega's.
-	if installed, err := client.CRD(cmd.Context(), api.CRDName); err == nil {
+	installed, err := client.CRD(cmd.Context(), api.CRDName)
+	if err == nil {
 		reviewer.CRDIsUnprotected = !api.IsProtected(installed.Labels)
 		return reviewer, f.verdict.image.useCRD(cmd, installed)
+	}
+	// Without the CRD, listing the clusters fails and says so.
+	if !apierrors.IsNotFound(err) {
+		sayUnseen(cmd, []string{"the CRD, so the operator was taken to be Pravega's: " + kube.Reason(err)})
 	}
 	return reviewer, nil
 }

@@ -60,6 +60,10 @@ func startEmptyAPIServer(t *testing.T) string {
 			_, _ = fmt.Fprint(w, `{"gitVersion":"v1.34.3"}`)
 			return
 		}
+		if strings.Contains(request.URL.Path, "customresourcedefinitions") {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
 		_, _ = fmt.Fprint(w, `{"apiVersion":"zookeeper.pravega.io/v1beta1","kind":"ZookeeperClusterList","items":[]}`)
 	}))
 	t.Cleanup(server.Close)

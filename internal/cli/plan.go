@@ -41,7 +41,7 @@ that only the old side has is a deletion.`,
   webhook plan --diff -n kafka zookeeper.yaml
   webhook plan -n kafka --release-name orders my-chart --values prod.yaml
   webhook plan --base origin/main -o markdown --fail-on delete-disks`,
-		ValidArgsFunction: completeManifests, RunE: o.run,
+		ValidArgsFunction: completeManifests, RunE: o.inputs.inWorkspace(o.run),
 	}
 	o.register(cmd)
 	o.ask.register(cmd)

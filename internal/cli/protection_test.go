@@ -15,14 +15,14 @@ func TestAPlanForetellsARefusedDeletion(t *testing.T) {
 	inProtectedNamespace := "--state=" + folderWith(t, "ns.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: shop, "+protectLabels+"}}")
 	for name, c := range map[string]struct{ old, flag, refusal string }{
 		"no label":                {plain, "-n=shop", ""},
-		"its own":                 {labelled, "-n=shop", "=true on it:"},
-		"with --warn-only":        {labelled, "--warn-only", "=true on it:"},
+		"its own":                 {labelled, "-n=shop", "protect on it:"},
+		"with --warn-only":        {labelled, "--warn-only", "protect on it:"},
 		"turned off":              {labelled, "--rule=deletion-protected=off", ""},
 		"another value":           {strings.Replace(labelled, "'true'", "'false'", 1), "-n=shop", ""},
 		"its namespace's":         {plain, inProtectedNamespace, "on its namespace"},
 		"both":                    {labelled, inProtectedNamespace, "on it and on its namespace"},
 		"a SolrCloud's":           {cloud, "-n=shop", ""},
-		"a SolrCloud's namespace": {cloud, inProtectedNamespace, "=true on its namespace"},
+		"a SolrCloud's namespace": {cloud, inProtectedNamespace, "protect on its namespace"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			planned := webhook(t, "", "plan", "-o=json", "--old", folderWith(t, "zk.yaml", c.old), c.flag, t.TempDir())
@@ -39,9 +39,9 @@ func TestAPlanForetellsARefusedDeletion(t *testing.T) {
 func TestAuditNamesTheWaysAroundAProtection(t *testing.T) {
 	for metadata, want := range map[string]string{
 		"": "", protectLabels: "",
-		"labels: {" + api.ProtectLabel + ": 'false'}":                      "",
-		"labels: {" + api.ProtectLabel + ": 'True'}":                       "only the value true",
-		protectLabels + ", ownerReferences: [{kind: Kafka, name: events}]": `its owner, the "Kafka" "events"`,
+		"labels: {" + api.ProtectLabel + ": 'false'}":                                         "",
+		"labels: {" + api.ProtectLabel + ": 'True'}, ownerReferences: [{kind: App, name: a}]": "its owner",
+		protectLabels + ", ownerReferences: [{kind: Kafka, name: events}]":                    `its owner, the "Kafka" "events"`,
 	} {
 		// This API server shows neither the Namespace, nor the CRD, nor the policies, so nothing may be said of those.
 		found := webhook(t, "", "audit", "-o=json", "--kubeconfig", serveClusters(t, named("zk", "metadata: {"+metadata+"}"))).expect(t, 0).findings(t)

@@ -52,7 +52,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func printError(to io.Writer, err error) {
 	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(program.inText(err.Error()), "\t", "  ")), "\n")
 	for i := range lines {
-		lines[i] = plaintext.Line(lines[i])
+		lines[i] = plaintext.LogLine(lines[i])
 	}
 	_, _ = fmt.Fprintln(to, "error:", strings.Join(lines, "\n  "))
 }
@@ -93,5 +93,5 @@ Exit status: 0 if all is well, 1 if something was denied, 2 if the job could not
 
 // say prints a line for the user beside a command's real output.
 func say(cmd *cobra.Command, format string, args ...any) {
-	cmd.PrintErrln(plaintext.Line(program.inText(fmt.Sprintf(format, args...))))
+	cmd.PrintErrln(plaintext.LogLine(program.inText(fmt.Sprintf(format, args...))))
 }

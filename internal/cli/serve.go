@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -69,7 +68,7 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
 		"run outside the cluster: register with the kubeconfig's cluster, and unregister on exit")
 	flags.StringVar(&o.url, "url", "", "with --local, the https `URL` by which the API server reaches this process")
 	flags.BoolVar(&o.deletionProtection, "deletion-protection", true,
-		"with --local, also install the policy that refuses to delete what has the label "+api.ProtectLabel+"=true")
+		"with --local, also install the policy that refuses to delete what has the label "+api.ProtectLabel+", and a CRD that stores v2alpha1")
 	flags.BoolVar(&o.manageCRD, "manage-crd", false,
 		"add v2alpha1 and its conversion to the installed CRD, and keep them there")
 	flags.BoolVar(&o.injectCRD, "inject-crd", false,
@@ -162,7 +161,7 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	}
 	o.fillDefaults(cmd)
 	limitMemory()
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals...)
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)

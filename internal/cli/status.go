@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/status"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/members"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
 type statusOptions struct {
@@ -50,16 +53,16 @@ func (o *statusOptions) run(cmd *cobra.Command, names []string) error {
 	case len(names) > 0 && (o.fleet.allNamespaces || o.fleet.selector != ""):
 		return errors.New("a NAME goes with neither -A nor -l")
 	}
-	fleet, err := o.fleet.connect(cmd)
-	if err != nil {
-		return err
-	}
-	ask := askFlag{isOn: true}
-	if err := ask.attach(fleet.reviewer, fleet.client); err != nil {
-		return err
-	}
-
-	last := o.await(cmd, ask.asker, func() round { return askFleet(cmd, fleet, names) })
+	var chosen *fleet
+	last := o.await(cmd, func() round {
+		if chosen == nil {
+			var err error
+			if chosen, err = o.fleet.connect(cmd); err != nil {
+				return round{err: err, isHopeless: !isServerError(err)}
+			}
+		}
+		return askFleet(cmd, chosen, names)
+	})
 	if last.err != nil && len(last.statuses) == 0 {
 		return last.err
 	}
@@ -67,9 +70,8 @@ func (o *statusOptions) run(cmd *cobra.Command, names []string) error {
 		return err
 	}
 	sayUnseen(cmd, last.unseen)
-	ask.sayUnseen(cmd)
 	if len(last.statuses) == 0 {
-		say(cmd, "%s", fleet.whyEmpty())
+		say(cmd, "%s", chosen.whyEmpty())
 	}
 	return o.outcome(cmd, last)
 }
@@ -79,6 +81,17 @@ type round struct {
 	statuses []*output.Status
 	unseen   []string
 	err      error
+	// isHopeless is set if waiting cannot help, as when a right is missing.
+	isHopeless bool
+	// lacksStatefulSets is set if reading those has failed in a way that may pass. A roll may then be under way unseen.
+	lacksStatefulSets bool
+}
+
+func lacksRight(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
+
+func isServerError(err error) bool {
+	status, isAnswer := errors.AsType[*apierrors.StatusError](err)
+	return isAnswer && (status.ErrStatus.Code >= http.StatusInternalServerError || apierrors.IsTooManyRequests(err))
 }
 
 // awaited returns what keeps a round from being the last, or "".
@@ -94,6 +107,9 @@ func (r round) awaited() string {
 	if len(r.statuses) == 0 {
 		return "there is no cluster"
 	}
+	if r.lacksStatefulSets {
+		return "the StatefulSets cannot be read"
+	}
 	return ""
 }
 
@@ -101,16 +117,22 @@ func askFleet(cmd *cobra.Command, f *fleet, names []string) (r round) {
 	judge := func(ctx context.Context, cluster []byte) (*output.Status, error) {
 		return status.Of(ctx, f.reviewer, cluster)
 	}
-	// A reader keeps what it has listed, so each round has its own.
+	// A reader keeps what it has listed, and an asker what has failed, so each round has its own.
 	reader, err := live.NewLister(f.client, f.namespace)
 	if len(names) > 0 {
 		reader, err = live.NewReader(f.client)
 	}
-	if err != nil {
-		return round{err: err}
+	asker, askerErr := members.NewAsker(f.client.Config)
+	if err := cmp.Or(err, askerErr); err != nil {
+		return round{err: err, isHopeless: true}
 	}
-	f.reviewer.State = reader
-	defer func() { r.unseen = reader.Unseen() }()
+	f.reviewer.State, f.reviewer.Members = reader, asker
+	defer func() {
+		r.unseen = slices.Concat(reader.Unseen(), asker.Unseen())
+		r.isHopeless = lacksRight(r.err) || lacksRight(reader.Failure(state.Pods.Kind)) || asker.IsForbidden()
+		failure := reader.Failure(state.StatefulSets.Kind)
+		r.lacksStatefulSets = failure != nil && !lacksRight(failure)
+	}()
 	if len(names) == 0 {
 		r.statuses, r.err = judgeAll(cmd, f, "Asking", judge)
 		return r
@@ -128,15 +150,13 @@ func askFleet(cmd *cobra.Command, f *fleet, names []string) (r round) {
 
 // await repeats the asking until --wait is over, and says what it waits for whenever that changes. An error is waited
 // out too, such as a cluster that its operator has yet to create, unless it is a lack of rights.
-func (o *statusOptions) await(cmd *cobra.Command, asker *members.Asker, ask func() round) round {
+func (o *statusOptions) await(cmd *cobra.Command, ask func() round) round {
 	const pause = 2 * time.Second
 	deadline, said := time.Now().Add(o.wait), ""
 	for {
 		r := ask()
 		awaited := r.awaited()
-		isHopeless := apierrors.IsForbidden(r.err) || apierrors.IsUnauthorized(r.err) ||
-			asker.IsForbidden() || cmd.Context().Err() != nil
-		if awaited == "" || isHopeless || !time.Now().Before(deadline) {
+		if awaited == "" || r.isHopeless || cmd.Context().Err() != nil || !time.Now().Before(deadline) {
 			return r
 		}
 		if awaited != said {
@@ -152,7 +172,7 @@ func (o *statusOptions) outcome(cmd *cobra.Command, r round) error {
 		say(cmd, "gave up waiting: %s", r.awaited())
 	}
 	isUnasked := func(s *output.Status) bool { return !s.HasAnswered || s.Works == nil }
-	hasFoundTrouble := func(s *output.Status) bool { return s.IsInTrouble() && (s.HasAnswered || len(s.Findings) > 0) }
+	hasFoundTrouble := func(s *output.Status) bool { return s.IsInTrouble() && s.HasAnswered || s.HasTroubleFinding() }
 	switch {
 	case r.err != nil:
 		return r.err

@@ -6,9 +6,11 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/members/memberstest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
@@ -45,6 +47,9 @@ func TestStatusOutput(t *testing.T) {
 	fixtures.Golden(t, "testdata/status.json", webhook(t, "", "status", "-o=json", server).expect(t, exitDenied).stdout)
 }
 
+const ownedAndProtected = "metadata: {labels: {" + api.ProtectLabel + ": 'true'}, ownerReferences: [{kind: App, name: a}]}\n" +
+	"status: {replicas: 3, readyReplicas: 3, metaRootCreated: true}"
+
 func TestStatusExits(t *testing.T) {
 	t.Parallel()
 	const turnsReadyAtList = 4
@@ -71,15 +76,49 @@ func TestStatusExits(t *testing.T) {
 		"no listing":    {&memberstest.Server{Members: areSound, Forbidden: "/pods"}, "zk --wait=10m", exitFailed, "its pods cannot be listed"},
 		"no pods":       {&memberstest.Server{Members: func(int) ensembletest.Members { return nil }}, "zk", exitFailed, "has no pods"},
 		"undecodable":   {&memberstest.Server{Members: areSound, Cluster: "spec: {replicas: 3000000000}"}, "zk", exitFailed, "cannot read its spec"},
-		"no such name":  {&memberstest.Server{Members: areSound}, "other", exitFailed, "in the namespace default"},
-		"no clusters":   {&memberstest.Server{Members: areSound}, "-n=empty", exitFailed, "The namespace empty has no clusters"},
-		"a name and -A": {&memberstest.Server{}, "zk -A", exitFailed, "neither -A nor -l"},
+		"only a risk": {
+			&memberstest.Server{Members: areSound, Cluster: ownedAndProtected}, "zk --rule=protection-incomplete=deny", 0, "deny: metadata.labels",
+		},
+		"a risk, and no pods": {
+			&memberstest.Server{Members: func(int) ensembletest.Members { return nil }, Cluster: ownedAndProtected}, "zk", exitFailed, "[protection-incomplete]",
+		},
+		"no CRD to read": {&memberstest.Server{Members: areSound}, "zk", 0, "could not see the CRD, so the operator was taken to be Pravega's: forbidden"},
+		"no such name":   {&memberstest.Server{Members: areSound}, "other", exitFailed, "in the namespace default"},
+		"no clusters":    {&memberstest.Server{Members: areSound}, "-n=empty", exitFailed, "The namespace empty has no clusters"},
+		"a name and -A":  {&memberstest.Server{}, "zk -A", exitFailed, "neither -A nor -l"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			webhook(t, "", append([]string{"status", serveMembers(t, c.server)}, strings.Fields(c.args)...)...).expect(t, c.exit, c.says)
 		})
 	}
+}
+
+func TestWaitingOutlastsAServerError(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		resource string
+		nth      int32
+		says     string
+	}{
+		"the version":          {"version", 1, "waiting: cannot reach"},
+		"the clusters":         {"zookeeperclusters", 1, "waiting: "},
+		"the pods":             {"pods", 1, "waiting: default/zk is unknown"},
+		"the pods, for asking": {"pods", 2, "waiting: default/zk is unknown"},
+		"the StatefulSets":     {"statefulsets", 1, "waiting: the StatefulSets cannot be read"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var count atomic.Int32
+			server := &memberstest.Server{Members: areSound, Fails: func(resource string) bool { return resource == c.resource && count.Add(1) == c.nth }}
+			webhook(t, "", "status", "--wait=10m", serveMembers(t, server)).expect(t, 0, c.says, "default/zk works").lacks(t, "what the members say")
+		})
+	}
+}
+
+func TestAuditSaysThatItCannotReadTheCRD(t *testing.T) {
+	t.Parallel()
+	webhook(t, "", "audit", serveMembers(t, &memberstest.Server{Members: areSound})).expect(t, 0, "could not see the CRD")
 }
 
 func namespaces(count int) (names []string) {

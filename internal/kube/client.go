@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 const connectTimeout = 10 * time.Second
@@ -105,6 +106,15 @@ func IgnoreNotFound(err error) error {
 		return nil
 	}
 	return err
+}
+
+// Reason says in a few words why a request has failed.
+func Reason(err error) string {
+	const longest = 200
+	if apierrors.IsForbidden(err) {
+		return "forbidden"
+	}
+	return plaintext.Line(plaintext.Clip(err.Error(), longest))
 }
 
 // FieldManager names our writes in managedFields.

@@ -30,6 +30,18 @@ func Line(text string) string {
 	return line.String()
 }
 
+// LogLine is Line for text that may start a line of a command's output. GitHub Actions takes a line that starts with
+// "::" for a command, and both it and Azure Pipelines take "##[" or "##vso[" anywhere for one.
+func LogLine(text string) string {
+	text = ciCommands.Replace(Line(text))
+	if rest, isCommand := strings.CutPrefix(strings.TrimLeft(text, " "), "::"); isCommand {
+		return text[:len(text)-len(rest)-1] + `\x3a` + rest
+	}
+	return text
+}
+
+var ciCommands = strings.NewReplacer("##[", `##\x5b`, "##vso[", `##vso\x5b`)
+
 func needsEscape(c rune) bool { return !unicode.IsPrint(c) }
 
 const (
@@ -65,7 +77,7 @@ func Nearest(typed string, candidates []string) (nearest string, near bool) {
 			nearest, best = candidate, distance
 		}
 	}
-	return nearest, best >= 0 && best <= max(1, len(nearest)/3)
+	return nearest, best >= 0 && best <= max(1, (len(nearest)+1)/3)
 }
 
 // List joins names as a sentence would, and adds a count of those that were left out.

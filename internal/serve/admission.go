@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
@@ -65,6 +66,7 @@ func (h *Hooks) judge(from caller, review *admissionReview, run phase) (admissio
 	verdict, err := run(&reviewer, ctx, &admission.Request{
 		Object: review.object, Old: review.old, Version: review.version(), OrphansChildren: review.orphansChildren,
 		WantsEffects: review.dryRun && !review.isDeletion() && review.old != nil && !review.old.BeingDeleted(),
+		Helm:         helm.UpdateBy(review.fieldManager, review.object, review.old),
 		AwaitTurn:    func() error { return turn.await(ctx, h.workers, review) },
 	})
 	switch {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -83,6 +84,8 @@ type admissionReview struct {
 	subject           schema.GroupVersionKind
 	operation         admissionv1.Operation
 	subResource, user string
+	// fieldManager is empty unless the client has named one.
+	fieldManager string
 	// objectKind is the kind of object, and sentVersion the version that the client wrote.
 	objectKind, sentVersion string
 	object, old             *rawjson.Resource
@@ -149,9 +152,10 @@ func (r *admissionReview) readMember(s *rawjson.Scanner, name []byte) (err error
 		r.dryRun = s.Peek() == 't'
 		err = s.Skip()
 	case "options":
-		var propagation string
-		propagation, err = readStringAt(s, "propagationPolicy")
-		r.orphansChildren = propagation == string(metav1.DeletePropagationOrphan)
+		var options jsontext.Value
+		options, err = s.Value()
+		r.fieldManager = rawjson.String(rawjson.Lookup(options, "fieldManager"))
+		r.orphansChildren = rawjson.String(rawjson.Lookup(options, "propagationPolicy")) == string(metav1.DeletePropagationOrphan)
 	case "subResource":
 		r.subResource, err = s.String()
 	case "kind":

@@ -37,6 +37,8 @@ type Finding struct {
 	StopsOperator bool
 	// MayBeRepair turns a denial of a change into a warning, since the edit may be the way out of it.
 	MayBeRepair bool
+	// HarmsMembers marks an exception to the rule's HarmsNoMember.
+	HarmsMembers bool
 
 	// onlyWarns keeps a finding from denying, unless an administrator has set its rule to deny.
 	onlyWarns bool

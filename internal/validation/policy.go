@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
@@ -90,8 +89,8 @@ func (e *evaluation) settle(f *Finding) {
 		f.LiftedBy = LiftedByAnnotation
 	case namespaceWarns && !f.Rule.ProtectsOthers:
 		f.LiftedBy = LiftedByNamespace
-	case !enforced && e.denialRisksUninstall(f.Rule):
-		f.LiftedBy = LiftedByHelmRelease
+	case !enforced && e.helmLifter(f) != "":
+		f.LiftedBy = e.helmLifter(f)
 	case e.warnOnly && own != Deny && mode != enforceMode:
 		f.LiftedBy = LiftedByWarnOnly
 		e.noteIgnoredException(f, allowed, namespaceWarns)
@@ -113,31 +112,18 @@ func (e *evaluation) noteIgnoredException(f *Finding, allowed, namespaceWarns bo
 	}
 }
 
-// denialRisksUninstall reports whether Flux may answer a denial by uninstalling the Helm release, which deletes the
-// cluster. If the HelmRelease cannot be read, it says yes only where the data would go too and admitting the edit does
-// no harm.
-func (e *evaluation) denialRisksUninstall(rule *Rule) bool {
-	if e.Old == nil || e.HelmRelease().Name == "" {
-		return false
-	}
-	if e.State == nil || e.State.HelmRelease == nil {
-		return rule.HarmsNoMember && (e.Old.IsEphemeral() || operator.DeletesPVCs(&e.Old.Spec))
-	}
-	// An install takes over a cluster that it finds, by an update that adds Flux's labels.
-	release, isInstall := e.State.HelmRelease, e.Old.Metadata.HelmRelease != e.HelmRelease()
-	return release.UninstallsAfterFailedUpgrade || isInstall && release.UninstallsAfterFailedInstall
-}
-
 // Lifter is the reason why a denial was lifted, which means turned into a warning.
 type Lifter string
 
 // The lifters, as logs, metrics and reports spell them.
 const (
-	LiftedByWarnOnly    Lifter = "warn-only"
-	LiftedByNamespace   Lifter = "namespace"
-	LiftedByAnnotation  Lifter = "annotation"
-	LiftedByHelmRelease Lifter = "helm-release"
-	LiftedByFlag        Lifter = "flag"
+	LiftedByWarnOnly     Lifter = "warn-only"
+	LiftedByNamespace    Lifter = "namespace"
+	LiftedByAnnotation   Lifter = "annotation"
+	LiftedByHelmRelease  Lifter = "helm-release"
+	LiftedByHelmAdoption Lifter = "helm-adoption"
+	LiftedByHelmRollback Lifter = "helm-rollback"
+	LiftedByFlag         Lifter = "flag"
 )
 
 // notice returns the words that start the message of a lifted finding. It is empty for any other.
@@ -152,7 +138,11 @@ func (l Lifter) notice() string {
 	case LiftedByFlag:
 		return "allowed by --allow: "
 	case LiftedByHelmRelease:
-		return "allowed, or Flux may uninstall: "
+		return "not denied, because Flux may uninstall the release: "
+	case LiftedByHelmAdoption:
+		return "not denied, because Helm may delete what it adopts: "
+	case LiftedByHelmRollback:
+		return "not denied, because Helm may roll back: "
 	default:
 		return ""
 	}

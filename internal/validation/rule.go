@@ -69,6 +69,7 @@ type Rule struct {
 	// QuotesAnyField marks a rule that passes on someone else's words, which may repeat any value of the spec.
 	QuotesAnyField bool
 	// HarmsNoMember marks a rule about an edit that leaves the ensemble serving, and its data whole, if it is admitted.
+	// Its findings do not fail a Helm operation.
 	HarmsNoMember bool
 	// OnlyARisk marks an audit's rule about an ensemble that still works as its spec says.
 	OnlyARisk bool

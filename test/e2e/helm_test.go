@@ -18,7 +18,7 @@ import (
 // Today's binary stands in for the released image, with the released chart's arguments and rights.
 func TestUpgradeFromEachReleasedChart(t *testing.T) {
 	t.Parallel()
-	for _, version := range []string{"0.1.0", "0.3.0"} {
+	for _, version := range []string{"0.1.0", "0.3.0", "0.4.0"} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			upgradeFrom(t, version)

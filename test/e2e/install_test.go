@@ -128,7 +128,8 @@ func (c *cluster) registration(t *testing.T, name string) (configurations []map[
 func failingOpen(configurations []map[string]any) []map[string]any {
 	hooks := configurations[1]["webhooks"].([]any)
 	validate := hooks[0].(map[string]any)
-	validate["failurePolicy"], validate["matchConditions"] = "Ignore", validate["matchConditions"].([]any)[:2]
+	mutate := configurations[0]["webhooks"].([]any)[0].(map[string]any)
+	validate["failurePolicy"], validate["matchConditions"] = "Ignore", mutate["matchConditions"]
 	configurations[1]["webhooks"] = slices.Delete(hooks, 2, 3)
 	return configurations
 }

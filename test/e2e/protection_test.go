@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
@@ -20,6 +21,8 @@ const (
 	protectLabel = api.ProtectLabel + "=true"
 	protected    = "metadata: {labels: {" + api.ProtectLabel + ": 'true'}}"
 	refusal      = "it is protected from deletion"
+
+	garbageCollector = "system:serviceaccount:kube-system:generic-garbage-collector"
 )
 
 // awaitRefusal waits until the API server has loaded the policy, and has seen a namespace's label.
@@ -45,7 +48,7 @@ func (c *cluster) followRefusal(t *testing.T, object ...string) {
 	c.awaitRefusal(t, object...)
 	deletion := append([]string{"delete"}, object...)
 	_, command, _ := strings.Cut(c.kubectl(t, "", deletion...).expect(t, 1), "from your manifests too: ")
-	runCommand(t, c.newShell(t, t.TempDir()).command(command), "").expect(t, 0, "unlabeled")
+	runCommand(t, c.newShell(t, t.TempDir()).command(command), "").expect(t, 0, "labeled")
 	promptly(t, "the deletion goes through", func() error {
 		deleted := c.kubectl(t, "", deletion...)
 		return unless(deleted.status == 0, "%s", deleted.output)
@@ -56,7 +59,9 @@ func (c *cluster) followRefusal(t *testing.T, object ...string) {
 func startWithTheWebhookDown(t *testing.T, release string) *cluster {
 	c := startCluster(t, release)
 	check(t, c.InstallCRDs(must(controlplane.ModuleFile("github.com/apache/solr-operator", "config/crd/bases"))))
-	check(t, errors.Join(operators.StartCleanupControllers(t.Context(), c.Config), operators.StartNamespaceController(t.Context(), c.Config)))
+	collector := rest.CopyConfig(c.Config)
+	collector.Impersonate = rest.ImpersonationConfig{UserName: garbageCollector, Groups: []string{"system:masters"}}
+	check(t, errors.Join(operators.StartCleanupControllers(t.Context(), collector), operators.StartNamespaceController(t.Context(), c.Config)))
 	c.install(t, "", "failurePolicy=Ignore,solrClouds.enabled=true")
 	check(t, c.Create(t.Context(), zk("canary", protected)))
 	c.awaitRefusal(t, "zk", "canary")
@@ -133,6 +138,9 @@ func TestProtectionOfNamespacesAndCRDs(t *testing.T) {
 			t.Parallel()
 			c := startWithTheWebhookDown(t, release)
 			t.Run("a namespace covers what is in it", func(t *testing.T) { testProtectedNamespace(t, c) })
+			t.Run("a SolrCloud that has switched", func(t *testing.T) { testSwitchedSolrCloud(t, c) })
+			t.Run("nobody passes for the collector", func(t *testing.T) { testNobodyPassesForTheCollector(t, c) })
+			t.Run("every spelling protects", func(t *testing.T) { testSpellingsOfTheLabel(t, c) })
 			t.Run("nothing is stranded", func(t *testing.T) { testNothingIsStranded(t, c) })
 
 			c.kubectl(t, "", "label", "crd", api.CRDName, protectLabel).expect(t, 0)
@@ -200,8 +208,7 @@ func testNothingIsStranded(t *testing.T, c *cluster) {
 	c.kubectl(t, "apiVersion: v1\nkind: Namespace\nmetadata: {name: owned, labels: {"+api.ProtectLabel+": 'true'}, ownerReferences: "+
 		"[{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: tenant, uid: "+uid+"}]}", "create", "-f", "-").expect(t, 0)
 	c.awaitRefusal(t, "namespace", "owned")
-	const collector = "system:serviceaccount:kube-system:generic-garbage-collector"
-	c.kubectl(t, "", "delete", "namespace", "owned", "--dry-run=server", "--as="+collector, "--as-group=system:masters").expect(t, 0)
+	c.kubectl(t, "", "delete", "namespace", "owned", "--dry-run=server", "--as="+garbageCollector, "--as-group=system:masters").expect(t, 0)
 }
 
 func TestEachInstallProtectsUntilItIsUninstalled(t *testing.T) {

@@ -87,12 +87,12 @@ func TestDeletionIsNoWayRound(t *testing.T) {
 			c.startStamper(t)
 			server := start(t, c)
 			eventually(t, "the webhook denies", func() error { return c.deniesBadSpec(t) })
-			testNoWayRound(t, c, server)
+			testNoWayRound(t, c, server, name == "serve --local")
 		})
 	}
 }
 
-func testNoWayRound(t *testing.T, c *cluster, server *controlplane.Server) {
+func testNoWayRound(t *testing.T, c *cluster, server *controlplane.Server, failsOpen bool) {
 	const applied = `metadata: {deletionTimestamp: "2030-01-01T00:00:00Z", finalizers: [example.com/hold]}`
 	for way, create := range map[string]struct{ metadata, command string }{
 		"applied": {applied, "apply --server-side -f -"},
@@ -130,6 +130,12 @@ func testNoWayRound(t *testing.T, c *cluster, server *controlplane.Server) {
 		server.Kill()
 		eventually(t, "no replica answers", func() error { return unless(c.deniesBadSpec(t) != nil, "one does") })
 		c.kubectl(t, "", "delete", "zk", "last", "--wait=false").expect(t, 0)
+		for _, finalizers := range []string{`["example.com/one","example.com/two"]`, `["example.com/two"]`} {
+			poison := `{"metadata":{"finalizers":` + finalizers + `},` + poisonedSpec + `}`
+			if stored := c.kubectl(t, "", "patch", "zk", "last", "--dry-run=server", "--type=merge", "-p", poison); (stored.status == 0) != failsOpen {
+				t.Errorf("a value that stops the operator gets: %s", stored.output)
+			}
+		}
 		// The operator writes whole objects, so removing its finalizer can change the spec too.
 		c.mergePatch(t, "last", `"metadata":{"finalizers":["example.com/two"]},"spec":{"replicas":5}`).expect(t, 0, "patched")
 		c.mergePatch(t, "last", `"metadata":{"finalizers":null},"spec":{"replicas":7}`).expect(t, 0)

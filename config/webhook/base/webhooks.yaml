@@ -74,18 +74,35 @@ webhooks:
         operator: DoesNotExist
     # These keep deletions, finalizers, labels and annotations working while the webhook is down.
     matchConditions:
+      # A write that leaves a terminating object no finalizer deletes it and stores nothing, unless it has a grace period.
       # Only the stored object's timestamp can be trusted: a server-side apply can create an object with one.
-      - name: not-being-deleted
-        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      - name: stays-stored
+        expression: >-
+          oldObject == null || !has(oldObject.metadata.deletionTimestamp) ||
+          (has(object.metadata.finalizers) && size(object.metadata.finalizers) > 0) ||
+          (has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)
       - name: spec-changed
         expression: oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)
       - name: not-by-a-controller
         expression: >-
           !(oldObject != null && (
-          (request.userInfo.username.matches('^system:serviceaccount:[^:]+:zookeeper-operator$') ||
-          request.userInfo.username.matches('^system:serviceaccount:[^:]+:helm-controller$') &&
-          oldObject.?spec.?persistence.?reclaimPolicy.orValue('Delete') == 'Delete') &&
+          request.userInfo.username.matches('^system:serviceaccount:[^:]+:zookeeper-operator$') &&
           authorizer.group('zookeeper.pravega.io').resource('zookeeperclusters').check('update').allowed()))
+      # The next two entries take the updates of a cluster that is being deleted, and those that Helm could answer by deleting it.
+      # Any tenant can send such an update, so it must still wait for an answer if it may hold a value that stops the operator for
+      # everyone. Every such value is an integer beyond 32 bits, or a quantity that is very long or has an odd exponent.
+      - name: must-wait
+        expression: >-
+          oldObject == null || !(has(oldObject.metadata.deletionTimestamp) ||
+          [request.?options.?fieldManager.orValue('')].exists(manager, manager == 'helm-controller' ||
+          !manager.matches('^(kubectl|kustomize-controller|argocd|$)') &&
+          ['meta.helm.sh/release-name', 'meta.helm.sh/release-namespace'].exists(key,
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key] ||
+          manager.contains('helm') && object.metadata.?annotations[?key].hasValue() &&
+          !oldObject.metadata.?managedFields.orValue([]).exists(entry, entry.manager == manager &&
+          entry.?fieldsV1[?'f:metadata'][?'f:annotations'][?('f:' + key)].hasValue())))) ||
+          has(object.spec) && ['%s'.format([object.spec])].exists(text, size(text) > 200000 || text.matches(
+          r'[:\[ ]-?([2-9][0-9]{9}|[0-9]{11,})[,.}\]]|"[-+]?[0-9.]+[eE][-+]?([0-9]*[.]|[0-9]{4})[0-9]*"|[0-9]{100}'))
   # The operator still reads an object that is being deleted, so that must not take a value which it cannot decode.
   # Nothing else is refused here, and a failed call is ignored, so that no deletion waits for the webhook.
   - name: terminating.webhook.zookeeper.pravega.io
@@ -113,15 +130,15 @@ webhooks:
     matchConditions:
       - name: being-deleted
         expression: has(oldObject.metadata.deletionTimestamp)
-      # A write that leaves no finalizer deletes the object and stores nothing, unless the object has a grace period.
       - name: stays-stored
         expression: >-
+          oldObject == null || !has(oldObject.metadata.deletionTimestamp) ||
           (has(object.metadata.finalizers) && size(object.metadata.finalizers) > 0) ||
           (has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)
       - name: spec-changed
         expression: oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)
-  # A refused write stops the operator's whole reconcile, and may make Flux uninstall a release, and so delete its disks.
-  # So their updates are judged like any other, but go on while no replica answers.
+  # A refused write stops the operator's whole reconcile, and may make Helm or Flux delete the cluster.
+  # So these updates are checked like any other, but go on while no replica answers.
   - name: controllers.webhook.zookeeper.pravega.io
     failurePolicy: Ignore
     clientConfig:
@@ -149,14 +166,19 @@ webhooks:
         expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
       - name: spec-changed
         expression: oldObject == null || has(object.spec) != has(oldObject.spec) || (has(object.spec) && object.spec != oldObject.spec)
-      # A tenant can make an account of either name, but cannot give it the right to update clusters in every namespace.
+      # A tenant can make an account of the operator's name, but cannot give it the right to update clusters in every namespace.
+      # The rest matches Flux, whichever account it writes as, and a Helm operation that may be adopting the cluster.
       - name: by-a-controller
         expression: >-
-          oldObject != null && (
-          (request.userInfo.username.matches('^system:serviceaccount:[^:]+:zookeeper-operator$') ||
-          request.userInfo.username.matches('^system:serviceaccount:[^:]+:helm-controller$') &&
-          oldObject.?spec.?persistence.?reclaimPolicy.orValue('Delete') == 'Delete') &&
-          authorizer.group('zookeeper.pravega.io').resource('zookeeperclusters').check('update').allowed())
+          (request.userInfo.username.matches('^system:serviceaccount:[^:]+:zookeeper-operator$') &&
+          authorizer.group('zookeeper.pravega.io').resource('zookeeperclusters').check('update').allowed()) ||
+          [request.?options.?fieldManager.orValue('')].exists(manager, manager == 'helm-controller' ||
+          !manager.matches('^(kubectl|kustomize-controller|argocd|$)') &&
+          ['meta.helm.sh/release-name', 'meta.helm.sh/release-namespace'].exists(key,
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key] ||
+          manager.contains('helm') && object.metadata.?annotations[?key].hasValue() &&
+          !oldObject.metadata.?managedFields.orValue([]).exists(entry, entry.manager == manager &&
+          entry.?fieldsV1[?'f:metadata'][?'f:annotations'][?('f:' + key)].hasValue())))
   # This only warns of the data that a deletion loses. Nobody reads the warnings that Kubernetes' own controllers get.
   - name: delete.webhook.zookeeper.pravega.io
     failurePolicy: Ignore

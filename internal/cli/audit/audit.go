@@ -15,6 +15,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -63,7 +64,7 @@ func ownerOf(meta *metav1.ObjectMeta) string {
 		byFlux(meta, "kustomize.toolkit.fluxcd.io", "Kustomization"),
 		named("Argo CD Application", "", argoApplication(meta)),
 		named("Helm release",
-			meta.Annotations["meta.helm.sh/release-namespace"], meta.Annotations["meta.helm.sh/release-name"]),
+			meta.Annotations[helm.ReleaseNamespace], meta.Annotations[helm.ReleaseName]),
 		byAnyReference(meta),
 		meta.Labels["app.kubernetes.io/managed-by"],
 	), longest)

@@ -21,6 +21,8 @@ type advice struct {
 	remedy phrase.Phrase
 	// move is set if the field can belong in only one place, and that place is still empty.
 	move *manifest.Move
+	// isUnnamed is set if no report may show the field's name.
+	isUnnamed bool
 }
 
 var (
@@ -51,7 +53,7 @@ var metadataFields = []string{"name", "namespace", "generateName", "labels",
 
 func advise(s *schema.Version, o *manifest.Object, field fieldpath.Path) advice {
 	if _, found := o.Locate(field); !found {
-		return advice{remedy: phrase.Of("remove it")}
+		return advice{remedy: phrase.Of("remove it"), isUnnamed: mayBePartOfAValue(o, field)}
 	}
 	parent, name := field.Parent(), field.Last().Name
 	siblings := fieldsAt(s, parent)
@@ -62,6 +64,8 @@ func advise(s *schema.Version, o *manifest.Object, field fieldpath.Path) advice 
 	places := placesOf(s, name, parent)
 	inConfig := parent.Equal(configField)
 	switch {
+	case !near && len(places) == 0 && mayBePartOfAValue(o, field):
+		return advice{isUnnamed: true}
 	case inConfig && (slices.Contains(zooCfgKeys, name) || strings.Contains(name, ".")):
 		return adviseMove(o, manifest.Move{From: field, To: additionalConfigField.Child(name), AsString: true})
 	case name == "readOnly" && parent.Last().Name == "ephemeral" && parent.Parent().Last().Bracketed:
@@ -90,7 +94,7 @@ func adviseMove(o *manifest.Object, move manifest.Move) advice {
 	if _, taken := o.Locate(move.To); taken {
 		return advice{remedy: phrase.Of("it belongs at %s, which is set too, so keep one of them there", move.To)}
 	}
-	return advice{phrase.Of("it belongs at %s", move.To), &move}
+	return advice{remedy: phrase.Of("it belongs at %s", move.To), move: &move}
 }
 
 // A field that is one level too high or too low can be moved safely. One from another branch, such as pod.selector, may

@@ -100,6 +100,7 @@ func (c *Checker) Results(ctx context.Context, d *manifest.Document, parseErr er
 		var result output.Result
 		if err == nil {
 			result, err = judge(ctx, w)
+			hideKeys(result, w.strayKeys())
 		}
 		if err != nil {
 			result = Unreadable(o.File(), o.Problem(err))
@@ -141,6 +142,11 @@ func (c *Checker) Review(
 	findings = slices.DeleteFunc(findings,
 		func(f validation.Finding) bool { return c.severities[f.Rule] == validation.Off })
 	placed := append(placeAll(w.Manifest, findings), c.duplicateFindings(w.Manifest)...)
+	if c.severities[rules.UnknownField] != validation.Off {
+		for _, field := range w.unnamedKeys {
+			placed = append(placed, c.unnamedKeyFinding(w.Manifest, field))
+		}
+	}
 	slices.SortStableFunc(placed, func(a, b output.Finding) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
 	return output.Result{Findings: placed}, verdict, nil
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,7 +16,6 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
@@ -97,11 +95,7 @@ func (l *Live) get(
 }
 
 func (l *Live) note(what string, err error) {
-	reason := plaintext.Clip(err.Error(), maxValue)
-	if apierrors.IsForbidden(err) {
-		reason = "forbidden"
-	}
-	l.unseen = append(l.unseen, what+": "+reason)
+	l.unseen = append(l.unseen, what+": "+kube.Reason(err))
 }
 
 // Unseen implements State.

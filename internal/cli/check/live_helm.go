@@ -15,6 +15,7 @@ import (
 	kubevalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
@@ -24,9 +25,9 @@ const maxRelease = 32 << 20
 // HelmManifest returns an object as Helm rendered it for the release that is deployed, or nil if that cannot be read.
 // Helm 3 sends only what differs from that, and keeps it nowhere but in a Secret.
 func (l *Live) HelmManifest(ctx context.Context, stored *unstructured.Unstructured) *unstructured.Unstructured {
-	name := stored.GetAnnotations()[HelmReleaseName]
+	name := stored.GetAnnotations()[helm.ReleaseName]
 	// Flux keeps the Secret beside the HelmRelease.
-	namespace := cmp.Or(stored.GetLabels()["helm.toolkit.fluxcd.io/namespace"], stored.GetAnnotations()[HelmReleaseNamespace])
+	namespace := cmp.Or(stored.GetLabels()[helm.FluxNamespace], stored.GetAnnotations()[helm.ReleaseNamespace])
 	selector, err := labels.ValidatedSelectorFromSet(labels.Set{"owner": "helm", "name": name, "status": "deployed"})
 	if err != nil || name == "" || len(kubevalidation.IsDNS1123Label(namespace)) > 0 {
 		return nil

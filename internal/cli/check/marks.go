@@ -7,6 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 )
 
 // A tool adds these to every object that it applies, so a manifest's lack of them is no change. That matters most for
@@ -14,17 +16,11 @@ import (
 var (
 	toolLabels = []string{
 		"kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace",
-		"helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace", "argocd.argoproj.io/instance",
+		helm.FluxName, helm.FluxNamespace, "argocd.argoproj.io/instance",
 	}
 	toolAnnotations = []string{
-		HelmReleaseName, HelmReleaseNamespace, argoTrackingID, "argocd.argoproj.io/installation-id",
+		helm.ReleaseName, helm.ReleaseNamespace, argoTrackingID, "argocd.argoproj.io/installation-id",
 	}
-)
-
-// The annotations by which Helm finds an object's release.
-const (
-	HelmReleaseName      = "meta.helm.sh/release-name"
-	HelmReleaseNamespace = "meta.helm.sh/release-namespace"
 )
 
 const (
@@ -58,7 +54,7 @@ func (w *Write) AddToolMarks(to *unstructured.Unstructured) {
 		labels = append(labels, instanceLabel)
 	}
 	knowsOnlyLabels := w.Manifest.IsSolrCloud() && w.StoredCloud == nil
-	if stored.Labels[managedByLabel] == "Helm" && (stored.Annotations[HelmReleaseName] != "" || knowsOnlyLabels) {
+	if stored.Labels[managedByLabel] == "Helm" && (stored.Annotations[helm.ReleaseName] != "" || knowsOnlyLabels) {
 		labels = append(labels, managedByLabel)
 	}
 	copyEntries(to, "labels", stored.Labels, labels)

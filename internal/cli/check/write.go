@@ -10,6 +10,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
@@ -49,6 +50,16 @@ type Write struct {
 
 	// findings has what is wrong with the manifest before admission.
 	findings validation.Findings
+	// unnamedKeys has the unknown fields whose names no report may show.
+	unnamedKeys []fieldpath.Path
+}
+
+func (c *Checker) addUnknown(w *Write, field fieldpath.Path, a advice) {
+	if a.isUnnamed {
+		w.unnamedKeys = append(w.unnamedKeys, field)
+	} else {
+		w.findings = append(w.findings, c.unknownFinding(field, a.remedy))
+	}
 }
 
 // newWrite pairs a manifest with --old, and prunes it.
@@ -92,7 +103,7 @@ func (c *Checker) prepareCluster(w *Write) error {
 	}
 	pruned, unknown, metadataErr := version.Prune(&o.Unstructured)
 	for _, field := range unknown {
-		w.findings = append(w.findings, c.unknownFinding(field, advise(version, o, field).remedy))
+		c.addUnknown(w, field, advise(version, o, field))
 	}
 	if metadataErr != nil {
 		w.findings = append(w.findings, metadataFindings(o, metadataErr)...)
@@ -107,7 +118,8 @@ func (c *Checker) prepareSolrCloud(w *Write) error {
 	object, err := resourceOf(w.Sent)
 	if cloud := solr.Read(object); cloud != nil {
 		for _, unknown := range cloud.UnknownFields() {
-			w.findings = append(w.findings, c.unknownFinding(unknown.Field, unknown.Remedy))
+			isUnnamed := !unknown.IsRecognised && mayBePartOfAValue(w.Manifest, unknown.Field)
+			c.addUnknown(w, unknown.Field, advice{remedy: unknown.Remedy, isUnnamed: isUnnamed})
 		}
 	}
 	return err

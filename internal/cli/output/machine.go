@@ -79,19 +79,19 @@ type githubPrinter struct{ out *bufio.Writer }
 
 var (
 	githubMessage  = strings.NewReplacer("%", "%25")
-	githubProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C", "\n", "%0A", "\r", "%0D")
+	githubProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 )
 
 func (p githubPrinter) print(f Finding) {
-	place := ""
+	place, file := "", githubProperty.Replace(plaintext.Line(f.File))
 	switch {
 	case f.File == "":
 	case f.Line > 0:
-		place = fmt.Sprintf("file=%s,line=%d,col=%d,", githubProperty.Replace(f.File), f.Line, f.Column)
+		place = fmt.Sprintf("file=%s,line=%d,col=%d,", file, f.Line, f.Column)
 	default:
-		place = "file=" + githubProperty.Replace(f.File) + ","
+		place = "file=" + file + ","
 	}
-	message := githubMessage.Replace(plaintext.Line(f.withoutPlace()))
+	message := githubMessage.Replace(plaintext.LogLine(f.withoutPlace()))
 	_, _ = fmt.Fprintf(p.out, "::%s %stitle=%s::%s [%[3]s]\n", level(f.Severity), place, f.Rule, message)
 }
 

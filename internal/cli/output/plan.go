@@ -152,24 +152,24 @@ func (all Plans) printText(p textPrinter) {
 			continue
 		}
 		_, _ = fmt.Fprintf(p.out, "%s: %s: %s\n",
-			plaintext.Line(plan.File), p.paint(bold, plaintext.Line(plan.subject())), plaintext.Line(plan.verdict()))
+			plaintext.LogLine(plan.File), p.paint(bold, plaintext.LogLine(plan.subject())), plaintext.LogLine(plan.verdict()))
 		for _, e := range plan.Effects {
 			style, isGrave := effectStyles[e.Type]
 			if !isGrave {
 				style = bold
 			}
 			_, _ = fmt.Fprintf(p.out, "  %s  %s\n",
-				p.paint(style, fmt.Sprintf("%-*s", widestType, e.Type)), plaintext.Line(e.Field+": "+e.Message))
+				p.paint(style, fmt.Sprintf("%-*s", widestType, e.Type)), plaintext.LogLine(e.Field+": "+e.Message))
 		}
 		for _, note := range plan.Notes {
-			_, _ = fmt.Fprintf(p.out, "  %-*s  %s\n", widestType, "note", plaintext.Line(note))
+			_, _ = fmt.Fprintf(p.out, "  %-*s  %s\n", widestType, "note", plaintext.LogLine(note))
 		}
 		_, _ = fmt.Fprintln(p.out, plan.Diff)
 	}
 	for _, finding := range all.Findings {
 		p.print(finding)
 	}
-	p.finish(plaintext.Line(all.summary()) + "\n" + all.Checked)
+	p.finish(plaintext.LogLine(all.summary()) + "\n" + all.Checked)
 }
 
 // Diff returns a unified diff of the children's YAML, which is empty if none changes. Either side may be nil.
@@ -181,7 +181,7 @@ func Diff(before, after *operator.Children) (string, error) {
 			continue
 		}
 		for _, child := range children.All() {
-			name := child.Kind + "/" + plaintext.Line(child.Object.GetName())
+			name := child.Kind + "/" + plaintext.LogLine(child.Object.GetName())
 			if !slices.Contains(names, name) {
 				names, texts[name] = append(names, name), new([2][]string)
 			}
@@ -218,7 +218,7 @@ func linesOf(child operator.Child, all *operator.Children, mask redact.Mask) (li
 	}
 	text, err := yaml.Marshal(fields)
 	for line := range strings.Lines(string(text)) {
-		lines = append(lines, plaintext.Line(strings.TrimSuffix(line, "\n"))+"\n")
+		lines = append(lines, plaintext.LogLine(strings.TrimSuffix(line, "\n"))+"\n")
 	}
 	return lines, err
 }

@@ -131,7 +131,7 @@ var markdownEscapes = strings.NewReplacer(
 	"@", "@<!-- -->", "#", "#<!-- -->", "://", ":<!-- -->//", "www.", "www<!-- -->.",
 )
 
-func markdownText(text string) string { return markdownEscapes.Replace(plaintext.Line(text)) }
+func markdownText(text string) string { return markdownEscapes.Replace(plaintext.LogLine(text)) }
 
 func markdownCode(text string) string {
 	if text == "" {
@@ -141,7 +141,7 @@ func markdownCode(text string) string {
 	if len(fence) > 1 {
 		text = " " + text + " "
 	}
-	return fence + plaintext.Line(text) + fence
+	return fence + plaintext.LogLine(text) + fence
 }
 
 var backticks = regexp.MustCompile("`+")

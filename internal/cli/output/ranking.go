@@ -102,7 +102,7 @@ func (r *ranking) printTable(groups []*group) {
 	for _, g := range groups {
 		_, words := g.standing()
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%s\n",
-			g.Rule, words, g.Clusters, plaintext.Line(strings.Join(g.examples, ", ")))
+			g.Rule, words, g.Clusters, plaintext.LogLine(strings.Join(g.examples, ", ")))
 	}
 	_, _ = fmt.Fprintln(table)
 	_ = table.Flush()

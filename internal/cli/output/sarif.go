@@ -79,7 +79,7 @@ func newSARIFPrinter(results list, rules []*validation.Rule) *sarifPrinter {
 }
 
 func (p *sarifPrinter) print(f Finding) {
-	result := sarifResult{RuleID: f.Rule, Level: level(f.Severity), Message: sarifText{plaintext.Line(f.withoutPlace())}}
+	result := sarifResult{RuleID: f.Rule, Level: level(f.Severity), Message: sarifText{plaintext.LogLine(f.withoutPlace())}}
 	if p.found[result.Level]++; p.found[result.Level] > maxResults {
 		return
 	}

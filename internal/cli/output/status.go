@@ -14,7 +14,6 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // Status is how one ensemble is doing.
@@ -52,9 +51,11 @@ type Member struct {
 }
 
 // IsInTrouble reports whether the ensemble is known not to work, or a finding says that it suffers.
-func (s *Status) IsInTrouble() bool {
-	return !ptr.Deref(s.Works, true) ||
-		slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.InTrouble || f.Severity == validation.Deny })
+func (s *Status) IsInTrouble() bool { return !ptr.Deref(s.Works, true) || s.HasTroubleFinding() }
+
+// HasTroubleFinding is false if each finding is only a risk, whatever its severity.
+func (s *Status) HasTroubleFinding() bool {
+	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.InTrouble })
 }
 
 // IsAsSpecified reports whether the ensemble is known to work, with nothing wrong and nothing pending.
@@ -66,7 +67,7 @@ func (s *Status) Headline() string {
 	if s.Pending != "" {
 		headline += "; " + s.Pending
 	}
-	return plaintext.Line(headline)
+	return plaintext.LogLine(headline)
 }
 
 // PrintStatuses prints text or JSON.
@@ -111,7 +112,7 @@ func (p textPrinter) printStatus(s *Status) {
 	}
 	for _, m := range s.Members {
 		if m.Reason != "" {
-			_, _ = fmt.Fprintln(p.out, plaintext.Line(m.Name+": "+m.Reason))
+			_, _ = fmt.Fprintln(p.out, plaintext.LogLine(m.Name+": "+m.Reason))
 		}
 	}
 	if len(s.Findings) > 0 {
@@ -142,7 +143,7 @@ func (m Member) cells() []string {
 		m.ZooKeeper, m.Java, m.Node, m.Zone,
 	}
 	for i, cell := range cells {
-		cells[i] = cmp.Or(plaintext.Line(cell), "-")
+		cells[i] = cmp.Or(plaintext.LogLine(cell), "-")
 	}
 	return cells
 }

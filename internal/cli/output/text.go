@@ -37,14 +37,14 @@ func (p textPrinter) print(f Finding) {
 	if f.Severity == validation.Deny {
 		style = red
 	}
-	_, _ = fmt.Fprintf(p.out, "%s: %s: %s %s\n", p.paint(bold, plaintext.Line(place)), p.paint(style, string(f.Severity)),
-		plaintext.Line(f.fieldAndMessage()), p.paint(faint, "["+f.Rule+"]"))
+	_, _ = fmt.Fprintf(p.out, "%s: %s: %s %s\n", p.paint(bold, plaintext.LogLine(place)), p.paint(style, string(f.Severity)),
+		plaintext.LogLine(f.fieldAndMessage()), p.paint(faint, "["+f.Rule+"]"))
 	p.printSource(f, style)
 }
 
 func (p textPrinter) printSource(f Finding, style string) {
 	const maxExcerpt = 120
-	show := func(text string) string { return plaintext.Line(strings.ReplaceAll(text, "\t", "    ")) }
+	show := func(text string) string { return plaintext.LogLine(strings.ReplaceAll(text, "\t", "    ")) }
 	before, after := show(f.Excerpt.Before), show(plaintext.Clip(f.Excerpt.At, maxExcerpt))
 	if before+after == "" {
 		return

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"fmt"
+	"errors"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -92,7 +92,8 @@ func applyClientSide(stored, sent *unstructured.Unstructured, by tool) (*unstruc
 		patch, err = jsonmergepatch.CreateThreeWayJSONMergePatch(by.last, modified, current)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot merge it with the stored object and its last applied configuration: %w", err)
+		// The library's error prints the documents that it compares.
+		return nil, errors.New("cannot merge it with the stored object and its last applied configuration")
 	}
 	encoded, err := jsonpatch.MergePatch(current, patch)
 	if err != nil {

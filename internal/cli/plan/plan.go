@@ -198,7 +198,7 @@ func (p *Planner) addNotes(plan *output.Plan, verdict admission.Verdict, w *chec
 		plan.Action = output.None
 	}
 	if old != nil && cluster.HasProtectLabel(old) && !cluster.HasProtectLabel(object) {
-		plan.Notes = append(plan.Notes, "it removes the label "+api.ProtectLabel+"=true, which protects the cluster from deletion")
+		plan.Notes = append(plan.Notes, "it removes the label "+api.ProtectLabel+", which protects the cluster from deletion")
 	}
 	if w.OldManifest != nil && live.NothingRuns && p.State == nil {
 		plan.Notes = append(plan.Notes, "the old manifest cannot have started a member, so none is taken to run; "+

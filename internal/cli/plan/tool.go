@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
@@ -89,7 +90,7 @@ func (p *Planner) toolsFor(ctx context.Context, w *check.Write, stored *unstruct
 		return tools
 	case len(lastApplied) > 0:
 		return []tool{{name: "kubectl", last: lastApplied}}
-	case stored.GetAnnotations()[check.HelmReleaseName] != "" && w.IsLive:
+	case stored.GetAnnotations()[helm.ReleaseName] != "" && w.IsLive:
 		return p.helm3(ctx, tool{name: "Helm 3"}, stored, isNotOperators(stored))
 	}
 	return unknownTools(w, stored, entries)

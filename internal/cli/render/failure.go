@@ -13,8 +13,6 @@ type failure struct {
 	reason string
 	// isBroken is set if the source would fail for its owner too, and not only here.
 	isBroken bool
-	// isRefusal is set if the reason is the program's own, and not one of our limits.
-	isRefusal bool
 }
 
 func (f *failure) Error() string { return f.reason }

@@ -21,7 +21,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
-// Base is a commit's files, in a temporary folder. Git only lists and prints them, so no hook or filter runs, and
+// Base is a commit's files, in the workspace. Git only lists and prints them, so no hook or filter runs, and
 // neither the work tree nor git's own records change.
 type Base struct {
 	workTree, folder string
@@ -31,7 +31,7 @@ type Base struct {
 
 // OpenBase copies the commit at which HEAD left ref. The repository is that of the values, since their chart may come
 // from elsewhere, or else that of the paths.
-func OpenBase(ctx context.Context, ref string, paths, values []string) (_ *Base, err error) {
+func OpenBase(ctx context.Context, ref string, paths, values []string, workspace *Workspace) (_ *Base, err error) {
 	b := &Base{}
 	for _, path := range slices.Concat(values, paths) {
 		repository := manifest.RepositoryOf(nearestExisting(path))
@@ -61,20 +61,14 @@ func OpenBase(ctx context.Context, ref string, paths, values []string) (_ *Base,
 	if err != nil {
 		return nil, err
 	}
-	if b.folder, err = os.MkdirTemp("", "zookeeper-webhook-"); err != nil {
+	if b.folder, err = workspace.newFolder(); err != nil {
 		return nil, err
 	}
 	if b.folder, err = manifest.RealPath(b.folder); err == nil {
 		err = b.write(ctx, blobsToCopy(listing))
 	}
-	if err != nil {
-		b.Close()
-	}
 	return b, err
 }
-
-// Close removes the copy.
-func (b *Base) Close() { _ = os.RemoveAll(b.folder) }
 
 func (b *Base) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", b.workTree}, args...)...)
@@ -235,7 +229,9 @@ func (b *Base) Render(ctx context.Context, paths []string, options Options) (*Re
 		inWorkTree(&input.File.Path)
 	}
 	for i := range result.Unrendered {
-		inWorkTree(&result.Unrendered[i].File)
+		source := &result.Unrendered[i]
+		inWorkTree(&source.File)
+		source.Reason = strings.ReplaceAll(source.Reason, b.folder, manifest.Shown(b.workTree))
 	}
 	return result, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -61,6 +60,7 @@ type installation struct {
 	// postRenderers are kustomizations without resources, which Helm's output passes through in turn.
 	postRenderers     []map[string]any
 	kubernetesVersion string
+	workspace         *Workspace
 }
 
 // texts returns all that its output rests on.
@@ -79,7 +79,7 @@ func (in *installation) texts() []string {
 // One that shows is found when the cluster is judged.
 func (in *installation) render(ctx context.Context) (string, error) {
 	text, err := in.runHelm(ctx)
-	if known, ok := errors.AsType[*failure](err); err != nil && (!ok || !known.isRefusal) {
+	if err != nil && !isRefusal(err) {
 		return "", err
 	}
 	substituted, variable, clusters := *in, "", clustersIn(text)
@@ -117,14 +117,14 @@ func clustersIn(text string) (printed string) {
 
 func (in *installation) runHelm(ctx context.Context) (string, error) {
 	if len(in.chart.missing) > 0 {
-		return "", cannot(`the chart lacks its dependency %s: run "helm dependency build", or pass --chart %s=DIR`,
-			plaintext.Quote(in.chart.missing[0].Name), plaintext.Clip(in.chart.missing[0].Name, maxName))
+		return "", cannot(`the chart lacks its dependency %s: run "helm dependency build", or pass %s`,
+			plaintext.Quote(in.chart.missing[0].Name), chartFlag(in.chart.missing[0].Name, "DIR"))
 	}
 	helm, err := exec.LookPath("helm")
 	if err != nil {
 		return "", cannot("there is no helm on the PATH: install Helm 3 or 4")
 	}
-	folder, err := os.MkdirTemp("", "zookeeper-webhook-")
+	folder, err := in.workspace.newFolder()
 	if err != nil {
 		return "", err
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 // A bare chart is one that no object installs. Its user runs helm, with values files that only --values can name.
@@ -57,14 +58,18 @@ func (r *renderer) renderBareChart(ctx context.Context, at placed[string], given
 		path = filepath.Join(path, manifest.ChartFile)
 	}
 	c, err := r.charts.load(at.what, t.repository)
-	if len(r.Values) > 0 {
+	switch {
+	case c.metadata.Name == "" && !manifest.IsFolder(at.what):
+		// Only a PATH leads to an archive, so the user expects it to be checked.
+		err = broken("it is not the archive of a chart")
+	case len(r.Values) > 0:
 		c, err = r.charts.loadWhole(at.what, t.repository)
-	} else if !c.mayMakeCluster {
+	case !c.mayMakeCluster && (err == nil || manifest.IsFolder(at.what)):
 		return Result{}
 	}
 	in := &installation{
 		chart: c, name: cmp.Or(r.ReleaseName, DefaultReleaseName), namespace: r.Namespace,
-		values: append(ownValues(c, t), given...), kubernetesVersion: r.KubernetesVersion,
+		values: append(ownValues(c, t), given...), kubernetesVersion: r.KubernetesVersion, workspace: r.Workspace,
 	}
 	for _, v := range given {
 		err = cmp.Or(err, v.err)
@@ -73,12 +78,8 @@ func (r *renderer) renderBareChart(ctx context.Context, at placed[string], given
 	if err == nil {
 		text, err = in.render(ctx)
 	}
-	if known, ok := errors.AsType[*failure](err); ok && known.isRefusal && len(r.Values) == 0 {
-		// A chart may require values that it has no default for.
-		err = cannot("with its own values, %s; pass yours with --values", known.reason)
-	}
 	if err != nil {
-		return failed(t.unrendered(path, "", in.texts()...), err)
+		return r.withError(failed(t.unrendered(path, "", in.texts()...), r.explainBare(err, in, t)), err)
 	}
 
 	shown := t.shown(path)
@@ -90,6 +91,23 @@ func (r *renderer) renderBareChart(ctx context.Context, at placed[string], given
 	origin := in.origin(ctx, fallback)
 	origin.IsForHelm = true
 	return Result{Inputs: []Input{{File: manifest.Rendered(shown, t.relative(path), text, origin)}}}
+}
+
+// explainBare describes Helm's refusal, and passes any other error on.
+func (r *renderer) explainBare(err error, in *installation, t *tree) error {
+	refused, is := errors.AsType[*refusal](err)
+	if !is {
+		return err
+	}
+	command := "helm template " + plaintext.ShellWord(in.name) + " " + pathArgument(t.shown(in.chart.path))
+	for _, path := range r.Values {
+		command += " --values=" + plaintext.ShellWord(path)
+	}
+	if len(r.Values) == 0 {
+		// A chart may require values that it has no default for.
+		return cannot("pass your values with --values, since with the chart's own %s", in.chart.describeRefusal(refused, command))
+	}
+	return broken("%s", in.chart.describeRefusal(refused, command))
 }
 
 var sourceComment = regexp.MustCompile(`(?m)^# Source: [^/\n]+/(.+)$`)

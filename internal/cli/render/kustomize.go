@@ -42,14 +42,14 @@ func (job kustomizeJob) run(ctx context.Context) (string, error) {
 		name: "kustomize", path: self, args: []string{KustomizeCommand}, env: []string{"PATH="},
 		dir: job.Repository.Root, stdin: string(encoded),
 	}.run(ctx)
-	if err != nil && strings.HasSuffix(err.Error(), refused) {
+	if failed, is := errors.AsType[*refusal](err); is && strings.HasSuffix(strings.TrimSpace(failed.said), overALimit) {
 		return "", cannot("it needs a download, a plugin or a file outside the repository: %s", pipeIn)
 	}
 	return rendered, err
 }
 
-// refused is all that the process says if it fails on one of our limits, and not on a fault.
-const refused = "refused by zookeeper-webhook"
+// overALimit is all that the process says if it fails on one of our limits, and not on a fault.
+const overALimit = "refused by zookeeper-webhook"
 
 var errDownload = errors.New("nothing is downloaded")
 
@@ -81,7 +81,7 @@ func RunKustomize(stdin io.Reader, stdout, stderr io.Writer) (err error) {
 	if err != nil {
 		for _, sign := range signsOfOurLimits {
 			if strings.Contains(err.Error(), sign) {
-				return errors.New(refused)
+				return errors.New(overALimit)
 			}
 		}
 		return err

@@ -148,7 +148,7 @@ func (r *renderer) renderOverlay(ctx context.Context, o *overlay) (result overla
 	text, err := kustomizeJob{o.root.Repository, o.root.Folder(), o.withoutAbsent()}.run(ctx)
 	if err != nil {
 		if len(o.missing) == 0 {
-			result.Result = failed(o.tree.unrendered(path, "", o.inputs()...), o.explain(err))
+			result.Result = r.withError(failed(o.tree.unrendered(path, "", o.inputs()...), o.explain(err)), err)
 		}
 		return result
 	}
@@ -179,7 +179,7 @@ func (o *overlay) explain(err error) error {
 			}
 		}
 	}
-	return err
+	return o.describeRefusal(err)
 }
 
 var kindLine = regexp.MustCompile(`(?m)^\W*kind\W+(\w+)`)

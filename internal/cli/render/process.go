@@ -7,12 +7,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
-
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
 // The limits of one rendering. Real ones take under a second, and some tens of megabytes.
@@ -68,8 +64,7 @@ func (p process) run(ctx context.Context) (string, error) {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	}
-	reason := p.name + " says: " + cmp.Or(gist(stderr.text.String(), p.dir), err.Error())
-	return "", &failure{reason: reason, isBroken: true, isRefusal: true}
+	return "", &refusal{p.name, cmp.Or(stderr.text.String(), err.Error())}
 }
 
 // outgrowsMemory watches a process until ctx ends. Only Linux shows its size like this. A resource limit would not do,
@@ -86,22 +81,4 @@ func outgrowsMemory(ctx context.Context, pid int) bool {
 		}
 	}
 	return false
-}
-
-// Both programs quote the text that they stumble over, which may hold a password.
-var quotation = regexp.MustCompile("(?s)`.*`|\\{.*\\}|(?:map\\[|\\[patch: ).*\\]|\"(?:[^\"\\\\]|\\\\.){40,}\"|\"[^\"]*\\\\n[^\"]*\"")
-
-// gist returns the end of a program's error, which is where its cause is.
-func gist(said, folder string) string {
-	const longest = 300
-	if _, message, found := strings.Cut("\n"+said, "\nError: "); found {
-		said = message
-	}
-	said = quotation.ReplaceAllString(strings.ReplaceAll(said, folder+string(filepath.Separator), ""), redact.Hidden)
-	said, _, _ = strings.Cut(strings.TrimSpace(said), "\n\n")
-	said = strings.Join(strings.Fields(said), " ")
-	if len(said) > longest {
-		return redact.Hidden + strings.ToValidUTF8(said[len(said)-longest:], "")
-	}
-	return said
 }

@@ -17,7 +17,7 @@ func TestAProcessHasLimits(t *testing.T) {
 	}{
 		"exec sleep 600": {time.Millisecond, "sh takes more than 1ms on it"},
 		"exec yes":       {time.Minute, "it renders more than 32 MiB"},
-		"echo 'warning\nError: bad `a:\n  hunter2`: no such file' >&2; exit 1": {time.Minute, "sh says: bad ...: no such file"},
+		"echo 'Error: bad value hunter2' >&2; exit 1": {time.Minute, "sh fails"},
 	} {
 		timeLimit = c.limit
 		if _, err := (process{name: "sh", path: "sh", args: []string{"-c", script}, dir: t.TempDir()}).run(t.Context()); err == nil || err.Error() != c.want {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -127,8 +129,7 @@ func (r *renderer) chartOfRelease(rel *release) (_ *chart, isOurs bool, err erro
 	holdsCluster := manifest.DeclaresJudgedKind(fmt.Sprint(rel.object.Object["spec"]))
 	if source == "" {
 		isOurs = holdsCluster || isOurName(name+" "+rel.registry) || setsOurValues(rel.object.Text()) && !companionName.MatchString(name)
-		return nil, isOurs, cannot("the chart %s is not in the repository: pass --chart %s=DIR",
-			plaintext.Quote(name), plaintext.Clip(name, maxName))
+		return nil, isOurs, cannot("the chart %s is not in the repository: pass %s", plaintext.Quote(name), chartFlag(name, "DIR"))
 	}
 	c, err := r.charts.load(source, repository)
 	if holdsCluster {
@@ -156,7 +157,7 @@ func (r *renderer) prepare(rel *release) (isOurs bool) {
 	if !isOurs {
 		return false
 	}
-	rel.kubernetesVersion = r.KubernetesVersion
+	rel.kubernetesVersion, rel.workspace = r.KubernetesVersion, r.Workspace
 	if rel.chart != nil {
 		r.used.Insert(rel.chart.path)
 		rel.values = ownValues(rel.chart, rel.tree)
@@ -175,7 +176,7 @@ func (r *renderer) renderRelease(ctx context.Context, rel *release) Result {
 		inputs := slices.Concat(rel.texts(), rel.otherInputs, []string{rel.version, fmt.Sprint(o.Object["spec"])})
 		source := rel.tree.unrendered(rel.path, "", inputs...)
 		source.File, source.Name = rel.locate("kind").File, name
-		return failed(source, err)
+		return r.withError(failed(source, rel.explain(err)), err)
 	}
 	origin := rel.origin(ctx, func(*manifest.Object) manifest.Spot { return rel.locate("kind") })
 	origin.Name = name
@@ -192,6 +193,20 @@ func (r *renderer) renderRelease(ctx context.Context, rel *release) Result {
 		result.standIns = []standIn{{source, have}}
 	}
 	return result
+}
+
+// explain describes a refusal, and passes any other error on. The values come from objects, so no command of Helm's
+// can repeat the rendering.
+func (rel *release) explain(err error) error {
+	refused, is := errors.AsType[*refusal](err)
+	if !is {
+		return err
+	}
+	command := "webhook check --show-errors"
+	for _, name := range slices.Sorted(maps.Keys(rel.renderer.Charts)) {
+		command += " " + chartFlag(name, plaintext.ShellWord(manifest.Shown(rel.renderer.Charts[name])))
+	}
+	return broken("%s", rel.chart.describeRefusal(refused, command+" "+pathArgument(rel.tree.given)))
 }
 
 var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)

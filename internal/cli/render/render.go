@@ -35,6 +35,9 @@ type Options struct {
 	// BorrowFrom is a work tree in which a chart's dependencies may have been built, for a repository that comes from git.
 	BorrowFrom        string
 	KubernetesVersion string
+	// ShowErrors adds the whole errors of kustomize and Helm to the notes.
+	ShowErrors bool
+	Workspace  *Workspace
 	// Prepare, if set, may rewrite each file of whole objects before anything is rendered from it.
 	Prepare func(*manifest.File) error
 }

@@ -62,7 +62,7 @@ func (r *renderer) scan(path string) {
 	t.resolved, _ = manifest.RealPath(t.given)
 	// These may name files of the tree as their patches.
 	r.index.AtAndAbove(t.resolved, t.repository)
-	if !t.isFolder && strings.HasSuffix(path, ".tgz") {
+	if _, err := os.Stat(path); err == nil && !t.isFolder && strings.HasSuffix(path, ".tgz") {
 		r.chartFolders = append(r.chartFolders, placed[string]{filepath.Join(t.resolved, filepath.Base(path)), t})
 		return
 	}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 // These apply unless --request-timeout sets a limit.
@@ -39,6 +38,8 @@ type Reader struct {
 	mutex sync.Mutex
 	// unseen has the resources that could not be read, by reason.
 	unseen map[string]sets.Set[string]
+	// failures has the last error for each of those resources.
+	failures map[string]error
 }
 
 // listing is one kind, listed when it is first needed. The index is nil if that failed.
@@ -53,7 +54,9 @@ func NewReader(api *kube.Client) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{api: api, client: c, lists: map[*state.Kind]*listing{}, unseen: map[string]sets.Set[string]{}}
+	r := &Reader{
+		api: api, client: c, lists: map[*state.Kind]*listing{}, unseen: map[string]sets.Set[string]{}, failures: map[string]error{},
+	}
 	for _, kind := range state.Kinds() {
 		r.lists[kind] = &listing{}
 	}
@@ -80,16 +83,8 @@ func (r *Reader) Read(ctx context.Context, q state.Query) *state.Snapshot {
 	policies.Go(func() { r.readPolicies.Do(func() { r.policies = r.listPolicies(ctx) }) })
 	snapshot := inParallel(q.Kinds(), answer)
 	policies.Wait()
-	snapshot.Policies, snapshot.HelmRelease = r.policiesIn(ctx, q.Namespace), r.helmRelease(ctx, q)
+	snapshot.Policies = r.policiesIn(ctx, q.Namespace)
 	return snapshot
-}
-
-func (r *Reader) helmRelease(ctx context.Context, q state.Query) *state.HelmRelease {
-	ctx, cancel := r.limit(ctx, queryTimeout)
-	defer cancel()
-	release, err := r.client.helmRelease(ctx, q)
-	r.note(state.HelmReleases.Resource, err)
-	return release
 }
 
 func (r *Reader) limit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
@@ -158,8 +153,7 @@ func (r *Reader) note(resource string, err error) {
 	}
 	reason := reasonOf(err)
 	if reason == "error" {
-		const maxReason = 200
-		reason = plaintext.Line(plaintext.Clip(err.Error(), maxReason))
+		reason = kube.Reason(err)
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -167,6 +161,14 @@ func (r *Reader) note(resource string, err error) {
 		r.unseen[reason] = sets.New[string]()
 	}
 	r.unseen[reason].Insert(resource)
+	r.failures[resource] = err
+}
+
+// Failure returns the last error in reading a kind, or nil.
+func (r *Reader) Failure(kind *state.Kind) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.failures[kind.Resource.Resource]
 }
 
 // Unseen says what the reads so far wanted and did not get. Each note completes "could not see".

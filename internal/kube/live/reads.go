@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
@@ -81,19 +82,19 @@ func (c *client) getEach(ctx context.Context, kind *state.Kind, q state.Query) (
 	return set, failure
 }
 
-// helmRelease returns nil if the query names none, or this API server has no such object, as when Flux runs in another
-// cluster.
-func (c *client) helmRelease(ctx context.Context, q state.Query) (release *state.HelmRelease, err error) {
-	if q.HelmRelease.Name == "" {
-		return nil, nil
+// fluxMayUninstall reads the HelmRelease of an update by Flux. This API server has none if Flux runs in another cluster.
+func (c *client) fluxMayUninstall(ctx context.Context, q state.Query) (uninstalls bool, err error) {
+	if q.Helm == nil || q.Helm.HelmRelease.Name == "" {
+		return false, nil
 	}
-	request := c.request(state.HelmReleases, q.HelmRelease.Namespace).Name(q.HelmRelease.Name).SetHeader("Accept",
-		runtime.ContentTypeJSON)
-	err = c.send(ctx, read{Request: request, namespace: q.Namespace, canDeny: true}, func(answer []byte) (err error) {
-		release, err = state.DecodeHelmRelease(answer)
+	name := q.Helm.HelmRelease
+	request := c.request(helm.FluxResource, name.Namespace).Name(name.Name).SetHeader("Accept", runtime.ContentTypeJSON)
+	err = kube.IgnoreNotFound(c.send(ctx, read{Request: request, namespace: q.Namespace, canDeny: true}, func(answer []byte) (err error) {
+		uninstalls, err = q.Helm.FluxUninstalls(answer)
 		return err
-	})
-	return release, kube.IgnoreNotFound(err)
+	}))
+	// A missing right does not pass, so it would turn every denial for Flux into a warning.
+	return uninstalls || err != nil && !apierrors.IsForbidden(err), err
 }
 
 // fetch returns an object or the items of a list, trimmed.

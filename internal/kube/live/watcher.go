@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/rest"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
@@ -54,7 +55,7 @@ func NewWatcher(config *rest.Config, domain string) (*Watcher, error) {
 	}
 	// Series start at zero, so that an alert sees the first failure as a rise.
 	for _, reason := range []string{"forbidden", "timeout", "error"} {
-		failures.WithLabelValues(state.HelmReleases.Resource, reason)
+		failures.WithLabelValues(helm.FluxResource.Resource, reason)
 		for _, kind := range withoutSecrets(state.Kinds()) {
 			failures.WithLabelValues(kind.Resource.Resource, reason)
 		}
@@ -87,18 +88,18 @@ func (w *Watcher) Read(request context.Context, q state.Query) *state.Snapshot {
 	limited := *w.client
 	limited.limits = requestLimits{w.limits, request}
 
-	helmRelease := make(chan *state.HelmRelease, 1)
+	mayUninstall := make(chan bool, 1)
 	go func() {
-		release, err := limited.helmRelease(ctx, q)
-		w.count(state.HelmReleases.Resource, err)
-		helmRelease <- release
+		may, err := limited.fluxMayUninstall(ctx, q)
+		w.count(helm.FluxResource.Resource, err)
+		mayUninstall <- may
 	}()
 	snapshot := inParallel(withoutSecrets(q.Kinds()), func(kind *state.Kind) state.Set {
 		set, err := w.answer(ctx, &limited, kind, q)
 		w.count(kind.Resource.Resource, err)
 		return set
 	})
-	snapshot.Domain, snapshot.HelmRelease, snapshot.AtAdmission = w.domain, <-helmRelease, true
+	snapshot.Domain, snapshot.FluxMayUninstall, snapshot.AtAdmission = w.domain, <-mayUninstall, true
 	return snapshot
 }
 

@@ -22,9 +22,9 @@ import (
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
 // Asker implements ensemble.Source.
@@ -131,7 +131,7 @@ func (a *Asker) report(ctx context.Context, pod *corev1.Pod, target ensemble.Tar
 			return report, ""
 		}
 	}
-	return ensemble.Report{Role: ensemble.Unknown}, shortly(err)
+	return ensemble.Report{Role: ensemble.Unknown}, kube.Reason(err)
 }
 
 func (a *Asker) answers(ctx context.Context, pod *corev1.Pod, target ensemble.Target) (ensemble.Answers, error) {
@@ -189,18 +189,10 @@ func (a *Asker) causeInLog(ctx context.Context, pod *corev1.Pod) string {
 
 const whatMembersSay = "what the members say"
 
-func shortly(err error) string {
-	const longest = 200
-	if apierrors.IsForbidden(err) {
-		return "forbidden"
-	}
-	return plaintext.Line(plaintext.Clip(err.Error(), longest))
-}
-
 func (a *Asker) note(what string, err error) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	a.unseen[what] = cmp.Or(a.unseen[what], shortly(err))
+	a.unseen[what] = cmp.Or(a.unseen[what], kube.Reason(err))
 }
 
 // Unseen says what could not be read so far. Each note completes "could not see".
@@ -213,9 +205,9 @@ func (a *Asker) Unseen() (notes []string) {
 	return notes
 }
 
-// IsForbidden reports whether the user lacks a right that asking needs.
+// IsForbidden reports whether the user lacks the right to forward a port.
 func (a *Asker) IsForbidden() bool {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	return a.forbidden.Len() > 0 || a.unseen[whatMembersSay] != ""
+	return a.forbidden.Len() > 0
 }

@@ -39,6 +39,11 @@ func (m *Migration) Run(ctx context.Context) error {
 	if err := m.checkRequest(definition); err != nil {
 		return err
 	}
+	if m.isToV2alpha1() {
+		if err := m.checkProtection(ctx); err != nil {
+			return err
+		}
+	}
 	if storesOnly(definition, m.To) {
 		err = m.finishEarlierRun(ctx)
 	} else {

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
 const conversionTimeout = 20 * time.Second
@@ -37,6 +39,31 @@ func (m *Migration) checkServed(definition *conversion.CRD) error {
 		return errors.New(`the CRD does not serve v2alpha1: run the webhook with --manage-crd, or apply the output of "webhook crd"`)
 	}
 	return fmt.Errorf("unknown version %.80q: %s serves %s", m.To, definition.Name, strings.Join(served, ", "))
+}
+
+// checkProtection refuses to store v2alpha1 in a CRD that can be deleted. The API server would then refuse the operator's
+// own CRD as invalid, and a forcing tool answers that by deleting the CRD with every cluster.
+func (m *Migration) checkProtection(ctx context.Context) error {
+	definitions, definitionsErr := m.Client.Admission.ValidatingAdmissionPolicies().List(ctx, metav1.ListOptions{})
+	bindings, bindingsErr := m.Client.Admission.ValidatingAdmissionPolicyBindings().List(ctx, metav1.ListOptions{})
+	if err := cmp.Or(definitionsErr, bindingsErr); err != nil {
+		return fmt.Errorf("cannot tell whether a policy protects the CRD from deletion, so nothing was changed: "+
+			"run this as someone who may list ValidatingAdmissionPolicies and their bindings: %w", err)
+	}
+	policies := state.NewPolicies()
+	for i := range definitions.Items {
+		policies.AddDefinition(&definitions.Items[i])
+	}
+	for i := range bindings.Items {
+		policies.AddBinding(&bindings.Items[i])
+	}
+	if policies.ProtectsStoredVersion() {
+		return nil
+	}
+	return errors.New("no policy protects the CRD from deletion, so nothing was changed\n" +
+		"With v2alpha1 stored, a forced apply of the operator's own CRD would delete the CRD and every cluster.\n" +
+		"Install or upgrade the webhook with its deletion protection on, and run this again: set the chart's deletionProtection=true, " +
+		"drop the kustomize component no-deletion-protection, or drop --deletion-protection=false.")
 }
 
 func (m *Migration) checkPermissions(ctx context.Context, definition *conversion.CRD) error {

@@ -2,7 +2,6 @@
 package cluster
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -11,11 +10,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
@@ -84,6 +83,8 @@ var specField, statusField = fieldpath.Parse("spec"), fieldpath.Parse("status")
 type Update struct {
 	*Cluster
 	Old *Cluster
+	// Helm is nil unless Helm sends the update.
+	Helm *helm.Update
 }
 
 // New decodes a v1beta1 object, and applies the operator's defaults. Nil yields nil.
@@ -195,12 +196,6 @@ func (c *Cluster) NeverRan() bool {
 
 // IsPartial reports whether any part of the spec was left out in decoding, so that the children are unknown.
 func (c *Cluster) IsPartial() bool { return !c.IsWhole(specField) }
-
-// HelmRelease names the Flux object that makes an update, or is zero.
-// A manifest lacks the labels that name it, so those of the old object count too.
-func (u Update) HelmRelease() types.NamespacedName {
-	return cmp.Or(u.Metadata.HelmRelease, u.Old.Metadata.HelmRelease)
-}
 
 // Kubectl returns a command in the cluster's namespace.
 func (c *Cluster) Kubectl(verb string, objects ...string) string {

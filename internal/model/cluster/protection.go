@@ -13,9 +13,14 @@ type Protection struct {
 	IsUnenforced bool
 }
 
-// HasProtectLabel reports whether a cluster carries the label itself.
+// HasProtectLabel reports whether a cluster is protected by a label of its own. One in metadata overrides one in the
+// spec, which is the only place where the operator's chart can put it.
 func HasProtectLabel(object *rawjson.Resource) bool {
-	return rawjson.String(object.Metadata.Get("labels", api.ProtectLabel)) == "true"
+	value := object.Metadata.Get("labels", api.ProtectLabel)
+	if value == nil {
+		value = rawjson.Lookup(object.Spec, "labels", api.ProtectLabel)
+	}
+	return value != nil && api.Protects(rawjson.String(value))
 }
 
 // Protection takes an unknown Namespace for one without the label.

@@ -17,6 +17,8 @@ import (
 type UnknownField struct {
 	Field  fieldpath.Path
 	Remedy phrase.Phrase
+	// IsRecognised is set if the key is the name of a field elsewhere, or resembles one.
+	IsRecognised bool
 }
 
 // clusterOnly says what to do about the fields of a ZookeeperCluster that people carry over to the provided block.
@@ -49,7 +51,7 @@ func appendUnknown(found []UnknownField, at fieldpath.Path, value jsontext.Value
 			switch {
 			case len(fields) == 0 || isSolrsOwn(path[len(Provided):]):
 			case known < 0:
-				found = append(found, UnknownField{path, adviseOn(path, fields)})
+				found = append(found, adviseOn(path, fields))
 			default:
 				found = appendUnknown(found, path, member.Value, fields[known].Type)
 			}
@@ -58,7 +60,7 @@ func appendUnknown(found []UnknownField, at fieldpath.Path, value jsontext.Value
 	return found
 }
 
-func adviseOn(path fieldpath.Path, siblings []fieldpath.Field) phrase.Phrase {
+func adviseOn(path fieldpath.Path, siblings []fieldpath.Field) UnknownField {
 	name, parent := path.Last().Name, path.Parent()
 	isNamed := func(field fieldpath.Field) bool { return field.Name == name }
 	var names []string
@@ -68,15 +70,15 @@ func adviseOn(path fieldpath.Path, siblings []fieldpath.Field) phrase.Phrase {
 	nearest, near := plaintext.Nearest(name, names)
 	switch {
 	case parent.Equal(Provided) && clusterOnly[name] != "":
-		return phrase.Of("%s", clusterOnly[name])
+		return UnknownField{path, phrase.Of("%s", clusterOnly[name]), true}
 	case parent.Equal(Provided) &&
 		slices.ContainsFunc(fieldpath.Fields(reflect.TypeFor[solrv1beta1.ZookeeperPodPolicy]()), isNamed):
-		return phrase.Of("move it to %s", Provided.Child(podPolicy, name))
+		return UnknownField{path, phrase.Of("move it to %s", Provided.Child(podPolicy, name)), true}
 	case near:
-		return phrase.Of("did you mean %s?", parent.Child(nearest))
+		return UnknownField{path, phrase.Of("did you mean %s?", parent.Child(nearest)), true}
 	case parent.Equal(Provided.Child("config")):
-		return phrase.Of("settings of zoo.cfg go in %s, as strings", parent.Child("additionalConfig"))
+		return UnknownField{path, phrase.Of("settings of zoo.cfg go in %s, as strings", parent.Child("additionalConfig")), false}
 	default:
-		return phrase.Of("remove it")
+		return UnknownField{path, phrase.Of("remove it"), false}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -24,6 +25,9 @@ type Policies struct {
 	Namespaces map[string]*corev1.Namespace
 	// HasEveryBinding is set if they come from an API server. Files may hold only some.
 	HasEveryBinding bool
+
+	// onDeletions has the policies that are only about deletions. No command evaluates those.
+	onDeletions []*admissionregistrationv1.ValidatingAdmissionPolicy
 }
 
 // NewPolicies returns an empty set.
@@ -35,12 +39,12 @@ func NewPolicies() *Policies {
 }
 
 // AddDefinition applies the defaults that a manifest lacks, and replaces a policy of the same name.
-// It leaves out a policy that is only about deletions, since none is evaluated for those.
 func (p *Policies) AddDefinition(added *admissionregistrationv1.ValidatingAdmissionPolicy) {
 	judgesWrites := func(rule admissionregistrationv1.NamedRuleWithOperations) bool {
 		return !slices.Equal(rule.Operations, []admissionregistrationv1.OperationType{admissionregistrationv1.Delete})
 	}
 	if match := added.Spec.MatchConstraints; match != nil && !slices.ContainsFunc(match.ResourceRules, judgesWrites) {
+		p.onDeletions = append(p.onDeletions, added)
 		return
 	}
 	policydefaults.SetObjectDefaults_ValidatingAdmissionPolicy(added)
@@ -59,12 +63,27 @@ func (p *Policies) AddBinding(added *admissionregistrationv1.ValidatingAdmission
 
 // LacksProtection reports whether it is known that no policy enforces api.ProtectLabel.
 func (s *Snapshot) LacksProtection() bool {
-	enforces := func(binding *admissionregistrationv1.ValidatingAdmissionPolicyBinding) bool {
-		match := binding.Spec.MatchResources
-		return match != nil && api.IsProtected(match.ObjectSelector.MatchLabels) &&
-			slices.Contains(binding.Spec.ValidationActions, admissionregistrationv1.Deny)
+	return s != nil && s.Policies != nil && s.Policies.HasEveryBinding && !s.Policies.refusesDeletionsBy(api.ProtectLabel)
+}
+
+// ProtectsStoredVersion reports whether a policy refuses to delete the CRD while that stores v2alpha1.
+func (p *Policies) ProtectsStoredVersion() bool {
+	return p.refusesDeletionsBy(api.CRDName, "storedVersions", string(api.V2alpha1))
+}
+
+// refusesDeletionsBy recognises our policy by some words in one of its expressions, since each install names it differently.
+func (p *Policies) refusesDeletionsBy(words ...string) bool {
+	hasTheWords := func(expression string) bool {
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(expression, word) })
 	}
-	return s != nil && s.Policies != nil && s.Policies.HasEveryBinding && !slices.ContainsFunc(s.Policies.Bindings, enforces)
+	return slices.ContainsFunc(p.onDeletions, func(policy *admissionregistrationv1.ValidatingAdmissionPolicy) bool {
+		enforces := func(binding *admissionregistrationv1.ValidatingAdmissionPolicyBinding) bool {
+			return binding.Spec.PolicyName == policy.Name && slices.Contains(binding.Spec.ValidationActions, admissionregistrationv1.Deny)
+		}
+		// The policy with parameters covers only SolrClouds.
+		return policy.Spec.ParamKind == nil && slices.ContainsFunc(Expressions(policy), hasTheWords) &&
+			slices.ContainsFunc(p.Bindings, enforces)
+	})
 }
 
 // IsSecret reports whether parameters would come from Secrets, whose values are never kept.

@@ -6,9 +6,9 @@ import (
 	"strconv"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 )
 
@@ -31,8 +31,8 @@ type Query struct {
 	LabelledPVCs bool
 	// NoPolicies is set if no write is judged, so that admission policies need not be read.
 	NoPolicies bool
-	// HelmRelease names the Flux object that manages the cluster, or is zero.
-	HelmRelease types.NamespacedName
+	// Helm is the update that is reviewed, if Helm sends it. Its HelmRelease, if any, is then read too.
+	Helm *helm.Update
 }
 
 // IsEmpty reports whether there is nothing to read.

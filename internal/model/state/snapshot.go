@@ -25,8 +25,9 @@ type Snapshot struct {
 	Domain string
 	// Policies is nil at admission, where the API server applies them itself.
 	Policies *Policies
-	// HelmRelease is the one that the query named, or nil if that is unknown.
-	HelmRelease *HelmRelease
+	// FluxMayUninstall is set if Flux would answer a refusal of the query's update by uninstalling the release. It is also
+	// set if reading the HelmRelease has failed, since Flux's updates go on during an outage of the webhook too.
+	FluxMayUninstall bool
 	// AtAdmission is set in the webhook, where a failed read becomes a warning. Commands print a note instead.
 	AtAdmission bool
 

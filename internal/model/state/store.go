@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -52,9 +50,8 @@ func (k *Kind) Scope(namespace string) string {
 // Store is a Source that is filled from files. A kind of which it holds no object, in any namespace, is unknown.
 // All calls of Add come before the first Read.
 type Store struct {
-	indexes      map[*Kind]Index
-	policies     *Policies
-	helmReleases map[types.NamespacedName]*HelmRelease
+	indexes  map[*Kind]Index
+	policies *Policies
 	// candidates has the JSON of what a policy might take as parameters. The policy may be in a later file.
 	candidates    map[admissionregistrationv1.ParamKind][]candidate
 	collectParams sync.Once
@@ -71,7 +68,7 @@ type candidate struct {
 // NewStore returns a store that knows nothing.
 func NewStore() *Store {
 	return &Store{
-		indexes: map[*Kind]Index{}, policies: NewPolicies(), helmReleases: map[types.NamespacedName]*HelmRelease{},
+		indexes: map[*Kind]Index{}, policies: NewPolicies(),
 		candidates: map[admissionregistrationv1.ParamKind][]candidate{}, missed: sets.New[string](),
 	}
 }
@@ -92,13 +89,6 @@ func (s *Store) Add(object []byte, namespace string) error {
 func (s *Store) addObject(object []byte, of admissionregistrationv1.ParamKind, namespace string) error {
 	if of.APIVersion == admissionregistrationv1.SchemeGroupVersion.String() {
 		return s.addPolicy(object, of.Kind)
-	}
-	if of.Kind == "HelmRelease" && strings.HasPrefix(of.APIVersion, HelmReleases.Group+"/") {
-		// An object that cannot be read, such as a template, stays unknown.
-		if release, err := DecodeHelmRelease(object); err == nil {
-			release.Namespace = cmp.Or(release.Namespace, namespace)
-			s.helmReleases[release.NamespacedName] = release
-		}
 	}
 	kinds := Kinds()
 	at := slices.IndexFunc(kinds,
@@ -209,7 +199,7 @@ func (s *Store) Read(_ context.Context, q Query) *Snapshot {
 	s.collectParams.Do(s.pickParams)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	snapshot := &Snapshot{Sets: map[*Kind]Set{}, Policies: s.policies, HelmRelease: s.helmReleases[q.HelmRelease]}
+	snapshot := &Snapshot{Sets: map[*Kind]Set{}, Policies: s.policies}
 	for _, kind := range q.Kinds() {
 		if index, ok := s.indexes[kind]; ok {
 			snapshot.Sets[kind] = index.Answer(kind, q)

@@ -19,7 +19,7 @@ func (m Mask) object(path fieldpath.Path, fields map[string]any) map[string]any 
 	masked := make(map[string]any, len(fields))
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		below := path.Child(key)
-		masked[m.number(key, Key(below))] = m.value(below, fields[key])
+		masked[m.key(below, fields[key] == "")] = m.value(below, fields[key])
 	}
 	return masked
 }
@@ -46,9 +46,17 @@ func (m Mask) Entries(path fieldpath.Path, entries map[string]string) map[string
 	masked := make(map[string]string, len(entries))
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		below := path.Key(key)
-		masked[m.number(key, Key(below))] = m.number(entries[key], Value(below, entries[key]))
+		masked[m.key(below, entries[key] == "")] = m.number(entries[key], Value(below, entries[key]))
 	}
 	return masked
+}
+
+// key hides one in free text that has no value, since YAML makes such a key of the rest of an unquoted value with a comma.
+func (m Mask) key(path fieldpath.Path, isEmpty bool) string {
+	if isEmpty && IsFreeText(path.Parent()) {
+		return m.number(path.Last().Name, Hidden)
+	}
+	return m.number(path.Last().Name, Key(path))
 }
 
 func (m Mask) number(text, shown string) string {

@@ -50,11 +50,11 @@ func isItemOf(scalar, text string) bool {
 	before, after, found := strings.Cut(scalar, text)
 	startsItem := before == "" || strings.ContainsAny(before[len(before)-1:], separators)
 	endsItem := after == "" || isClipped || strings.ContainsAny(after[:1], separators)
-	return found && startsItem && endsItem && len(text) >= minLength && Unknown(text) != text
+	return found && startsItem && endsItem && len(text) >= MinLength && Unknown(text) != text
 }
 
 func replace(message, text, shown string) string {
-	if text == shown || len(text) < minLength {
+	if text == shown || len(text) < MinLength {
 		return message
 	}
 	// Only this many are looked at: a message has no room for more, and the text can be a megabyte.
@@ -69,8 +69,9 @@ func replace(message, text, shown string) string {
 const (
 	// A message may have clipped a long text, which is therefore found by this many bytes of its start.
 	recognisedBy = 32
-	// A shorter text is unlikely to be a password, and may be one of the message's own words.
-	minLength = 4
+	// MinLength is that of the shortest text that is hidden. A shorter one is unlikely to be a password,
+	// and may be one of the message's own words.
+	MinLength = 4
 	// A shorter text is hidden only where it is a whole word, since it may be part of another word by chance.
 	minInsideWord = 8
 )

@@ -31,7 +31,8 @@ var (
 	}
 	staysStored = registrationv1.MatchCondition{
 		Name: "stays-stored",
-		Expression: "(has(object.metadata.finalizers) && size(object.metadata.finalizers) > 0) || " +
+		Expression: "oldObject == null || !has(oldObject.metadata.deletionTimestamp) || " +
+			"(has(object.metadata.finalizers) && size(object.metadata.finalizers) > 0) || " +
 			"(has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)",
 	}
 	notByKubernetes = registrationv1.MatchCondition{

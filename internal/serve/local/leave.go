@@ -26,10 +26,8 @@ func (r *registration) leave(ctx context.Context) error {
 		return nil
 	}
 	err = r.deleteConfigurations(ctx)
-	if r.protection != nil {
-		err = errors.Join(err, r.protection.remove(ctx, r.client))
-	}
-	if err != nil {
+	keepsProtection, protectionErr := r.removeProtection(ctx)
+	if err := errors.Join(err, protectionErr); err != nil {
 		return stillRegistered(err)
 	}
 
@@ -41,7 +39,7 @@ func (r *registration) leave(ctx context.Context) error {
 	case whyLeft != "":
 		slog.Warn("unregistered, but v2alpha1 and its conversion are left behind in the CRD",
 			"because", whyLeft, "remedy", wayBack)
-	default:
+	case !keepsProtection:
 		slog.Info("unregistered: nothing is left behind")
 	}
 	return nil
@@ -58,6 +56,26 @@ func (r *registration) deleteConfigurations(ctx context.Context) error {
 	validatingErr := r.client.Admission.ValidatingWebhookConfigurations().Delete(ctx, configurationName, metav1.DeleteOptions{})
 	mutatingErr := r.client.Admission.MutatingWebhookConfigurations().Delete(ctx, configurationName, metav1.DeleteOptions{})
 	return errors.Join(kube.IgnoreNotFound(validatingErr), kube.IgnoreNotFound(mutatingErr))
+}
+
+// removeProtection leaves the policies for as long as the CRD needs them.
+func (r *registration) removeProtection(ctx context.Context) (isKept bool, _ error) {
+	if r.protection == nil {
+		return false, nil
+	}
+	definition, err := r.client.CRDs.Get(ctx, api.CRDName, metav1.GetOptions{})
+	if kube.IgnoreNotFound(err) != nil {
+		return true, err
+	}
+	if err == nil && storesV2alpha1(definition) {
+		slog.Warn("leaving the protection from deletion in place, because the CRD stores v2alpha1")
+		return true, nil
+	}
+	return false, r.protection.remove(ctx, r.client)
+}
+
+func storesV2alpha1(definition *conversion.CRD) bool {
+	return slices.Contains(definition.Status.StoredVersions, string(api.V2alpha1))
 }
 
 // restoreCRD takes this run's v2alpha1 out again, or says why it must stay.
@@ -80,7 +98,7 @@ func (r *registration) restoreCRD(ctx context.Context) (whyLeft string, err erro
 }
 
 func (r *registration) whyV2alpha1IsNeeded(ctx context.Context, definition *conversion.CRD) (string, error) {
-	if slices.Contains(definition.Status.StoredVersions, string(api.V2alpha1)) {
+	if storesV2alpha1(definition) {
 		return "objects are stored as v2alpha1, and nobody can read them until the webhook is back", nil
 	}
 	managed, err := crd.CountV2alpha1Managed(ctx, r.client)

@@ -12,27 +12,32 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 )
 
-// protectionManifests is a ValidatingAdmissionPolicy, and then its bindings. "make generate" copies it into config/webhook.
+// protectionManifests has ValidatingAdmissionPolicies and their bindings. "make generate" copies it into config/webhook.
 //
 //go:embed protection.yaml
 var protectionManifests string
 
-// protection is what enforces the label that refuses a deletion.
+// protection is what refuses a deletion.
 type protection struct {
-	policy   *registrationv1.ValidatingAdmissionPolicy
+	policies []*registrationv1.ValidatingAdmissionPolicy
 	bindings []*registrationv1.ValidatingAdmissionPolicyBinding
 }
 
 // newProtection gives the objects names that no install from config/webhook has.
-func newProtection() (*protection, error) {
-	documents := strings.Split(strings.ReplaceAll(protectionManifests, "zookeeper-webhook", configurationName), "\n---\n")
-	p := &protection{bindings: make([]*registrationv1.ValidatingAdmissionPolicyBinding, len(documents)-1)}
-	err := yaml.UnmarshalStrict([]byte(documents[0]), &p.policy)
-	for i, document := range documents[1:] {
-		err = errors.Join(err, yaml.UnmarshalStrict([]byte(document), &p.bindings[i]))
+func newProtection() (p *protection, err error) {
+	p = &protection{}
+	for document := range strings.SplitSeq(strings.ReplaceAll(protectionManifests, "zookeeper-webhook", configurationName), "\n---\n") {
+		if strings.Contains(document, "\nkind: ValidatingAdmissionPolicyBinding\n") {
+			p.bindings = append(p.bindings, nil)
+			err = errors.Join(err, yaml.UnmarshalStrict([]byte(document), &p.bindings[len(p.bindings)-1]))
+		} else {
+			p.policies = append(p.policies, nil)
+			err = errors.Join(err, yaml.UnmarshalStrict([]byte(document), &p.policies[len(p.policies)-1]))
+		}
 	}
 	return p, err
 }
@@ -50,8 +55,10 @@ func permittedProtection(ctx context.Context, client *kube.Client) (*protection,
 	return p, nil
 }
 
-func (p *protection) install(ctx context.Context, client *kube.Client) error {
-	err := replace(ctx, client.Admission.ValidatingAdmissionPolicies(), p.policy)
+func (p *protection) install(ctx context.Context, client *kube.Client) (err error) {
+	for _, policy := range p.policies {
+		err = errors.Join(err, replace(ctx, client.Admission.ValidatingAdmissionPolicies(), policy))
+	}
 	for _, binding := range p.bindings {
 		err = errors.Join(err, replace(ctx, client.Admission.ValidatingAdmissionPolicyBindings(), binding))
 	}
@@ -62,8 +69,11 @@ func (p *protection) install(ctx context.Context, client *kube.Client) error {
 }
 
 // remove tries every object, whatever becomes of the others.
-func (p *protection) remove(ctx context.Context, client *kube.Client) error {
-	err := kube.IgnoreNotFound(client.Admission.ValidatingAdmissionPolicies().Delete(ctx, p.policy.Name, metav1.DeleteOptions{}))
+func (p *protection) remove(ctx context.Context, client *kube.Client) (err error) {
+	for _, policy := range p.policies {
+		deleted := client.Admission.ValidatingAdmissionPolicies().Delete(ctx, policy.Name, metav1.DeleteOptions{})
+		err = errors.Join(err, kube.IgnoreNotFound(deleted))
+	}
 	for _, binding := range p.bindings {
 		deleted := client.Admission.ValidatingAdmissionPolicyBindings().Delete(ctx, binding.Name, metav1.DeleteOptions{})
 		err = errors.Join(err, kube.IgnoreNotFound(deleted))
@@ -76,7 +86,12 @@ func (p *protection) permissions() []kube.Permission {
 		return kube.Permission{Group: registrationv1.GroupName, Resource: resource, Name: name, Verbs: verbs}
 	}
 	const policies, bindings = "validatingadmissionpolicies", "validatingadmissionpolicybindings"
-	needed := []kube.Permission{on(policies, "", "create"), on(bindings, "", "create"), on(policies, p.policy.Name, "get", "update", "delete")}
+	// The API server lets only those who may read a policy's parameters create that policy.
+	readClusters := kube.Permission{Group: api.Group, Resource: api.Resource, Verbs: []string{"get"}}
+	needed := []kube.Permission{on(policies, "", "create"), on(bindings, "", "create"), readClusters}
+	for _, policy := range p.policies {
+		needed = append(needed, on(policies, policy.Name, "get", "update", "delete"))
+	}
 	for _, binding := range p.bindings {
 		needed = append(needed, on(bindings, binding.Name, "get", "update", "delete"))
 	}

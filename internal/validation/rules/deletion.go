@@ -13,6 +13,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -68,9 +69,36 @@ func RefusedDeletion(p cluster.Protection, isSolrCloud bool) *validation.Finding
 	}
 	return &validation.Finding{
 		Rule: DeletionProtected, Field: at,
-		Problem: phrase.Of("the API server refuses this deletion, because of the label %s on %s", protect, where),
+		Problem: phrase.Of("the API server refuses this deletion, because of the label %s on %s", api.ProtectLabel, where),
 		Remedy:  phrase.Of("to go on, first remove the label, in an edit of its own"),
 	}
+}
+
+var protectionMisplaced = &validation.Rule{
+	ID: "protection-misplaced", Severity: validation.Warn,
+	Consequence: api.ProtectLabel + " is an annotation, or a label of the pods. There it protects nothing from deletion.",
+	Remedy:      "Put it in metadata.labels. With the operator's chart, put it in the value labels, or label the namespace.",
+	Example:     "spec: {pod: {labels: {" + api.ProtectLabel + `: "true"}}}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		report := func(at fieldpath.Path) {
+			if !cluster.HasProtectLabel(c.Raw) {
+				found.Add(at.Key(api.ProtectLabel), "this protects nothing here, so the %s can still be deleted", clusterKind).
+					Fix("put it in metadata.labels, or label the namespace").FixInSolrCloud("label the namespace instead")
+			}
+		}
+		if value := c.Raw.Metadata.Get("annotations", api.ProtectLabel); value != nil && api.Protects(rawjson.String(value)) {
+			report(fieldpath.Parse("metadata.annotations"))
+		}
+		if api.IsProtected(c.Spec.Pod.Labels) {
+			report(podField.Child("labels"))
+		}
+		if api.IsProtected(c.Spec.Pod.Annotations) {
+			report(podAnnotationsField)
+		}
+		if persistence := c.Spec.Persistence; persistence != nil && api.IsProtected(persistence.Annotations) {
+			report(persistenceField.Child("annotations"))
+		}
+	},
 }
 
 var protectionIncomplete = &validation.Rule{
@@ -83,16 +111,12 @@ var protectionIncomplete = &validation.Rule{
 
 func findWaysAroundProtection(c *cluster.Cluster, found *validation.Collector) {
 	p, at := c.Protection(), protectLabelField
-	value, isLabelled := c.Audit.Labels[api.ProtectLabel]
 	switch {
 	case isBeingDeleted(c):
 		return
 	case p.OnItself:
 	case p.OnNamespace:
 		at = namespaceField
-	case isLabelled && value != "false":
-		found.Add(at, "only the value true protects from deletion, and this is %s", quote(value)).Fix("write true")
-		return
 	default:
 		return
 	}

@@ -39,7 +39,7 @@ var storageTypeChanged = &validation.Rule{
 		case base.isGone:
 			if u.IsEphemeral() && len(base.pvcs) > 0 {
 				found.Add(storageTypeField, "the members would restart on empty disks, and leave their data behind in their PVCs").
-					Fix("%s", keepDisks)
+					Fix("%s", keepDisks).HarmsMembers = true
 			}
 		case (base.template == nil) == u.IsEphemeral():
 			// The old spec never took effect.

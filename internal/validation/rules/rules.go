@@ -23,7 +23,7 @@ func All() []*validation.Rule {
 		notJudged, scaleDownLeavesVoter, quorumSecurityInOneRoll, ephemeralRestart, restartFlagInManifest,
 		scaleDownWithoutQuorum, scaleUpTooSoon, replicasBeforeFormed,
 		replicasDropped, upgradeFailed, upgradeInProgress, addressChanged,
-		finalizerStranded, imageReset, imageDowngrade, budgetRisksQuorum, adminServerExposed, aclNotEnforced, logDirNotKept,
+		finalizerStranded, protectionMisplaced, imageReset, imageDowngrade, budgetRisksQuorum, adminServerExposed, aclNotEnforced, logDirNotKept,
 		jvmOptionDoubtful, scriptVariable, jmxInvalid, mountHidesFiles, mountInTheWay, fileNotMounted,
 		userCannotStart, sysctlForbidden, configNeedsPartner, operatorShutOut, tooLittleToStart, probeTooStrict, clusterDomainDoubtful,
 		imageWithoutScripts, blockVolume, sharedVolumeName, emptyDirMedium, dataMountShadowed,

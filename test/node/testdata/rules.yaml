@@ -268,4 +268,4 @@ notAboutMembers:
     config-replaced, probe-threshold-ignored, access-modes-replaced, budget-below-one, zero-replaced, value-respelled, port-protocol-ignored,
     label-overwritten, external-domain, labels-change-ignored, config-needs-jvm]
   an edit does more than it seems to: [replicas-dropped, upgrade-in-progress, finalizer-stranded, image-reset, restart-flag-in-manifest]
-  advice: [not-judged, admin-server-exposed, even-ensemble, large-ensemble, child-warning, unknown-rule]
+  advice: [not-judged, admin-server-exposed, even-ensemble, large-ensemble, child-warning, unknown-rule, protection-misplaced]

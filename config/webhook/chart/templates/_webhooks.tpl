@@ -117,17 +117,36 @@ object.metadata.annotations[?'meta.helm.sh/release-namespace'].orValue('') == '{
 authorizer.group('admissionregistration.k8s.io').resource('validatingwebhookconfigurations').check('create').allowed()
 {{- end }}
 
-{{- /*
-A refused write stops the operator's whole reconcile, and may make Flux uninstall a release, and so delete its disks.
-A tenant can make an account of either name, but cannot give it the right to update clusters in every namespace.
-*/ -}}
-{{- define "zookeeper-webhook.byAController" -}}
-oldObject != null && (
-(request.userInfo.username.matches('^system:serviceaccount:[^:]+:zookeeper-operator$') ||
-request.userInfo.username.matches('^system:serviceaccount:[^:]+:helm-controller$') &&
-oldObject.?spec.?persistence.?reclaimPolicy.orValue('Delete') == 'Delete') &&
+{{- define "zookeeper-webhook.staysStored" -}}
+# A write that leaves a terminating object no finalizer deletes it and stores nothing, unless it has a grace period.
+- name: stays-stored
+  expression: >-
+    oldObject == null || !has(oldObject.metadata.deletionTimestamp) ||
+    (has(object.metadata.finalizers) && size(object.metadata.finalizers) > 0) ||
+    (has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)
+{{- end }}
+
+{{- /* A tenant can make an account of this name, but cannot give it the right to update clusters in every namespace. */ -}}
+{{- define "zookeeper-webhook.byTheOperator" -}}
+request.userInfo.username.matches('^system:serviceaccount:[^:]+:zookeeper-operator$') &&
 authorizer.group('zookeeper.pravega.io').resource('zookeeperclusters').check('update').allowed()
 {{- range .Values.operatorServiceAccounts }} ||
 request.userInfo.username == 'system:serviceaccount:{{ replace "/" ":" . }}'
-{{- end }})
+{{- end }}
+{{- end }}
+
+{{- /* This matches Flux, whichever account it writes as, and a Helm operation that may be adopting the cluster. */ -}}
+{{- define "zookeeper-webhook.helmMayDelete" -}}
+[request.?options.?fieldManager.orValue('')].exists(manager, manager == 'helm-controller' ||
+!manager.matches('^(kubectl|kustomize-controller|argocd|$)') &&
+['meta.helm.sh/release-name', 'meta.helm.sh/release-namespace'].exists(key,
+object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key] ||
+manager.contains('helm') && object.metadata.?annotations[?key].hasValue() &&
+!oldObject.metadata.?managedFields.orValue([]).exists(entry, entry.manager == manager &&
+entry.?fieldsV1[?'f:metadata'][?'f:annotations'][?('f:' + key)].hasValue())))
+{{- end }}
+
+{{- define "zookeeper-webhook.mayStopTheOperator" -}}
+has(object.spec) && ['%s'.format([object.spec])].exists(text, size(text) > 200000 || text.matches(
+r'[:\[ ]-?([2-9][0-9]{9}|[0-9]{11,})[,.}\]]|"[-+]?[0-9.]+[eE][-+]?([0-9]*[.]|[0-9]{4})[0-9]*"|[0-9]{100}'))
 {{- end }}

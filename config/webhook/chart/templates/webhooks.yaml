@@ -34,11 +34,20 @@ webhooks:
       {{- include "zookeeper-webhook.onClusters" "CREATE, UPDATE" | nindent 6 }}
     # These keep deletions, finalizers, labels and annotations working while the webhook is down.
     matchConditions:
-      {{- include "zookeeper-webhook.notBeingDeleted" . | nindent 6 }}
+      {{- include "zookeeper-webhook.staysStored" . | nindent 6 }}
       {{- include "zookeeper-webhook.specChanged" . | nindent 6 }}
       - name: not-by-a-controller
         expression: >-
-          !({{ include "zookeeper-webhook.byAController" . | indent 10 | trim }})
+          !(oldObject != null && (
+          {{ include "zookeeper-webhook.byTheOperator" . | indent 10 | trim }}))
+      # The next two entries take the updates of a cluster that is being deleted, and those that Helm could answer by deleting it.
+      # Any tenant can send such an update, so it must still wait for an answer if it may hold a value that stops the operator for
+      # everyone. Every such value is an integer beyond 32 bits, or a quantity that is very long or has an odd exponent.
+      - name: must-wait
+        expression: >-
+          oldObject == null || !(has(oldObject.metadata.deletionTimestamp) ||
+          {{ include "zookeeper-webhook.helmMayDelete" . | indent 10 | trim }}) ||
+          {{- include "zookeeper-webhook.mayStopTheOperator" . | nindent 10 }}
       {{- if $isNewDependency }}
       - name: not-created-by-this-release
         expression: >-
@@ -55,13 +64,10 @@ webhooks:
     matchConditions:
       - name: being-deleted
         expression: has(oldObject.metadata.deletionTimestamp)
-      # A write that leaves no finalizer deletes the object and stores nothing, unless the object has a grace period.
-      - name: stays-stored
-        expression: >-
-          (has(object.metadata.finalizers) && size(object.metadata.finalizers) > 0) ||
-          (has(oldObject.metadata.deletionGracePeriodSeconds) && oldObject.metadata.deletionGracePeriodSeconds != 0)
+      {{- include "zookeeper-webhook.staysStored" . | nindent 6 }}
       {{- include "zookeeper-webhook.specChanged" . | nindent 6 }}
-  # The controllers' own updates are judged like any other, but go on while no replica answers.
+  # A refused write stops the operator's whole reconcile, and may make Helm or Flux delete the cluster.
+  # So these updates are checked like any other, but go on while no replica answers.
   - {{ include "zookeeper-webhook.entry" (merge (dict "name" "controllers.webhook.zookeeper.pravega.io") $validate) | indent 4 | trim }}
     failurePolicy: Ignore
     sideEffects: {{ $sideEffects }}
@@ -73,7 +79,8 @@ webhooks:
       {{- include "zookeeper-webhook.specChanged" . | nindent 6 }}
       - name: by-a-controller
         expression: >-
-          {{- include "zookeeper-webhook.byAController" . | nindent 10 }}
+          ({{ include "zookeeper-webhook.byTheOperator" . | indent 10 | trim }}) ||
+          {{- include "zookeeper-webhook.helmMayDelete" . | nindent 10 }}
   # This only warns of the data that a deletion loses.
   - {{ include "zookeeper-webhook.entry" (merge (dict "name" "delete.webhook.zookeeper.pravega.io") $validate) | indent 4 | trim }}
     rules:

@@ -42,6 +42,8 @@ type Server struct {
 	Delay time.Duration
 	// Forbidden is the end of a path that the user has no right to, such as "/portforward".
 	Forbidden string
+	// Fails, if set, picks the requests that get a 500, by the last part of their path.
+	Fails func(resource string) bool
 
 	mutex sync.Mutex
 	seen  Seen
@@ -99,9 +101,12 @@ func (s *Server) Start(t testing.TB) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.locked(func() { s.seen.Requests = append(s.seen.Requests, r.Method+" "+path.Base(r.URL.Path)) })
 		w.Header().Set("Content-Type", "application/json")
-		if s.Forbidden != "" && strings.HasSuffix(r.URL.Path, s.Forbidden) {
+		switch {
+		case s.Forbidden != "" && strings.HasSuffix(r.URL.Path, s.Forbidden):
 			forbid(w, r)
-		} else {
+		case s.Fails != nil && s.Fails(path.Base(r.URL.Path)):
+			w.WriteHeader(http.StatusInternalServerError)
+		default:
 			routes.ServeHTTP(w, r)
 		}
 	}))

@@ -3,6 +3,7 @@ package decoding
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,36 +24,44 @@ func IsApplied(object *rawjson.Resource, path ...string) (applied, known bool) {
 	if known && rawjson.Lookup(lastApplied, path...) != nil {
 		return true, true
 	}
-	entries := managersOf(object)
+	managers := Managers(object)
+	for _, m := range managers {
+		applies := m.Operation == metav1.ManagedFieldsOperationApply || slices.Contains(manifestManagers, m.Name)
+		if applies && m.Owns(path...) {
+			return true, true
+		}
+	}
+	return false, known || len(managers) > 0
+}
+
+// Manager is an entry of an object's managedFields.
+type Manager struct {
+	Name      string                            `json:"manager"`
+	Operation metav1.ManagedFieldsOperationType `json:"operation"`
+	// Time is that of the manager's last change, to the second.
+	Time   time.Time      `json:"time"`
+	Fields jsontext.Value `json:"fieldsV1"`
+}
+
+// Owns reports whether the manager has set the field at a path, or one below it.
+func (m Manager) Owns(path ...string) bool {
 	keys := make([]string, len(path))
 	for i, name := range path {
 		keys[i] = "f:" + name
 	}
-	for _, entry := range entries {
-		applies := entry.Operation == metav1.ManagedFieldsOperationApply || slices.Contains(manifestManagers, entry.Manager)
-		if applies && rawjson.Lookup(entry.Fields, keys...) != nil {
-			return true, true
-		}
-	}
-	return false, known || len(entries) > 0
+	return rawjson.Lookup(m.Fields, keys...) != nil
 }
 
-type managedFields struct {
-	Manager   string                            `json:"manager"`
-	Operation metav1.ManagedFieldsOperationType `json:"operation"`
-	Fields    jsontext.Value                    `json:"fieldsV1"`
-}
-
-func managersOf(object *rawjson.Resource) (entries []managedFields) {
-	// Entries that are absent or malformed name no manager.
-	_ = json.Unmarshal(object.Metadata.Get("managedFields"), &entries)
-	return entries
+// Managers returns none if the object's managedFields are absent or malformed.
+func Managers(object *rawjson.Resource) (managers []Manager) {
+	_ = json.Unmarshal(object.Metadata.Get("managedFields"), &managers)
+	return managers
 }
 
 // IsAppliedByHelm4 reports whether Helm applies an object server-side.
 func IsAppliedByHelm4(object *rawjson.Resource) bool {
 	return bytes.Contains(object.Metadata.Get("managedFields"), []byte(`"helm"`)) &&
-		slices.ContainsFunc(managersOf(object), func(entry managedFields) bool {
-			return entry.Manager == "helm" && entry.Operation == metav1.ManagedFieldsOperationApply
+		slices.ContainsFunc(Managers(object), func(m Manager) bool {
+			return m.Name == "helm" && m.Operation == metav1.ManagedFieldsOperationApply
 		})
 }

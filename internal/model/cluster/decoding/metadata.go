@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/storage/names"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
@@ -27,8 +26,6 @@ type Metadata struct {
 	HasController        bool
 	// Allow is the text of the allow annotation.
 	Allow string
-	// HelmRelease is the Flux object that the labels name, or zero.
-	HelmRelease types.NamespacedName
 	// ResourceVersion is 0 for a manifest.
 	ResourceVersion uint64
 }
@@ -56,24 +53,11 @@ func (o *Object) readMetadata(raw *rawjson.Resource) {
 		HasOperatorFinalizer: bytes.Contains(raw.Metadata.Get("finalizers"), []byte(`"`+OperatorFinalizer+`"`)),
 		HasController:        hasController(raw.Metadata.Get("ownerReferences")),
 		Allow:                text("annotations", api.AllowAnnotation),
-		HelmRelease:          helmReleaseOf(raw.Metadata.Get("labels")),
 	}
 	if o.Metadata.IsStored {
 		// A resourceVersion that is not a number stays 0. The operator cannot compare it either.
 		o.Metadata.ResourceVersion, _ = strconv.ParseUint(text("resourceVersion"), 10, 64)
 	}
-}
-
-func helmReleaseOf(labels jsontext.Value) types.NamespacedName {
-	release := types.NamespacedName{Name: rawjson.String(rawjson.Lookup(labels, "helm.toolkit.fluxcd.io/name"))}
-	if release.Name == "" {
-		return release
-	}
-	release.Namespace = rawjson.String(rawjson.Lookup(labels, "helm.toolkit.fluxcd.io/namespace"))
-	if len(validation.IsDNS1123Subdomain(release.Name))+len(validation.IsDNS1123Label(release.Namespace)) > 0 {
-		return types.NamespacedName{}
-	}
-	return release
 }
 
 func hasController(owners jsontext.Value) (found bool) {

@@ -1,0 +1,38 @@
+package render
+
+import (
+	"errors"
+	"os"
+	"sync"
+)
+
+// Workspace is the one temporary folder of a run. It holds the old side's files and the charts' values, which may have
+// passwords. The zero value is ready, and makes the folder when it is first needed. Goroutines may share it.
+type Workspace struct {
+	mutex    sync.Mutex
+	root     string
+	isClosed bool
+}
+
+// newFolder makes an empty folder in it.
+func (w *Workspace) newFolder() (_ string, err error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.isClosed {
+		return "", errors.New("the run has ended")
+	}
+	if w.root == "" {
+		if w.root, err = os.MkdirTemp("", "zookeeper-webhook-"); err != nil {
+			return "", err
+		}
+	}
+	return os.MkdirTemp(w.root, "")
+}
+
+// Close removes all that it holds.
+func (w *Workspace) Close() error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.isClosed = true
+	return os.RemoveAll(w.root)
+}

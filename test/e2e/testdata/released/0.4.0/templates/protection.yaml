@@ -1,0 +1,13 @@
+{{- /* An upgrade with --reuse-values leaves the value unset, and gets the protection too. */ -}}
+{{- if ne (toString .Values.deletionProtection) "false" }}
+{{- range .Files.Get "protection.yaml" | replace "zookeeper-webhook" .Values.name | splitList "\n---\n" }}
+{{- $object := fromYaml . }}
+{{- $_ := set $object.metadata "labels" (include "zookeeper-webhook.labels" $ | fromYaml) }}
+{{- if not $.Chart.IsRoot }}
+{{- /* Uninstalling a parent chart would otherwise remove the protection just before that chart's clusters. */ -}}
+{{- $_ := set $object.metadata "annotations" (dict "helm.sh/resource-policy" "keep") }}
+{{- end }}
+---
+{{ toYaml $object }}
+{{- end }}
+{{- end }}
