@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -trimpath
 
 BIN := $(CURDIR)/bin
-VERSION ?= 0.4.0
+VERSION ?= 0.5.0
 IMAGE ?= zookeeper-webhook:$(VERSION)
 ARCH ?= $(shell go env GOARCH)
 

@@ -6,7 +6,7 @@ resources:
 images:
   - name: zookeeper-webhook
     newName: zookeeper-webhook
-    newTag: 0.4.0
+    newTag: 0.5.0
 # components:
 #   - components/cert-manager
 #   - components/conversion

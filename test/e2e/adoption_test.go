@@ -99,6 +99,12 @@ func TestNoDenialDeletesWhatHelmAdopts(t *testing.T) {
 			expectKept()
 		}
 
+		// In an upgrade, Helm 3 adopts a custom resource without writing it.
+		expectKept := c.createRunning(t, prefix, diskOf("50Gi"))
+		h.apply(t, prefix, "{apiVersion: v1, kind: ConfigMap, metadata: {name: "+prefix+"}}").expect(t, 0)
+		h.apply(t, prefix, text(zk(prefix, "spec: {"+diskOf("20Gi")+"}")), "--take-ownership").expect(t, 0)
+		expectKept()
+
 		cloud := func(provided string) string { return solrCloud("name: "+prefix, provided) }
 		c.kubectl(t, cloud("{}"), "create", "-f", "-").expect(t, 0)
 		h.apply(t, prefix+"-solr", cloud("{"+fatalConfig+"}"), "--take-ownership").expect(t, 0, adoptionNotice, "[config-range]")
@@ -157,7 +163,7 @@ func TestAnOutageDeletesNothingThatHelmAdopts(t *testing.T) {
 	c.installWithNoReplica(t)
 
 	for name, way := range waysToAdopt {
-		t.Run(name, func(t *testing.T) { way.take(t, c, name, "replicas: 5", kept[name]).expect(t, 0) })
+		way.take(t, c, name, "replicas: 5", kept[name]).expect(t, 0)
 	}
 	c.helmTool(t, controlplane.Helm3, "helm").apply(t, "three", text(zk("three", "spec: {replicas: 5}")), "--take-ownership").expect(t, 0)
 	kept["three"]()

@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,7 +12,14 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
-var commandForTheError = regexp.MustCompile(`To see it, run: (.*)`)
+// commandForTheError returns the one that a report ends with.
+func commandForTheError(t *testing.T, report string) string {
+	t.Helper()
+	const lead = "To see it, run: "
+	expectPhrases(t, report, lead)
+	command, _, _ := strings.Cut(report[strings.LastIndex(report, lead)+len(lead):], "\n")
+	return command
+}
 
 func TestNoErrorOfHelmShowsAPassword(t *testing.T) {
 	const values = "password: Zq7hunter2\nalias: '*Zq7hunter2'\ntemplate: '{{ Zq7hunter2 }}'\n"
@@ -33,11 +39,11 @@ func TestNoErrorOfHelmShowsAPassword(t *testing.T) {
 		} {
 			r.write(t, map[string]string{"chart/templates/bad.yaml": "# first\n" + template})
 			for _, args := range []string{".", "chart --values values.yaml"} {
-				report := r.run(t, "webhook plan --base HEAD -o markdown "+args).expect(t, 2, "**Missing:**", says)
-				if fixtures.ShowsAPassword(report) {
-					t.Errorf("%s:\n%s", template, report)
+				report := r.run(t, "webhook plan --base HEAD -o markdown "+args).expect(t, 2, "**Missing:**")
+				if fixtures.ShowsAPassword(report) || !strings.Contains(report, says) {
+					t.Fatalf("%s:\n%s", template, report)
 				}
-				whole := r.run(t, commandForTheError.FindStringSubmatch(report[strings.LastIndex(report, "cannot render"):])[1])
+				whole := r.run(t, commandForTheError(t, report))
 				if !strings.Contains(whole.output, "Error: ") || fixtures.ShowsAPassword(whole.output) == strings.Contains(template, "required") {
 					t.Errorf("%s: the command prints:\n%s", template, whole.output)
 				}
@@ -53,7 +59,7 @@ func TestTheCommandForAnErrorOfKustomizeShowsIt(t *testing.T) {
 		"zk.yaml": ordersHead, "it's/kustomization.yaml": "resources: [../zk.yaml]\nsecretGenerator: [{name: a, literals: [a=hunter2, b]}]",
 	})
 	report := r.run(t, "webhook check .").expect(t, 2)
-	r.run(t, commandForTheError.FindStringSubmatch(report)[1]).expect(t, 1, "hunter2")
+	r.run(t, commandForTheError(t, report)).expect(t, 1, "hunter2")
 }
 
 func TestACancelledCommandLeavesNoFile(t *testing.T) {

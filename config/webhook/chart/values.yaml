@@ -28,7 +28,8 @@ imageBases: {}
 clusterChecks: true
 # Write the findings on a real write as Events on the ZookeeperCluster. This grants the right to write Events in all namespaces.
 events: true
-# Refuse to delete a cluster, a Namespace or a CRD that has the label `webhook.zookeeper.pravega.io/protect=true`.
+# Refuse to delete a cluster, a Namespace or a CRD that has the label `webhook.zookeeper.pravega.io/protect=true`,
+# and the ZookeeperCluster CRD while it stores v2alpha1.
 deletionProtection: true
 # Turn every denial into a warning, for a first roll-out.
 warnOnly: false

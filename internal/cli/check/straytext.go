@@ -49,6 +49,9 @@ func (c *Checker) unnamedKeyFinding(o *manifest.Object, field fieldpath.Path) ou
 func (w *Write) strayKeys() []fieldpath.Path {
 	o := w.Manifest
 	keys := slices.DeleteFunc(appendEmptyEntries(nil, nil, o.Object), func(key fieldpath.Path) bool {
+		if _, steps := fieldpath.Lookup(o.Object, key); steps < len(key) {
+			return false
+		}
 		// Someone who writes the quotes means an empty value.
 		at := o.Source(key)
 		return !at.IsBare && strings.Contains(at.Excerpt.Key, redact.Key(key))

@@ -27,7 +27,7 @@ import (
 )
 
 // webhookImage is what the chart names by default.
-const webhookImage = "zookeeper-webhook:0.4.0"
+const webhookImage = "zookeeper-webhook:0.5.0"
 
 // configOf has the variables, volumes and command that the real images inherit from the official one.
 func configOf(image standins.Image) v1.Config {

@@ -1,4 +1,4 @@
-# Leaves out the policy that enforces the label webhook.zookeeper.pravega.io/protect.
+# Leaves out the policies that enforce the label webhook.zookeeper.pravega.io/protect, and guard a CRD that stores v2alpha1.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
