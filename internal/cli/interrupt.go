@@ -50,7 +50,7 @@ func awaitEnd(ctx context.Context, done <-chan error) (err error) {
 	case err = <-done:
 	case <-ctx.Done():
 		select {
-		case <-done:
+		case err = <-done:
 		case <-time.After(time.Second):
 		}
 	}

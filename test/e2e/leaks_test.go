@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -74,7 +75,7 @@ func TestACancelledCommandLeavesNoFile(t *testing.T) {
 		temporary := t.TempDir()
 		var said strings.Builder
 		command := exec.Command(controlplane.Tool("webhook"), strings.Fields(args)...)
-		command.Dir, command.Env, command.Stdout = r.dir, append(r.env, "TMPDIR="+temporary), &said
+		command.Dir, command.Env, command.Stdout = r.dir, slices.Concat(r.env, []string{"TMPDIR=" + temporary}), &said
 		check(t, command.Start())
 		eventually(t, "Helm has its chart", func() error {
 			found, _ := exec.Command("find", temporary, "-path", "*/zookeeper-webhook-*/chart/templates/slow.yaml").Output()

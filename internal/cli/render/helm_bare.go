@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
@@ -99,15 +100,16 @@ func (r *renderer) explainBare(err error, in *installation, t *tree) error {
 	if !is {
 		return err
 	}
-	command := "helm template " + plaintext.ShellWord(in.name) + " " + pathArgument(t.shown(in.chart.path))
+	command := []string{"helm template", plaintext.ShellWord(in.name), pathArgument(t.shown(in.chart.path))}
 	for _, path := range r.Values {
-		command += " --values=" + plaintext.ShellWord(path)
+		command = append(command, "--values="+plaintext.ShellWord(path))
 	}
+	reason := in.chart.describeRefusal(refused, strings.Join(command, " "))
 	if len(r.Values) == 0 {
 		// A chart may require values that it has no default for.
-		return cannot("pass your values with --values, since with the chart's own %s", in.chart.describeRefusal(refused, command))
+		return cannot("pass your values with --values, since with the chart's own %s", reason)
 	}
-	return broken("%s", in.chart.describeRefusal(refused, command))
+	return broken("%s", reason)
 }
 
 var sourceComment = regexp.MustCompile(`(?m)^# Source: [^/\n]+/(.+)$`)

@@ -202,11 +202,11 @@ func (rel *release) explain(err error) error {
 	if !is {
 		return err
 	}
-	command := "webhook check --show-errors"
+	command := []string{"webhook check --show-errors", pathArgument(rel.tree.given)}
 	for _, name := range slices.Sorted(maps.Keys(rel.renderer.Charts)) {
-		command += " " + chartFlag(name, plaintext.ShellWord(manifest.Shown(rel.renderer.Charts[name])))
+		command = append(command, chartFlag(name, plaintext.ShellWord(manifest.Shown(rel.renderer.Charts[name]))))
 	}
-	return broken("%s", rel.chart.describeRefusal(refused, command+" "+pathArgument(rel.tree.given)))
+	return broken("%s", rel.chart.describeRefusal(refused, strings.Join(command, " ")))
 }
 
 var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)

@@ -63,7 +63,7 @@ func (m *Migration) checkProtection(ctx context.Context) error {
 	return errors.New("no policy protects the CRD from deletion, so nothing was changed\n" +
 		"With v2alpha1 stored, a forced apply of the operator's own CRD would delete the CRD and every cluster.\n" +
 		"Install or upgrade the webhook with its deletion protection on, and run this again: set the chart's deletionProtection=true, " +
-		"drop the kustomize component no-deletion-protection, or drop --deletion-protection=false.")
+		"drop the kustomize component no-deletion-protection, or drop --deletion-protection=false")
 }
 
 func (m *Migration) checkPermissions(ctx context.Context, definition *conversion.CRD) error {
