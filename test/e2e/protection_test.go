@@ -259,7 +259,7 @@ func TestCommandsKnowOfTheProtection(t *testing.T) {
 
 	c.serve(t)
 	plan().expect(t, 1, "on it: to go on", "[deletion-protected]")
-	c.webhook(t, "status", "zk").expect(t, 1, "with its namespace", "with the CRD")
+	c.webhook(t, "status", "zk").expect(t, 2, "with its namespace", "with the CRD")
 	sh, remedies := c.newShell(t, t.TempDir()), 0
 	for line := range strings.Lines(audit()) {
 		if _, command, found := strings.Cut(line, " too: "); found {

@@ -121,3 +121,18 @@ func TestAnUpgradeProtectsACRDThatWasMigratedBefore(t *testing.T) {
 	s.helm(t, "upgrade", chartPath, "--reuse-values").expect(t, 0)
 	s.awaitRefusal(t, "crd", api.CRDName)
 }
+
+// One policy takes clusters as its parameters, and must affect nothing else while their CRD is missing.
+func TestProtectionBeforeTheOperatorIsInstalled(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, "1.34")
+	c.kubectl(t, "", "delete", "crd", api.CRDName).expect(t, 0)
+	c.install(t, "")
+	for _, name := range []string{"plain", "shop"} {
+		c.createNamespace(t, name)
+	}
+	c.kubectl(t, "", "label", "namespace", "shop", protectLabel).expect(t, 0)
+	c.awaitRefusal(t, "namespace", "shop")
+	c.kubectl(t, "", "delete", "namespace", "plain", "--dry-run=server").expect(t, 0)
+	c.kubectl(t, "", "get", "--raw=/readyz").expect(t, 0, "ok")
+}
