@@ -46,7 +46,7 @@ dev: build $(CONTROL_PLANE) ## Keep that API server up for your own kubectl
 
 test: test-unit test-e2e ## Run the unit and end-to-end tests
 
-test-unit:
+test-unit: bin/helm
 	go test ./...
 
 test-e2e: build $(CONTROL_PLANE) bin/helm bin/helm3/helm bin/embeddedhelm bin/kubeconform
@@ -55,7 +55,7 @@ test-e2e: build $(CONTROL_PLANE) bin/helm bin/helm3/helm bin/embeddedhelm bin/ku
 # Any package that starts a goroutine or imports a lock, in its code or in its tests.
 CONCURRENT = $(sort $(dir $(shell grep -rlE --include='*.go' '^[[:space:]]*go [a-zA-Z]|"(golang.org/x/)?sync[/"]' ./certs ./cmd ./internal)))
 # The dump's test is about size alone. "make test" runs it, and it would take ten minutes here.
-test-race: ## Run the race detector on the packages that share memory between goroutines (needs a C compiler)
+test-race: bin/helm ## Run the race detector on the packages that share memory between goroutines (needs a C compiler)
 	CGO_ENABLED=1 go test -race -timeout=30m -skip=TestAStateDumpOfFiveThousandNodes $(CONCURRENT)
 
 test-zookeeper: $(JDKS) ## Check the rules on zoo.cfg and the JVM against real ones (needs micromamba and Debian's zookeeper)
@@ -68,9 +68,10 @@ test-node: build bin/etcd bin/kubectl bin/helm $(if $(NODE_KUBECONFIG),,$(JDKS))
 	$(if $(NODE_KUBECONFIG),NODE_KUBECONFIG=$(abspath $(NODE_KUBECONFIG)),go -C test build -tags=node -o $(BIN)/node/ ./cmd/node && bin/node/node) \
 		go -C test test -count=1 -timeout=2h -parallel=12 -v -tags=node ./node $(NODE_FLAGS)
 
-test-long: build $(CONTROL_PLANE) bin/helm bin/helm3/helm ## Run 10,000 differential cases, 2,000 plans, a 5,000-object migration and a ten-minute soak
+test-long: build $(CONTROL_PLANE) bin/helm bin/helm3/helm ## Run 10,000 differential cases, 2,000 plans, 900 branches, a 5,000-object migration and a ten-minute soak
 	go -C test test -count=1 -timeout=3h -v ./differential -cases=5000 -edits=400
 	go -C test test -count=1 -timeout=1h -v ./e2e -run='TestMigrationUnderWrites|TestAuditOfManyPages' -objects=5000
+	go -C test test -count=1 -timeout=1h -v ./repositories -repositories=150
 	go -C test test -count=1 -timeout=1h -v ./abuse -soak=10m
 
 FUZZTIME ?= 10m
@@ -82,13 +83,13 @@ SEARCHTIME ?= 2m
 cost-search: ## Look for the request that costs most, for SEARCHTIME
 	go -C test run ./cmd/costsearch -time=$(SEARCHTIME)
 
-bench: build $(CONTROL_PLANE) bin/helm bin/kubeconform ## Compare with a stock webhook and with kubeconform, and show how cost grows
+bench: build $(CONTROL_PLANE) bin/helm bin/kubeconform bin/kustomize ## Compare with a stock webhook, kubeconform, kustomize and Helm, and show how cost grows
 	go -C test build -o $(BIN)/ ./cmd/peer ./cmd/bench
 	bin/bench
 	go test -run='^$$' -bench=Growth -benchmem ./internal/serve
 	go test -run='^$$' -bench=Asking -benchtime=3x ./internal/cli
 	go -C test test -run='^$$' -bench='Check$$|Repository|OneFile' -benchtime=9x ./scale
-	go -C test test -run='^$$' -bench='CheckGrowth|Audit' -benchtime=3x -timeout=30m ./scale
+	go -C test test -run='^$$' -bench='CheckGrowth|GitOps|Audit' -benchtime=3x -timeout=30m ./scale
 	go -C test test -run='^$$' -bench=CreateInALargeCluster -benchtime=300x -timeout=20m ./scale
 
 lint: bin/golangci-lint bin/actionlint ## Run go vet and golangci-lint on both modules, and actionlint on the workflows
@@ -138,6 +139,9 @@ bin/helm bin/kubeconform bin/embeddedhelm: test/go.mod test/cmd/embeddedhelm/mai
 	@echo 'Building Helm and kubeconform, once: about a minute.'
 	@go -C test build $(TOOL_FLAGS) -o $(BIN)/ helm.sh/helm/v4/cmd/helm github.com/yannh/kubeconform/cmd/kubeconform ./cmd/embeddedhelm && \
 		touch bin/helm bin/kubeconform bin/embeddedhelm
+
+bin/kustomize: test/go.mod
+	@go -C test build $(TOOL_FLAGS) -o $(BIN)/kustomize sigs.k8s.io/kustomize/kustomize/v5 && touch $@
 
 bin/helm3/helm:
 	@echo 'Building Helm 3, once: about a minute.'

@@ -9,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/audit"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fleet"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -56,32 +57,32 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if err := o.checkFilters(); err != nil {
 		return err
 	}
-	fleet, err := o.fleet.connect(cmd)
+	chosen, err := o.fleet.connect(cmd)
 	if err != nil {
 		return err
 	}
-	lister, err := live.NewLister(fleet.client, fleet.namespace)
+	lister, err := live.NewLister(chosen.client, chosen.namespace)
 	if err != nil {
 		return err
 	}
-	fleet.reviewer.State = lister
-	if err := o.ask.attach(fleet.reviewer, fleet.client); err != nil {
+	chosen.reviewer.State = lister
+	if err := o.ask.attach(chosen.reviewer, chosen.client); err != nil {
 		return err
 	}
 
 	began := time.Now()
-	all, listErr := judgeAll(cmd, fleet, "Auditing", func(ctx context.Context, cluster []byte) (a audited, err error) {
-		a.findings, a.stopsOperator, err = audit.Cluster(ctx, fleet.reviewer, cluster, began)
+	all, listErr := judgeAll(cmd, chosen, "Auditing", func(ctx context.Context, cluster []byte) (a audited, err error) {
+		a.findings, a.stopsOperator, err = fleet.Audit(ctx, chosen.reviewer, cluster, began)
 		return a, err
 	})
 	if listErr != nil && len(all) == 0 {
 		return listErr
 	}
-	report, stoppers := o.report(cmd, all)
-	if err := report.Finish(); err != nil {
+	tally, stoppers := o.report(cmd, all)
+	if err := tally.Finish(); err != nil {
 		return err
 	}
-	sayNotes(cmd, report)
+	sayNotes(cmd, tally)
 	sayUnseen(cmd, lister.Unseen())
 	o.ask.sayUnseen(cmd)
 	if len(stoppers) > 0 {
@@ -91,29 +92,29 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 		return listErr
 	}
 	if len(all) == 0 {
-		say(cmd, "%s", fleet.whyEmpty())
+		say(cmd, "%s", chosen.whyEmpty())
 	}
-	return o.outcome(report)
+	return o.outcome(tally)
 }
 
 type audited struct {
-	findings      []output.Finding
+	findings      []check.Finding
 	stopsOperator bool
 }
 
 // report also names the clusters whose values stop the operator from listing any cluster.
-func (o *auditOptions) report(cmd *cobra.Command, all []audited) (report *output.Report, stoppers []string) {
-	report = o.start(cmd.OutOrStdout())
-	report.Rank()
+func (o *auditOptions) report(cmd *cobra.Command, all []audited) (tally *report.Report, stoppers []string) {
+	tally = o.start(cmd.OutOrStdout())
+	tally.Rank()
 	for _, cluster := range all {
 		if cluster.stopsOperator {
 			stoppers = append(stoppers, cluster.findings[0].Namespace+"/"+cluster.findings[0].Name)
 		}
 		shown := slices.DeleteFunc(slices.Clone(cluster.findings), o.hides)
-		report.Hidden += len(cluster.findings) - len(shown)
-		report.Add(output.Result{Findings: shown})
+		tally.Hidden += len(cluster.findings) - len(shown)
+		tally.Add(check.Result{Findings: shown})
 	}
-	return report, stoppers
+	return tally, stoppers
 }
 
 func (o *auditOptions) checkFilters() error {
@@ -125,6 +126,6 @@ func (o *auditOptions) checkFilters() error {
 	return nil
 }
 
-func (o *auditOptions) hides(f output.Finding) bool {
+func (o *auditOptions) hides(f check.Finding) bool {
 	return o.severity != "" && f.Severity != o.severity || len(o.onlyRules) > 0 && !slices.Contains(o.onlyRules, f.Rule)
 }

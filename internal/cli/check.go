@@ -7,9 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
@@ -26,7 +25,7 @@ func newCheckCommand() *cobra.Command {
 		Short: "Give the cluster's verdict on manifests, before they are applied",
 		Long: `Do to manifests what an API server with the webhook would: prune them, apply the
 defaults, and judge them by the schema and the rules. A PATH is a file, a folder, or -.
-Kustomize overlays, charts, HelmReleases and Applications are rendered first. With
+Overlays, charts and what Flux or Argo CD deploy are rendered first. With
 --state or --live, also judge the manifests by the objects around them.`,
 		Example: `  webhook check .
   webhook check my-chart --values prod.yaml
@@ -48,6 +47,9 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 	if o.fix && slices.Contains(paths, manifest.Stdin) {
 		return errors.New("standard input can be read only once, and --fix cannot rewrite it: name a file")
 	}
+	if _, err := applySettings(cmd, newPlanCommand(), paths[0]); err != nil {
+		return err
+	}
 	checker, err := o.checker(cmd, paths)
 	if err != nil {
 		return err
@@ -55,22 +57,25 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 	if o.fix {
 		o.inputs.Prepare = func(file *manifest.File) error { return fixFile(cmd, checker, file) }
 	}
-	inputs, err := o.render(cmd, checker, paths)
+	inputs, err := o.read(cmd, checker, paths)
 	if err != nil {
 		return err
 	}
-	report := o.start(cmd.OutOrStdout())
-	report.Unrendered = inputs.Unrendered
-	if err := checker.Each(cmd.Context(), inputs.Files, checker.Check, func(result output.Result) { report.Add(result) }); err != nil {
+	tally := o.start(cmd.OutOrStdout())
+	tally.Unrendered = inputs.Unrendered
+	if err := checker.Each(cmd.Context(), inputs.Files, checker.Check, func(result check.Result) { tally.Add(result) }); err != nil {
 		return err
 	}
-	if err := report.Finish(); err != nil {
+	for i := range tally.Unrendered {
+		tally.Unrendered[i].MayHaveChanged = false
+	}
+	if err := tally.Finish(); err != nil {
 		return err
 	}
-	if err := o.finish(cmd, report, checker.State, 0); err != nil {
+	if err := o.finish(cmd, tally, checker.State, 0); err != nil {
 		return err
 	}
-	return o.outcome(report)
+	return o.outcome(tally)
 }
 
 func fixFile(cmd *cobra.Command, checker *check.Checker, file *manifest.File) error {

@@ -3,14 +3,16 @@ package cli
 import (
 	"bufio"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/overlays"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
 type convertOptions struct {
@@ -72,9 +74,9 @@ func (o *convertOptions) run(cmd *cobra.Command, paths []string) error {
 		converted = append(converted, file.Path)
 	}
 	if o.write {
-		for _, stale := range overlays.Around(paths).StaleAfter(converted, to) {
-			say(cmd, "%s: left a kustomize patch that does not fit %s: change %s",
-				stale.Path, to, strings.Join(stale.Changes, ", "))
+		stale := source.OverlaysAround(paths).StaleAfter(converted, to)
+		for _, path := range slices.Sorted(maps.Keys(stale)) {
+			say(cmd, "%s: left a kustomize patch that does not fit %s: change %s", path, to, strings.Join(sets.List(stale[path]), ", "))
 		}
 	}
 	if err := out.Flush(); err != nil {

@@ -9,10 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/overlays"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
 type dataFormat string
@@ -59,44 +60,44 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	var reporting reportFlags
-	report := reporting.start(cmd.ErrOrStderr())
+	tally := reporting.start(cmd.ErrOrStderr())
 	out := &documentWriter{Writer: bufio.NewWriter(cmd.OutOrStdout()), separate: o.format == yamlFormat}
-	index := overlays.Around(paths)
+	overlays := source.OverlaysAround(paths)
 	o.search.Stdin = cmd.InOrStdin()
 	for file, readErr := range o.search.Files(paths) {
 		if readErr != nil {
-			report.Add(check.Unreadable(file, readErr))
+			tally.Add(check.Unreadable(file, readErr))
 			continue
 		}
-		isPatch := index.Patchers(file) != nil
-		if isPatch && manifest.DeclaresJudgedKind(file.Text()) {
+		isPatch := overlays.IsPatch(file)
+		if isPatch && strings.Contains(file.Text(), api.Kind) {
 			say(cmd, "note: %s is a kustomize patch, so it gets no defaults", file.Path)
 		}
-		if err := o.printFile(cmd.Context(), checker, file, isPatch, out, report); err != nil {
+		if err := o.printFile(cmd.Context(), checker, file, isPatch, out, tally); err != nil {
 			return file.Describe(err)
 		}
 	}
-	if report.Denied+report.Warnings+report.Unreadable > 0 {
-		if err := report.Finish(); err != nil {
+	if tally.Denied+tally.Warnings+tally.Unreadable > 0 {
+		if err := tally.Finish(); err != nil {
 			return err
 		}
 	}
-	sayNotes(cmd, report)
+	sayNotes(cmd, tally)
 	if err := out.Flush(); err != nil {
 		return err
 	}
-	if report.Clusters+report.Unreadable == 0 {
+	if tally.Clusters+tally.Unreadable == 0 {
 		return errNoClusters
 	}
-	return reporting.outcome(report)
+	return reporting.outcome(tally)
 }
 
 func (o *defaultOptions) printFile(
-	ctx context.Context, checker *check.Checker, file *manifest.File, isPatch bool, out *documentWriter, report *output.Report,
+	ctx context.Context, checker *check.Checker, file *manifest.File, isPatch bool, out *documentWriter, tally *report.Report,
 ) error {
 	for document, parseErr := range file.Documents() {
 		if parseErr != nil {
-			report.Add(check.Unreadable(file, parseErr))
+			tally.Add(check.Unreadable(file, parseErr))
 			continue
 		}
 		if document.IsEmpty() {
@@ -106,7 +107,7 @@ func (o *defaultOptions) printFile(
 		// In a patch, a default would override the value of the base.
 		if !isPatch {
 			for _, result := range checker.Results(ctx, document, nil, checker.Check) {
-				report.Add(result)
+				tally.Add(result)
 			}
 			var err error
 			if clusters, err = checker.ApplyDefaults(document); err != nil {

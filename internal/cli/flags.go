@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -44,18 +44,18 @@ func (c choice[T]) Set(text string) error {
 
 // reportFlags say how findings are printed, and which of them fail the command.
 type reportFlags struct {
-	format output.Format
+	format report.Format
 	failOn validation.Severity
 }
 
 func (f *reportFlags) register(cmd *cobra.Command) {
-	f.format, f.failOn = output.Text, validation.Deny
-	addChoice(cmd, &f.format, "output", "o", "output format", output.Text, output.JSON, output.SARIF, output.GitHub)
+	f.format, f.failOn = report.Text, validation.Deny
+	addChoice(cmd, &f.format, "output", "o", "output format", report.Text, report.JSON, report.SARIF, report.GitHub)
 	addChoice(cmd, &f.failOn, "fail-on", "", "least severity that exits with 1", validation.Deny, validation.Warn)
 }
 
-func (f *reportFlags) start(to io.Writer) *output.Report {
-	return output.NewReport(to, f.format, registry.Rules(), wantsColour(to))
+func (f *reportFlags) start(to io.Writer) *report.Report {
+	return report.NewReport(to, f.format, registry.Rules(), wantsColour(to))
 }
 
 func wantsColour(to io.Writer) bool {
@@ -67,7 +67,7 @@ func isTerminal(to io.Writer) bool {
 	return isFile && term.IsTerminal(int(file.Fd()))
 }
 
-func (f *reportFlags) outcome(r *output.Report) error {
+func (f *reportFlags) outcome(r *report.Report) error {
 	switch {
 	case r.Unreadable > 0:
 		return errReported
@@ -77,11 +77,11 @@ func (f *reportFlags) outcome(r *output.Report) error {
 	return nil
 }
 
-func sayNotes(cmd *cobra.Command, r *output.Report) {
+func sayNotes(cmd *cobra.Command, r *report.Report) {
 	for _, note := range r.Notes() {
 		say(cmd, "note: %s", note)
 	}
 }
 
 // silentReport counts, and prints nothing.
-func silentReport() *output.Report { return output.NewReport(io.Discard, output.Text, nil, false) }
+func silentReport() *report.Report { return report.NewReport(io.Discard, report.Text, nil, false) }

@@ -9,14 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/manifest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/render"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
 // inputFlags say which files under a command's paths are judged, and how charts are rendered.
 type inputFlags struct {
-	render.Options
+	source.Options
 	charts []string
 }
 
@@ -28,6 +28,7 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 		"pass over named files that have nothing to do with ZooKeeper, and succeed if none has")
 	flags.StringArrayVar(&f.Values, "values", nil, "`file` with values for a PATH that is a chart (repeatable)")
 	flags.StringVar(&f.ReleaseName, "release-name", "", "`name` of the release, for a chart that no HelmRelease or Application installs")
+	flags.BoolVar(&f.PullCharts, "pull-charts", false, "let helm fetch the charts that the repository lacks; with --base, only from URLs that the base names")
 	flags.BoolVar(&f.ShowErrors, "show-errors", false, "print the whole errors of kustomize and Helm, which may quote a password")
 	flags.StringArrayVar(&f.charts, "chart", nil, "where to find a chart that the repository lacks, as `NAME=DIR` (repeatable)")
 }
@@ -39,9 +40,10 @@ func (f *inputFlags) check() error {
 		if name == "" || path == "" {
 			return fmt.Errorf("--chart %s must be NAME=DIR", plaintext.Quote(given))
 		}
-		resolved, err := manifest.RealPath(path)
-		if err == nil && manifest.IsFolder(resolved) {
-			_, err = os.Stat(filepath.Join(resolved, manifest.ChartFile))
+		resolved := source.RealPath(path)
+		_, err := os.Stat(resolved)
+		if manifest.IsFolder(resolved) {
+			_, err = os.Stat(filepath.Join(resolved, "Chart.yaml"))
 		}
 		if err != nil {
 			return fmt.Errorf("--chart %s is no chart: %w", plaintext.Quote(given), err)
@@ -73,12 +75,9 @@ func (g *globs) Set(glob string) error {
 // newKustomizeCommand is run only by the program itself.
 func newKustomizeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: render.KustomizeCommand, Hidden: true, Args: cobra.NoArgs,
+		Use: source.KustomizeCommand, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if render.RunKustomize(cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()) != nil {
-				return errReported
-			}
-			return nil
+			return source.ServeKustomize(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 		},
 	}
 }

@@ -16,9 +16,9 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/members"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 )
 
 // fleetFlags are shared by the commands that judge the stored clusters.
@@ -38,19 +38,19 @@ func (f *fleetFlags) register(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
 }
 
-// fleet is the stored clusters that the flags choose.
-type fleet struct {
+// selection is the stored clusters that the flags choose.
+type selection struct {
 	client *kube.Client
 	// namespace is empty for all.
 	namespace, selector string
 	reviewer            *admission.Reviewer
 }
 
-func (f *fleetFlags) connect(cmd *cobra.Command) (_ *fleet, err error) {
+func (f *fleetFlags) connect(cmd *cobra.Command) (_ *selection, err error) {
 	if _, err := labels.Parse(f.selector); err != nil {
 		return nil, fmt.Errorf("-l: %w", err)
 	}
-	chosen := &fleet{selector: f.selector}
+	chosen := &selection{selector: f.selector}
 	if chosen.client, err = f.kube.connect(); err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (f *fleetFlags) reviewer(cmd *cobra.Command, client *kube.Client) (_ *admis
 }
 
 // whyEmpty explains that there are no clusters.
-func (f *fleet) whyEmpty() string {
+func (f *selection) whyEmpty() string {
 	switch {
 	case f.selector != "":
 		return fmt.Sprintf("No cluster matches -l %s.", f.selector)
@@ -106,9 +106,9 @@ const clustersAtOnce = 16
 // judgeAll judges several clusters at once, and returns the results in the clusters' order. With an error, it returns
 // those that it has.
 func judgeAll[Result any](
-	cmd *cobra.Command, f *fleet, verb string, judge func(ctx context.Context, cluster []byte) (Result, error),
+	cmd *cobra.Command, f *selection, verb string, judge func(ctx context.Context, cluster []byte) (Result, error),
 ) ([]Result, error) {
-	progress := output.Progress{To: io.Discard}
+	progress := report.Progress{To: io.Discard}
 	if isTerminal(cmd.ErrOrStderr()) {
 		progress.To = cmd.ErrOrStderr()
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/render"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
 // stopSignals ask a command to end.
@@ -28,7 +28,7 @@ func (f *inputFlags) inWorkspace(run runFunc) runFunc {
 		signal.Notify(closedPipes, syscall.SIGPIPE)
 		defer signal.Stop(closedPipes)
 
-		f.Workspace = &render.Workspace{}
+		f.Workspace = &source.Workspace{}
 		cmd.SetContext(ctx)
 		done := make(chan error, 1)
 		go func() { done <- run(cmd, args) }()

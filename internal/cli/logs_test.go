@@ -17,14 +17,14 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/render"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
 // Loggers and feature gates belong to the process, so these tests start the test binary as the command.
 const asCommand = "WEBHOOK_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) == "" && !slices.Contains(os.Args, render.KustomizeCommand) {
+	if os.Getenv(asCommand) == "" && !slices.Contains(os.Args, source.KustomizeCommand) {
 		os.Exit(m.Run())
 	}
 	status := run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)

@@ -9,25 +9,25 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/check"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/plan"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/render"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 type planOptions struct {
 	manifestFlags
 	ask              askFlag
-	format           output.Format
-	failOn           []string
+	format           report.Format
+	failOn, accept   []string
 	diff, serverSide bool
 	manager          string
 }
 
 func newPlanCommand() *cobra.Command {
-	o := planOptions{format: output.Text}
+	o := planOptions{format: report.Text}
 	cmd := &cobra.Command{
 		Use:   "plan PATH...",
 		Short: "Say what applying manifests would restart, create and delete",
@@ -47,12 +47,14 @@ that only the old side has is a deletion.`,
 	o.ask.register(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("live").Usage = "read from the API server even with --old or --base, for the state and for clusters that those lack"
-	addChoice(cmd, &o.format, "output", "o", "output format", output.Text, output.JSON, output.Markdown)
+	addChoice(cmd, &o.format, "output", "o", "output format", report.Text, report.JSON, report.Markdown, report.GitHub)
 	flags.StringSliceVar(&o.failOn, "fail-on", nil,
 		"`what` exits with 1, besides a denial (repeatable): "+strings.Join(gates()[1:], ", "))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(gates(), cobra.ShellCompDirectiveNoFileComp)))
-	flags.StringVar(&o.base, "base", "", "git `ref` to compare with, as of where HEAD left it (PATH is then . by default)")
+	flags.StringVar(&o.inputs.Base, "base", "", "compare with the merge base of this git `ref` and HEAD (PATH is then . by default)")
 	cmd.MarkFlagsMutuallyExclusive("base", "old")
+	flags.StringArrayVar(&o.accept, "accept", nil,
+		"let --fail-on pass a cluster's effects or a source's unknown change, named as `NAMESPACE/NAME` or as a path (repeatable)")
 	flags.BoolVar(&o.diff, "diff", false, "show the operator's objects before and after")
 	flags.BoolVar(&o.serverSide, "server-side", false,
 		"merge as a forced server-side apply would, or with =false as kubectl apply, whatever manages the object")
@@ -86,10 +88,11 @@ func (o *planOptions) checkFlags(cmd *cobra.Command) error {
 }
 
 func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
-	if len(paths) == 0 && o.base != "" {
+	root, err := applySettings(cmd, newCheckCommand(), append(paths, ".")[0])
+	if len(paths) == 0 && o.inputs.Base != "" {
 		paths = []string{"."}
 	}
-	if err := cmp.Or(needPaths(cmd, paths), o.checkFlags(cmd)); err != nil {
+	if err := cmp.Or(err, needPaths(cmd, paths), o.checkFlags(cmd)); err != nil {
 		return err
 	}
 	if !o.hasOld() && len(o.state.paths) == 0 {
@@ -107,96 +110,103 @@ func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 	}
-	planner := plan.NewPlanner(checker)
+	planner := check.NewPlanner(checker)
 	planner.Diff, planner.IsClientSide = o.diff, !o.serverSide && cmd.Flags().Changed("server-side")
 	if o.serverSide {
 		planner.Manager = o.manager
 	}
-	report := silentReport()
-	plans, err := o.planAll(cmd, planner, paths, report)
+	inputs, err := o.read(cmd, checker, paths)
 	if err != nil {
 		return err
 	}
-	if err := plans.Print(cmd.OutOrStdout(), o.format, wantsColour(cmd.OutOrStdout())); err != nil {
-		return err
-	}
-	o.ask.sayUnseen(cmd)
-	if err := o.finish(cmd, report, checker.State, len(plans.Plans)+o.knownSources(plans)); err != nil {
-		return err
-	}
-	return o.outcome(cmd, report, plans)
-}
-
-// knownSources counts those that could not be rendered, where the plan can still say whether they have changed.
-func (o *planOptions) knownSources(plans output.Plans) int {
-	if !o.hasOld() {
-		return 0
-	}
-	return len(plans.Unrendered)
-}
-
-func (o *planOptions) planAll(
-	cmd *cobra.Command, planner *plan.Planner, paths []string, report *output.Report,
-) (all output.Plans, _ error) {
-	inputs, err := o.render(cmd, planner.Checker, paths)
+	tally := silentReport()
+	plans, err := o.planAll(cmd, planner, inputs, tally)
 	if err != nil {
-		return all, err
+		return err
 	}
-	report.Unrendered = inputs.Unrendered
-	err = planner.Each(cmd.Context(), inputs.Files, planner.Plan, func(result output.Result) {
-		all.Findings = append(all.Findings, report.Add(result)...)
+	plans.Accept(slices.Concat(o.accept, inputs.Accepted), root)
+	return o.conclude(cmd, plans, tally, checker.State)
+}
+
+func (o *planOptions) planAll(cmd *cobra.Command, planner *check.Planner, inputs *source.Result, tally *report.Report) (check.Plans, error) {
+	all := check.Plans{UnchangedTargets: inputs.UnchangedTargets, Caveats: inputs.Caveats}
+	tally.Unrendered = inputs.Unrendered
+	add := func(result check.Result) {
+		all.Findings = append(all.Findings, tally.Add(result)...)
 		if result.Plan == nil {
 			return
 		}
 		all.Plans = append(all.Plans, *result.Plan)
-		if o.state.live && result.Plan.Action == output.Create && strings.Contains(result.Plan.Name, render.DefaultReleaseName) {
+		if o.state.live && result.Plan.Action == check.Create && strings.Contains(result.Plan.Name, source.DefaultReleaseName) {
 			// The real cluster has another name, and what happens to it is unknown.
-			report.Unrendered = append(report.Unrendered,
-				output.Unrendered{File: result.Plan.File, Reason: "the cluster's name depends on the release's: pass --release-name"})
+			const reason = "the cluster's name depends on the release's: pass --release-name"
+			tally.Unrendered = append(tally.Unrendered, source.Unrendered{File: result.Plan.File, Reason: reason, MayHaveChanged: true})
 		}
-	})
-	report.Unrendered = output.MarkChanged(report.Unrendered, inputs.unrenderedBefore)
-	all.Checked, all.Unrendered = report.Summary(), report.Unrendered
-	if err != nil || !o.hasOld() {
+	}
+	if err := planner.Each(cmd.Context(), inputs.Files, planner.Plan, add); err != nil {
 		return all, err
 	}
-	if report.Unreadable > 0 {
+	if tally.Unreadable > 0 && o.hasOld() {
 		say(cmd, "note: no deletion is planned, since a cluster may be in what could not be read")
-		return all, nil
+		inputs.Changes = nil
 	}
-	for _, old := range planner.Deleted(all.Unknown()) {
-		result, err := planner.Deletion(cmd.Context(), old)
+	for _, change := range inputs.Changes {
+		result, err := planner.Remainder(cmd.Context(), change)
 		if err != nil {
 			return all, err
 		}
-		all.Plans = append(all.Plans, *result.Plan)
-		if len(result.Findings) > 0 {
-			all.Findings = append(all.Findings, report.Add(result)...)
-			all.Checked = report.Summary()
+		if len(result.Findings) > 0 || result.Unrendered != nil {
+			add(result)
+		} else if result.Plan != nil {
+			all.Plans = append(all.Plans, *result.Plan)
 		}
 	}
+	all.Unrendered = tally.Unrendered
 	return all, nil
 }
 
-func (o *planOptions) outcome(cmd *cobra.Command, report *output.Report, plans output.Plans) error {
+// conclude prints the plans, and returns what decides the exit status.
+func (o *planOptions) conclude(cmd *cobra.Command, plans check.Plans, tally *report.Report, state check.State) error {
+	printed := report.Plans{Plans: plans, Checked: tally.Summary()}
+	reasons, toAccept := plans.Failures(o.failOn)
+	if len(toAccept) > 0 {
+		printed.WayOut = o.wayOut(toAccept)
+	}
+	if err := printed.Print(cmd.OutOrStdout(), o.format, wantsColour(cmd.OutOrStdout())); err != nil {
+		return err
+	}
+	o.ask.sayUnseen(cmd)
+	others := len(plans.Plans)
+	if o.hasOld() {
+		// The plan can still say whether these have changed.
+		others += len(plans.Unrendered)
+	}
 	bySeverity := reportFlags{failOn: validation.Deny}
 	if slices.Contains(o.failOn, string(validation.Warn)) {
 		bySeverity.failOn = validation.Warn
 	}
-	if err := bySeverity.outcome(report); err != nil {
+	if err := o.finish(cmd, tally, state, others); err != nil {
 		return err
 	}
-	for _, planned := range plans.Plans {
-		for _, effect := range planned.Effects {
-			if slices.Contains(o.failOn, string(effect.Type)) {
-				say(cmd, "--fail-on %s: %s has that effect", effect.Type, planned.File)
-				return errDenied
-			}
-		}
+	for _, reason := range reasons {
+		say(cmd, "%s", reason)
 	}
-	if len(o.failOn) > 0 && len(plans.Unknown()) > 0 {
-		say(cmd, "--fail-on: what could not be rendered may have changed, with any effect")
-		return errDenied
+	if len(reasons) == 0 {
+		return bySeverity.outcome(tally)
 	}
-	return nil
+	say(cmd, "%s", printed.WayOut)
+	return cmp.Or(bySeverity.outcome(tally), errDenied)
+}
+
+func (o *planOptions) wayOut(toAccept []string) string {
+	const maxNamed = 20
+	var flags, trailers []string
+	for _, name := range toAccept[:min(len(toAccept), maxNamed)] {
+		flags, trailers = append(flags, "--accept "+plaintext.ShellWord(name)), append(trailers, `"`+source.AcceptTrailer+": "+name+`"`)
+	}
+	text := "if this is meant, pass " + strings.Join(flags, " ")
+	if o.inputs.Base != "" {
+		text += ", or end a commit's message with " + strings.Join(trailers, " and ")
+	}
+	return text
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 )
 
@@ -29,16 +29,16 @@ func folderWith(t *testing.T, files ...string) string {
 	return dir
 }
 
-func (r result) plans(t *testing.T) []output.Plan {
+func (r result) plans(t *testing.T) []check.Plan {
 	t.Helper()
-	var parsed struct{ Plans []output.Plan }
+	var parsed struct{ Plans []check.Plan }
 	if err := json.Unmarshal([]byte(r.stdout), &parsed); err != nil {
 		t.Fatalf("%v:\n%s%s", err, r.stdout, r.stderr)
 	}
 	return parsed.Plans
 }
 
-func briefPlan(plan output.Plan) string {
+func briefPlan(plan check.Plan) string {
 	parts := []string{string(plan.Action)}
 	for _, effect := range plan.Effects {
 		parts = append(parts, string(effect.Type)+" "+effect.Field)

@@ -13,8 +13,6 @@ import (
 	"testing"
 )
 
-// These need no helm. The tests of charts are in test/e2e.
-
 // places returns FILE:LINE:COLUMN and the rule of each finding.
 func (r result) places(t *testing.T) string {
 	t.Helper()
@@ -133,15 +131,12 @@ func TestWhatHasNothingToDoWithUsGetsNoWord(t *testing.T) {
 		"dashboards/zookeeper.json":     `{"title": "ZooKeeper", "legend": "{{pod}}"}`,
 		"kafka.yaml":                    "{apiVersion: kafka.banzaicloud.io/v1beta1, kind: KafkaCluster, spec: {zkAddresses: [zookeeper]}}",
 		"ansible.yaml":                  "- name: {{ zookeeper }} x",
-		"kafka-release.yaml":            gitOps("HelmRelease", "{chart: {spec: {chart: kafka}}, values: {zookeeper: {enabled: true}}}"),
-		"bitnami.yaml":                  gitOps("Application", "{source: {chart: zookeeper, repoURL: charts.bitnami.example}}"),
-		"operator.yaml":                 gitOps("HelmRelease", "{chart: {spec: {chart: zookeeper-operator}}}"),
 		"web/kustomization.yaml":        "resources: [github.com/example/web]",
 		"lost/kustomization.yaml":       "resources: [absent.yaml",
 		"charts/web/Chart.yaml":         "name: web",
-		"charts/web/values.yaml":        "zookeeper: host",
-		"charts/web/templates/web.yaml": "{{ include \"zookeeper\" . }}",
-		"charts/web/templates/crd.yaml": "kind: CustomResourceDefinition\nspec: {names: {kind: ZookeeperCluster}}\n{{ end }}",
+		"charts/web/templates/web.yaml": "{{ end }}",
+		"charts/web/README.md":          "It needs no ZooKeeper.",
+		"web-release.yaml":              gitOps("HelmRelease", "{chart: {spec: {chart: nginx}}}"),
 	})
 	t.Setenv("PATH", "")
 	if r := webhook(t, "", "check", ".").expect(t, 0, "1 cluster checked: 0 denied, 0 warnings"); r.stderr != "" || strings.Contains(r.stdout, "render") {
@@ -174,7 +169,7 @@ var unrenderable = map[string]struct {
 	},
 	"a chart in an overlay": {map[string]string{"o/kustomization.yaml": "helmCharts: [{name: zookeeper, valuesInline: {n: SIZE}}]"}, "kustomization.yaml", "helmCharts"},
 	"a variable":            {map[string]string{"a.yaml": ordersWith("spec:\n  replicas: ${N}\n  maxUnavailableReplicas: SIZE")}, "a.yaml", "${N}: substitute"},
-	"a variable in braces":  {map[string]string{"a.yaml": ordersWith("spec: {replicas: ${N:=hunter2}, maxUnavailableReplicas: SIZE}")}, "a.yaml", "${N}: substitute"},
+	"a variable in braces":  {map[string]string{"a.yaml": ordersWith("spec: {replicas: ${N:?hunter2}, maxUnavailableReplicas: SIZE}")}, "a.yaml", "${N}: substitute"},
 	"a variable in a base": {
 		map[string]string{
 			"b/a.yaml": ordersWith("spec:\n  replicas: ${N}\n  maxUnavailableReplicas: SIZE"), "b/kustomization.yaml": "resources: [a.yaml]",
@@ -182,11 +177,12 @@ var unrenderable = map[string]struct {
 		},
 		"kustomization.yaml", "${N}",
 	},
-	"a loose template": {map[string]string{"a.yaml": ordersWith("{{ if .x }}\nspec: {replicas: SIZE}")}, "a.yaml", "in no chart"},
-	"stray values":     {map[string]string{"zookeeper/prod.yaml": "replicas: SIZE"}, "prod.yaml", "--values FILE"},
-	"a patch in Flux":  {map[string]string{"a.yaml": gitOps("Kustomization", "{patches: [{"+toOurKind+", patch: x-SIZE}]}")}, "a.yaml", "patches a cluster itself"},
+	"a loose template":   {map[string]string{"a.yaml": ordersWith("{{ if .x }}\nspec: {replicas: SIZE}")}, "a.yaml", "in no chart"},
+	"stray values":       {map[string]string{"zookeeper/prod.yaml": "replicas: SIZE"}, "prod.yaml", "--values FILE"},
+	"a folder elsewhere": {map[string]string{"a.yaml": gitOps("Kustomization", "{path: zookeeper, postBuild: {substitute: {A: x-SIZE}}}")}, "a.yaml", "not in this repository"},
+	"jsonnet":            {map[string]string{"a.jsonnet": "{kind: 'ZookeeperCluster', spec: {replicas: SIZE}}"}, "a.jsonnet", "neither YAML nor JSON"},
 	"an unused patch": {
-		map[string]string{"c/kustomization.yaml": "kind: Component\npatches: [{path: p.yaml}]", "c/p.yaml": head + "spec: {replicas: SIZE}"}, "p.yaml", "no overlay here",
+		map[string]string{"c/kustomization.yaml": "kind: Component\npatches: [{path: p.yaml}]", "c/p.yaml": head + "spec: {replicas: SIZE}"}, "kustomization.yaml", "no overlay here",
 	},
 }
 
@@ -220,7 +216,7 @@ func TestAVariableInFreeTextCountsOnlyIfItIsDenied(t *testing.T) {
 		"shell.yaml": head + "spec: {initContainers: [{name: a, image: b, command: [sh, -c, 'echo ${HOME}']}]}",
 		"heap.yaml":  head + "spec: {pod: {env: [{name: ZK_SERVER_HEAP, value: '${HEAP}'}]}}",
 	})
-	webhook(t, "", "check", ".").expect(t, 0, "1 cluster checked", "heap.yaml: it has the variable ${HEAP}")
+	webhook(t, "", "check", ".").expect(t, 0, "1 cluster checked", "heap.yaml:5: it has the variable ${HEAP}")
 	webhook(t, contentOf(t, "heap.yaml"), "check", "-").expect(t, exitDenied, "[heap-invalid]")
 }
 
@@ -303,5 +299,5 @@ func TestABaseDoesNotPassForTheClusterOfItsLastOverlay(t *testing.T) {
 	files["overlay/prod/kustomization.yaml"], files["listed/kustomization.yaml"] = onBase+"namespace: prod", "resources: [base]"
 	enterRepository(t, files)
 	webhook(t, "", "plan", "--old=overlay", "--fail-on=delete-disks", "new").expect(t, exitDenied, "0 to create, 0 to update, 1 to delete")
-	webhook(t, "", "plan", "--old=listed", "--fail-on=delete-disks", "new").expect(t, 0, "1 unchanged")
+	webhook(t, "", "plan", "--old=new", "--fail-on=delete-disks", "listed").expect(t, 0, "1 unchanged")
 }

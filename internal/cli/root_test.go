@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 )
 
 const head = "apiVersion: zookeeper.pravega.io/v1beta1\nkind: ZookeeperCluster\nmetadata:\n  name: zk\n"
@@ -37,9 +37,9 @@ func (r result) expect(t *testing.T, status int, phrases ...string) result {
 	return r
 }
 
-func (r result) findings(t *testing.T) []output.Finding {
+func (r result) findings(t *testing.T) []check.Finding {
 	t.Helper()
-	var parsed struct{ Findings []output.Finding }
+	var parsed struct{ Findings []check.Finding }
 	if err := json.Unmarshal([]byte(r.stdout), &parsed); err != nil {
 		t.Fatalf("%v:\n%s%s", err, r.stdout, r.stderr)
 	}

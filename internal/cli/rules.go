@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -28,13 +28,13 @@ func newRulesCommand() *cobra.Command {
 			out := cmd.OutOrStdout()
 			switch {
 			case format == jsonFormat:
-				return output.RulesAsJSON(out, rules)
+				return report.RulesAsJSON(out, rules)
 			case format == "markdown":
-				return output.RulesAsMarkdown(out, rules)
+				return report.RulesAsMarkdown(out, rules)
 			case len(args) > 0:
-				return output.ExplainRule(out, rules[0])
+				return report.ExplainRule(out, rules[0])
 			default:
-				return output.ListRules(out, rules)
+				return report.ListRules(out, rules)
 			}
 		},
 	}

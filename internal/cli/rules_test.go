@@ -23,8 +23,8 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 			continue
 		}
 		if known, _ := registry.Lookup(rule.ID); known.Audit != nil && known.Object == nil && known.Change == nil ||
-			rule.ID == "edit-takes-quorum" || rule.ID == "apply-conflict" || strings.HasPrefix(rule.ID, "deletion-") {
-			// These need a running cluster, or a deletion. Other tests have those.
+			rule.ID == "edit-takes-quorum" || rule.ID == "apply-conflict" || rule.ID == "unread-value" || strings.HasPrefix(rule.ID, "deletion-") {
+			// These need a running cluster, a chart, or a deletion. Other tests have those.
 			continue
 		}
 		t.Run(rule.ID, func(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 )
 
 const solrHead = "apiVersion: solr.apache.org/v1beta1\nkind: SolrCloud\nmetadata:\n  name: search\n"
@@ -123,7 +123,7 @@ spec:
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := webhook(t, c.manifest, "plan", "-", "-o", "json", "--old", writeFile(t, t.TempDir(), "old.yaml", c.old)).expect(t, 0)
-			var parsed struct{ Plans []output.Plan }
+			var parsed struct{ Plans []check.Plan }
 			if err := json.Unmarshal([]byte(r.stdout), &parsed); err != nil {
 				t.Fatal(err)
 			}

@@ -11,21 +11,21 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/status"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fleet"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/members"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 )
 
 type statusOptions struct {
 	fleet  fleetFlags
-	format output.Format
+	format report.Format
 	wait   time.Duration
 }
 
 func newStatusCommand() *cobra.Command {
-	o := statusOptions{format: output.Text}
+	o := statusOptions{format: report.Text}
 	cmd := &cobra.Command{
 		Use:   "status [NAME] [-n NAMESPACE | -A]",
 		Short: "Ask the members whether their ensemble works",
@@ -41,7 +41,7 @@ be asked.`,
 		Args: cobra.MaximumNArgs(1), RunE: o.run,
 	}
 	o.fleet.register(cmd)
-	addChoice(cmd, &o.format, "output", "o", "output format", output.Text, output.JSON)
+	addChoice(cmd, &o.format, "output", "o", "output format", report.Text, report.JSON)
 	cmd.Flags().DurationVar(&o.wait, "wait", 0, "wait up to this `duration` until the ensemble works as its spec says")
 	return cmd
 }
@@ -53,7 +53,7 @@ func (o *statusOptions) run(cmd *cobra.Command, names []string) error {
 	case len(names) > 0 && (o.fleet.allNamespaces || o.fleet.selector != ""):
 		return errors.New("a NAME goes with neither -A nor -l")
 	}
-	var chosen *fleet
+	var chosen *selection
 	last := o.await(cmd, func() round {
 		if chosen == nil {
 			var err error
@@ -66,7 +66,7 @@ func (o *statusOptions) run(cmd *cobra.Command, names []string) error {
 	if last.err != nil && len(last.statuses) == 0 {
 		return last.err
 	}
-	if err := output.PrintStatuses(cmd.OutOrStdout(), last.statuses, o.format, wantsColour(cmd.OutOrStdout())); err != nil {
+	if err := report.PrintStatuses(cmd.OutOrStdout(), last.statuses, o.format, wantsColour(cmd.OutOrStdout())); err != nil {
 		return err
 	}
 	sayUnseen(cmd, last.unseen)
@@ -78,7 +78,7 @@ func (o *statusOptions) run(cmd *cobra.Command, names []string) error {
 
 // round is one asking of all the chosen clusters.
 type round struct {
-	statuses []*output.Status
+	statuses []*fleet.Status
 	unseen   []string
 	err      error
 	// isHopeless is set if waiting cannot help, as when a right is missing.
@@ -113,9 +113,9 @@ func (r round) awaited() string {
 	return ""
 }
 
-func askFleet(cmd *cobra.Command, f *fleet, names []string) (r round) {
-	judge := func(ctx context.Context, cluster []byte) (*output.Status, error) {
-		return status.Of(ctx, f.reviewer, cluster)
+func askFleet(cmd *cobra.Command, f *selection, names []string) (r round) {
+	judge := func(ctx context.Context, cluster []byte) (*fleet.Status, error) {
+		return fleet.StatusOf(ctx, f.reviewer, cluster)
 	}
 	// A reader keeps what it has listed, and an asker what has failed, so each round has its own.
 	reader, err := live.NewLister(f.client, f.namespace)
@@ -145,7 +145,7 @@ func askFleet(cmd *cobra.Command, f *fleet, names []string) (r round) {
 	if err != nil {
 		return round{err: err}
 	}
-	return round{statuses: []*output.Status{only}}
+	return round{statuses: []*fleet.Status{only}}
 }
 
 // await repeats the asking until --wait is over, and says what it waits for whenever that changes. An error is waited
@@ -171,8 +171,8 @@ func (o *statusOptions) outcome(cmd *cobra.Command, r round) error {
 	if o.wait > 0 && r.awaited() != "" {
 		say(cmd, "gave up waiting: %s", r.awaited())
 	}
-	isUnasked := func(s *output.Status) bool { return !s.HasAnswered || s.Works == nil }
-	hasFoundTrouble := func(s *output.Status) bool { return s.IsInTrouble() && s.HasAnswered || s.HasTroubleFinding() }
+	isUnasked := func(s *fleet.Status) bool { return !s.HasAnswered || s.Works == nil }
+	hasFoundTrouble := func(s *fleet.Status) bool { return s.IsInTrouble() && s.HasAnswered || s.HasTroubleFinding() }
 	switch {
 	case r.err != nil:
 		return r.err

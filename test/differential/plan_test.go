@@ -22,7 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
@@ -191,14 +191,14 @@ func (f *fleet) retire(isDue func(*member) bool) {
 	f.compare(due, plans)
 }
 
-func (f *fleet) delete(m *member, plan output.Plan) {
+func (f *fleet) delete(m *member, plan check.Plan) {
 	cluster := &v1beta1.ZookeeperCluster{}
 	cluster.Namespace, cluster.Name = m.key().Namespace, m.key().Name
 	if err := f.Delete(f.t.Context(), cluster); err != nil {
 		f.t.Fatal(err)
 	}
 	// Where the plan does not say so, a deletion that hangs fails the test.
-	if slices.ContainsFunc(plan.Effects, func(e output.Effect) bool { return strings.Contains(e.Message, "finalizer") }) {
+	if slices.ContainsFunc(plan.Effects, func(e check.Effect) bool { return strings.Contains(e.Message, "finalizer") }) {
 		_ = operators.Reconcile(f.t.Context(), f, m.key())
 		if err := f.Patch(f.t.Context(), cluster, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))); err != nil {
 			f.t.Errorf("the plan says that the deletion of %s waits: %v", m.key(), err)
@@ -227,15 +227,15 @@ func (f *fleet) run(tool string, args ...string) []byte {
 }
 
 // plan returns the plans by namespace, and the namespaces in which it foretells a conflict.
-func (f *fleet) plan(args ...string) (map[string]output.Plan, sets.Set[string]) {
+func (f *fleet) plan(args ...string) (map[string]check.Plan, sets.Set[string]) {
 	var parsed struct {
-		Plans    []output.Plan
-		Findings []output.Finding
+		Plans    []check.Plan
+		Findings []check.Finding
 	}
 	if err := json.Unmarshal(f.run("webhook", append([]string{"plan", "--output=json"}, args...)...), &parsed); err != nil {
 		f.t.Fatal(err)
 	}
-	plans, conflicts := map[string]output.Plan{}, sets.New[string]()
+	plans, conflicts := map[string]check.Plan{}, sets.New[string]()
 	for _, plan := range parsed.Plans {
 		plans[plan.Namespace] = plan
 	}
@@ -247,7 +247,7 @@ func (f *fleet) plan(args ...string) (map[string]output.Plan, sets.Set[string]) 
 	return plans, conflicts
 }
 
-func (f *fleet) compare(members []*member, plans map[string]output.Plan) {
+func (f *fleet) compare(members []*member, plans map[string]check.Plan) {
 	after, held := make([]sighting, len(members)), make([]bool, len(members))
 	var all sync.WaitGroup
 	for i, m := range members {
@@ -269,7 +269,7 @@ func (f *fleet) compare(members []*member, plans map[string]output.Plan) {
 	}
 }
 
-func (f *fleet) compareOne(m *member, plan output.Plan, after sighting) {
+func (f *fleet) compareOne(m *member, plan check.Plan, after sighting) {
 	planned, happened := sets.New[string](), effectsBetween(m.seen, after, m.key().Name)
 	kinds := sets.New[string]()
 	for _, effect := range plan.Effects {
@@ -290,7 +290,7 @@ func (f *fleet) compareOne(m *member, plan output.Plan, after sighting) {
 			sets.List(planned.Difference(happened)), sets.List(happened.Difference(planned)), plan, was, must(m.next.MarshalJSON()))
 	}
 	f.counts["action "+string(plan.Action)]++
-	if plan.Action == output.Update || plan.Action == output.None {
+	if plan.Action == check.Update || plan.Action == check.None {
 		m.edits++
 		f.counts["edits"]++
 		for kind := range kinds {

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	checked "github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
@@ -138,10 +138,10 @@ func checkOfflineAgrees(t *testing.T, tc fixtures.ValidationCase, serverErr erro
 	if serverErr != nil {
 		status = 1
 	}
-	var result struct{ Findings []output.Finding }
+	var result struct{ Findings []checked.Finding }
 	check(t, json.Unmarshal([]byte(offline(t, string(tc.Object), "webhook", args...).expect(t, status)), &result))
 	if tc.By == "schema" {
-		if !slices.ContainsFunc(result.Findings, func(f output.Finding) bool { return strings.HasPrefix(f.Field, tc.Under) }) {
+		if !slices.ContainsFunc(result.Findings, func(f checked.Finding) bool { return strings.HasPrefix(f.Field, tc.Under) }) {
 			t.Errorf("check has nothing under %s: %+v", tc.Under, result.Findings)
 		}
 		return

@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	checked "github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
@@ -103,7 +103,7 @@ func findingsOf(t *testing.T, command *exec.Cmd, stdin string) (findings []fixtu
 	command.Stdin, command.Stderr = strings.NewReader(stdin), &stderr
 	// A denial is an exit status too.
 	stdout, _ := command.Output()
-	var report struct{ Findings []output.Finding }
+	var report struct{ Findings []checked.Finding }
 	if err := json.Unmarshal(stdout, &report); err != nil || command.ProcessState.ExitCode() > 1 {
 		t.Fatalf("%v: %v\n%s", command.Args, err, &stderr)
 	}

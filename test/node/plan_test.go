@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	checked "github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 )
 
@@ -89,9 +89,9 @@ func (e *ensemble) manifestFile(fragments ...string) string {
 	return file
 }
 
-func (e *ensemble) plan(file string) output.Plan {
+func (e *ensemble) plan(file string) checked.Plan {
 	e.t.Helper()
-	var parsed struct{ Plans []output.Plan }
+	var parsed struct{ Plans []checked.Plan }
 	// Notes may come before or after the JSON.
 	_, rest, _ := strings.Cut(mustRunTool(e.t, "webhook", "plan", "--output=json", file), "{")
 	check(e.t, json.NewDecoder(strings.NewReader("{"+rest)).Decode(&parsed))

@@ -15,14 +15,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/cli/output"
+	checked "github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fleet"
 )
 
 // status runs the command, whatever it exits with.
-func (e *ensemble) status() (status output.Status, err error) {
+func (e *ensemble) status() (status fleet.Status, err error) {
 	var parsed struct {
-		Clusters []output.Status
-		Findings []output.Finding
+		Clusters []fleet.Status
+		Findings []checked.Finding
 	}
 	said, _ := runTool("webhook", "status", e.name, "--namespace="+namespace, "--output=json")
 	if err := json.NewDecoder(strings.NewReader(said)).Decode(&parsed); err != nil {
@@ -35,12 +36,12 @@ func (e *ensemble) status() (status output.Status, err error) {
 // found waits for a rule's finding, and returns its message. Some rules let a minute and a half pass first.
 func (e *ensemble) found(rule string) string {
 	e.t.Helper()
-	var status output.Status
+	var status fleet.Status
 	for end := time.Now().Add(4 * time.Minute); time.Now().Before(end); time.Sleep(3 * time.Second) {
 		var err error
 		status, err = e.status()
 		check(e.t, err)
-		if at := slices.IndexFunc(status.Findings, func(f output.Finding) bool { return f.Rule == rule }); at >= 0 {
+		if at := slices.IndexFunc(status.Findings, func(f checked.Finding) bool { return f.Rule == rule }); at >= 0 {
 			e.t.Log(status.Headline(), "\n", status.Findings[at].Message)
 			return status.Findings[at].Message
 		}

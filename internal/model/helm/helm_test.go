@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/tools"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
@@ -24,11 +25,11 @@ func object(t *testing.T, release string, managers ...string) *rawjson.Resource 
 	t.Helper()
 	annotations := ""
 	if namespace, name, has := strings.Cut(release, "/"); has {
-		annotations = fmt.Sprintf("%s: %s, %s: %s", ReleaseNamespace, namespace, ReleaseName, name)
+		annotations = fmt.Sprintf("%s: %s, %s: %s", tools.HelmReleaseNamespace, namespace, tools.HelmReleaseName, name)
 	}
 	parsed, err := rawjson.ParseResource(toJSON(t, fmt.Sprintf(
 		"metadata: {namespace: team, name: zk, labels: {%s: flux, %s: zk}, annotations: {%s}, managedFields: [%s]}",
-		FluxNamespace, FluxName, annotations, strings.Join(managers, ", "))))
+		tools.FluxReleaseNamespace, tools.FluxReleaseName, annotations, strings.Join(managers, ", "))))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +46,9 @@ func wrote(manager string, second int, annotations ...string) string {
 }
 
 func TestWhoIsHelmAndWhenItAdopts(t *testing.T) {
-	annotated := func(manager string, second int) string { return wrote(manager, second, ReleaseName, ReleaseNamespace) }
+	annotated := func(manager string, second int) string {
+		return wrote(manager, second, tools.HelmReleaseName, tools.HelmReleaseNamespace)
+	}
 	const other, upgrades, adopts = "is not Helm", "upgrades", "adopts"
 	for name, c := range map[string]struct {
 		manager, oldRelease string
@@ -60,7 +63,7 @@ func TestWhoIsHelmAndWhenItAdopts(t *testing.T) {
 		"from another release":        {"terraform-provider-helm_v3", "team/b", []string{annotated("helm", 1)}, nil, adopts},
 		"from another namespace":      {"helm", "other/a", []string{annotated("helm", 1)}, nil, adopts},
 		"annotated by hand":           {"helm", "team/a", []string{annotated("kubectl-annotate", 1)}, nil, adopts},
-		"moved by hand":               {"helm", "team/a", []string{wrote("helm", 1, ReleaseNamespace), wrote("kubectl-annotate", 2, ReleaseName)}, nil, adopts},
+		"moved by hand":               {"helm", "team/a", []string{wrote("helm", 1, tools.HelmReleaseNamespace), wrote("kubectl-annotate", 2, tools.HelmReleaseName)}, nil, adopts},
 		"Helm 3 has written since":    {"helm", "team/a", []string{annotated("kubectl-annotate", 1), wrote("helm", 2)}, nil, upgrades},
 		"Helm 4 shares the marks":     {"helm", "team/a", []string{annotated("kubectl-annotate", 1), annotated("helm", 1)}, nil, upgrades},
 		"a program that embeds Helm":  {"fleetagent", "", nil, []string{annotated("fleetagent", 1)}, adopts},
@@ -73,7 +76,7 @@ func TestWhoIsHelmAndWhenItAdopts(t *testing.T) {
 		got := other
 		if u := UpdateBy(c.manager, object(t, "team/a", c.after...), object(t, c.oldRelease, c.before...)); u != nil {
 			got = map[bool]string{true: adopts, false: upgrades}[u.Adopts]
-			if (u.HelmRelease.String() == "flux/zk") != (c.manager == fluxManager) {
+			if (u.HelmRelease.String() == "flux/zk") != (c.manager == tools.FluxHelmManager) {
 				t.Errorf("%s: the HelmRelease is %s", name, u.HelmRelease)
 			}
 		}
@@ -92,7 +95,7 @@ func TestWhenFluxUninstalls(t *testing.T) {
 		here      = "targetNamespace: team, "
 		deployed  = "lastAttemptedGeneration: 1, history: [{name: a, namespace: flux, version: 1}]"
 	)
-	update := UpdateBy(fluxManager, object(t, "flux/a"), object(t, "flux/a"))
+	update := UpdateBy(tools.FluxHelmManager, object(t, "flux/a"), object(t, "flux/a"))
 	for name, c := range map[string]struct {
 		spec, status string
 		want         bool

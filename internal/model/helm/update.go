@@ -10,23 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/tools"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
-
-// The annotations that name an object's release.
-const (
-	ReleaseName      = "meta.helm.sh/release-name"
-	ReleaseNamespace = "meta.helm.sh/release-namespace"
-)
-
-// The labels by which Flux names an object's HelmRelease.
-const (
-	FluxName      = "helm.toolkit.fluxcd.io/name"
-	FluxNamespace = "helm.toolkit.fluxcd.io/namespace"
-)
-
-// fluxManager is Flux's field manager, whichever ServiceAccount it writes as.
-const fluxManager = "helm-controller"
 
 // Update is a write of a ZookeeperCluster or a SolrCloud that is part of a Helm operation.
 type Update struct {
@@ -45,7 +31,7 @@ func UpdateBy(manager string, object, old *rawjson.Resource) *Update {
 	}
 	u := &Update{object: types.NamespacedName{Namespace: object.Namespace(), Name: object.Name()}, release: releaseOf(object)}
 	u.Adopts = u.release != releaseOf(old) || isMarkedForAdoption(old, manager)
-	if manager == fluxManager {
+	if manager == tools.FluxHelmManager {
 		u.HelmRelease = helmReleaseOf(object)
 	}
 	return u
@@ -64,7 +50,7 @@ func isHelm(manager string, object *rawjson.Resource) bool {
 	}
 	return !otherTools.MatchString(manager) && releaseOf(object).Name != "" &&
 		slices.ContainsFunc(decoding.Managers(object), func(m decoding.Manager) bool {
-			return m.Name == manager && m.Owns("metadata", "annotations", ReleaseName)
+			return m.Name == manager && m.Owns("metadata", "annotations", tools.HelmReleaseName)
 		})
 }
 
@@ -72,7 +58,7 @@ func isHelm(manager string, object *rawjson.Resource) bool {
 // Helm 3 never comes to own a value that is there already, so only the order of the writes shows when it has adopted.
 func isMarkedForAdoption(stored *rawjson.Resource, manager string) bool {
 	managers := decoding.Managers(stored)
-	for _, key := range []string{ReleaseName, ReleaseNamespace} {
+	for _, key := range []string{tools.HelmReleaseName, tools.HelmReleaseNamespace} {
 		for _, owner := range managers {
 			hasTakenOver := func(m decoding.Manager) bool {
 				return (m.Name == manager || isNamedHelm(m.Name)) && (m.Owns("metadata", "annotations", key) || m.Time.After(owner.Time))
@@ -86,12 +72,12 @@ func isMarkedForAdoption(stored *rawjson.Resource, manager string) bool {
 }
 
 func releaseOf(object *rawjson.Resource) types.NamespacedName {
-	return nameIn(object, "annotations", ReleaseNamespace, ReleaseName)
+	return nameIn(object, "annotations", tools.HelmReleaseNamespace, tools.HelmReleaseName)
 }
 
 // helmReleaseOf returns zero for a name that no request could ask for.
 func helmReleaseOf(object *rawjson.Resource) types.NamespacedName {
-	name := nameIn(object, "labels", FluxNamespace, FluxName)
+	name := nameIn(object, "labels", tools.FluxReleaseNamespace, tools.FluxReleaseName)
 	if len(validation.IsDNS1123Subdomain(name.Name))+len(validation.IsDNS1123Label(name.Namespace)) > 0 {
 		return types.NamespacedName{}
 	}

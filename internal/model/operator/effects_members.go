@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
@@ -139,7 +140,7 @@ func (e Edit) deletion() []Effect {
 	fate := ""
 	switch {
 	case e.LosesEphemeralData():
-		fate = ", and the data on ephemeral storage is lost"
+		effects = []Effect{newEffect(DeleteDisks, fieldpath.Parse("spec.storageType"), nil, "the data on ephemeral storage is lost")}
 	case own.count == 0:
 		fate = ", and no PVC is deleted"
 	case !DeletesPVCs(&e.Old.Spec) || e.Old.runsWithoutFinalizer():

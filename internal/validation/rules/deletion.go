@@ -37,7 +37,7 @@ func findLostData(d cluster.Deletion, found *validation.Collector) {
 	edit := d.Edit()
 	// The operator's finalizer deletes the PVCs even if the pods are orphaned.
 	for _, effect := range edit.Effects() {
-		if effect.Type == operator.DeleteDisks {
+		if effect.Type == operator.DeleteDisks && !edit.LosesEphemeralData() {
 			found.Add(reclaimField, "%s with the %s, and all the data is lost", effect.Message, clusterKind)
 		}
 	}

@@ -20,6 +20,13 @@ var (
 		Remedy:      "Merge the two. --validate sets this rule's severity.",
 		Example:     "spec:\n  replicas: 5\n  replicas: 3",
 	}
+	UnreadValue = &validation.Rule{
+		ID: "unread-value", Severity: validation.Warn, AboutFiles: true,
+		Consequence: "The operator's zookeeper chart ignores a key that it does not know, and keeps its default. For " +
+			"persistence.reclaimPolicy that is Delete.",
+		Remedy:  "Use the spelling in the message, or remove the key.",
+		Example: "# The values of the zookeeper chart:\npersistence: {reclaimpolicy: Retain}",
+	}
 	SchemaViolation = &validation.Rule{
 		ID: "schema", Severity: validation.Deny, AboutFiles: true,
 		Consequence: "The API server refuses the object by the CRD's schema, or for its metadata.",

@@ -52,7 +52,7 @@ func All() []*validation.Rule {
 		splitBrain, noQuorum, dataDiffers, memberStalled, leftoverVoter, memberNotServing, memberNotVoting,
 		statusUnfinished, settingsNotRunning, specNotApplied, diskNearlyFull, quorumOnOneNode, protectionIncomplete,
 		// Only the commands that read files apply these.
-		Unreadable, WrongKind, SchemaViolation, UnknownField, DuplicateField, ApplyConflict, DeletionProtected,
+		Unreadable, WrongKind, SchemaViolation, UnknownField, DuplicateField, UnreadValue, ApplyConflict, DeletionProtected,
 	}
 }
 

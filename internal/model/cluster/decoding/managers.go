@@ -10,11 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/tools"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
 // These field managers apply a manifest with an ordinary update, and leave no copy of it on the object.
-var manifestManagers = []string{"helm", "helm-controller", "argocd-controller"}
+var manifestManagers = []string{tools.HelmManager, tools.FluxHelmManager, tools.ArgoManager}
 
 // IsApplied reports whether a field comes from a manifest that some tool applies, and not from a
 // default or a single patch. known is false if the object has no record of who wrote its fields.

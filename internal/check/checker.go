@@ -1,0 +1,178 @@
+// Package check gives manifests the verdict of an API server that has the webhook, and plans what applying them would
+// do. It puts the findings at their lines, and adds what only a file can show, such as unknown and duplicate fields.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
+)
+
+// Checker checks manifests. Goroutines may share it.
+type Checker struct {
+	Reviewer *admission.Reviewer
+	Schema   *schema.Schema
+	// State is the Reviewer's, or nil.
+	State State
+	// Allowed has the rules that are lifted for single clusters, as their allow annotations would.
+	Allowed []Allowance
+	// Namespace is where an object goes that names none. It may be empty.
+	Namespace string
+
+	severities map[*validation.Rule]validation.Severity
+	// old is nil without an old side.
+	old *oldClusters
+}
+
+// NewChecker gives unknown and duplicate fields the severity fields, unless the reviewer's policy sets another.
+// It fails if that policy lowers a rule that must deny. state may be nil.
+func NewChecker(reviewer admission.Reviewer, crd *schema.Schema, state State, fields validation.Severity) (*Checker, error) {
+	// These rules foretell what kubectl and the API server do, so the webhook's --warn-only does not reach them.
+	severities := map[*validation.Rule]validation.Severity{
+		rules.Unreadable: validation.Deny, rules.SchemaViolation: validation.Deny, rules.WrongKind: validation.Deny,
+		rules.ApplyConflict: validation.Deny, rules.DeletionProtected: validation.Deny,
+		rules.UnreadValue: validation.Warn, rules.UnknownField: fields, rules.DuplicateField: fields,
+	}
+	for rule, severity := range severities {
+		severities[rule] = cmp.Or(reviewer.Policy.Override(rule), severity)
+	}
+	switch {
+	case severities[rules.Unreadable] != validation.Deny:
+		return nil, errors.New("unreadable cannot be lowered, since what was not read was not checked: " +
+			"leave such files out, or pass --ignore-unrelated")
+	case severities[rules.SchemaViolation] != validation.Deny:
+		return nil, errors.New("schema cannot be lowered, since the API server refuses such an object " +
+			"before any webhook validates it: if your CRD allows more, pass it with --crd")
+	}
+	reviewer.State, reviewer.Schema = state, func() (*schema.Schema, error) { return crd, nil }
+	return &Checker{Reviewer: &reviewer, Schema: crd, State: state, severities: severities}, nil
+}
+
+// Judge gives the result for a ZookeeperCluster or a SolrCloud. Check is one, and Plan another.
+type Judge func(context.Context, *Write) (Result, error)
+
+// Each judges the objects in files on every core, and collects the results in their order. It fails only if ctx ends.
+func (c *Checker) Each(ctx context.Context, files manifest.Files, judge Judge, collect func(Result)) error {
+	workers := runtime.GOMAXPROCS(0)
+	if _, isLive := c.State.(*Live); isLive {
+		// An API server gets the requests for one cluster at a time.
+		workers = 1
+	}
+	return manifest.EachDocument(files, workers, func(d *manifest.Document, parseErr error) ([]Result, error) {
+		return c.Results(ctx, d, parseErr, judge), ctx.Err()
+	}, func(result Result) {
+		if ctx.Err() == nil {
+			collect(result)
+		}
+	})
+}
+
+// Results judges the objects of one document. parseErr is the document's, or nil.
+func (c *Checker) Results(ctx context.Context, d *manifest.Document, parseErr error, judge Judge) (results []Result) {
+	if parseErr != nil {
+		return []Result{Unreadable(d.File(), parseErr)}
+	}
+	for _, o := range d.Objects() {
+		if o.IsJudged() {
+			results = append(results, c.result(ctx, o, judge))
+		} else {
+			results = append(results, c.otherKind(o))
+		}
+	}
+	return results
+}
+
+func (c *Checker) result(ctx context.Context, o *manifest.Object, judge Judge) (result Result) {
+	if change := c.old.changeOf(o); !change.IsUnchanged {
+		w, err := c.newWrite(o)
+		if err == nil {
+			result, err = judge(ctx, w)
+			hideKeys(result, w.strayKeys())
+		}
+		if err != nil {
+			return Unreadable(o.File(), o.Problem(err))
+		}
+		result = w.withoutGuesses(result, change.IsSame)
+	}
+	// A value that the chart ignores leaves the cluster unchanged.
+	result.Findings = append(result.Findings, c.unreadValues(o)...)
+	return result
+}
+
+// Check is the Judge that takes a manifest to replace the stored cluster.
+func (c *Checker) Check(ctx context.Context, w *Write) (Result, error) {
+	if w.UsesOtherZooKeeper() {
+		return Result{Outcome: Skipped}, nil
+	}
+	// A check can do without a stored cluster that cannot be read, and the state's notes say so.
+	_ = c.FindStored(ctx, w)
+	w.keepDefaultedImage()
+	w.KeepToolMarks()
+	result, _, err := c.Review(ctx, w, admission.Request{})
+	result.LacksOld = c.old != nil && w.Old == nil
+	return result, err
+}
+
+// Review completes a request with the write, puts it through admission, and places all findings at their lines.
+func (c *Checker) Review(
+	ctx context.Context, w *Write, request admission.Request,
+) (_ Result, verdict admission.Verdict, err error) {
+	if w.Sent != nil {
+		if verdict, err = c.admit(ctx, w, request); err != nil {
+			return Result{}, verdict, err
+		}
+	}
+	if w.Manifest.IsSolrCloud() {
+		verdict = withOwnViolations(w.Manifest, verdict)
+	}
+	findings := slices.Concat(w.findings, schemaFindings(w.Manifest, verdict.Violations), verdict.Findings)
+	findings = slices.DeleteFunc(findings,
+		func(f validation.Finding) bool { return c.severities[f.Rule] == validation.Off })
+	placed := append(placeAll(w.Manifest, findings), c.duplicateFindings(w.Manifest)...)
+	if c.severities[rules.UnknownField] != validation.Off {
+		for _, field := range w.unnamedKeys {
+			placed = append(placed, c.unnamedKeyFinding(w.Manifest, field))
+		}
+	}
+	slices.SortStableFunc(placed, func(a, b Finding) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+	return Result{Findings: placed}, verdict, nil
+}
+
+func (c *Checker) admit(ctx context.Context, w *Write, request admission.Request) (admission.Verdict, error) {
+	var err error
+	if request.Object, err = resourceOf(w.Sent); err != nil {
+		return admission.Verdict{}, err
+	}
+	request.Old, request.OldCloud, request.Version, request.IsManifest = w.Old, w.OldCloud, w.Version, true
+	request.MayUseHelm4, request.Allow = w.MayUseHelm4, c.allowedFor(w)
+	return c.Reviewer.Review(ctx, &request)
+}
+
+// ApplyDefaults gives the document's clusters the webhook's defaults. No field is pruned.
+func (c *Checker) ApplyDefaults(d *manifest.Document) (clusters int, err error) {
+	for o, version := range d.Clusters() {
+		clusters++
+		encoded, err := conversion.EncodeAs(&o.Unstructured, api.V1beta1)
+		if err == nil {
+			encoded, err = c.Reviewer.Default(encoded)
+		}
+		if err == nil {
+			err = o.Replace(encoded, version)
+		}
+		if err != nil {
+			return clusters, fmt.Errorf("cannot apply the defaults: %w", err)
+		}
+	}
+	return clusters, nil
+}

@@ -1,0 +1,268 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/pravega/zookeeper-operator/api/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+)
+
+// Planner makes plans. Goroutines may share it.
+type Planner struct {
+	*Checker
+	// Manager is the field manager of a forced server-side apply, and IsClientSide asks for kubectl's client-side one.
+	// Without either, the stored object tells which tool applies it.
+	Manager      string
+	IsClientSide bool
+	// Diff adds the children before and after.
+	Diff bool
+
+	mergeTypes func() (managedfields.TypeConverter, error)
+}
+
+// NewPlanner returns one that merges as each object's own tool would.
+func NewPlanner(checker *Checker) *Planner {
+	mergeTypes := sync.OnceValues(func() (managedfields.TypeConverter, error) { return newMergeTypes(checker.Schema) })
+	return &Planner{Checker: checker, mergeTypes: mergeTypes}
+}
+
+// Plan is a Judge whose result has a plan.
+func (p *Planner) Plan(ctx context.Context, w *Write) (Result, error) {
+	result, err := p.planWrite(ctx, w)
+	switch {
+	case err != nil || result.Plan == nil || w.Old == nil:
+	case p.old.changeOf(w.Manifest).IsDeleted:
+		// It goes with its Namespace or its CRD.
+		result.Plan = nil
+	case !w.UsesOtherZooKeeper():
+		err = p.addRecreation(ctx, w, &result)
+	}
+	return result, err
+}
+
+// planWrite merges a manifest with its stored cluster, and asks admission for the effects together with the findings.
+func (p *Planner) planWrite(ctx context.Context, w *Write) (Result, error) {
+	err := p.FindStored(ctx, w)
+	switch {
+	case w.UsesOtherZooKeeper():
+		return leftRunning(w), nil
+	case err != nil:
+		return Result{}, fmt.Errorf("cannot read the cluster as it is now: %w", err)
+	}
+	stored, err := storedFor(w)
+	if err != nil {
+		return Result{}, err
+	}
+	if stored == nil {
+		w.KeepToolMarks()
+		return p.planMerged(ctx, w)
+	}
+	ways := []tool{{last: w.OldManifest}}
+	if w.OldManifest == nil || p.Manager != "" && len(stored.GetManagedFields()) > 0 {
+		ways = p.toolsFor(ctx, w, stored)
+	}
+	return p.planGravest(ctx, w, stored, ways)
+}
+
+// planGravest plans the write by each tool that may apply it.
+func (p *Planner) planGravest(
+	ctx context.Context, w *Write, stored *unstructured.Unstructured, ways []tool,
+) (gravest Result, _ error) {
+	var planned []*unstructured.Unstructured
+	for i, by := range ways {
+		merged := *w
+		if err := p.merge(&merged, stored, by); err != nil {
+			return gravest, err
+		}
+		if slices.ContainsFunc(planned, func(other *unstructured.Unstructured) bool { return reflect.DeepEqual(other, merged.Sent) }) {
+			continue
+		}
+		planned = append(planned, merged.Sent)
+		result, err := p.planMerged(ctx, &merged)
+		if err != nil || result.Plan == nil {
+			return result, err
+		}
+		if i > 0 && slices.Compare(gravity(result.Plan), gravity(gravest.Plan)) <= 0 {
+			continue
+		}
+		if by.note == "" && i > 0 && by.name != ways[0].name {
+			by.note = fmt.Sprintf("both %s and %s have applied this object, and the plan shows the graver outcome", ways[0].name, by.name)
+		}
+		gravest, result.Plan.Tool = result, by.name
+		if by.note != "" {
+			result.Plan.Notes = append(result.Plan.Notes, by.note)
+		}
+	}
+	return gravest, nil
+}
+
+// gravity counts the objects that each type of effect touches, the most serious type first.
+func gravity(plan *Plan) []int {
+	types := operator.EffectTypes()
+	touched := make([]sets.Set[string], len(types))
+	for _, effect := range plan.Effects {
+		at := slices.Index(types, effect.Type)
+		touched[at] = touched[at].Union(sets.New(effect.Objects...))
+	}
+	counts := make([]int, len(types))
+	for i := range touched {
+		counts[i] = len(touched[i])
+	}
+	return counts
+}
+
+func newPlan(w *Write) *Plan {
+	o := w.Manifest
+	return &Plan{Namespace: w.Namespace, Name: o.DisplayName(), Kind: o.GetKind(), File: o.File().Path, Action: Update}
+}
+
+func (p *Planner) planMerged(ctx context.Context, w *Write) (Result, error) {
+	if w.UsesOtherZooKeeper() {
+		return leftRunning(w), nil
+	}
+	plan, o := newPlan(w), w.Manifest
+	if w.Old == nil {
+		plan.Action = Create
+	}
+	result, verdict, err := p.Review(ctx, w, admission.Request{WantsEffects: true})
+	result.Plan = plan
+	plan.Denied = slices.ContainsFunc(result.Findings,
+		func(f Finding) bool { return f.Severity == validation.Deny })
+	switch {
+	case err != nil:
+	case verdict.Object == nil:
+		plan.Notes = append(plan.Notes, "it has no effect, since the API server refuses it by the CRD's schema")
+	case verdict.Edit == nil:
+		plan.Notes = append(plan.Notes, "its effects are unknown, since the operator could not read the spec as it is or was")
+	default:
+		err = p.describe(plan, verdict, o)
+		p.addNotes(plan, verdict, w)
+	}
+	return result, err
+}
+
+// leftRunning is for a SolrCloud that connects to its user's ZooKeeper. Solr never deletes a cluster that it provided
+// before.
+func leftRunning(w *Write) Result {
+	if w.Old == nil {
+		return Result{Outcome: Skipped}
+	}
+	cause := solr.Provided.Parent().Child("connectionInfo")
+	plan := newPlan(w)
+	message := "Solr uses another ZooKeeper, and leaves the cluster " + plaintext.Quote(w.Old.Name()) +
+		" running: delete that once its data can go"
+	plan.Effects = []Effect{{Type: operator.Ignored, Field: cause.String(), Line: lineOf(w.Manifest, cause), Message: message}}
+	return Result{Plan: plan}
+}
+
+// describe adds the effects and the diff. o is nil on a deletion.
+func (p *Planner) describe(plan *Plan, verdict admission.Verdict, o *manifest.Object) (err error) {
+	for _, e := range verdict.Effects {
+		effect := Effect{Type: e.Type, Field: redact.Path(e.Field), Line: lineOf(o, e.Field), Message: e.Message, Objects: e.Objects}
+		plan.Effects = append(plan.Effects, effect)
+	}
+	if p.Diff {
+		plan.Diff, err = diffOf(verdict.Edit.Children())
+	}
+	return err
+}
+
+// lineOf is 0 unless the plan's own file has the field.
+func lineOf(o *manifest.Object, field fieldpath.Path) int {
+	if o == nil || o.File().Origin != nil {
+		return 0
+	}
+	place, _ := o.Locate(field)
+	return place.Line
+}
+
+// addNotes says where the plan rests on an assumption, and marks one that changes nothing.
+func (p *Planner) addNotes(plan *Plan, verdict admission.Verdict, w *Write) {
+	object, old, live := verdict.Object, verdict.Old, verdict.Edit.Live
+	unknown := unknownEffects(object, old)
+	plan.Notes = append(plan.Notes, unknown...)
+	if old != nil && len(plan.Effects)+len(unknown) == 0 && !plan.Denied && sameMetadata(object, old) {
+		plan.Action = None
+	}
+	if old != nil && cluster.HasProtectLabel(old) && !cluster.HasProtectLabel(object) {
+		plan.Notes = append(plan.Notes, "it removes the label "+api.ProtectLabel+", which protects the cluster from deletion")
+	}
+	if w.OldManifest != nil && live.NothingRuns && p.State == nil {
+		plan.Notes = append(plan.Notes, "the old manifest cannot have started a member, so none is taken to run; "+
+			"if an earlier one did, pass that as --old, or plan against the live cluster")
+	}
+	if old == nil && live.StatefulSet != nil {
+		plan.Notes = append(plan.Notes, "its StatefulSet exists already, and the operator would take that over; "+
+			"if the cluster does too, pass it with --old")
+	}
+	if plan.Diff != "" && rawjson.Lookup(object.Spec, "image", "repository") == nil {
+		plan.Notes = append(plan.Notes, "the operator chooses the image, so the one in the diff only stands in for it")
+	}
+}
+
+// unknownEffects names the changed fields that only a fork's CRD has.
+func unknownEffects(object, old *rawjson.Resource) (notes []string) {
+	if old == nil {
+		return nil
+	}
+	add := func(at string, now, was jsontext.Value, known reflect.Type) {
+		after, before := membersByName(now), membersByName(was)
+		for _, field := range fieldpath.Fields(known) {
+			delete(after, field.Name)
+			delete(before, field.Name)
+		}
+		all := maps.Clone(after)
+		maps.Copy(all, before)
+		for _, name := range slices.Sorted(maps.Keys(all)) {
+			if after[name] == nil || before[name] == nil || !jsonpatch.Equal(after[name], before[name]) {
+				notes = append(notes, fmt.Sprintf("%s.%s changes too, with effects that only your fork of the operator knows", at, name))
+			}
+		}
+	}
+	add("spec", object.Spec, old.Spec, reflect.TypeFor[v1beta1.ZookeeperClusterSpec]())
+	add("spec.pod", rawjson.Lookup(object.Spec, "pod"), rawjson.Lookup(old.Spec, "pod"), reflect.TypeFor[v1beta1.PodPolicy]())
+	return notes
+}
+
+func membersByName(object jsontext.Value) map[string]jsontext.Value {
+	members := map[string]jsontext.Value{}
+	// What is no object has no members.
+	_ = json.Unmarshal(object, &members)
+	return members
+}
+
+// sameMetadata compares the labels and annotations, which reach no child.
+func sameMetadata(a, b *rawjson.Resource) bool {
+	for _, section := range []string{"labels", "annotations"} {
+		first, second := membersByName(a.Metadata.Get(section)), membersByName(b.Metadata.Get(section))
+		delete(first, corev1.LastAppliedConfigAnnotation)
+		delete(second, corev1.LastAppliedConfigAnnotation)
+		if !maps.EqualFunc(first, second, func(a, b jsontext.Value) bool { return rawjson.String(a) == rawjson.String(b) }) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,155 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// remoteChart is one that comes from a chart repository or a registry.
+type remoteChart struct {
+	name, version, url string
+	// source names the object that has the URL, if that object was not found.
+	source string
+	// isWholeURL is set if the URL ends in the chart's name.
+	isWholeURL, isInsecure bool
+}
+
+// standIn is a remote chart that another one replaces.
+type standIn struct {
+	wanted remoteChart
+	given  digest
+}
+
+func (was standIn) hidesChangeTo(now standIn) bool {
+	return was.given == now.given && was.wanted.name == now.wanted.name && was.wanted != now.wanted
+}
+
+var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$|^sha256:\w+$`)
+
+// givenChart returns the one from --chart. The base has its own version of it, unless git does not track it.
+func (s *side) givenChart(name string) *chart {
+	path, files := s.Charts[name], s.fs
+	if _, _, err := files.resolve(path); err != nil {
+		files = disk{}
+	}
+	return s.treeOf(files, path).chartAt(path, false)
+}
+
+// remoteChart takes the one from --chart, or pulls it, or takes the only chart of that name in the paths. Without any
+// it returns nil.
+func (t *target) remoteChart(wanted remoteChart) *chart {
+	var c *chart
+	switch {
+	case t.Charts[wanted.name] != "":
+		c = t.givenChart(wanted.name)
+	case t.PullCharts && wanted.url != "" && t.has(mentions):
+		path, err := t.pull(wanted)
+		if t.fail(err); err != nil {
+			return nil
+		}
+		return t.withDependencies(t.treeOf(disk{}, path).chartAt(path, false))
+	case len(t.chartsByName[wanted.name]) == 1:
+		c = t.chartsByName[wanted.name][0]
+	default:
+		remedy := "pass --pull-charts, or "
+		if wanted.url == "" {
+			remedy = "its URL is not either, so pass "
+		}
+		t.fail(cannot("the chart %s is not in the repository: %s%s", plaintext.Quote(wanted.name), remedy, chartFlag(wanted.name, "DIR")))
+		return nil
+	}
+	t.standIns = append(t.standIns, standIn{wanted, digest{}.with(c.Version)})
+	if exactVersion.MatchString(wanted.version) && strings.TrimPrefix(wanted.version, "v") != strings.TrimPrefix(c.Version, "v") {
+		t.notes = append(t.notes, fmt.Sprintf("%s asks for version %s of its chart, and was rendered with %s",
+			cmp.Or(t.name(), t.file()), plaintext.Clip(wanted.version, maxName), plaintext.Quote(c.Version)))
+	}
+	return t.withDependencies(c)
+}
+
+func withoutScheme(url string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(url, "oci://"), "/")
+}
+
+var chartName = regexp.MustCompile(`^\w[\w-]*([./][\w-]+)*$`)
+
+// pull returns the archive of a chart. One of an exact version stays in the user's cache.
+func (s *side) pull(wanted remoteChart) (string, error) {
+	quoted := plaintext.Quote(wanted.name)
+	if s.commit != nil && !s.isOld && !s.other.urls.Has(withoutScheme(wanted.url)) {
+		return "", cannot("the chart %s comes from a URL that the base does not name, so it is not pulled: add that source in a change of its own, "+
+			"or pass %s", quoted, chartFlag(wanted.name, "DIR"))
+	}
+	args := []string{"--version=" + wanted.version, "--repo=" + wanted.url, "--", wanted.name}
+	// Argo CD names a registry without a scheme.
+	if address := withoutScheme(wanted.url); !strings.Contains(address, "://") {
+		if !wanted.isWholeURL {
+			address += "/" + wanted.name
+		}
+		if args = []string{args[0], "--", "oci://" + address}; strings.HasPrefix(wanted.version, "sha256:") {
+			args = []string{"--", "oci://" + address + "@" + wanted.version}
+		}
+	} else if !strings.HasPrefix(address, "http") {
+		return "", cannot("the chart %s needs a plugin of Helm to be pulled: pass %s", quoted, chartFlag(wanted.name, "DIR"))
+	}
+	if !chartName.MatchString(wanted.name) {
+		return "", broken("%s is not the name of a chart", quoted)
+	}
+	key := digest{}.with(args...)
+	return once(s.run, key, func() (string, error) {
+		cache, noCache := os.UserCacheDir()
+		cached := filepath.Join(cache, "zookeeper-webhook", "charts", fmt.Sprintf("%x.tgz", key))
+		isCached := noCache == nil && exactVersion.MatchString(wanted.version)
+		if _, err := os.Stat(cached); err == nil && isCached {
+			return RealPath(cached), nil
+		}
+		archive, err := s.download(wanted, args)
+		if refused, is := errors.AsType[*refusal](err); is {
+			return "", cannot("the chart %s cannot be pulled, since %s", quoted, refused.describe("", "", "helm pull for that chart and version"))
+		}
+		if err == nil && isCached {
+			// A cache that cannot be written costs only time.
+			_ = copyInto(cached, archive)
+		}
+		return archive, err
+	})
+}
+
+func (s *side) download(wanted remoteChart, args []string) (string, error) {
+	folder, err := s.Workspace.fill(func(*os.Root) error { return nil })
+	if err != nil {
+		return "", err
+	}
+	pull := func(isPlain bool) error {
+		_, err := s.helm(folder, "the chart "+plaintext.Quote(wanted.name), maxPullTime, append([]string{"pull", fmt.Sprint("--plain-http=", isPlain)}, args...)...)
+		return err
+	}
+	// A registry on this machine seldom has TLS, and only Flux has a field to say so.
+	address, _ := url.Parse("oci://" + withoutScheme(wanted.url))
+	if err = pull(wanted.isInsecure); err != nil && address != nil && (address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()) {
+		err = pull(true)
+	}
+	archives, _ := filepath.Glob(filepath.Join(folder, "*.tgz"))
+	if err != nil || len(archives) != 1 {
+		return "", cmp.Or(err, cannot("helm has pulled no archive for the chart %s", plaintext.Quote(wanted.name)))
+	}
+	return archives[0], nil
+}
+
+// copyInto never leaves half a file, which another run might read.
+func copyInto(path, from string) error {
+	content, err := os.ReadFile(from)
+	partial := fmt.Sprint(path, ".", os.Getpid())
+	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(partial, content, 0o600)); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}

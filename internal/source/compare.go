@@ -1,0 +1,354 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+)
+
+// Change is what becomes of a ZookeeperCluster or a SolrCloud of the old side.
+type Change struct {
+	// New is nil if no manifest updates it.
+	Old, New *manifest.Header
+	// IsSame is set if its text and its variables are as they were. IsUnchanged is set if it needs no plan at all.
+	IsDeleted, IsSame, IsUnchanged bool
+	// Cause says why it is deleted or kept, where its own manifest does not show that.
+	Cause string
+}
+
+var (
+	namespaceKind = schema.GroupKind{Kind: "Namespace"}
+	crdKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+)
+
+// object is a cluster, a deployer, a Namespace or a CRD.
+type object struct {
+	manifest.Header
+	holder *target
+	// deploys is nil unless it is a deployer.
+	deploys *target
+	// partner is the same object on the other side.
+	partner *object
+	// goesWith is the deleted Namespace or CRD that takes it along.
+	goesWith *object
+}
+
+func (o *object) key() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
+
+func (t *target) isUnchanged() bool {
+	return t.peer != nil && t.peer.sum == t.sum && t.peer.release == t.release
+}
+
+// compare renders the targets that differ, and adds the changes.
+func compare(old, now *side, to *Result) error {
+	now.dropUndeployed(old)
+	old.dropUndeployed(now)
+	pair(old, now)
+	var all []*target
+	for _, t := range old.live() {
+		if t.isSkipped = t.commit != nil && len(t.steps) > 0 && !t.has(deployers) && t.isUnchanged() && !t.goes(); t.isSkipped {
+			t.peer.isSkipped = true
+		}
+	}
+	for _, t := range slices.Concat(old.live(), now.live()) {
+		if t.has(mentions | namespaces) {
+			all = append(all, t)
+		}
+	}
+	renderAll(slices.DeleteFunc(slices.Clone(all), func(t *target) bool { return t.isSkipped }))
+	if isGuess := pair(old, now); isGuess || len(old.deletedContainers()) > 0 {
+		// The unchanged targets may have a namesake, or a cluster that is deleted too.
+		for _, t := range all {
+			t.isSkipped = false
+		}
+		renderAll(all)
+		pair(old, now)
+	}
+	old.markContents()
+	if old.commit == nil {
+		if err := cmp.Or(old.refuseBroken(), doubt(old.objects(), now.objects())); err != nil {
+			return fmt.Errorf("--old: %w", err)
+		}
+	} else {
+		isInput := func(path string) bool {
+			return slices.ContainsFunc(old.readers[path], func(t *target) bool { return t.matters && !t.root.isDropped })
+		}
+		old.commit.report(to, now, isInput)
+	}
+	for _, t := range old.live() {
+		t.reportOld(to)
+	}
+	return nil
+}
+
+// dropUndeployed is for a root that other targets read on the other side. The new side does not deploy it. The old
+// side may have, unless it is a chart, whose own values are only a starting point.
+func (s *side) dropUndeployed(other *side) {
+	read := sets.New[string]()
+	for path, readers := range other.readers {
+		if slices.ContainsFunc(readers, func(t *target) bool { return t.root.path != path && !t.root.isDropped }) {
+			read.Insert(other.id(path))
+		}
+	}
+	for _, t := range s.live() {
+		if t.deployer == nil && !t.isPinned && read.Has(s.id(t.path)) {
+			t.isDropped, t.isTentative = !s.isOld || t.isChart, true
+		}
+	}
+}
+
+// objects has each deployer before what it deploys.
+func (s *side) objects() (all []*object) {
+	for _, t := range s.live() {
+		if !t.isSkipped {
+			all = append(all, t.objects...)
+		}
+	}
+	return all
+}
+
+// pair finds each object's partner and each target's peer. Objects of one kind, namespace and name are the same if
+// their deployers are. Otherwise namesakes are told apart by their root's file, its folder, and their text.
+func pair(old, now *side) (isGuess bool) {
+	roots := map[string]*target{}
+	for _, t := range slices.Concat(old.live(), now.live()) {
+		t.peer = nil
+		if id := t.id(t.path); t.deployer == nil && t.isOld {
+			roots[id] = t
+		} else if t.deployer == nil && roots[id] != nil {
+			t.peer, roots[id].peer = roots[id], t
+		}
+	}
+	olds, nows := old.objects(), now.objects()
+	for _, o := range slices.Concat(olds, nows) {
+		o.partner = nil
+	}
+	rootOf := func(o *object) string { return o.holder.id(o.holder.root.path) }
+	for _, by := range []func(*object) string{rootOf, func(o *object) string { return filepath.Dir(rootOf(o)) }} {
+		pairBy(olds, nows, func(o *object) string { return o.key() + "\x00" + by(o) }, func(o *object) bool { return o.partner != nil })
+	}
+	never := func(*object) bool { return false }
+	// Where a namesake has stayed in its place, a new place is a new environment.
+	stayed := sets.New[string]()
+	for _, o := range olds {
+		if o.partner != nil {
+			stayed.Insert(o.key())
+		}
+	}
+	isGuess = pairBy(olds, nows, (*object).key, never)
+	if old.commit != nil {
+		hasStayed := func(o *object) bool { return stayed.Has(o.key()) }
+		isGuess = pairBy(olds, nows, func(o *object) string { return o.key() + "\x00" + o.Text() }, hasStayed) || isGuess
+	} else {
+		// A manifest often leaves its namespace to kubectl, while a dump names it.
+		pairBy(olds, nows, func(o *object) string { return o.Kind + o.Name + "\x00" + rootOf(o) }, never)
+		pairBy(olds, nows, func(o *object) string { return o.Kind + o.Name }, never)
+	}
+	return isGuess
+}
+
+// pairBy links the objects that are the only ones on their sides with some key, apart from the ignored ones.
+func pairBy(olds, nows []*object, key func(*object) string, isIgnored func(*object) bool) (hasLinkedClusters bool) {
+	groups := map[string]*[2][]*object{}
+	for side, objects := range [][]*object{olds, nows} {
+		for _, o := range objects {
+			if groups[key(o)] == nil {
+				groups[key(o)] = new([2][]*object)
+			}
+			groups[key(o)][side] = append(groups[key(o)][side], o)
+		}
+	}
+	for _, o := range olds {
+		if o.partner != nil {
+			continue
+		}
+		group := groups[key(o)]
+		group[0], group[1] = slices.DeleteFunc(group[0], isIgnored), slices.DeleteFunc(group[1], isIgnored)
+		if len(group[0]) == 1 && group[0][0] == o && len(group[1]) == 1 && group[1][0].partner == nil && o.mayBe(group[1][0]) {
+			link(o, group[1][0])
+			hasLinkedClusters = hasLinkedClusters || o.IsJudged
+		}
+	}
+	return hasLinkedClusters
+}
+
+func (o *object) mayBe(other *object) bool {
+	isPlain := o.File().Origin == nil || other.File().Origin == nil
+	return o.Namespace == other.Namespace || isPlain && (o.Namespace == "" || other.Namespace == "")
+}
+
+func link(old, now *object) {
+	old.partner, now.partner = now, old
+	if old.deploys == nil || now.deploys == nil {
+		return
+	}
+	old.deploys.peer, now.deploys.peer = now.deploys, old.deploys
+	byKey := map[string]*object{}
+	for _, o := range now.deploys.objects {
+		byKey[o.key()] = o
+	}
+	for _, o := range old.deploys.objects {
+		if same := byKey[o.key()]; same != nil && same.partner == nil && o.partner == nil {
+			link(o, same)
+		}
+	}
+}
+
+// doubt fails if a new cluster may update one of several old ones, and no path shows that the sides are laid out alike.
+func doubt(olds, nows []*object) error {
+	namesakes := map[string][]*object{}
+	for _, o := range slices.Concat(olds, nows) {
+		namesakes[o.Kind+o.Name] = append(namesakes[o.Kind+o.Name], o)
+	}
+	for _, o := range nows {
+		if !o.IsJudged || o.partner != nil {
+			continue
+		}
+		group := namesakes[o.Kind+o.Name]
+		isCandidate := func(old *object) bool {
+			return old.holder.isOld && old.partner == nil && old.mayBe(o) && !old.holder.root.isTentative
+		}
+		isAligned := func(other *object) bool { return other.partner != nil && other.holder.peer == other.partner.holder }
+		if o.holder.deployer == nil && slices.ContainsFunc(group, isCandidate) && !slices.ContainsFunc(group, isAligned) {
+			var places []string
+			for _, other := range group[:min(len(group), 6)] {
+				places = append(places, strings.TrimSuffix(other.File().Path+" (namespace "+plaintext.Quote(other.Namespace)+")", ` (namespace "")`))
+			}
+			return fmt.Errorf("cannot tell which %s %s updates which, of those in %s: lay both sides out alike, name the namespaces, "+
+				"or take one folder at a time", o.Kind, plaintext.Quote(o.Name), plaintext.List(places, len(group)))
+		}
+	}
+	return nil
+}
+
+func (s *side) refuseBroken() error {
+	for _, t := range s.live() {
+		if u, _ := t.unrendered(); u.IsBroken && t.matters && t.deployer == nil && len(t.files) > 0 {
+			return t.err
+		}
+	}
+	return nil
+}
+
+// goes reports whether a deployer of the old side is deleted, or uninstalls its release to install another.
+func (t *target) goes() bool {
+	return t.deployer != nil && (t.deployer.isDeleted() || t.peer != nil && t.release.isReplacedBy(t.peer.release))
+}
+
+// isDeleted is the rule of ownership: what a target had and now lacks is deleted, unless its tool keeps it.
+func (o *object) isDeleted() bool {
+	t := o.holder
+	switch {
+	case o.goesWith != nil:
+		return true
+	case t.goes():
+		return !t.by.Keeps(o.Marks, true)
+	case t.peer != nil && t.peer.err != nil, t.isTentative, t.deployer != nil && t.peer == nil:
+		// It is not known, or its deployer stays behind.
+		return false
+	case t.deployer == nil:
+		// Without a deployer it may move to another file, but not to another release.
+		hasMoved := o.partner != nil && t.release.name != "" && !slices.Contains([]string{"", t.release.name}, o.partner.holder.release.name)
+		return (o.partner == nil || hasMoved) && !t.by.Keeps(o.Marks, false)
+	}
+	return (o.partner == nil || o.partner.holder != t.peer) && !t.peer.by.Keeps(o.Marks, false)
+}
+
+var crdNames = map[string]string{api.Kind: api.CRDName, solr.Kind: solr.GroupVersionResource.GroupResource().String()}
+
+// deletedContainers returns the Namespaces and the clusters' CRDs that are deleted.
+func (s *side) deletedContainers() []*object {
+	return slices.DeleteFunc(s.objects(), func(o *object) bool {
+		isContainer := o.GroupKind == namespaceKind || o.GroupKind == crdKind && slices.Contains(slices.Collect(maps.Values(crdNames)), o.Name)
+		return !isContainer || !o.isDeleted()
+	})
+}
+
+// markContents finds what goes with a Namespace or a CRD. Each environment may have one of that name, so the nearest counts.
+func (s *side) markContents() {
+	for _, deleted := range s.deletedContainers() {
+		all := s.objects()
+		namesakes := slices.DeleteFunc(slices.Clone(all), func(o *object) bool { return o.key() != deleted.key() })
+		for _, o := range all {
+			isInside := deleted.GroupKind == namespaceKind && o.Namespace == deleted.Name ||
+				deleted.GroupKind == crdKind && o.IsJudged && (deleted.Name == api.CRDName || deleted.Name == crdNames[o.Kind])
+			isNearer := func(other *object) bool { return o.holder.nearness(other.holder) > o.holder.nearness(deleted.holder) }
+			if isInside && !slices.ContainsFunc(namesakes, isNearer) {
+				o.goesWith = deleted
+			}
+		}
+	}
+}
+
+// reportOld adds what becomes of a target of the old side.
+func (t *target) reportOld(to *Result) {
+	if !t.isRelevant() {
+		return
+	}
+	if t.peer != nil {
+		to.Unrendered = append(to.Unrendered, t.unknownChanges()...)
+	}
+	if t.isSkipped {
+		to.UnchangedTargets++
+		return
+	}
+	isKept := t.peer == nil && (t.root.isTentative || t.deployer != nil && !t.goes())
+	if u, _ := t.unrendered(); u.Reason != "" && !isKept && (t.peer == nil || t.peer.err == nil && t.peer.doubt == "") {
+		u.Reason, u.IsBroken, u.MayHaveChanged = "as it was before, "+u.Reason, false, true
+		to.Unrendered = append(to.Unrendered, u)
+	}
+	for _, o := range t.objects {
+		if !o.IsJudged || o.partner == nil && !o.isDeleted() && (t.root.isTentative || t.hasUnknownFate()) {
+			continue
+		}
+		change := o.change()
+		if t.commit != nil && !change.IsUnchanged {
+			if _, err := o.Parse(); err != nil {
+				reason := fmt.Sprint("as it was before, ", o.File().Describe(err))
+				to.Unrendered = append(to.Unrendered, Unrendered{File: o.File().Path, Reason: reason, MayHaveChanged: true})
+				continue
+			}
+		}
+		to.Changes = append(to.Changes, change)
+	}
+}
+
+func (t *target) hasUnknownFate() bool {
+	return t.peer != nil && t.peer.err != nil || t.peer == nil && t.deployer != nil && t.deployer.holder.hasUnknownFate()
+}
+
+func (o *object) change() Change {
+	t, change := o.holder, Change{Old: &o.Header, IsDeleted: o.isDeleted()}
+	switch {
+	case o.goesWith != nil:
+		change.Cause = fmt.Sprintf("it goes with the %s %s from %s", o.goesWith.Kind, plaintext.Quote(o.goesWith.Name), o.goesWith.File().Path)
+	case !change.IsDeleted && o.partner == nil:
+		change.Cause = "nothing deploys it any more, and it stays as it is, since " + string(t.by.Tool) + " is not told to delete it"
+	case !change.IsDeleted || t.deployer == nil:
+	case t.deployer.isDeleted():
+		change.Cause = "it goes with the " + t.name()
+	case t.goes():
+		change.Cause = "the " + t.name() + " changes its release's name, namespace, storage or chart, so Flux uninstalls the old one"
+	default:
+		change.Cause = "the " + t.name() + " no longer has it, and so deletes it"
+	}
+	if now := o.partner; now != nil && (!change.IsDeleted || o.goesWith != nil) {
+		change.New = &now.Header
+		isRecreated := now.holder.by.Recreates(now.Marks) != "" && (!t.isUnchanged() || t.peer.by.Recreates(o.Marks) != t.by.Recreates(o.Marks))
+		hasOtherVariables := t.secrets != now.holder.secrets && manifest.VariableIn(o.Text()) != ""
+		change.IsSame = !hasOtherVariables && digest{}.with(o.Text()) == digest{}.with(now.Text())
+		change.IsUnchanged = t.commit != nil && change.IsSame && !change.IsDeleted && !isRecreated
+	}
+	return change
+}

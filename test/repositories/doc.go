@@ -1,0 +1,2 @@
+// Package repositories compares the plans of random changes to random repositories with what Flux would do.
+package repositories
