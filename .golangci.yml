@@ -51,7 +51,12 @@ linters:
             - {pkg: k8s.io/client-go/rest, desc: a review is pure}
             - {pkg: k8s.io/client-go/kubernetes$, desc: a review is pure}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/check, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/cli, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/fleet, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/report, desc: a review is pure}
+            - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/source, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/kube, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/serve, desc: a review is pure}
         one-way-in:
@@ -59,6 +64,11 @@ linters:
           deny:
             - pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules
               desc: rules arrive in the Registry that the command hands in
+        printing:
+          files: ["!**/internal/cli/**", "!**/test/**", "!$test"]
+          deny:
+            - pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/report
+              desc: results are plain data until a command prints them
         test-helpers:
           files: ["!$test", "!**/test/**", "!**/*test/*.go"]
           deny:

@@ -149,6 +149,34 @@ func TestFluxKustomizations(t *testing.T) {
 	})
 }
 
+// This has the layout of Flux's example repository: each site copies an artifact together, and patches a release in it.
+func TestSitesThatShareTheirNames(t *testing.T) {
+	patch := func(size string) string {
+		return object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "name: orders, namespace: kafka", "values: {size: "+size+"}")
+	}
+	base := merged(sizedChart, files{
+		"apps/base/kustomization.yaml": "resources: [namespace.yaml, release.yaml]", "apps/base/namespace.yaml": kafkaNamespace, "apps/base/release.yaml": fluxRelease(),
+	})
+	for site, size := range map[string]string{"staging": "3", "production": "5"} {
+		maps.Copy(base, files{
+			"apps/" + site + "/kustomization.yaml":                 "resources: [../base]\npatches: [{path: values.yaml}]",
+			"apps/" + site + "/values.yaml":                        patch(size),
+			"clusters/" + site + "/flux-system/kustomization.yaml": "resources: [sync.yaml]",
+			"clusters/" + site + "/flux-system/sync.yaml":          strings.Replace(bootstrapped["site/flux-system/sync.yaml"], "./site", "./clusters/"+site, 1),
+			"clusters/" + site + "/apps.yaml":                      strings.Replace(fluxFolder("apps", "./"+site), "GitRepository, name: flux-system", "ExternalArtifact, name: apps", 1),
+			"clusters/" + site + "/artifacts.yaml": object("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "name: all, namespace: flux-system",
+				"sources: [{alias: git, kind: GitRepository, name: flux-system}]",
+				"artifacts: [{name: apps, copy: [{from: '@git/apps/base/**', to: '@artifact/base/'}, {from: '@git/apps/"+site+"/**', to: '@artifact/"+site+"/'}]}]"),
+		})
+	}
+	runBranches(t, map[string]branch{
+		"production shrinks": {Expect: "deletes", Base: base, Branch: files{"apps/production/values.yaml": patch("3")}, says: []string{"from 5 to 3", "1 to update"}},
+		"staging grows":      {Expect: "passes", Base: base, Branch: files{"apps/staging/values.yaml": patch("5")}, says: []string{"from 3 to 5", "1 to update"}},
+		"staging goes":       {Expect: "deletes", Base: base, Branch: files{"clusters/staging/apps.yaml": ""}, says: []string{"0 to update, 1 to delete"}},
+		"the Namespace goes": {Expect: "deletes", Base: base, Branch: files{"apps/base/kustomization.yaml": "resources: [release.yaml]"}, says: []string{"2 to delete"}},
+	})
+}
+
 const kafkaNamespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: kafka}\n"
 
 func TestHelmReleases(t *testing.T) {

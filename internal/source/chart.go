@@ -146,7 +146,7 @@ var topLevelKey = regexp.MustCompile(`(?m)(?:^|\A\{|, )["']?([\w-]+)["']?:`)
 
 func (c *chart) addTemplate(name, file, text string) {
 	within := name[strings.LastIndex("/"+name, "/templates/"):]
-	template, any := c.templates[within], c.templates[""]
+	template, whole := c.templates[within], c.templates[""]
 	template.File = cmp.Or(template.File, file)
 	for _, match := range valuesRead.FindAllStringSubmatch(text, maxChartFiles/20) {
 		read := fieldpath.Parse(strings.Clone(match[1][1:]))
@@ -160,7 +160,7 @@ func (c *chart) addTemplate(name, file, text string) {
 				template.Renames, template.IsComplete = stock.renames, stock.isComplete
 			}
 		}
-		any.Reads, any.Renames = append(any.Reads, template.Reads...), append(any.Renames, template.Renames...)
+		whole.Reads, whole.Renames = append(whole.Reads, template.Reads...), append(whole.Renames, template.Renames...)
 		for _, match := range apiAsked.FindAllStringSubmatch(text, 20) {
 			if !containsAny(match[1], "zookeeper.pravega.io/", "solr.apache.org/") {
 				c.conditions = append(c.conditions, "--api-versions="+match[1])
@@ -170,7 +170,7 @@ func (c *chart) addTemplate(name, file, text string) {
 			c.conditions = append(c.conditions, "--is-upgrade")
 		}
 	}
-	c.templates[within], c.templates[""] = template, any
+	c.templates[within], c.templates[""] = template, whole
 }
 
 // stockCharts has the operators' own charts: how to know each, and the value for each field, the most specific first.
@@ -209,6 +209,7 @@ func (c *chart) markStock() {
 func (c *chart) addDependency(parent chartPart, d dependency, pulls bool) {
 	t, prefix := parent.tree, parent.prefix+"charts/"+url.PathEscape(d.Name)+"-dependency/"
 	wanted := remoteChart{name: d.Name, version: d.Version, url: d.Repository}
+	t.urls.Insert(withoutScheme(d.Repository))
 	local, isLocal := strings.CutPrefix(d.Repository, "file://")
 	path, _, notLocal := t.resolve(filepath.Join(parent.path, local))
 	switch built := parent.builtInWorkTree(d); {

@@ -9,8 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
@@ -48,7 +50,7 @@ func (s *side) givenChart(name string) *chart {
 // it returns nil.
 func (t *target) remoteChart(wanted remoteChart) *chart {
 	var c *chart
-	switch {
+	switch t.urls.Insert(withoutScheme(wanted.url)); {
 	case t.Charts[wanted.name] != "":
 		c = t.givenChart(wanted.name)
 	case t.PullCharts && wanted.url != "" && t.has(mentions):
@@ -79,12 +81,27 @@ func withoutScheme(url string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(url, "oci://"), "/")
 }
 
+// takesChartsFrom reports whether a target uses a URL, or a source of Flux has it. It waits for the side's discovery.
+func (s *side) takesChartsFrom(url string) bool {
+	<-s.discovered
+	isSource := func(o *manifest.Object) bool {
+		return slices.Contains([]string{"HelmRepository", "OCIRepository"}, o.GetKind()) && withoutScheme(stringAt(o, "spec.url")) == url
+	}
+	return s.urls.Has(url) || slices.ContainsFunc(s.scanned, func(f scanned) bool {
+		if f.traits&referents == 0 || !strings.Contains(f.content().Text(), url) {
+			return false
+		}
+		objects, _ := s.mappings(f.content())
+		return slices.ContainsFunc(objects, isSource)
+	})
+}
+
 var chartName = regexp.MustCompile(`^\w[\w-]*([./][\w-]+)*$`)
 
 // pull returns the archive of a chart. One of an exact version stays in the user's cache.
 func (s *side) pull(wanted remoteChart) (string, error) {
 	quoted := plaintext.Quote(wanted.name)
-	if s.commit != nil && !s.isOld && !s.other.urls.Has(withoutScheme(wanted.url)) {
+	if s.commit != nil && !s.isOld && !s.other.takesChartsFrom(withoutScheme(wanted.url)) {
 		return "", cannot("the chart %s comes from a URL that the base does not name, so it is not pulled: add that source in a change of its own, "+
 			"or pass %s", quoted, chartFlag(wanted.name, "DIR"))
 	}
@@ -129,7 +146,7 @@ func (s *side) download(wanted remoteChart, args []string) (string, error) {
 		return "", err
 	}
 	pull := func(isPlain bool) error {
-		_, err := s.helm(folder, "the chart "+plaintext.Quote(wanted.name), maxPullTime, append([]string{"pull", fmt.Sprint("--plain-http=", isPlain)}, args...)...)
+		_, err := s.helm(folder, "the chart "+plaintext.Quote(wanted.name), maxPullTime, nil, append([]string{"pull", fmt.Sprint("--plain-http=", isPlain)}, args...)...)
 		return err
 	}
 	// A registry on this machine seldom has TLS, and only Flux has a field to say so.

@@ -278,7 +278,7 @@ func (t *target) isOtherRepository(url string) bool {
 		own = append(own, stringAt(source, "spec.url"))
 	}
 	name := func(url string) string { return strings.ToLower(strings.TrimSuffix(path.Base(url), ".git")) }
-	return url != "" && own != nil && len(own) > 0 && !slices.ContainsFunc(own, func(other string) bool { return name(other) == name(url) })
+	return url != "" && len(own) > 0 && !slices.ContainsFunc(own, func(other string) bool { return name(other) == name(url) })
 }
 
 func valueAt(o *manifest.Object, path fieldpath.Path) any {

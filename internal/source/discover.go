@@ -15,6 +15,7 @@ import (
 // discover finds the targets. It starts with every file, kustomization and chart as a root, follows the deployers in
 // those, and drops each root that another target turns out to read.
 func (s *side) discover() error {
+	defer close(s.discovered)
 	if err := s.addRoots(); err != nil {
 		return err
 	}

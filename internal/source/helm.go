@@ -229,15 +229,14 @@ func (t *target) template(in *installation, values map[string]any, conditions []
 		return rendering{}, broken("its values have no form in JSON")
 	}
 	args := slices.Concat([]string{"template", "--namespace=" + cmp.Or(in.namespace, "default"), "--kube-version=" + t.KubernetesVersion,
-		ownAPIs, "--values=values.json"}, conditions, in.flags, []string{"--", in.name})
+		ownAPIs, "--values=-"}, conditions, in.flags, []string{"--", in.name, "./chart"})
 	chartKey := in.chart.sum.with(fmt.Sprint(in.replacesOwnValues))
 	return once(t.run, chartKey.with(args...).with(string(encoded), string(postRenderers)), func() (rendering, error) {
-		copied, copyErr := once(t.run, chartKey, func() (string, error) { return t.Workspace.fill(in.writeChart) })
-		folder, err := t.Workspace.fill(func(to *os.Root) error { return to.WriteFile("values.json", encoded, 0o600) })
-		if err := cmp.Or(copyErr, err); err != nil {
+		folder, err := once(t.run, chartKey, func() (string, error) { return t.Workspace.fill(in.writeChart) })
+		if err != nil {
 			return rendering{}, err
 		}
-		output, err := t.helm(folder, t.file(), maxRenderTime, append(args, filepath.Join(copied, "chart"))...)
+		output, err := t.helm(folder, t.file(), maxRenderTime, encoded, args...)
 		for _, job := range in.postRenderers {
 			if err == nil {
 				output, err = t.kustomize(job, t.file(), func(to *os.Root) error {

@@ -64,7 +64,7 @@ func (r *run) kustomize(job build, subject string, write func(*os.Root) error) (
 		self, _ := os.Executable()
 		command := exec.CommandContext(r.ctx, self, KustomizeCommand)
 		// Without a PATH the library finds no git to clone with.
-		command.Env = append(os.Environ(), "PATH=", "TMPDIR="+filepath.Dir(job.Root))
+		command.Env = append(os.Environ(), "PATH=", "GOGC=400", "GOMEMLIMIT=512MiB", "TMPDIR="+filepath.Dir(job.Root))
 		requests, answers, err := r.start(command)
 		if err != nil {
 			return "", cannot("kustomize does not start: %v", err)

@@ -74,7 +74,7 @@ func (b *limitedBuffer) Write(data []byte) (int, error) {
 }
 
 // helm returns what Helm prints. It finds neither the user's plugins nor a cluster. subject is for messages.
-func (r *run) helm(folder, subject string, limit time.Duration, args ...string) (string, error) {
+func (r *run) helm(folder, subject string, limit time.Duration, stdin []byte, args ...string) (string, error) {
 	path, err := exec.LookPath("helm")
 	if err != nil {
 		return "", cannot("there is no helm on the PATH: install Helm 3 or 4")
@@ -84,8 +84,10 @@ func (r *run) helm(folder, subject string, limit time.Duration, args ...string) 
 	what, nowhere := subject+": helm", folder+"/nowhere"
 	stdout, stderr := &limitedBuffer{run: r, what: what}, &limitedBuffer{run: r, what: what}
 	command := exec.CommandContext(r.ctx, path, args...)
-	command.Env = append(os.Environ(), "HELM_PLUGINS="+nowhere, "HELM_NO_PLUGINS=1", "KUBECONFIG="+nowhere, "HELM_DEBUG=false")
-	command.Dir, command.Stdout, command.Stderr, command.WaitDelay = folder, stdout, stderr, time.Second
+	command.Env = append(os.Environ(), "HELM_PLUGINS="+nowhere, "HELM_NO_PLUGINS=1", "KUBECONFIG="+nowhere, "HELM_DEBUG=false",
+		// A usual run is over before it needs to collect garbage, which would take a quarter of its time.
+		"GOGC=off", "GOMEMLIMIT=256MiB")
+	command.Dir, command.Stdin, command.Stdout, command.Stderr, command.WaitDelay = folder, bytes.NewReader(stdin), stdout, stderr, time.Second
 	if err := command.Start(); err != nil {
 		return "", cannot("helm does not start: %v", err)
 	}

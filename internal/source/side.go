@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -41,8 +40,9 @@ type side struct {
 	partial sets.Set[string]
 	// named has the files that may hold a referent of each name.
 	named map[string][]string
-	// urls has the chart repositories that the files name.
+	// urls has the chart repositories and registries that the targets use. It is complete once discovered is closed.
 	urls         sets.Set[string]
+	discovered   chan struct{}
 	artifacts    map[digest]*tree
 	chartsByName map[string][]*chart
 }
@@ -61,9 +61,10 @@ type treeKey struct {
 
 func (r *run) newSide(files fileSystem, paths []string) *side {
 	return &side{
-		run: r, fs: files, paths: paths, here: RealPath("."), first: RealPath(append(paths, ".")[0]), ids: map[string]string{}, given: map[string]string{}, trees: map[treeKey]*tree{},
-		readers: map[string][]*target{}, partial: sets.New[string](), named: map[string][]string{}, urls: sets.New[string](),
-		artifacts: map[digest]*tree{}, sums: map[string]digest{}, chartsByName: map[string][]*chart{},
+		run: r, fs: files, paths: paths, here: RealPath("."), first: RealPath(append(paths, ".")[0]),
+		ids: map[string]string{}, given: map[string]string{}, trees: map[treeKey]*tree{}, sums: map[string]digest{},
+		readers: map[string][]*target{}, partial: sets.New[string](), named: map[string][]string{},
+		urls: sets.New[string](), discovered: make(chan struct{}), artifacts: map[digest]*tree{}, chartsByName: map[string][]*chart{},
 	}
 }
 
@@ -142,16 +143,9 @@ func (s *side) scan() error {
 	}
 	for _, f := range s.scanned {
 		s.sums[f.path] = f.sum
-		if s.PullCharts && (f.traits&(deployers|referents) != 0 || slices.Contains([]string{chartFile, requirementsFile, SettingsFile}, filepath.Base(f.path))) {
-			for _, match := range urlKey.FindAllStringSubmatch(f.content().Text(), -1) {
-				s.urls.Insert(withoutScheme(match[1]))
-			}
-		}
 	}
 	return nil
 }
-
-var urlKey = regexp.MustCompile(`(?:url|repoURL|repository|chart)["']?:\s*["']?([^\s"',}]+)`)
 
 func (s *side) scanFile(t *tree, given string) error {
 	folder := RealPath(filepath.Dir(given))

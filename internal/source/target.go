@@ -19,7 +19,7 @@ type inputs struct {
 	sum    digest
 }
 
-func (in *inputs) has(any traits) bool { return in.traits&any != 0 }
+func (in *inputs) has(oneOf traits) bool { return in.traits&oneOf != 0 }
 
 func (in *inputs) include(more inputs) {
 	in.traits, in.sum = in.traits|more.traits, in.sum.and(more.sum)

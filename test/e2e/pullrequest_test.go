@@ -79,25 +79,36 @@ spec:
   chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system}}}
 `
 
-func planStepOf(t *testing.T, page pages.Page) string {
-	var workflow struct {
-		Jobs struct {
-			Plan struct{ Steps []struct{ Shell, Run string } }
+// planStep returns the script of the Action's last step, and the variables that its default inputs give it.
+func planStep(t *testing.T) (script string, env []string) {
+	var action struct {
+		Inputs map[string]struct{ Default string }
+		Runs   struct {
+			Steps []struct {
+				Shell, Run string
+				Env        map[string]string
+			}
 		}
 	}
-	at := slices.IndexFunc(page.Blocks, func(b pages.Block) bool { return b.Language == "yaml" })
-	check(t, yaml.Unmarshal([]byte(page.Blocks[at].Text), &workflow))
-	step := workflow.Jobs.Plan.Steps[len(workflow.Jobs.Plan.Steps)-1]
+	check(t, yaml.Unmarshal(must(os.ReadFile(filepath.Join(controlplane.Root(), "action.yml"))), &action))
+	step := action.Runs.Steps[len(action.Runs.Steps)-1]
 	if step.Shell != "bash" {
 		t.Fatalf("the step's shell is %q", step.Shell)
 	}
-	return step.Run
+	for name, expression := range step.Env {
+		input := action.Inputs[strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")]
+		env = append(env, name+"="+strings.Replace(input.Default, "${{ github.base_ref }}", "main", 1))
+	}
+	built := t.TempDir()
+	check(t, os.Symlink(filepath.Dir(controlplane.Tool("webhook")), filepath.Join(built, "zookeeper-webhook")))
+	return step.Run, append(env, "RUNNER_TEMP="+built)
 }
 
 func TestPullRequestCheck(t *testing.T) {
 	t.Parallel()
 	page := must(pages.Read(filepath.Join(controlplane.Root(), "docs/ci.md")))
-	commands, planStep := page.RunBy(t.Name()), planStepOf(t, page)
+	commands := page.RunBy(t.Name())
+	step, env := planStep(t)
 	for tool, layout := range repositoryLayouts {
 		t.Run(tool, func(t *testing.T) {
 			r := newGitRepository(t)
@@ -121,12 +132,12 @@ func TestPullRequestCheck(t *testing.T) {
 				{"a smaller disk", edit("50Gi", "30Gi"), 1, "disk-shrunk", "disk-grown"},
 				{"an environment less", "git rm -rq " + layout.allOfProd, 1, "data-orders-4", "disk-shrunk"},
 				{"a broken file", "echo 'a: [' >> " + layout.prod, 2, "", "data-orders"},
-				{"main has moved on", edit("0.2.14", "0.2.15") + " && git commit -qam later && git update-ref refs/remotes/origin/main HEAD && git checkout -q HEAD~", 0, "2 unchanged", "restart"},
+				{"main has moved on", edit("0.2.14", "0.2.15") + " && git commit -qam later && git update-ref refs/remotes/origin/main HEAD && git checkout -q HEAD~", 0, "since the merge base", "restart"},
 			} {
 				t.Run(c.name, func(t *testing.T) {
 					r.run(t, "git checkout -q --detach origin/main && "+c.change+" && git commit -qa --allow-empty -m change").expect(t, 0)
 					summary := filepath.Join(t.TempDir(), "summary.md")
-					r.run(t, planStep, "GITHUB_BASE_REF=main", "GITHUB_STEP_SUMMARY="+summary).expect(t, c.status)
+					r.run(t, step, append(env, "GITHUB_STEP_SUMMARY="+summary)...).expect(t, c.status)
 					if shown := string(must(os.ReadFile(summary))); !strings.Contains(shown, c.says) || strings.Contains(shown, c.lacks) {
 						t.Errorf("want %q and no %q in:\n%s", c.says, c.lacks, shown)
 					}

@@ -17,7 +17,9 @@ import (
 // is edited in the work tree. commands has what renders one side with kustomize and Helm, one on each line.
 func gitOpsRepository(b *testing.B, scale int) (folder, commands string) {
 	files := fstest.MapFS{}
-	add := func(name, format string, args ...any) { files[name] = &fstest.MapFile{Data: fmt.Appendf(nil, format, args...)} }
+	add := func(name, format string, args ...any) {
+		files[name] = &fstest.MapFile{Data: fmt.Appendf(nil, format, args...)}
+	}
 	const patch = "apiVersion: zookeeper.pravega.io/v1beta1\nkind: ZookeeperCluster\nmetadata: {name: orders-0}\nspec: {replicas: %d}\n"
 	add("base/zk.yaml", "%s", typicalManifests("yaml", 1)[0])
 	add("base/kustomization.yaml", "resources: [zk.yaml]\n")

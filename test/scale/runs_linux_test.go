@@ -16,22 +16,27 @@ type runs struct {
 	peak float64
 }
 
-// add fails unless the command succeeds, prints want, and sees all that it asks for.
-func (r *runs) add(b *testing.B, command *exec.Cmd, want string) {
+// measure returns what the command prints.
+func (r *runs) measure(command *exec.Cmd) (string, error) {
 	var output strings.Builder
 	command.Stdout, command.Stderr = &output, &output
 	began := time.Now()
 	if err := command.Start(); err != nil {
-		b.Fatal(err)
+		return "", err
 	}
 	ended := make(chan error)
 	go func() { ended <- command.Wait() }()
 	err := r.watchMemory(command.Process.Pid, ended)
 	r.wall = append(r.wall, time.Since(began))
-	if text := output.String(); err != nil || !strings.Contains(text, want) || strings.Contains(text, "could not see") {
+	r.cpu = append(r.cpu, command.ProcessState.UserTime()+command.ProcessState.SystemTime())
+	return output.String(), err
+}
+
+// add fails unless the command succeeds, prints want, and sees all that it asks for.
+func (r *runs) add(b *testing.B, command *exec.Cmd, want string) {
+	if text, err := r.measure(command); err != nil || !strings.Contains(text, want) || strings.Contains(text, "could not see") {
 		b.Fatalf("%s: %v: %s", command, err, text[max(len(text)-2000, 0):])
 	}
-	r.cpu = append(r.cpu, command.ProcessState.UserTime()+command.ProcessState.SystemTime())
 }
 
 // watchMemory samples the high-water mark. The one that a process leaves behind is never below that of its parent.
