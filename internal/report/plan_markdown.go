@@ -41,16 +41,16 @@ func (all Plans) printMarkdown(out *bufio.Writer) {
 	if len(findings) > 0 {
 		findings[0] = "\n### Findings\n\n| Severity | Where | Field | Finding | Rule |\n|---|---|---|---|---|\n" + findings[0]
 	}
-	head := fmt.Sprintf("## ZooKeeper\n\n**%s.** %s.\n%s", markdownText(all.summary()), markdownText(all.Checked), all.markdownLosses())
+	head := []string{fmt.Sprintf("## ZooKeeper\n\n**%s.** %s.\n%s", markdownText(all.summary()), markdownText(all.Checked), all.markdownLosses())}
 	for _, note := range append([]string{all.WayOut}, all.Caveats...) {
 		if note != "" {
-			head += "\nNote: " + markdownText(note) + ".\n"
+			head = append(head, "\nNote: "+markdownText(note)+".\n")
 		}
 	}
 	for _, line := range describeUnrendered(all.Unknown()) {
 		grave = append(grave, "\n**Missing:** "+markdownText(line)+".\n")
 	}
-	sections := slices.Concat([]string{head}, grave, findings, routine, diffs)
+	sections := slices.Concat(head, grave, findings, routine, diffs)
 	size := 0
 	for i, section := range sections {
 		size += len(section)

@@ -243,8 +243,10 @@ func (s *side) refuseBroken() error {
 
 // goes reports whether a deployer of the old side is deleted, or uninstalls its release to install another.
 func (t *target) goes() bool {
-	return t.deployer != nil && (t.deployer.isDeleted() || t.peer != nil && t.release.isReplacedBy(t.peer.release))
+	return t.deployer != nil && (t.deployer.isDeleted() || t.isComparable() && t.release.isReplacedBy(t.peer.release))
 }
+
+func (t *target) isComparable() bool { return t.peer != nil && !t.isUnreadable && !t.peer.isUnreadable }
 
 // isDeleted is the rule of ownership: what a target had and now lacks is deleted, unless its tool keeps it.
 func (o *object) isDeleted() bool {
@@ -296,7 +298,7 @@ func (t *target) reportOld(to *Result) {
 	if !t.isRelevant() {
 		return
 	}
-	if t.peer != nil {
+	if t.isComparable() {
 		to.Unrendered = append(to.Unrendered, t.unknownChanges()...)
 	}
 	if t.isSkipped {

@@ -59,8 +59,6 @@ func (l listing) add(root, path string, mode fs.FileMode) {
 	}
 }
 
-func (l listing) list(folder string) (map[string]fs.FileMode, error) { return l[folder], nil }
-
 // resolve follows no link.
 func (l listing) resolve(path string) (string, fs.FileMode, error) {
 	if mode, exists := l[filepath.Dir(path)][filepath.Base(path)]; exists {

@@ -157,6 +157,8 @@ type artifact struct {
 	copied map[string]string
 }
 
+func (a *artifact) list(folder string) (map[string]fs.FileMode, error) { return a.listing[folder], nil }
+
 func (a *artifact) read(path string) (io.ReadCloser, error) { return a.from.read(a.copied[path]) }
 
 var generatorFields = fieldTable{
@@ -198,7 +200,7 @@ func (t *target) artifact(ref reference) *tree {
 			operations = made.Copy
 		}
 	}
-	a := &artifact{listing{t.tree.root: {}}, t.tree.fs, map[string]string{}}
+	a := &artifact{listing{t.tree.root: {}}, t.fs, map[string]string{}}
 	for _, operation := range operations {
 		alias, pattern, _ := strings.Cut(strings.TrimPrefix(operation.From, "@"), "/")
 		isOurs := false

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -28,6 +29,18 @@ const (
 	maxUnpacked          = 512 << 20
 	maxDeployers         = 20_000
 )
+
+// Parsing and checking cost more for each object, and for each value in it, than so few bytes would suggest.
+const minObjectSize, minValueSize = 1 << 10, 8
+
+// sizeOf is what a rendered object counts as. It estimates the number of values by what starts or separates them.
+func sizeOf(text string) int {
+	values := 0
+	for _, mark := range []string{"\n", ",", "[", "{", "- "} {
+		values += strings.Count(text, mark)
+	}
+	return max(len(text), minObjectSize, values*minValueSize)
+}
 
 // spend ends the run once a counter passes its limit, which is in bytes.
 func (r *run) spend(counter *atomic.Int64, amount, limit int, what string) error {

@@ -116,15 +116,15 @@ func (t *target) describe(refused *refusal, place, cause, command string) string
 
 // commandForErrors is for a deployer, whose rendering no command of kustomize or Helm can repeat.
 func (s *side) commandForErrors() string {
-	command := "webhook check --show-errors"
+	words := []string{"webhook check --show-errors"}
 	for _, path := range s.paths {
-		command += " " + pathArgument(path)
+		words = append(words, pathArgument(path))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Charts)) {
-		command += " " + chartFlag(name, plaintext.ShellWord(s.shown(s.Charts[name])))
+		words = append(words, chartFlag(name, plaintext.ShellWord(s.shown(s.Charts[name]))))
 	}
 	if s.PullCharts {
-		command += " --pull-charts"
+		words = append(words, "--pull-charts")
 	}
-	return command
+	return strings.Join(words, " ")
 }

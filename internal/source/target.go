@@ -66,6 +66,8 @@ type target struct {
 	standIns []standIn
 	// unknown has the deployer's fields that are neither followed nor harmless.
 	unknown map[string]unknownField
+	// isUnreadable is set if the deployer itself cannot be parsed, so that none of its fields can be compared.
+	isUnreadable bool
 
 	// matters is set if it mentions ZooKeeper or Solr, or a target below it does.
 	matters, isRendered, isFinishing, isParsed bool
@@ -167,14 +169,14 @@ func (t *target) keep(output string, err error) (rendering, error) {
 		if found&mentions != 0 {
 			to = &mentioning
 		}
-		if len(d.Text()) > maxObject && found&^referents != 0 {
-			t.stop(fmt.Errorf("%s renders an object of more than %d MiB, which no API server stores", t.file(), maxObject>>20))
+		size := sizeOf(d.Text())
+		if size > maxObject && found&^referents != 0 {
+			t.stop(fmt.Errorf("%s renders an object of more than %d MiB or %d values", t.file(), maxObject>>20, maxObject/minValueSize))
 		}
-		if found == 0 || len(d.Text()) > maxObject {
+		if found == 0 || size > maxObject {
 			continue
 		}
-		// Even the smallest object takes time and memory to check.
-		if err := t.spend(&t.rendered, max(len(d.Text()), 1<<10), maxRendered, "the rendered objects have"); err != nil {
+		if err := t.spend(&t.rendered, size, maxRendered, "the rendered objects have"); err != nil {
 			return rendering{}, err
 		}
 		to.WriteString("---\n" + strings.TrimSuffix(d.Text(), "\n") + "\n")
@@ -258,7 +260,7 @@ func (t *target) addDeployers() (added []*target) {
 			added = append(added, o.deploys)
 		}
 	}
-	if t.targets = append(t.targets, added...); t.run.deployers.Add(int64(len(added))) > maxDeployers {
+	if t.targets = append(t.targets, added...); t.deployers.Add(int64(len(added))) > maxDeployers {
 		t.stop(fmt.Errorf("there are more than %d deployers: name a smaller PATH, or pass --exclude", maxDeployers))
 	}
 	return added
@@ -272,6 +274,7 @@ func (t *target) follow() {
 	o, err := t.deployer.Parse()
 	if err != nil {
 		t.note(t.deployer.Text())
+		t.isUnreadable = true
 		t.fail(broken("%v", t.deployer.File().Describe(err)))
 		return
 	}

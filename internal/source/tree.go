@@ -46,11 +46,17 @@ func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
+// hasWord ignores case. It also finds a word in UTF-16 without a byte order mark, which has a zero byte between the letters.
+func hasWord(text string, words ...string) bool {
+	text = strings.ToLower(text)
+	inUTF16 := func(word string) bool { return strings.Contains(text, strings.Join(strings.Split(word, ""), "\x00")) }
+	return containsAny(text, words...) || strings.Contains(text, "\x00") && slices.ContainsFunc(words, inUTF16)
+}
+
 var kindKey = regexp.MustCompile(`^kind["']?\s*:\s*["']?(Namespace|ConfigMap|Secret)\b`)
 
 func traitsOf(text string) (found traits) {
-	// UTF-16 without a byte order mark has a zero byte after each letter.
-	if containsAny(strings.ToLower(strings.ReplaceAll(text, "\x00", "")), "zooke", "zokeep", "pravega", "solr") {
+	if hasWord(text, "zooke", "zokeep", "pravega", "solr") {
 		found |= mentions
 	}
 	if strings.Contains(text, "kustomize.toolkit.fluxcd.io/v") || strings.Contains(text, "argoproj.io/v") && strings.Contains(text, "Application") {
@@ -75,7 +81,7 @@ func traitsOf(text string) (found traits) {
 
 // namesACluster reports whether a text has one of the two kinds, or their API groups.
 func namesACluster(text string) bool {
-	return containsAny(strings.ToLower(strings.ReplaceAll(text, "\x00", "")), "zookeepercluster", "solrcloud", "pravega.io/")
+	return hasWord(text, "zookeepercluster", "solrcloud", "pravega.io/")
 }
 
 // tree is a repository, outside of which nothing is read on the word of a file.

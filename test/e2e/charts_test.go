@@ -76,7 +76,7 @@ func TestBothStockChartsGetAVerdictAndAPlan(t *testing.T) {
 					if said := r.run(t, "webhook check "+form.args).expect(t, 0, "1 cluster checked: 0 denied, 0 warnings"); strings.Contains(said, "note") {
 						t.Error(said)
 					}
-					r.run(t, "webhook plan --base HEAD "+form.args).expect(t, 0, "1 unchanged")
+					r.run(t, "webhook plan --base HEAD "+form.args).expect(t, 0, "1 target with unchanged inputs")
 					setSize("4")
 					r.run(t, "webhook check "+form.args).expect(t, 0, fmt.Sprintf("%s:%d:", file, form.offset+c.line), "[even-ensemble]")
 					r.run(t, "webhook plan --base HEAD --fail-on delete-disks "+form.args).expect(t, 1, "zookeeper-4 is deleted", c.remedy, "kafka/")
@@ -210,7 +210,7 @@ func TestAnotherVersionOfAChartMakesAPlanIncomplete(t *testing.T) {
 	r := newGitRepository(t)
 	r.write(t, map[string]string{"a.yaml": helmRelease("zookeeper, version: 0.2.14", "")})
 	plan := "webhook plan --base HEAD --fail-on restart --chart zookeeper=" + stockChart("zookeeper")
-	r.run(t, "git add -A && git commit -qm first && "+plan).expect(t, 0, "1 unchanged")
+	r.run(t, "git add -A && git commit -qm first && "+plan).expect(t, 0, "1 target with unchanged inputs")
 	r.write(t, map[string]string{"a.yaml": helmRelease("zookeeper, version: 0.2.15", "")})
 	r.run(t, plan).expect(t, 1, "incomplete", "changes its chart's version", `rendered with "0.2.14"`)
 }

@@ -67,8 +67,8 @@ func TestACancelledCommandLeavesNoFile(t *testing.T) {
 	t.Parallel()
 	r := newGitRepository(t)
 	r.write(t, ownChart)
-	r.write(t, map[string]string{"chart/templates/slow.yaml": "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"})
 	r.run(t, "git add -A && git commit -qm first").expect(t, 0)
+	r.write(t, map[string]string{"chart/templates/slow.yaml": "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"})
 	for args, signal := range map[string]os.Signal{
 		"check .": os.Interrupt, "plan --base HEAD": syscall.SIGTERM, "plan --old chart chart": syscall.SIGHUP,
 	} {

@@ -46,10 +46,11 @@ func TestASmallRepositoryCannotTakeMuchMemory(t *testing.T) {
 		files map[string]string
 		says  string
 	}{
-		"one huge list":  {chart(smallCluster + `spec: {a: [{{ repeat 5000000 "1," }}]}`), "an object of more than 2 MiB"},
+		"one huge value": {chart(smallCluster + `spec: {a: {{ repeat 5000000 "a" }} }`), "an object of more than 2 MiB"},
 		"many objects":   {chart("{{ range until 100000 }}---\n" + smallCluster + "{{ end }}"), "the rendered objects have more than 48 MiB"},
 		"endless output": {chart(`{{ range until 40 }}# zookeeper {{ repeat 1000000 "a" }}` + "\n{{ end }}a: b"), "renders more than 32 MiB"},
-		"large objects":  {chart("{{ range until 12 }}---\n" + smallCluster + `spec: {a: [{{ repeat 900000 "1," }}]}` + "\n{{ end }}"), "12 clusters checked"},
+		"many values":    {chart(smallCluster + `spec: {a: [{{ repeat 900000 "1," }}]}`), "262144 values"},
+		"large objects":  {chart("{{ range until 6 }}---\n" + smallCluster + `spec: {a: [{{ repeat 200000 "1," }}]}` + "\n{{ end }}"), "6 clusters checked"},
 		"ten archives":   {archives, "the charts' archives hold more than 512 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
