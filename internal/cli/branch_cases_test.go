@@ -302,6 +302,15 @@ func TestRepositoriesWithoutDeployers(t *testing.T) {
 	})
 }
 
+func TestADeployerThatCannotBeParsed(t *testing.T) {
+	whole := argoApp("orders", "source: {path: apps}")
+	broken := strings.Replace(whole, "  source", "\tsource", 1)
+	enterBranch(t, files{"app.yaml": whole, "apps/zk.yaml": sized(5), "release.yaml": fluxRelease(), "chart/Chart.yaml": sizedChart["chart/Chart.yaml"], "chart/templates/zk.yaml": sized(5)})
+	commit(t, "", files{"app.yaml": broken, "release.yaml": fluxRelease() + "a: ["})
+	planBranch(t).expect(t, exitFailed, "app.yaml:6", "release.yaml:6").lacks(t, "are deleted")
+	webhook(t, "", "check", ".").expect(t, exitFailed, "app.yaml:6", "release.yaml:6")
+}
+
 func TestAVariableHidesNoOtherDenial(t *testing.T) {
 	for _, spec := range []string{
 		"spec:\n  replicas: ${N}\n  config: {initLimit: -1}",
@@ -398,7 +407,8 @@ func TestTheSettingsFile(t *testing.T) {
 	webhook(t, "", "plan", "--accept=shop/orders").expect(t, exitDenied, "1 denied")
 	for text, says := range map[string]string{
 		"kubeconfig: a": "cannot be set here", "show-errors: true": "cannot be set here", "fail-no: a": "fail-on", "crd: ../a": "outside the repository",
-		"chart: {a: /tmp}": "outside the repository", "output: xml": "use one of", "releases: [{name: a}]": "each with name and chart", "a: [": name + ":1",
+		"chart: {a: /tmp}": "outside the repository", "state: .": "name a file",
+		"output: xml": "use one of", "releases: [{name: a}]": "each with name and chart", "a: [": name + ":1",
 	} {
 		writeFile(t, ".", name, text)
 		webhook(t, "", "check", ".").expect(t, exitFailed, says)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -48,6 +49,9 @@ func applySettings(cmd, other *cobra.Command, path string) (root string, _ error
 			if isPath {
 				at := strings.Index(value, "=") + 1
 				resolved, err := settings.Resolve(value[at:])
+				if err == nil && name == "state" && manifest.IsFolder(resolved) {
+					err = errors.New("name a file, since a link in a folder could lead out of the repository")
+				}
 				if err != nil {
 					return "", fmt.Errorf("%s: %s: %s: %w", settings.Path, name, plaintext.Quote(value), err)
 				}

@@ -275,7 +275,7 @@ func (t *target) follow() {
 	if err != nil {
 		t.note(t.deployer.Text())
 		t.isUnreadable = true
-		t.fail(broken("%v", t.deployer.File().Describe(err)))
+		t.refuse(t.tree.root, t.deployer.Text(), broken("%v", t.deployer.File().Describe(err)))
 		return
 	}
 	t.traits |= traitsOf(fmt.Sprint(o.GetName(), o.Object["spec"])) & mentions

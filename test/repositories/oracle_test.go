@@ -124,7 +124,11 @@ func (s site) install(deployer *applied) ([]*unstructured.Unstructured, error) {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(deployer.Object, &hr); err != nil || hr.Spec.Chart == nil {
 		return nil, fmt.Errorf("no HelmRelease: %w", err)
 	}
-	deployer.release = fmt.Sprint(hr.GetReleaseName(), " ", hr.GetReleaseNamespace(), " ", hr.GetStorageNamespace())
+	var chart struct{ Name string }
+	if err := yaml.Unmarshal([]byte(s.files[filepath.Join(hr.Spec.Chart.Spec.Chart, "Chart.yaml")]), &chart); err != nil {
+		return nil, err
+	}
+	deployer.release = fmt.Sprint(hr.GetReleaseName(), " ", hr.GetReleaseNamespace(), " ", hr.GetStorageNamespace(), " ", chart.Name)
 	values, err := chartutil.ChartValuesFromReferences(s.t.Context(), logr.Discard(), s.client, hr.Namespace, hr.GetValues(), hr.Spec.ValuesFrom...)
 	if err != nil {
 		return nil, err
