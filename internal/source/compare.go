@@ -331,7 +331,8 @@ func (t *target) hasUnknownFate() bool {
 }
 
 func (o *object) change() Change {
-	t, change := o.holder, Change{Old: &o.Header, IsDeleted: o.isDeleted()}
+	// The headers are copied, so that the targets can be garbage collected.
+	t, change := o.holder, Change{Old: new(o.Header), IsDeleted: o.isDeleted()}
 	switch {
 	case o.goesWith != nil:
 		change.Cause = fmt.Sprintf("it goes with the %s %s from %s", o.goesWith.Kind, plaintext.Quote(o.goesWith.Name), o.goesWith.File().Path)
@@ -346,7 +347,7 @@ func (o *object) change() Change {
 		change.Cause = "the " + t.name() + " no longer has it, and so deletes it"
 	}
 	if now := o.partner; now != nil && (!change.IsDeleted || o.goesWith != nil) {
-		change.New = &now.Header
+		change.New = new(now.Header)
 		isRecreated := now.holder.by.Recreates(now.Marks) != "" && (!t.isUnchanged() || t.peer.by.Recreates(o.Marks) != t.by.Recreates(o.Marks))
 		hasOtherVariables := t.secrets != now.holder.secrets && manifest.VariableIn(o.Text()) != ""
 		change.IsSame = !hasOtherVariables && digest{}.with(o.Text()) == digest{}.with(now.Text())

@@ -175,28 +175,56 @@ func (s *side) scanFile(t *tree, given string) error {
 // otherLanguages are the extensions of files that only their own tools can render.
 var otherLanguages = []string{".jsonnet", ".libsonnet", ".cue", ".tf", ".gotmpl", ".tmpl", ".j2"}
 
+// foundFile has a resolved path, unless it has an error.
+type foundFile struct {
+	path   string
+	err    error
+	loaded *file
+}
+
 func (s *side) scanFolder(t *tree, folder string) {
+	all := s.search(t, folder)
+	_ = inParallel(all, func(found *foundFile) error {
+		if found.err == nil && t.files[found.path] == nil && s.ctx.Err() == nil {
+			found.loaded = t.load(found.path)
+		}
+		return nil
+	})
+	for _, found := range all {
+		if found.loaded != nil && t.files[found.path] == nil {
+			t.files[found.path] = s.index(found.loaded)
+		}
+		if found.err != nil {
+			s.scanned = append(s.scanned, scanned{s.remember(found.path, manifest.New(s.shown(found.path), ""), found.err), t, false})
+		} else if f := t.files[found.path]; f != nil {
+			s.scanned = append(s.scanned, scanned{f, t, false})
+		}
+	}
+}
+
+// search enters a hidden folder only if git tracks a file in it.
+func (s *side) search(t *tree, folder string) (all []*foundFile) {
 	tracked := sync.OnceValue(func() string { names, _ := s.git(folder, "ls-files", "-z"); return "\x00" + names })
 	t.walk(folder, func(path string, mode fs.FileMode) bool {
 		name := filepath.Base(path)
 		switch {
 		case len(s.Search.Exclude) > 0 && s.Search.Excludes(s.shown(path)):
-			return false
 		case mode.IsDir():
 			relative, _ := below(folder, path)
 			return name[0] != '.' || s.fs != fileSystem(disk{}) || strings.Contains(tracked(), "\x00"+relative+"/")
 		case mode == fs.ModeIrregular:
-			s.scanned = append(s.scanned, scanned{s.remember(path, manifest.New(s.shown(path), ""), errors.New("cannot list it")), t, false})
+			all = append(all, &foundFile{path: path, err: errors.New("cannot list it")})
 		case !manifest.IsManifestName(name) && !slices.Contains(otherLanguages, filepath.Ext(name)):
 		case mode.IsRegular():
-			s.scanned = append(s.scanned, scanned{t.openResolved(path), t, false})
+			all = append(all, &foundFile{path: path})
 		case mode == fs.ModeSymlink:
 			if resolved, mode, err := t.resolve(path); err != nil {
-				s.scanned = append(s.scanned, scanned{s.remember(path, manifest.New(s.shown(path), ""), manifest.WithoutPath(err)), t, false})
+				all = append(all, &foundFile{path: path, err: manifest.WithoutPath(err)})
 			} else if mode.IsRegular() {
-				s.scanned = append(s.scanned, scanned{t.openResolved(resolved), t, false})
+				all = append(all, &foundFile{path: resolved})
 			}
 		}
 		return false
 	})
+	return all
 }

@@ -105,6 +105,8 @@ type file struct {
 	err    error
 	// isObject is set if it starts a Kubernetes object in the usual way.
 	isObject bool
+	// names has those that its referents may have.
+	names []string
 	// content reads it again, unless it was worth keeping. Even with an error it returns a File.
 	content func() *manifest.File
 	headers func() []manifest.Header
@@ -143,28 +145,34 @@ func (t *tree) open(path string) (*file, error) {
 
 func (t *tree) openResolved(path string) *file {
 	if t.files[path] == nil {
-		original := cmp.Or(t.copied[path], path)
-		read := func() (*manifest.File, error) {
-			opened, err := t.fs.read(path)
-			if err != nil {
-				return manifest.New(t.shown(original), ""), manifest.WithoutPath(err)
-			}
-			defer func() { _ = opened.Close() }()
-			// Without a buffer, a typical manifest would take five read calls.
-			return manifest.Read(t.shown(original), bufio.NewReader(opened), t.isOld && t.commit == nil)
-		}
-		content, err := read()
-		f := t.remember(original, content, err)
-		if t.files[path] = f; f.traits&(mentions|deployers) == 0 {
-			f.content = func() *manifest.File { content, _ := read(); return content }
-		} else if t.commit != nil || !t.isOld {
-			_ = t.spend(&t.held, len(content.Text()), maxHeld, "the files about ZooKeeper, Solr, Flux and Argo CD have")
-		}
+		t.files[path] = t.index(t.load(path))
 	}
 	return t.files[path]
 }
 
-func (s *side) remember(path string, content *manifest.File, err error) *file {
+// load keeps the content only if it will probably be needed. Goroutines may call it at once.
+func (t *tree) load(path string) *file {
+	original := cmp.Or(t.copied[path], path)
+	read := func() (*manifest.File, error) {
+		opened, err := t.fs.read(path)
+		if err != nil {
+			return manifest.New(t.shown(original), ""), manifest.WithoutPath(err)
+		}
+		defer func() { _ = opened.Close() }()
+		// Without a buffer, a typical manifest would take five read calls.
+		return manifest.Read(t.shown(original), bufio.NewReader(opened), t.isOld && t.commit == nil)
+	}
+	content, err := read()
+	f := t.newFile(original, content, err)
+	if f.traits&(mentions|deployers) == 0 {
+		f.content = func() *manifest.File { content, _ := read(); return content }
+	} else if t.commit != nil || !t.isOld {
+		_ = t.spend(&t.held, len(content.Text()), maxHeld, "the files about ZooKeeper, Solr, Flux and Argo CD have")
+	}
+	return f
+}
+
+func (s *side) newFile(path string, content *manifest.File, err error) *file {
 	f := &file{path: path, traits: traitsOf(content.Text()), sum: digest{}.with(content.Text()), err: err}
 	f.content, f.isObject = func() *manifest.File { return content }, strings.Contains("\n"+content.Text(), "\napiVersion:")
 	f.headers = sync.OnceValue(func() (all []manifest.Header) {
@@ -176,11 +184,23 @@ func (s *side) remember(path string, content *manifest.File, err error) *file {
 	})
 	if f.traits&referents != 0 {
 		for name := range referentsIn(content) {
-			s.named[name] = append(s.named[name], path)
+			f.names = append(f.names, name)
 		}
+	}
+	return f
+}
+
+// index lets deployers find the objects in a file.
+func (s *side) index(f *file) *file {
+	for _, name := range f.names {
+		s.named[name] = append(s.named[name], f.path)
 	}
 	s.traits |= f.traits
 	return f
+}
+
+func (s *side) remember(path string, content *manifest.File, err error) *file {
+	return s.index(s.newFile(path, content, err))
 }
 
 // headers parses one large document at a time.
