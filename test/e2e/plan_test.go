@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
 const readerOfClusters = `
@@ -50,5 +52,41 @@ func TestLivePlanNeedsOnlyToRead(t *testing.T) {
 
 	if unseen := plan(manifest("applied", "{}"), "--as=nobody").expect(t, 2, "cannot read the cluster"); strings.Contains(unseen, "1 to create") {
 		t.Error(unseen)
+	}
+}
+
+func TestLivePlanForeseesThatHelmRecreatesAHook(t *testing.T) {
+	t.Parallel()
+	c := borrowCluster(t)
+	c.eachHelm(t, func(t *testing.T, h helmTool, name string) {
+		manifest := text(zk(name, "{metadata: {annotations: {helm.sh/hook: 'post-install,post-upgrade'}}, spec: {persistence: {reclaimPolicy: Delete}}}"))
+		uid := func() string { return string(c.read(t, zk(name, "{}")).GetUID()) }
+		h.apply(t, name, manifest).expect(t, 0)
+		before := uid()
+		runCommand(t, c.Command("webhook", "plan", "--fail-on=delete-disks", "-"), manifest).expect(t, 1, "delete-disks", "helm.sh/hook")
+		if h.apply(t, name, manifest).expect(t, 0); uid() == before {
+			t.Error("Helm has kept the object")
+		}
+	})
+}
+
+// Helm 3 stands in for a helm-controller that applies client-side.
+func TestLivePlanAllowsForFluxUndoingEditsByHand(t *testing.T) {
+	t.Parallel()
+	c, r := borrowCluster(t), newGitRepository(t)
+	manifest := text(zk("orders", "spec: {replicas: 3}"))
+	c.helmTool(t, controlplane.Helm3, "helm").apply(t, "orders", manifest).expect(t, 0)
+	c.kubectl(t, "", "patch", "zk", "orders", "--type=json", "-p", `[{"op":"replace","path":"/metadata/managedFields/0/manager","value":"helm-controller"}]`).expect(t, 0)
+	c.kubectl(t, "", "patch", "zk", "orders", "--type=merge", "-p", `{"spec":{"replicas":5}}`).expect(t, 0)
+	r.write(t, map[string]string{"chart/Chart.yaml": ownChart["chart/Chart.yaml"], "chart/templates/zk.yaml": manifest})
+	plan := func() outcome { return r.run(t, "webhook plan .", "KUBECONFIG="+c.Kubeconfig) }
+	plan().expect(t, 0, "from 5 to 3", "cannot tell")
+	for setting, says := range map[string]string{
+		"driftDetection: {mode: warn}": "1 unchanged", "driftDetection: {mode: enabled}": "from 5 to 3", "upgrade: {force: true}": "from 5 to 3",
+	} {
+		r.write(t, map[string]string{"a.yaml": strings.Replace(ordersRelease, "kafka", "default", 1) + "  " + setting})
+		if said := plan().expect(t, 0, says); strings.Contains(said, "cannot tell") {
+			t.Error(said)
+		}
 	}
 }
