@@ -25,7 +25,7 @@ endif
 CONTROL_PLANE := $(SERVERS) $(KUBECTL)
 
 # The known images' versions of Java. Their updates are pinned, since a table of options is generated from them.
-JAVAS := 11.0.30 21.0.10
+JAVAS := 11.0.30 17.0.11 21.0.10
 JDKS := $(foreach version,$(JAVAS),bin/java$(basename $(basename $(version))))
 
 .PHONY: help build demo dev test test-unit test-e2e test-race test-zookeeper test-alerts test-node test-long
@@ -58,7 +58,7 @@ CONCURRENT = $(sort $(dir $(shell grep -rlE --include='*.go' '^[[:space:]]*go [a
 test-race: bin/helm ## Run the race detector on the packages that share memory between goroutines (needs a C compiler)
 	CGO_ENABLED=1 go test -race -timeout=30m -skip=TestAStateDumpOfFiveThousandNodes $(CONCURRENT)
 
-test-zookeeper: $(JDKS) ## Check the rules on zoo.cfg and the JVM against real ones (needs micromamba and Debian's zookeeper)
+test-zookeeper: $(JDKS) ## Check the rules on zoo.cfg and the JVM against real ones (needs micromamba and Maven)
 	go -C test test -count=1 -timeout=30m -tags=zookeeper ./zookeeper
 
 test-alerts: ## Test the alert rules (needs promtool, from Debian's prometheus)

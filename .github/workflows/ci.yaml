@@ -9,7 +9,7 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     timeout-minutes: 90
-    # The tests are written for Debian 12's ZooKeeper.
+    # .ci/run installs Debian's packages.
     container: golang:1.26-bookworm
     steps:
       - uses: actions/checkout@v4

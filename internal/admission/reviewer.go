@@ -70,6 +70,8 @@ type Request struct {
 	decodedOld *cluster.Cluster
 	// addedACLs names the ACL fields that the SolrCloud behind this cluster gains.
 	addedACLs []string
+	// spelling and oldSpelling are those of that SolrCloud, after and before the write.
+	spelling, oldSpelling *cluster.Spelling
 }
 
 // Verdict is the answer to a Request, with its paths as the user's manifest has them.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
@@ -55,10 +56,14 @@ func (r *Reviewer) reviewSolrCloud(
 		return Verdict{}, err
 	}
 
-	verdict, err := review(ctx, &Request{
+	inner := &Request{
 		Object: object, Old: old, IsManifest: request.IsManifest, WantsEffects: request.WantsEffects, Allow: request.Allow,
 		Helm: request.Helm, addedACLs: cloud.ACLsAddedTo(cmp.Or(before, request.OldCloud)),
-	})
+	}
+	if request.MayUseHelm4 || decoding.IsAppliedByHelm4(request.Object) {
+		inner.MayUseHelm4, inner.spelling, inner.oldSpelling = true, cloud.Spelling(), cmp.Or(before, request.OldCloud).Spelling()
+	}
+	verdict, err := review(ctx, inner)
 	if verdict.Findings.Denied() && cloud.MakesSameCluster(before) {
 		// This is the Solr operator writing its own defaults, and a denial would stop its reconcile.
 		verdict.Findings = slices.DeleteFunc(verdict.Findings,

@@ -11,7 +11,6 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -38,7 +37,7 @@ func (r *Reviewer) decode(request *Request) cluster.Update {
 	u := cluster.Update{Cluster: cluster.New(request.Object), Old: request.oldCluster(), Helm: request.Helm}
 	u.IsManifest, u.Audit, u.AddedSolrACLs = request.IsManifest, request.Audit, request.addedACLs
 	u.MayUseHelm4, u.Allow = request.MayUseHelm4 || decoding.IsAppliedByHelm4(request.Object), request.Allow
-	u.CRDIsUnprotected = r.CRDIsUnprotected
+	u.CRDIsUnprotected, u.SolrSpelling = r.CRDIsUnprotected, request.spelling
 	if r.Operator != nil {
 		u.Operator = r.Operator()
 	}
@@ -46,26 +45,29 @@ func (r *Reviewer) decode(request *Request) cluster.Update {
 	if u.Old != nil {
 		u.AssumeImage(defaults.Repository, defaults.Tag, u.Old)
 		u.Old.IsManifest, u.Old.Operator, u.Old.MayUseHelm4 = request.IsManifest, u.Operator, u.MayUseHelm4
-		u.Old.Image = r.imageOf(u.Old, defaults)
+		u.Old.SolrSpelling = request.oldSpelling
+		r.identifyImage(u.Old, defaults)
 	}
-	u.Image = r.imageOf(u.Cluster, defaults)
+	r.identifyImage(u.Cluster, defaults)
 	return u
 }
 
-// imageOf returns what is known about a cluster's image. A part that neither the spec nor the defaults name is up to
+// identifyImage sets what is known about a cluster's image. A part that neither the spec nor the defaults name is up to
 // the operator, and of a fork only the publisher may be known.
-func (r *Reviewer) imageOf(c *cluster.Cluster, defaults defaulting.Image) images.Image {
+func (r *Reviewer) identifyImage(c *cluster.Cluster, defaults defaulting.Image) {
+	c.LeavesToOperator.Repository = c.Written.Image.Repository == "" && defaults.Repository == ""
+	c.LeavesToOperator.Tag = c.Written.Image.Tag == "" && defaults.Tag == ""
 	repository, tag := c.Spec.Image.Repository, c.Spec.Image.Tag
-	if c.Written.Image.Repository == "" && defaults.Repository == "" {
+	if c.LeavesToOperator.Repository {
 		repository = ""
 		if c.Operator.Images != nil {
 			repository = c.Operator.Images.Repositories[0]
 		}
 	}
-	if c.Written.Image.Tag == "" && defaults.Tag == "" {
-		tag = ""
+	if c.LeavesToOperator.Tag {
+		tag = c.Operator.Tag
 	}
-	return r.ImageBases.Identify(repository, tag)
+	c.Image = r.ImageBases.Identify(repository, tag)
 }
 
 // rulesFor picks the rules that apply to a write. It returns nil if all do.
@@ -153,6 +155,7 @@ func (r *Reviewer) ask(ctx context.Context, request *Request, u cluster.Update) 
 	return r.Members.Ask(ctx, ensemble.Target{
 		Namespace: u.Namespace, Name: u.Name, PodsAreUnreadable: state.Pods.Failed(u.State),
 		ClientPort: running.ZookeeperPorts().Client, MaxClientCnxns: running.Spec.Conf.MaxClientCnxns,
+		IsSilentWithoutQuorum: running.IsSilentWithoutQuorum(),
 	})
 }
 

@@ -71,9 +71,8 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	}
 
 	began := time.Now()
-	all, listErr := judgeAll(cmd, chosen, "Auditing", func(ctx context.Context, cluster []byte) (a audited, err error) {
-		a.findings, a.stopsOperator, err = fleet.Audit(ctx, chosen.reviewer, cluster, began)
-		return a, err
+	all, listErr := judgeAll(cmd, chosen, "Auditing", func(ctx context.Context, cluster []byte) (fleet.Audited, error) {
+		return fleet.Audit(ctx, chosen.reviewer, cluster, began)
 	})
 	if listErr != nil && len(all) == 0 {
 		return listErr
@@ -85,6 +84,9 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	sayNotes(cmd, tally)
 	sayUnseen(cmd, lister.Unseen())
 	o.ask.sayUnseen(cmd)
+	if note := fleet.NoteOnImages(all); note != "" {
+		say(cmd, "%s", note)
+	}
 	if len(stoppers) > 0 {
 		say(cmd, "The operator cannot decode %s, and reconciles no cluster until that is fixed or deleted.", strings.Join(stoppers, ", "))
 	}
@@ -97,21 +99,16 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	return o.outcome(tally)
 }
 
-type audited struct {
-	findings      []check.Finding
-	stopsOperator bool
-}
-
 // report also names the clusters whose values stop the operator from listing any cluster.
-func (o *auditOptions) report(cmd *cobra.Command, all []audited) (tally *report.Report, stoppers []string) {
+func (o *auditOptions) report(cmd *cobra.Command, all []fleet.Audited) (tally *report.Report, stoppers []string) {
 	tally = o.start(cmd.OutOrStdout())
 	tally.Rank()
 	for _, cluster := range all {
-		if cluster.stopsOperator {
-			stoppers = append(stoppers, cluster.findings[0].Namespace+"/"+cluster.findings[0].Name)
+		if cluster.StopsOperator {
+			stoppers = append(stoppers, cluster.Findings[0].Namespace+"/"+cluster.Findings[0].Name)
 		}
-		shown := slices.DeleteFunc(slices.Clone(cluster.findings), o.hides)
-		tally.Hidden += len(cluster.findings) - len(shown)
+		shown := slices.DeleteFunc(slices.Clone(cluster.Findings), o.hides)
+		tally.Hidden += len(cluster.Findings) - len(shown)
 		tally.Add(check.Result{Findings: shown})
 	}
 	return tally, stoppers

@@ -7,12 +7,15 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-func TestEditsAndImagesGetTheirVerdicts(t *testing.T) {
+func TestEditsImagesAndReportsGetTheirVerdicts(t *testing.T) {
 	for _, c := range fixtures.CheckCases(t) {
 		t.Run(c.ID, func(t *testing.T) {
 			dir, args := t.TempDir(), []string{"check", "-o=json", "--kubernetes-version=1.34", "-"}
 			if c.Old != nil {
 				args = append(args, "--old", writeFile(t, dir, "old.json", string(c.Old)))
+			}
+			if c.CRD != "" {
+				args = append(args, adobesCRD(t))
 			}
 			state := ""
 			for _, object := range c.State {

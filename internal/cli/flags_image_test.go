@@ -5,14 +5,17 @@ import (
 	"testing"
 )
 
-const adobesField = "pod.env.valueFrom.fileKeyRef"
+// adobesCRD returns the flag for a CRD with the fields by which Adobe's releases of 2026 are told.
+func adobesCRD(t *testing.T, more ...string) string {
+	return "--crd=" + writeCRD(t, append(more, "pod.env.valueFrom.fileKeyRef", "volumes.ephemeral.volumeClaimTemplate.metadata.labels")...)
+}
 
 func TestAnImageIsKnownByTheCRDWhereNoneIsNamed(t *testing.T) {
 	const bigStart, heapVariable = "pod: {env: [{name: JVMFLAGS, value: -Xms2g}]}", "pod: {env: [{name: ZK_SERVER_HEAP, value: 2g}]}"
 	const collector = "pod: {env: [{name: JVMFLAGS, value: -XX:+UseSerialGC}]}"
-	adobe, otherFork := "--crd="+writeCRD(t, adobesField), "--crd="+writeCRD(t, "forksOwn")
+	adobe, otherFork := adobesCRD(t), "--crd="+writeCRD(t, "forksOwn")
 	check := func(fields string, flags ...string) result {
-		return webhook(t, head+"spec: {"+fields+"}", append([]string{"check", "-"}, flags...)...)
+		return webhook(t, head+"spec: {"+fields+"}", append([]string{"check", "-", "--rule=heap-unbounded=off"}, flags...)...)
 	}
 	check(bigStart).expect(t, 1, "[heap-invalid]")
 	check(bigStart, adobe).expect(t, 0, "0 warnings", "taken to be Adobe's")
@@ -39,7 +42,7 @@ func TestRulesAndPlansFollowAdobesOperator(t *testing.T) {
 		statefulSet = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk, labels: {owner-rv: "1"}}, spec: {replicas: 3, volumeClaimTemplates: [{metadata: {name: data}}]},
   status: {replicas: 3, readyReplicas: 3, currentRevision: b, updateRevision: `
 	)
-	dir, adobe := t.TempDir(), "--crd="+writeCRD(t, adobesField)
+	dir, adobe := t.TempDir(), adobesCRD(t)
 	old := "--old=" + writeFile(t, dir, "old.yaml", head+failed)
 	converged := "--state=" + writeFile(t, dir, "converged.yaml", statefulSet+"b}}")
 	stuck := "--state=" + writeFile(t, dir, "stuck.yaml", statefulSet+"c}}")
@@ -54,5 +57,9 @@ func TestRulesAndPlansFollowAdobesOperator(t *testing.T) {
 	const budget = head + "spec: {replicas: 5, maxUnavailableReplicas: 2}"
 	old = "--old=" + writeFile(t, dir, "five.yaml", edit)
 	webhook(t, budget, "plan", "-", old, adobe).expect(t, 0, "[budget-change-ignored]")
-	webhook(t, budget, "plan", "-", old, "--crd="+writeCRD(t, adobesField, "logging"), "--fail-on=warn").expect(t, 0, "PodDisruptionBudget follows")
+	webhook(t, budget, "plan", "-", old, adobesCRD(t, "logging"), "--fail-on=warn").expect(t, 0, "PodDisruptionBudget follows")
+
+	const logging = head + "spec: {replicas: 5, logging: debug}"
+	webhook(t, logging, "plan", "-", old, adobesCRD(t, "logging")).expect(t, 0, "restart", "spec.logging", "every member restarts")
+	webhook(t, logging, "plan", "-", "--old="+writeFile(t, dir, "same.yaml", logging), adobesCRD(t, "logging"), "--fail-on=restart").expect(t, 0)
 }

@@ -21,6 +21,10 @@ func writeCRD(t *testing.T, added ...string) string {
 	for _, path := range added {
 		parent, names := definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"], strings.Split(path, ".")
 		for _, name := range names[:len(names)-1] {
+			if child := parent.Properties[name]; child.Properties == nil && child.Items == nil {
+				child.Properties = map[string]apiextensionsv1.JSONSchemaProps{}
+				parent.Properties[name] = child
+			}
 			if parent = parent.Properties[name]; parent.Items != nil {
 				parent = *parent.Items.Schema
 			}

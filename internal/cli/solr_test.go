@@ -21,6 +21,9 @@ func shortField(field string) string {
 }
 
 func TestFindingsOnASolrCloudHaveItsFieldAndLine(t *testing.T) {
+	byHelm := func(manifest string) string {
+		return strings.Replace(manifest, solrHead, solrHead+"  labels: {app.kubernetes.io/managed-by: Helm}\n", 1)
+	}
 	for _, c := range []struct{ manifest, want, message string }{
 		{solrCloud("replicas: 3"), "", ""},
 		{solrHead, "", ""},
@@ -44,6 +47,13 @@ func TestFindingsOnASolrCloudHaveItsFieldAndLine(t *testing.T) {
 			"8 deny too-large ….ephemeral.emptydirvolumesource.sizeLimit", "",
 		},
 		{solrCloud("replica: 3"), "8 deny unknown-field ….replica", "did you mean spec.zookeeperRef.provided.replicas"},
+		{solrHead + "spec:\n  zookeeperref: {}\n", "6 deny unknown-field spec.zookeeperref", "did you mean spec.zookeeperRef?"},
+		{solrHead + "spec:\n  zookeeperRef: {provide: {}}\n", "6 deny unknown-field spec.zookeeperRef.provide", "did you mean spec.zookeeperRef.provided?"},
+		{solrHead + "spec:\n  zookeeperRef: {replicas: 5}\n", "6 deny unknown-field spec.zookeeperRef.replicas", "move it to spec.zookeeperRef.provided.replicas"},
+		{byHelm(solrCloud("zookeeperPodPolicy: {resources: {limits: {cpu: 1}}}")), "9 warn value-respelled ….zookeeperPodPolicy.resources.limits[cpu]", `write "1"`},
+		{byHelm(solrCloud("zookeeperPodPolicy: {resources: {limits: {cpu: '1'}}}", "image: {tag: 0.2.15}", "chroot: /a", solrDisks)), "", ""},
+		{byHelm(solrHead + "spec: {}"), "", ""},
+		{solrCloud("zookeeperPodPolicy: {resources: {limits: {cpu: 1}}}"), "", ""},
 		{solrCloud("resources: {}"), "8 deny unknown-field ….resources", "move it to spec.zookeeperRef.provided.zookeeperPodPolicy.resources"},
 		{solrCloud("triggerRollingRestart: true"), "8 deny unknown-field ….triggerRollingRestart", "zookeeperPodPolicy.annotations"},
 		{

@@ -83,8 +83,8 @@ type round struct {
 	err      error
 	// isHopeless is set if waiting cannot help, as when a right is missing.
 	isHopeless bool
-	// lacksStatefulSets is set if reading those has failed in a way that may pass. A roll may then be under way unseen.
-	lacksStatefulSets bool
+	// unread is a kind of child whose reading has failed in a way that may pass, or nil. An edit may then be on its way unseen.
+	unread *state.Kind
 }
 
 func lacksRight(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
@@ -107,8 +107,8 @@ func (r round) awaited() string {
 	if len(r.statuses) == 0 {
 		return "there is no cluster"
 	}
-	if r.lacksStatefulSets {
-		return "the StatefulSets cannot be read"
+	if r.unread != nil {
+		return "the " + r.unread.Name + "s cannot be read"
 	}
 	return ""
 }
@@ -130,8 +130,11 @@ func askFleet(cmd *cobra.Command, f *selection, names []string) (r round) {
 	defer func() {
 		r.unseen = slices.Concat(reader.Unseen(), asker.Unseen())
 		r.isHopeless = lacksRight(r.err) || lacksRight(reader.Failure(state.Pods.Kind)) || asker.IsForbidden()
-		failure := reader.Failure(state.StatefulSets.Kind)
-		r.lacksStatefulSets = failure != nil && !lacksRight(failure)
+		for _, kind := range state.ChildKinds() {
+			if failure := reader.Failure(kind); failure != nil && !lacksRight(failure) {
+				r.unread = cmp.Or(r.unread, kind)
+			}
+		}
 	}()
 	if len(names) == 0 {
 		r.statuses, r.err = judgeAll(cmd, f, "Asking", judge)

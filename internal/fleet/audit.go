@@ -19,17 +19,23 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// Audit returns the findings on one cluster, given as the JSON of v1beta1. Ages count up to now.
-// stopsOperator is set if the cluster keeps the operator from listing any.
-func Audit(
-	ctx context.Context, reviewer *admission.Reviewer, encoded []byte, now time.Time,
-) (findings []check.Finding, stopsOperator bool, _ error) {
+// Audited is the result for one cluster.
+type Audited struct {
+	Findings []check.Finding
+	// StopsOperator is set if the cluster keeps the operator from listing any.
+	StopsOperator bool
+
+	age imageAge
+}
+
+// Audit judges one cluster, given as the JSON of v1beta1. Ages count up to now.
+func Audit(ctx context.Context, reviewer *admission.Reviewer, encoded []byte, now time.Time) (Audited, error) {
 	request, err := newRequest(encoded, now)
 	if err != nil {
-		return nil, false, err
+		return Audited{}, err
 	}
 	verdict, err := reviewer.Review(ctx, request)
-	return reported(request, verdict.Findings), verdict.Findings.StopsOperator(), err
+	return Audited{reported(request, verdict.Findings), verdict.Findings.StopsOperator(), ageOf(verdict.Audited)}, err
 }
 
 // newRequest returns the request that audits a stored cluster.

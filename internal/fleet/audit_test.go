@@ -40,10 +40,10 @@ func troubleOf(t *testing.T, fragment string, around ...string) string {
 		mustPass(t, store.Add(encoded, "default"))
 	}
 	reviewer := admissiontest.WithState(admissiontest.Reviewer(t, rules.All()), store)
-	findings, _, err := Audit(t.Context(), reviewer, fixtures.Cluster(fragment), noon)
+	audited, err := Audit(t.Context(), reviewer, fixtures.Cluster(fragment), noon)
 	mustPass(t, err)
 	var lines []string
-	for _, f := range findings {
+	for _, f := range audited.Findings {
 		if f.InTrouble {
 			lines = append(lines, f.Rule+" "+f.Field+": "+f.Message)
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
@@ -23,6 +24,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble/ensembletest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
@@ -171,26 +173,35 @@ func statefulSet(replicas int) []string {
 func TestVoters(t *testing.T) {
 	const leftover, notVoting = "leftover-voter", "member-not-voting"
 	elsewhere := edits("server.4=zk-3.", "server.4=old-host.")
+	offset := func(all members) {
+		for _, m := range all {
+			m.Offset = 10
+		}
+	}
 	observes := all(voting(2, 3), role(ensemble.Observer, 0), following(1))
 	run(t, map[string]scenario{
-		"sound":                     {},
-		"one is left over":          {change: voting(1, 2, 3, 4), want: leftover},
-		"two are left over":         {change: voting(1, 2, 3, 4, 5), want: leftover},
-		"it has just left":          {change: voting(1, 2, 3, 4), later: voting(1, 2, 3)},
-		"its pod is still leaving":  {cluster: withSpec("replicas: 2"), change: terminating(2, time.Minute)},
-		"the scale-down is held":    {around: statefulSet(5), change: voting(1, 2, 3, 4, 5)},
-		"a voter follows from afar": {change: all(voting(1, 2, 3, 4), elsewhere, following(3))},
-		"a voter afar is gone":      {change: all(voting(1, 2, 3, 4), elsewhere), want: leftover},
-		"a pod is being replaced":   {change: all(func(m members) { m[0].Pod = nil }, following(1))},
-		"a member is missing":       {change: all(voting(2, 3), following(1)), want: notVoting},
-		"a member observes":         {change: observes, want: notVoting},
-		"a member is joining":       {change: all(observes, func(m members) { m[0].UnreadyFor(time.Minute) })},
-		"its probe never promotes":  {change: all(observes, func(m members) { m[0].UnreadyFor(time.Hour) }), want: notVoting},
-		"the leader vouches":        {change: role(ensemble.Unknown, 0)},
-		"the leader misses one":     {change: all(role(ensemble.Unknown, 0), following(1))},
-		"only a follower answers":   {change: role(ensemble.Unknown, 0, 2)},
-		"nobody answers":            {change: role(ensemble.Unknown, 0, 1, 2)},
-		"nobody tells the voters":   {change: voting()},
+		"sound":                      {},
+		"one is left over":           {change: voting(1, 2, 3, 4), want: leftover},
+		"two are left over":          {change: voting(1, 2, 3, 4, 5), want: leftover},
+		"it has just left":           {change: voting(1, 2, 3, 4), later: voting(1, 2, 3)},
+		"its pod is still leaving":   {cluster: withSpec("replicas: 2"), change: terminating(2, time.Minute)},
+		"the scale-down is held":     {around: statefulSet(5), change: voting(1, 2, 3, 4, 5)},
+		"a voter follows from afar":  {change: all(voting(1, 2, 3, 4), elsewhere, following(3))},
+		"a voter afar is gone":       {change: all(voting(1, 2, 3, 4), elsewhere), want: leftover},
+		"a pod is being replaced":    {change: all(func(m members) { m[0].Pod = nil }, following(1))},
+		"a member is missing":        {change: all(voting(2, 3), following(1)), want: notVoting},
+		"a member observes":          {change: observes, want: notVoting},
+		"a member is joining":        {change: all(observes, func(m members) { m[0].UnreadyFor(time.Minute) })},
+		"its probe never promotes":   {change: all(observes, func(m members) { m[0].UnreadyFor(time.Hour) }), want: notVoting},
+		"the leader vouches":         {change: role(ensemble.Unknown, 0)},
+		"the leader misses one":      {change: all(role(ensemble.Unknown, 0), following(1))},
+		"only a follower answers":    {change: role(ensemble.Unknown, 0, 2)},
+		"nobody answers":             {change: role(ensemble.Unknown, 0, 1, 2)},
+		"with an offset":             {change: offset},
+		"an offset, and one unknown": {change: all(offset, role(ensemble.Unknown, 0))},
+		"an offset, and a leftover":  {change: all(offset, voting(1, 2, 3, 4)), want: leftover},
+		"an offset, and an observer": {change: all(offset, observes), want: notVoting},
+		"nobody tells the voters":    {change: voting()},
 	})
 }
 
@@ -201,6 +212,7 @@ func TestServing(t *testing.T) {
 	run(t, map[string]scenario{
 		"one is idle":              {change: idle, want: "member-not-serving"},
 		"on ephemeral storage":     {cluster: ephemeral, change: idle, want: "member-not-serving"},
+		"it cannot take a znode":   {change: all(idle, func(m members) { m[0].Log = "Unreasonable length = 4194400" }), want: "member-not-serving"},
 		"it has just started":      {change: all(idle, justReady)},
 		"nobody leads":             {change: noLeader, want: "no-quorum"},
 		"nobody leads in a roll":   {change: all(noLeader, justReady)},
@@ -264,17 +276,20 @@ func TestRisks(t *testing.T) {
 	large := edits("67109442", "1000000000")
 	const full, crowded = "disk-nearly-full", "quorum-on-one-node"
 	run(t, map[string]scenario{
-		"nearly full":           {around: pvc("1Gi", "1Gi"), change: large, want: full},
-		"a larger volume":       {around: pvc("1Gi", "2Gi"), change: large},
-		"only reserved space":   {around: pvc("64Mi", "64Mi")},
-		"a limited emptyDir":    {cluster: withSpec("storageType: ephemeral, ephemeral: {emptydirvolumesource: {sizeLimit: 1Gi}}"), change: large, want: full},
-		"an unlimited one":      {cluster: ephemeral, change: large},
-		"spread":                {around: nodes("", "", "")},
-		"two on one node":       {around: nodes("", "", ""), change: on("0", "0"), want: crowded},
-		"the only node":         {around: nodes(""), change: on("0", "0", "0")},
-		"both nodes are used":   {around: nodes("", ""), change: on("0", "0", "1")},
-		"one of two nodes":      {around: nodes("", ""), change: on("0", "0", "0"), want: crowded},
-		"the others are closed": {around: nodes("", "unschedulable: true", "taints: [{key: a, effect: NoSchedule}]"), change: on("0", "0", "0")},
+		"nearly full":             {around: pvc("1Gi", "1Gi"), change: large, want: full},
+		"a larger volume":         {around: pvc("1Gi", "2Gi"), change: large},
+		"with snapshots to spare": {cluster: withSpec("config: {autoPurgeSnapRetainCount: 9}"), around: pvc("1Gi", "1Gi"), change: large, want: full},
+		"clients at the limit":    {cluster: withSpec("config: {maxClientCnxns: 1}"), change: edits("Cnxns=60", "Cnxns=1"), want: "clients-at-limit"},
+		"clients below the limit": {cluster: withSpec("config: {maxClientCnxns: 2}"), change: edits("Cnxns=60", "Cnxns=2")},
+		"only reserved space":     {around: pvc("64Mi", "64Mi")},
+		"a limited emptyDir":      {cluster: withSpec("storageType: ephemeral, ephemeral: {emptydirvolumesource: {sizeLimit: 1Gi}}"), change: large, want: full},
+		"an unlimited one":        {cluster: ephemeral, change: large},
+		"spread":                  {around: nodes("", "", "")},
+		"two on one node":         {around: nodes("", "", ""), change: on("0", "0"), want: crowded},
+		"the only node":           {around: nodes(""), change: on("0", "0", "0")},
+		"both nodes are used":     {around: nodes("", ""), change: on("0", "0", "1")},
+		"one of two nodes":        {around: nodes("", ""), change: on("0", "0", "0"), want: crowded},
+		"the others are closed":   {around: nodes("", "unschedulable: true", "taints: [{key: a, effect: NoSchedule}]"), change: on("0", "0", "0")},
 	})
 }
 
@@ -292,23 +307,53 @@ func TestStalls(t *testing.T) {
 			}}
 		}
 	}
+	stuck := func(ordinal int) func(members) {
+		return func(m members) {
+			m[ordinal].UnreadyFor(time.Hour).Waits("ImagePullBackOff", 0)
+			m[1].Role, m[1].Following = ensemble.Leader, 1
+			m[2-ordinal].Role = ensemble.Follower
+		}
+	}
+	fullStop := all(waits(time.Minute, "CrashLoopBackOff", 3, ""), func(m members) { m[1].Pod, m[2].Pod = nil, nil })
+	killed := func(restarts int32, reason string, ago time.Duration, log string) func(members) {
+		return func(m members) { m[0].Killed(restarts, reason, ago).Log = log }
+	}
+	rolling := []string{strings.TrimSuffix(statefulSet(3)[0], "}") + ", status: {currentRevision: a, updateRevision: b}}"}
+	revisions := func(names ...string) func(members) {
+		return func(m members) {
+			for ordinal, name := range names {
+				m[ordinal].Pod.Labels[appsv1.StatefulSetRevisionLabel] = name
+			}
+		}
+	}
 	removed := all(waits(time.Second, "CrashLoopBackOff", 1, "+ PASSWORD=hunter2\nMy id 1 not in the peer list"), voting(2, 3))
 	atRest := `{metadata: {managedFields: [{time: "2020-01-01T00:00:00Z"}]}, ` + formed + "}"
 	run(t, map[string]scenario{
-		"an old member's disk":     {change: removed, want: stalled},
-		"and the others unknown":   {change: all(removed, role(ensemble.Unknown, 1)), want: stalled},
-		"one exit at a start":      {change: waits(20*time.Second, "CrashLoopBackOff", 1, "")},
-		"a crash loop":             {change: waits(time.Minute, "CrashLoopBackOff", 3, "hunter2: No space left on device"), want: stalled},
-		"a first failed pull":      {change: waits(time.Minute, "ImagePullBackOff", 0, "")},
-		"no image":                 {change: waits(3*time.Minute, "ImagePullBackOff", 0, ""), want: stalled},
-		"a slow pull":              {change: waits(3*time.Minute, "ContainerCreating", 0, "")},
-		"an autoscaler has time":   {change: unschedulable(5 * time.Minute)},
-		"no node":                  {change: unschedulable(time.Hour), want: stalled},
-		"a probe that fails":       {change: func(m members) { m[0].UnreadyFor(time.Hour) }, want: stalled},
-		"a pod stops":              {change: terminating(0, time.Second)},
-		"a pod never stops":        {change: terminating(0, -time.Hour), want: stalled},
-		"a pod is refused":         {cluster: atRest, around: statefulSet(3), change: func(m members) { m[0].Pod = nil }, want: stalled},
-		"a pod is about to return": {around: statefulSet(3), change: func(m members) { m[0].Pod = nil }},
+		"an old member's disk":       {change: removed, want: stalled},
+		"and the others unknown":     {change: all(removed, role(ensemble.Unknown, 1)), want: stalled},
+		"one exit at a start":        {change: waits(20*time.Second, "CrashLoopBackOff", 1, "")},
+		"a crash loop":               {change: waits(time.Minute, "CrashLoopBackOff", 3, "hunter2: No space left on device"), want: stalled},
+		"a large znode":              {change: waits(time.Minute, "CrashLoopBackOff", 3, "Unreasonable length = 4194400"), want: stalled},
+		"a new kernel":               {change: waits(time.Minute, "CrashLoopBackOff", 3, "at jdk.internal.platform.cgroupv2.CgroupV2Subsystem.getInstance"), want: stalled},
+		"a full stop with Netty":     {cluster: withSpec("config: {additionalConfig: {serverCnxnFactory: " + zookeeper.NettyFactory + "}}"), change: fullStop, want: stalled},
+		"the fix has come":           {around: rolling, change: all(revisions("a", "a", "bad"), stuck(2)), want: stalled},
+		"the fix would not reach it": {around: rolling, change: all(revisions("a", "a", "a"), stuck(0)), want: stalled},
+		"the fix after a full stop":  {around: rolling, change: all(revisions("a", "a", "a"), fullStop), want: stalled},
+		"killed for its memory":      {change: killed(14, "OOMKilled", time.Minute, ""), want: "member-killed"},
+		"killed for its heap":        {change: killed(3, "Error", time.Minute, "java.lang.OutOfMemoryError: hunter2"), want: "member-killed"},
+		"killed by its probe":        {change: killed(3, "Error", time.Minute, ""), want: "member-killed"},
+		"killed once":                {change: killed(1, "OOMKilled", time.Minute, "")},
+		"killed long ago":            {change: killed(14, "OOMKilled", time.Hour, "")},
+		"a first failed pull":        {change: waits(time.Minute, "ImagePullBackOff", 0, "")},
+		"no image":                   {change: waits(3*time.Minute, "ImagePullBackOff", 0, ""), want: stalled},
+		"a slow pull":                {change: waits(3*time.Minute, "ContainerCreating", 0, "")},
+		"an autoscaler has time":     {change: unschedulable(5 * time.Minute)},
+		"no node":                    {change: unschedulable(time.Hour), want: stalled},
+		"a probe that fails":         {change: func(m members) { m[0].UnreadyFor(time.Hour) }, want: stalled},
+		"a pod stops":                {change: terminating(0, time.Second)},
+		"a pod never stops":          {change: terminating(0, -time.Hour), want: stalled},
+		"a pod is refused":           {cluster: atRest, around: statefulSet(3), change: func(m members) { m[0].Pod = nil }, want: stalled},
+		"a pod is about to return":   {around: statefulSet(3), change: func(m members) { m[0].Pod = nil }},
 	})
 }
 
@@ -324,6 +369,7 @@ func TestPlansCountTheRealVoters(t *testing.T) {
 		{"a roll with a leftover", "", roll, voting(1, 2, 3, 4), true},
 		{"a roll with a non-voter", "", roll, all(voting(2, 3), following(1)), true},
 		{"a roll with an idle member", "", roll, all(role(ensemble.NotServing, 0), following(1)), true},
+		{"the repair of a member that is down", "", roll, all(func(m members) { m[0].UnreadyFor(time.Hour).Waits("ErrImagePull", 0) }, following(1)), false},
 		{"a roll with unknown members", "", roll, role(ensemble.Unknown, 0, 2), false},
 		{"no roll with a leftover", "", "clientService: {annotations: {a: b}}", voting(1, 2, 3, 4), false},
 		{"a roll after the leftover's pod returns", "", "replicas: 5, " + roll, voting(1, 2, 3, 4), false},
@@ -356,4 +402,39 @@ func statefulSetOf(t *testing.T, spec string) []string {
 	encoded, err := json.Marshal(cluster.New(admissiontest.Resource(t, fixtures.Cluster(withSpec(spec)))).StoredStatefulSet())
 	mustPass(t, err)
 	return []string{string(encoded)}
+}
+
+func TestAnEditIsPendingUntilEveryChildHasIt(t *testing.T) {
+	const spec = "pod: {serviceAccountName: own}"
+	childrenOf := func(spec, passedOn string) (objects map[string]string) {
+		c := cluster.New(admissiontest.Resource(t, fixtures.Cluster(withSpec(spec))))
+		objects, c.Children().StatefulSet.Labels = map[string]string{}, map[string]string{"owner-rv": passedOn}
+		c.Children().ServiceAccount.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}
+		for _, child := range c.Children().All() {
+			child.Object.SetOwnerReferences([]metav1.OwnerReference{{Kind: "ZookeeperCluster", Name: "zk", Controller: new(true)}})
+			encoded, err := json.Marshal(child.Object)
+			mustPass(t, err)
+			objects[child.Kind+" "+child.Object.GetName()] = string(encoded)
+		}
+		return objects
+	}
+	const snapCount, annotated = spec + ", config: {snapCount: 7}", spec + ", clientService: {annotations: {a: b}}"
+	for _, c := range []struct{ was, now, passedOn, want string }{
+		{spec, spec, "1", ""},
+		{spec, snapCount, "1", "ConfigMap zk-configmap"},
+		{spec, "pod: {serviceAccountName: own, imagePullSecrets: [{name: a}]}", "1", "ServiceAccount own"},
+		{annotated, spec, "1", "Service zk-client"},
+		{spec, annotated, "2", "Service zk-client"},
+		{spec, spec + ", adminServerService: {external: true}", "2", "Service zk-admin-server"},
+		// These differences come from a fork or a mutating webhook.
+		{spec, snapCount, "2", ""},
+		{annotated, spec, "2", ""},
+	} {
+		around := scenario{around: slices.Collect(maps.Values(childrenOf(c.was, c.passedOn)))}
+		status, err := StatusOf(t.Context(), around.reviewer(t), fixtures.Cluster(`{metadata: {resourceVersion: "2"}, `+withSpec(c.now)[1:]))
+		mustPass(t, err)
+		if got := strings.TrimPrefix(status.Pending, "the spec has yet to reach the "); got != c.want {
+			t.Errorf("%+v: got %q", c, status.Pending)
+		}
+	}
 }

@@ -148,8 +148,20 @@ func (e *evaluation) objectFindings(ctx context.Context, rules []*Rule) Findings
 		return dropMisreadings(collect(ctx, &e.found, rules, c, func(rule *Rule) check[*cluster.Cluster] { return rule.Object }), c)
 	}
 	findings := findingsOn(e.Cluster, rules)
-	if e.Old == nil || len(findings) == 0 {
+	if e.Old == nil {
 		return findings
+	}
+	var setOff Findings
+	switch was, now := e.Old.Spec.Replicas, e.Spec.Replicas; {
+	case was == now || e.NoMemberRan():
+	case now > was:
+		setOff = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !f.stopsJoining })
+	default:
+		// The members that leave still run with the old spec.
+		setOff = slices.DeleteFunc(findingsOn(e.Old, rules), func(f Finding) bool { return !f.stopsLeaving })
+	}
+	if len(findings) == 0 {
+		return blameSize(nil, setOff, e.Update)
 	}
 	if e.State != nil && !e.CreatesPods() {
 		// New pods meet today's LimitRanges and the like, so a fault that rests on those is old only without new pods.
@@ -162,7 +174,7 @@ func (e *evaluation) objectFindings(ctx context.Context, rules []*Rule) Findings
 	if len(added) > 0 && e.Old.Image != e.Image {
 		blameImage(added, addedTo(e.Old.OnImage(e.Image)), e.Cluster)
 	}
-	return added
+	return blameSize(added, setOff, e.Update)
 }
 
 func (e *evaluation) stateFindings(ctx context.Context, rules []*Rule) Findings {

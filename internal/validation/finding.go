@@ -48,6 +48,8 @@ type Finding struct {
 	hiddenBy     []fieldpath.Path
 	betweenItems bool
 	causes       []fieldpath.Path
+	stopsJoining bool
+	stopsLeaving bool
 }
 
 // Fix sets the remedy.
@@ -103,6 +105,18 @@ func (f *Finding) CausedBy(paths ...fieldpath.Path) *Finding {
 // BetweenItems marks a clash between list items. Their order decides which is blamed, so the ratchet ignores it.
 func (f *Finding) BetweenItems() *Finding {
 	f.betweenItems = true
+	return f
+}
+
+// StopsJoining marks a fault that running members do not show, and new ones do. A scale-up reports it even if it is old.
+func (f *Finding) StopsJoining() *Finding {
+	f.stopsJoining = true
+	return f
+}
+
+// StopsHelper marks a fault that keeps members from both joining and leaving. Any change of size reports it even if it is old.
+func (f *Finding) StopsHelper() *Finding {
+	f.stopsJoining, f.stopsLeaving = true, true
 	return f
 }
 

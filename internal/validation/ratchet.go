@@ -60,7 +60,6 @@ var imageField = specField.Child("image")
 // the new image too. Every other one is about a setting that the update leaves alone and that was sound, so it becomes a
 // warning about the image.
 func blameImage(added, onAnyImage Findings, c *cluster.Cluster) {
-
 	edited := sets.New[string]()
 	for _, f := range onAnyImage {
 		edited.Insert(f.identity())
@@ -73,6 +72,26 @@ func blameImage(added, onAnyImage Findings, c *cluster.Cluster) {
 			f.Field, f.onlyWarns = imageField, true
 		}
 	}
+}
+
+var replicasField = specField.Child("replicas")
+
+// blameSize adds the old faults that a change of size sets off, as warnings about that change.
+func blameSize(added, setOff Findings, u cluster.Update) Findings {
+	holder := u.Cluster
+	if u.Spec.Replicas < u.Old.Spec.Replicas {
+		holder = u.Old
+	}
+	setOff = slices.DeleteFunc(setOff, func(f Finding) bool {
+		return slices.ContainsFunc(added, func(other Finding) bool { return other.Rule == f.Rule && other.Field.Equal(f.Field) })
+	})
+	for _, f := range setOff {
+		redactFinding(&f, holder)
+		f.Problem = phrase.Of("at %s, %s", f.Field, f.Problem)
+		f.Field, f.onlyWarns = replicasField, true
+		added = append(added, f)
+	}
+	return added
 }
 
 func hasOldCauses(f Finding, before, after side) bool {

@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/operators"
 )
 
 const readerOfClusters = `
@@ -89,4 +93,38 @@ func TestLivePlanAllowsForFluxUndoingEditsByHand(t *testing.T) {
 			t.Error(said)
 		}
 	}
+}
+
+// A pod has only a hash of its template, which must come out as the real controller's does.
+func TestThePlanOfAWayBackNamesOnlyThePodsThatTheRollHasReached(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, "")
+	kubelet, stopKubelet := context.WithCancel(t.Context())
+	defer stopKubelet()
+	check(t, errors.Join(operators.StartStatefulSetController(t.Context(), c.Config), operators.ReportPodsReady(kubelet, c.Config)))
+	manifest := func(replicas int, revision string) string {
+		return text(zk("zk", fmt.Sprintf("spec: {replicas: %d, pod: {annotations: {revision: %s}}}", replicas, revision)))
+	}
+	apply := func(revision, status string) {
+		c.kubectl(t, manifest(3, revision), "apply", "-f", "-").expect(t, 0)
+		eventually(t, "the StatefulSet has "+status, func() error {
+			err := c.reconcile(t, "zk")
+			got := c.kubectl(t, "", "get", "sts", "-o=jsonpath={.items[*].status.readyReplicas} ready, {.items[*].status.updatedReplicas} updated")
+			if said := got.expect(t, 0); said != status {
+				return fmt.Errorf("it has %s (%w)", said, err)
+			}
+			return nil
+		})
+	}
+	apply("a", "3 ready, 3 updated")
+	check(t, c.reconcile(t, "zk"))
+	stopKubelet()
+	apply("b", "2 ready, 1 updated")
+
+	plan := func(manifest string) outcome {
+		return runCommand(t, c.Command("webhook", "plan", "--ask-members=false", "--rule=scale-down-loses-quorum=off", "-"), manifest)
+	}
+	plan(manifest(3, "a")).expect(t, 0, "zk-2 restarts, and the others have these settings still")
+	plan(manifest(3, "c")).expect(t, 0, "every member restarts")
+	plan(manifest(2, "b")).expect(t, 0, "the roll that is under way then goes on; with fewer than 3 members there is no quorum")
 }

@@ -291,7 +291,7 @@ func TestTheOperatorIsReplacedInPlace(t *testing.T) {
 	if len(steps) != 2 {
 		t.Fatalf("the page has %v", steps)
 	}
-	sh, filledIn := c.newShell(t, t.TempDir()), strings.NewReplacer("PATH-TO-THE-FORK", fork, "OPERATOR-NAMESPACE", "default --no-hooks")
+	sh, filledIn := c.newShell(t, t.TempDir()), strings.NewReplacer("oci://ghcr.io/adobe/helm-charts", fork+"/charts", "OPERATOR-NAMESPACE", "default --no-hooks")
 	for _, step := range steps {
 		runCommand(t, sh.command(filledIn.Replace(step.Text)), "").expect(t, 0)
 	}

@@ -4,8 +4,17 @@ package node
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/samuel/go-zookeeper/zk"
+	corev1 "k8s.io/api/core/v1"
+
+	ensemblemodel "github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 const newClientPort = "spec: {ports: [{name: client, containerPort: 12181}]}"
@@ -164,28 +173,95 @@ func TestPodAnnotationAppliesAConfigEdit(t *testing.T) {
 	}
 }
 
+const missingImage = "spec: {image: {tag: missing}}"
+
+// upgradeToNothing leaves the last member stuck on an image that does not exist.
+func (e *ensemble) upgradeToNothing() {
+	e.t.Helper()
+	check(e.t, e.await("a current version", func() bool { return e.cluster().Status.CurrentVersion != "" }))
+	e.edit(missingImage)
+	check(e.t, e.await("the upgrade to be stuck", func() bool {
+		return e.cluster().Status.IsClusterInUpgradingState() && slices.ContainsFunc(e.pods(), func(pod corev1.Pod) bool {
+			return ensemblemodel.PodOf(&pod).HasFailed
+		})
+	}))
+}
+
+// failUpgrade writes what the operator would after ten minutes.
+func (e *ensemble) failUpgrade() {
+	e.t.Helper()
+	e.kubectl("patch", "zk", e.name, "--subresource=status", "--type=merge", "--patch",
+		`{"status":{"conditions":[{"type":"Upgrading","status":"True"},{"type":"Error","status":"True","reason":"UpgradeFailed"}]}}`)
+}
+
 func TestRollbackAfterAFailedUpgrade(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(1))
-	running := func() string { return e.statefulSet().Spec.Template.Spec.Containers[0].Image }
-	working := running()
-	e.edit("spec: {image: {tag: missing, pullPolicy: Never}}")
-	check(t, e.await("the upgrade to begin", func() bool { return e.cluster().Status.IsClusterInUpgradingState() }))
-	// The operator would say so itself after ten minutes.
-	e.kubectl("patch", "zk", e.name, "--subresource=status", "--type=merge", "--patch",
-		`{"status":{"conditions":[{"type":"Upgrading","status":"True"},{"type":"Error","status":"True","reason":"UpgradeFailed"}]}}`)
+	e.upgradeToNothing()
+	e.failUpgrade()
 
-	rollback := "spec: {image: {tag: " + image.Tag + ", pullPolicy: Always}}"
-	message := e.objection("upgrade-failed", rollback)
-	e.edit(rollback)
+	message := e.objection("upgrade-failed", image.Fragment())
+	e.edit(image.Fragment())
 	e.mustFail("has not reached the StatefulSet")
 
 	if output, err := e.paste(message); err != nil {
 		t.Fatal(err, output)
 	}
-	check(t, e.await("the rollback to reach the StatefulSet", func() bool { return running() == working }))
-	e.mustFail("ErrImageNeverPull")
+	e.replaceStalledPods()
+}
 
-	e.deletePod(0)
-	e.mustWork()
+func (e *ensemble) stopEveryMember() {
+	e.t.Helper()
+	e.kubectl("delete", "pods", "--selector=app="+e.name, "--grace-period=1", "--wait=false")
+}
+
+func TestAFullStopWithNetty(t *testing.T) {
+	t.Parallel()
+	const netty = "spec: {config: {additionalConfig: {serverCnxnFactory: " + zookeeper.NettyFactory + "}}}"
+	isWarned := hasFinding(findingsOf(t, manifestOf(t, netty)), "netty-blocks-restart")
+	e := formed(t, quickProbes, replicas(3), netty)
+	e.stopEveryMember()
+	if !isWarned {
+		e.mustWork()
+		return
+	}
+	e.foundSaying("member-stalled", "set the tag "+standins.LastPravega.Tag)
+	if status, err := e.status(); err != nil || status.Members[0].Role != "not-serving" {
+		t.Errorf("%v: %+v", err, status)
+	}
+	e.editHeeding("netty-blocks-restart", standins.LastPravega.Fragment())
+	e.replaceStalledPods()
+}
+
+func variable(name, value string) string {
+	return fmt.Sprintf("spec: {pod: {env: [{name: %s, value: %q}]}}", name, value)
+}
+
+func TestMaxBufferRemovedUnderALargeZnode(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(3), variable("SERVER_JVMFLAGS", "-Djute.maxbuffer=8388608"))
+	_, err := e.session(0).Create("/large", make([]byte, 4<<20), 0, zk.WorldACL(zk.PermAll))
+	check(t, err)
+	e.editDespite("max-buffer-lowered", "spec: {pod: {env: null}}")
+	option := regexp.MustCompile(`-Djute.maxbuffer=\d+`).FindString(e.foundSaying("member-stalled", "Unreasonable length"))
+	e.editHeeding("max-buffer-lowered", variable("SERVER_JVMFLAGS", option))
+	e.replaceStalledPods()
+}
+
+func TestANewUserUnderOnRootMismatch(t *testing.T) {
+	t.Parallel()
+	start := func(t *testing.T) *ensemble {
+		t.Parallel()
+		return formed(t, quickProbes, replicas(1), "spec: {pod: {securityContext: {fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch}}}")
+	}
+	t.Run("example", func(t *testing.T) {
+		e := start(t)
+		e.editDespite("user-cannot-start", "spec: {pod: {securityContext: {runAsUser: 1000}}}")
+		e.mustFail("Cannot write to data directory")
+	})
+	t.Run("remedy", func(t *testing.T) {
+		e := start(t)
+		e.editHeeding("user-cannot-start", "spec: {pod: {securityContext: {runAsUser: 1000, fsGroupChangePolicy: Always}}}")
+		e.mustWork()
+	})
 }

@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 var pace = flag.Duration("pace", 2500*time.Millisecond, "time between two ensembles' starts, for each member: a starved machine makes false failures")
@@ -45,6 +46,8 @@ type ensemble struct {
 	// hasZnode means that one was written, which every member must keep from then on.
 	hasZnode bool
 	patience time.Duration
+	// firstID is that of member 0.
+	firstID int
 }
 
 // manifestOf lays YAML fragments over each other as merge patches, and returns a whole object as JSON.
@@ -77,10 +80,12 @@ func replicas(count int) string { return fmt.Sprintf("spec: {replicas: %d}", cou
 // create applies a manifest under a name of its own, and deletes it when the test ends.
 func create(t *testing.T, fragments ...string) *ensemble {
 	t.Helper()
-	e := &ensemble{t: t, name: fmt.Sprint("zk", ensembleCount.Add(1)), patience: *patience}
-	// Adobe's JVM keeps a replaced member's old address for a minute, so a roll can stand still for that long.
-	e.patience += onEach(0, time.Minute)
+	e := &ensemble{t: t, name: fmt.Sprint("zk", ensembleCount.Add(1)), patience: *patience, firstID: 1}
 	object := objectOf(t, namespace, e.name, fragments...)
+	if repository, _, _ := unstructured.NestedString(object.Object, "spec", "image", "repository"); repository == standins.Adobe.Repository {
+		// Adobe's JVM keeps a replaced member's old address for a minute, so a roll can stand still for that long.
+		e.patience += time.Minute
+	}
 	startGate.Lock()
 	defer startGate.Unlock()
 	check(t, kube.Create(t.Context(), object, client.FieldValidation("Strict")))

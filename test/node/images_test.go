@@ -13,6 +13,7 @@ import (
 	"github.com/samuel/go-zookeeper/zk"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
@@ -45,14 +46,30 @@ func TestHowTheHeapIsSized(t *testing.T) {
 			}
 			e := create(t, quickProbes, replicas(1), fragment)
 			e.mustWork()
-			said := e.shell(0, "echo envi | socat -t5 stdio tcp:localhost:2181")
-			got, _ := strconv.Atoi(regexp.MustCompile(`os.memory.max=(\d+)|$`).FindStringSubmatch(said)[1])
 			// A collector rounds the size, and may keep a part of it in reserve.
-			if got < c.mebibytes*95/100 || got > c.mebibytes*102/100 {
-				t.Errorf("the heap is %d MiB, not about %d:\n%s", got, c.mebibytes, said)
+			if got := e.heapMiB(); got < c.mebibytes*95/100 || got > c.mebibytes*102/100 {
+				t.Errorf("the heap is %d MiB, not about %d", got, c.mebibytes)
 			}
 		})
 	}
+}
+
+func TestTheHeapWithNoMemoryLimit(t *testing.T) {
+	t.Parallel()
+	e := create(t, quickProbes, replicas(1))
+	e.mustWork()
+	isWarned := hasFinding(admissiontest.Review(t, admissiontest.Reviewer(t, rules.All()), manifestOf(t), nil), "heap-unbounded")
+	nodeKiB, _ := strconv.Atoi(strings.TrimSpace(e.shell(0, "awk '/MemTotal/ {print $2}' /proc/meminfo")))
+	if heap := e.heapMiB(); isWarned != (heap > 1024 && heap > nodeKiB/1024/2) {
+		t.Errorf("warned: %t, with a heap of %d MiB on a node of %d KiB", isWarned, heap, nodeKiB)
+	}
+}
+
+func (e *ensemble) heapMiB() int {
+	e.t.Helper()
+	said := e.shell(0, "echo envi | socat -t5 stdio tcp:localhost:2181")
+	size, _ := strconv.Atoi(regexp.MustCompile(`os.memory.max=(\d+)|$`).FindStringSubmatch(said)[1])
+	return size
 }
 
 // The default image's teardown script asks "localhost" for the clients, and leaves out only those from 127.0.0.1. Its
@@ -60,6 +77,7 @@ func TestHowTheHeapIsSized(t *testing.T) {
 func TestHowLongAnIdleMemberTakesToLeave(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(3), grace(90))
+	e.shell(2, reliableTeardown)
 	start := time.Now()
 	e.edit(replicas(2))
 	check(t, e.await("two pods", func() bool { return len(e.pods()) == 2 }))

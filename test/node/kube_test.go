@@ -40,7 +40,7 @@ var (
 	image standins.Image
 )
 
-var imageName = flag.String("image", "", `the one stand-in to run on, "default" or "adobe" (default each in turn)`)
+var imageName = flag.String("image", "", `the one stand-in to run on (default "default" and "adobe" in turn)`)
 
 func TestMain(m *testing.M) {
 	flag.Parse()
@@ -73,7 +73,10 @@ func runInNamespace(m *testing.M) error {
 }
 
 func runOnEachImage(m *testing.M) (err error) {
-	chosen := slices.DeleteFunc(slices.Clone(standins.All), func(i standins.Image) bool { return *imageName != "" && i.Name != *imageName })
+	chosen := standins.Main
+	if *imageName != "" {
+		chosen = slices.DeleteFunc(slices.Clone(standins.All), func(i standins.Image) bool { return i.Name != *imageName })
+	}
 	if len(chosen) == 0 {
 		return fmt.Errorf("-image: no stand-in is called %q", *imageName)
 	}

@@ -4,8 +4,13 @@ package node
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func TestAClusterCreatedOverItsOldClaims(t *testing.T) {
@@ -35,5 +40,27 @@ func TestAClusterCreatedOverItsOldClaims(t *testing.T) {
 		status := e.cluster().Status
 		return status.MetaRootCreated && status.IsClusterInReadyState() && status.CurrentVersion != ""
 	}))
+	e.mustWork()
+}
+
+func TestAStaticVolumeThatLacksTheAccessMode(t *testing.T) {
+	t.Parallel()
+	name := namespace + "-" + image.Name
+	volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeSpec{
+		StorageClassName: name, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany},
+		Capacity: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("20Gi")},
+	}}
+	volume.Spec.HostPath = &corev1.HostPathVolumeSource{Path: "/var/lib/disks/" + name, Type: new(corev1.HostPathDirectoryOrCreate)}
+	check(t, kube.Create(t.Context(), volume))
+	t.Cleanup(func() { mustRunTool(t, "kubectl", "delete", "pv", name, "--wait=false") })
+
+	fragments := []string{quickProbes, replicas(1), "spec: {persistence: {spec: {storageClassName: " + name + "}}}"}
+	unborn := &ensemble{t: t, name: "static"}
+	if said := mustRunTool(t, "webhook", "check", "--live", unborn.manifestFile(fragments...)); !strings.Contains(said, "lack the access mode") {
+		t.Error(said)
+	}
+	e := create(t, fragments...)
+	e.mustFail("unbound immediate PersistentVolumeClaims")
+	e.kubectl("patch", "pv", name, "--patch", `{"spec":{"accessModes":["ReadWriteMany","ReadWriteOnce"]}}`)
 	e.mustWork()
 }

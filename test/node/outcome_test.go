@@ -7,9 +7,11 @@ import (
 	"flag"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubectl/pkg/util/podutils"
@@ -45,7 +47,11 @@ func (e *ensemble) outcome() error {
 	lastState, lastChange := "", time.Now()
 	for {
 		pods := e.pods()
-		if state := describePods(pods); state != lastState {
+		// A pod that is stopping has its whole grace period.
+		isStopping := func(pod corev1.Pod) bool {
+			return pod.DeletionTimestamp != nil && pod.DeletionTimestamp.After(time.Now())
+		}
+		if state := describePods(pods); state != lastState || slices.ContainsFunc(pods, isStopping) {
 			lastState, lastChange = state, time.Now()
 		}
 		pause := time.Second
@@ -64,21 +70,22 @@ func (e *ensemble) outcome() error {
 	}
 }
 
-// loopDetector holds each pod's restarts when it was first seen, by the name of its member.
+// loopDetector holds each pod's restarts when it was first seen, by its member and its revision.
 type loopDetector map[string]map[types.UID]int32
 
 // seesLoop is true once a member has been restarted twice, or replaced twice as after evictions.
-// Once is ordinary: an edit replaces it, and it exits if it asks to join while another reconfiguration runs.
+// Once is ordinary: a test deletes it, and it exits if it asks to join while another reconfiguration runs.
 func (seen loopDetector) seesLoop(pods []corev1.Pod) bool {
 	for _, pod := range pods {
 		var restarts int32
 		for _, container := range containerStatuses(pod) {
 			restarts += container.RestartCount
 		}
-		if seen[pod.Name] == nil {
-			seen[pod.Name] = map[types.UID]int32{}
+		key := pod.Name + " " + pod.Labels["controller-revision-hash"]
+		if seen[key] == nil {
+			seen[key] = map[types.UID]int32{}
 		}
-		lives := seen[pod.Name]
+		lives := seen[key]
 		if _, known := lives[pod.UID]; !known {
 			lives[pod.UID] = restarts
 		}
@@ -89,13 +96,18 @@ func (seen loopDetector) seesLoop(pods []corev1.Pod) bool {
 	return false
 }
 
-// checkRollout is nil once Kubernetes has nothing left to do for the last write.
-func (e *ensemble) checkRollout(pods []corev1.Pod) error {
-	set := e.statefulSet()
+// hasArrived reports whether the operator and the StatefulSet controller have both seen the last write.
+func (e *ensemble) hasArrived(set *appsv1.StatefulSet) bool {
 	// The operator notes there which version of the cluster it has acted on, and compares them as numbers itself.
 	actedOn, _ := strconv.Atoi(set.Labels["owner-rv"])
 	written, _ := strconv.Atoi(e.lastWrite)
-	if actedOn < written || set.Status.ObservedGeneration < set.Generation {
+	return actedOn >= written && set.Status.ObservedGeneration >= set.Generation
+}
+
+// checkRollout is nil once Kubernetes has nothing left to do for the last write.
+func (e *ensemble) checkRollout(pods []corev1.Pod) error {
+	set := e.statefulSet()
+	if !e.hasArrived(set) {
 		return errors.New("the edit has not reached the StatefulSet")
 	}
 	for _, pod := range pods {

@@ -61,7 +61,7 @@ func TestPlanOfARollWithAMemberDown(t *testing.T) {
 	before := e.identities()
 
 	file := e.manifestFile(quickProbes, replicas(3), restartFor("plan"))
-	if plan := e.plan(file); len(plan.Effects) != 1 || !strings.Contains(plan.Effects[0].Message, "would take the quorum") {
+	if plan := e.plan(file); len(plan.Effects) != 1 || !strings.Contains(plan.Effects[0].Message, "the roll waits until all are") {
 		t.Fatalf("%+v", plan)
 	}
 	e.kubectl("apply", "--filename", file)
@@ -91,11 +91,34 @@ func (e *ensemble) manifestFile(fragments ...string) string {
 
 func (e *ensemble) plan(file string) checked.Plan {
 	e.t.Helper()
-	var parsed struct{ Plans []checked.Plan }
-	// Notes may come before or after the JSON.
-	_, rest, _ := strings.Cut(mustRunTool(e.t, "webhook", "plan", "--output=json", file), "{")
-	check(e.t, json.NewDecoder(strings.NewReader("{"+rest)).Decode(&parsed))
-	return parsed.Plans[0]
+	plan, _ := e.planWithFindings(file)
+	return plan
+}
+
+func (e *ensemble) planWithFindings(file string) (checked.Plan, []checked.Finding) {
+	e.t.Helper()
+	var parsed struct {
+		Plans    []checked.Plan
+		Findings []checked.Finding
+	}
+	// A denial fails the command, and notes may come before or after the JSON.
+	said, runErr := runTool("webhook", "plan", "--output=json", "--rule="+anyHeap, file)
+	_, rest, _ := strings.Cut(said, "{")
+	if err := json.NewDecoder(strings.NewReader("{" + rest)).Decode(&parsed); err != nil {
+		e.t.Fatal(err, runErr)
+	}
+	return parsed.Plans[0], parsed.Findings
+}
+
+// lossesIn lists the pods and PVCs that a plan replaces or deletes.
+func lossesIn(plan checked.Plan) (objects []string) {
+	for _, effect := range plan.Effects {
+		if effect.Type == operator.Restart || effect.Type == operator.DeleteDisks || effect.Type == operator.RemoveMembers {
+			objects = append(objects, effect.Objects...)
+		}
+	}
+	slices.Sort(objects)
+	return slices.Compact(objects)
 }
 
 // identities has the UIDs of the pods and PVCs, by KIND/NAME.
@@ -129,27 +152,33 @@ func (e *ensemble) lostSince(before map[string]string) (lost []string) {
 func (e *ensemble) applyAsPlanned(fragments ...string) (count int) {
 	e.t.Helper()
 	file, before := e.manifestFile(fragments...), e.identities()
-	var planned []string
-	for _, effect := range e.plan(file).Effects {
-		switch effect.Type {
-		case operator.Restart, operator.DeleteDisks:
+	plan := e.plan(file)
+	for _, effect := range plan.Effects {
+		if effect.Type == operator.Restart || effect.Type == operator.DeleteDisks {
 			count += len(effect.Objects)
-			planned = append(planned, effect.Objects...)
-		case operator.RemoveMembers:
-			planned = append(planned, effect.Objects...)
 		}
 	}
-	slices.Sort(planned)
+	e.apply(file)
+	e.mustWork()
+	e.mustHaveLost(before, lossesIn(plan), true)
+	return count
+}
+
+func (e *ensemble) apply(file string) {
+	e.t.Helper()
 	e.kubectl("apply", "--filename", file)
 	check(e.t, e.await("the operator to reset the trigger", func() bool { return !e.cluster().Spec.TriggerRollingRestart }))
 	e.lastWrite = e.cluster().ResourceVersion
-	e.mustWork()
+}
+
+// mustHaveLost wants exactly these pods and PVCs to be replaced or deleted.
+func (e *ensemble) mustHaveLost(before map[string]string, planned []string, mayLosePVCs bool) {
+	e.t.Helper()
 	// The operator looks for PVCs to delete every 30 s, and needs one look before that to count the members.
-	defer func(usual time.Duration) { e.patience = usual }(e.patience)
-	e.patience = 35 * time.Second
-	if e.await("more than was planned", func() bool { return len(e.lostSince(before)) > len(planned) }) == nil ||
-		!slices.Equal(e.lostSince(before), planned) {
-		e.t.Fatalf("planned %v, but %v went", planned, e.lostSince(before))
+	for end := time.Now().Add(70 * time.Second); mayLosePVCs && time.Now().Before(end) && len(e.lostSince(before)) <= len(planned); {
+		time.Sleep(time.Second)
 	}
-	return count
+	if lost := e.lostSince(before); !slices.Equal(lost, planned) {
+		e.t.Fatalf("planned %v, but %v went", planned, lost)
+	}
 }

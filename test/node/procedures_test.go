@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/pages"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
@@ -62,7 +61,7 @@ func (e *ensemble) follow(heading string, w walk) {
 		if err != nil && (w.mayFail == "" || !strings.Contains(command.Text, w.mayFail)) {
 			e.t.Fatalf("line %d: %v\n%s%s", command.Line, err, said, e.evidence(e.pods()))
 		}
-		if findings := admissiontest.Review(e.t, admissiontest.Reviewer(e.t, rules.All()), e.stored(), before); findings.Denied() {
+		if findings := admissiontest.Review(e.t, reviewer(e.t), e.stored(), before); findings.Denied() {
 			e.t.Errorf("line %d gets %s", command.Line, admissiontest.Brief(findings))
 		}
 	}
@@ -135,7 +134,9 @@ func TestProcedureChangeTheClientPort(t *testing.T) {
 func TestProcedureTurnOnTLS(t *testing.T) {
 	t.Parallel()
 	e, dir := formed(t, quickProbes, unhurriedRoll, replicas(3)), t.TempDir()
-	e.follow("Turn on TLS", walk{dir: dir})
+	e.follow("Turn on TLS", walk{dir: dir, variables: map[string]string{"TAG": onEach("", "TAG="+image.Tag)}})
+	e.mustWork()
+	e.stopEveryMember()
 	e.mustWork()
 
 	trusted, err := os.ReadFile(filepath.Join(dir, "trust.pem"))
@@ -161,6 +162,24 @@ func TestProcedureTurnOnTLS(t *testing.T) {
 	}
 	config.Certificates = []tls.Certificate{key}
 	connect("3888")
+}
+
+func TestProcedureUndoAFailedUpgrade(t *testing.T) {
+	t.Parallel()
+	for name, hasFailed := range map[string]bool{"at once": false, "after ten minutes": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			e := formed(t, quickProbes, replicas(3))
+			e.upgradeToNothing()
+			if hasFailed {
+				e.failUpgrade()
+			}
+			e.objection(map[bool]string{false: "upgrade-in-progress", true: "upgrade-failed"}[hasFailed], image.Fragment())
+			own := fmt.Sprintf("REPOSITORY=%s TAG=%s", image.Repository, image.Tag)
+			e.follow("Undo a failed upgrade", walk{variables: map[string]string{"REPOSITORY": own}})
+			e.mustWork()
+		})
+	}
 }
 
 func TestProcedureRestoreFromABackup(t *testing.T) {
@@ -190,7 +209,7 @@ func TestProcedureRecoverFromALostQuorum(t *testing.T) {
 	const heading = "Recover from a lost quorum"
 	t.Run("after a scale-down", func(t *testing.T) {
 		t.Parallel()
-		e := formed(t, quickProbes, replicas(4), grace(1), slowMember)
+		e := formedToLeaveSlowly(t, replicas(4), grace(1))
 		e.holdClients(2, 3)
 		e.edit(replicas(2))
 		e.found("no-quorum")

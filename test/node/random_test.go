@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	seed      = flag.Uint64("seed", 1, "the seed of the random manifests")
+	seed      = flag.Uint64("seed", 1, "the seed of the random manifests and edits")
 	manifests = flag.Int("manifests", 50, "how many random manifests to run on each stand-in")
 )
 
@@ -50,12 +50,7 @@ func drawManifest(t *testing.T, random *rand.Rand, size int, ingredients map[str
 	kept := []string{replicas(size), quickProbes}
 	for _, subject := range slices.Sorted(maps.Keys(ingredients)) {
 		for range 2 {
-			ingredient := ingredients[subject][random.IntN(len(ingredients[subject]))]
-			ingredient = choice.ReplaceAllStringFunc(ingredient, func(written string) string {
-				options := strings.Split(strings.Trim(written, "<>"), "|")
-				return options[random.IntN(len(options))]
-			})
-			candidate := append(slices.Clone(kept), "spec: {"+ingredient+"}")
+			candidate := append(slices.Clone(kept), draw(random, ingredients[subject]))
 			if len(findingsOf(t, manifestOf(t, blend(t, candidate)))) == 0 {
 				kept = candidate
 			}
@@ -66,6 +61,14 @@ func drawManifest(t *testing.T, random *rand.Rand, size int, ingredients map[str
 		t.Fatalf("%s gets %v", manifest, findings)
 	}
 	return manifest
+}
+
+// draw picks one of some fields of a spec, and one value for each of its <choices|like this>.
+func draw(random *rand.Rand, fields []string) string {
+	return "spec: {" + choice.ReplaceAllStringFunc(fields[random.IntN(len(fields))], func(written string) string {
+		options := strings.Split(strings.Trim(written, "<>"), "|")
+		return options[random.IntN(len(options))]
+	}) + "}"
 }
 
 // blend merges YAML fragments into JSON. Unlike a merge patch, it joins lists.

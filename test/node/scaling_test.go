@@ -4,6 +4,7 @@ package node
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,14 +12,27 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 const quorumLost = "is ready, but: no session"
 
-// After the grace period the kubelet allows two more seconds, in which a quick member may just get its two calls of zu through.
-// slowMember always loses that race.
-const slowMember = `spec: {pod: {resources: {requests: {cpu: 10m}, limits: {cpu: 250m}}}}`
+// ZooKeeper leaves the newline after a command unread, and so resets the connection. Now and then netcat loses the list of
+// clients that way, and the member leaves at once.
+const reliableTeardown = "sed -i 's/echo cons/printf cons/' /usr/local/bin/zookeeperTeardown.sh"
+
+// formedToLeaveSlowly is formed, with members that take their whole time to leave. After the grace period the kubelet allows
+// two more seconds, in which a member with more CPU may just get its two calls of zu through.
+func formedToLeaveSlowly(t *testing.T, fragments ...string) *ensemble {
+	t.Helper()
+	const slow = `spec: {pod: {resources: {requests: {cpu: 10m}, limits: {cpu: 120m}}}}`
+	e := formed(t, append([]string{quickProbes, slow}, fragments...)...)
+	for ordinal := range e.pods() {
+		e.shell(ordinal, reliableTeardown)
+	}
+	return e
+}
 
 func grace(seconds int) string {
 	return fmt.Sprintf("spec: {pod: {terminationGracePeriodSeconds: %d}}", seconds)
@@ -47,7 +61,7 @@ func TestScaleDown(t *testing.T) {
 	} {
 		t.Run(fmt.Sprintf("%d to %d in %d s with clients on %v", c.from, c.to, c.grace, c.clientsOn), func(t *testing.T) {
 			t.Parallel()
-			e := formed(t, quickProbes, slowMember, replicas(c.from), grace(c.grace))
+			e := formedToLeaveSlowly(t, replicas(c.from), grace(c.grace))
 			e.holdClients(c.clientsOn...)
 			if c.symptom == quorumLost {
 				e.objection("scale-down-loses-quorum", replicas(c.to))
@@ -67,7 +81,7 @@ func TestScaleDown(t *testing.T) {
 // The default image's teardown script looks for clients on port 2181 only.
 func TestScaleDownWithAnotherClientPort(t *testing.T) {
 	t.Parallel()
-	e := formed(t, quickProbes, slowMember, replicas(3), newClientPort)
+	e := formedToLeaveSlowly(t, replicas(3), newClientPort)
 	e.holdClients(0, 1, 2)
 	if image == standins.Default {
 		e.editHeeding("scale-down-loses-quorum", replicas(1))
@@ -80,7 +94,7 @@ func TestScaleDownWithAnotherClientPort(t *testing.T) {
 
 func TestScaleDownOneAtATimeLosesTheQuorumToo(t *testing.T) {
 	t.Parallel()
-	e := formed(t, quickProbes, slowMember, replicas(3))
+	e := formedToLeaveSlowly(t, replicas(3))
 	e.holdClients(0, 1, 2)
 	e.edit(replicas(2))
 	check(t, e.await("two pods", func() bool { return len(e.pods()) == 2 }))
@@ -91,7 +105,7 @@ func TestScaleDownOneAtATimeLosesTheQuorumToo(t *testing.T) {
 // The StatefulSet removes pods before it replaces any, so the leaving ones have the old grace period.
 func TestGraceRaisedWithTheScaleDownComesTooLate(t *testing.T) {
 	t.Parallel()
-	e := formed(t, quickProbes, slowMember, replicas(3))
+	e := formedToLeaveSlowly(t, replicas(3))
 	e.holdClients(1, 2)
 	e.editDespite("scale-down-loses-quorum", "spec: {replicas: 1, pod: {terminationGracePeriodSeconds: 60}}")
 	e.mustFail(quorumLost)
@@ -99,7 +113,7 @@ func TestGraceRaisedWithTheScaleDownComesTooLate(t *testing.T) {
 
 func TestGraceRolledOutFirstSavesTheQuorum(t *testing.T) {
 	t.Parallel()
-	e := formed(t, quickProbes, slowMember, replicas(3))
+	e := formedToLeaveSlowly(t, replicas(3))
 	e.edit(grace(60))
 	e.mustWork()
 	e.holdClients(0, 1, 2)
@@ -109,7 +123,7 @@ func TestGraceRolledOutFirstSavesTheQuorum(t *testing.T) {
 
 func TestGraceRolledOutFirstLeavesNoVoter(t *testing.T) {
 	t.Parallel()
-	e := formed(t, quickProbes, slowMember, replicas(5))
+	e := formedToLeaveSlowly(t, replicas(5))
 	if advice := e.objection("scale-down-leaves-voter", replicas(3)); !strings.Contains(advice, "terminationGracePeriodSeconds: 60") {
 		t.Fatal(advice)
 	}
@@ -194,4 +208,58 @@ func TestReplicasChangedBeforeTheEnsembleHasFormed(t *testing.T) {
 	check(t, e.awaitMetadata())
 	e.editHeeding("replicas-before-formed", replicas(1))
 	e.mustWork()
+}
+
+func TestScaleDownWhileTheHelperPrints(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ fault, remedy string }{
+		"logback":     {standins.OldAdobe.Fragment(), standins.Adobe.Fragment()},
+		"a log of GC": {variable("JAVA_TOOL_OPTIONS", "-Xlog:gc"), variable("SERVER_JVMFLAGS", "-Xlog:gc")},
+	} {
+		t.Run(name+" example", func(t *testing.T) {
+			t.Parallel()
+			e := formed(t, quickProbes, replicas(3), grace(60), c.fault)
+			e.editDespite("scale-down-loses-quorum", replicas(1))
+			e.mustFail(quorumLost)
+		})
+		t.Run(name+" remedy", func(t *testing.T) {
+			t.Parallel()
+			e := formed(t, quickProbes, replicas(3), grace(60), c.fault)
+			e.edit(c.remedy)
+			e.mustWork()
+			e.editHeeding("scale-down-loses-quorum", replicas(1))
+			e.mustWork()
+		})
+	}
+}
+
+func TestScaleDownWhileAMemberIsDown(t *testing.T) {
+	t.Parallel()
+	start := func(t *testing.T) *ensemble {
+		t.Parallel()
+		e := formed(t, quickProbes, replicas(3), grace(60))
+		e.upgradeToNothing()
+		_, findings := e.planWithFindings(e.manifestFile(quickProbes, replicas(1), grace(60), missingImage))
+		if len(findings) == 0 || findings[0].Rule != "scale-down-loses-quorum" || findings[0].Severity != validation.Deny {
+			t.Errorf("the plan has %+v", findings)
+		}
+		return e
+	}
+	t.Run("example", func(t *testing.T) {
+		e := start(t)
+		e.edit(blend(t, []string{replicas(1), image.Fragment()}))
+		e.mustFail(quorumLost)
+	})
+	t.Run("remedy", func(t *testing.T) {
+		e := start(t)
+		plan, findings := e.planWithFindings(e.manifestFile(quickProbes, replicas(3), grace(60)))
+		if !slices.Equal(lossesIn(plan), []string{"Pod/" + e.member(2)}) || len(findings) != 1 || findings[0].Rule != "upgrade-in-progress" {
+			t.Errorf("the way back has the plan %+v, with %+v", plan, findings)
+		}
+		e.edit(image.Fragment())
+		e.replaceStalledPods()
+		check(t, e.await("the status to follow", func() bool { return e.cluster().Status.ReadyReplicas == 3 }))
+		e.editHeeding("scale-down-loses-quorum", replicas(1))
+		e.mustWork()
+	})
 }

@@ -54,7 +54,8 @@ func openSession(ctx context.Context, pod corev1.Pod, port int32) (*zk.Conn, err
 		}
 		return dial(ctx, pod, address)
 	}
-	session, events, err := zk.Connect([]string{address}, sessionTimeout, zk.WithDialer(dialOnce), zk.WithLogger(log.New(io.Discard, "", 0)))
+	session, events, err := zk.Connect([]string{address}, sessionTimeout, zk.WithDialer(dialOnce),
+		zk.WithLogger(log.New(io.Discard, "", 0)), zk.WithMaxConnBufferSize(8<<20))
 	if err != nil {
 		return nil, err
 	}
@@ -82,12 +83,17 @@ func awaitSession(events <-chan zk.Event) bool {
 // holdClients keeps a client connected to each of these members, until the member or the test ends.
 func (e *ensemble) holdClients(ordinals ...int) {
 	e.t.Helper()
-	pods, port := e.pods(), e.cluster().ZookeeperPorts().Client
 	for _, ordinal := range ordinals {
-		session, err := openSession(e.t.Context(), pods[ordinal], port)
-		if err != nil {
-			e.t.Fatal(fmt.Errorf("%s: %w", pods[ordinal].Name, err))
-		}
-		e.t.Cleanup(session.Close)
+		e.session(ordinal)
 	}
+}
+
+func (e *ensemble) session(ordinal int) *zk.Conn {
+	e.t.Helper()
+	session, err := openSession(e.t.Context(), e.pods()[ordinal], e.cluster().ZookeeperPorts().Client)
+	if err != nil {
+		e.t.Fatal(fmt.Errorf("%s: %w", e.member(ordinal), err))
+	}
+	e.t.Cleanup(session.Close)
+	return session
 }

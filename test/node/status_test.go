@@ -5,6 +5,7 @@ package node
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,11 +13,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samuel/go-zookeeper/zk"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	checked "github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fleet"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 // status runs the command, whatever it exits with.
@@ -36,12 +39,24 @@ func (e *ensemble) status() (status fleet.Status, err error) {
 // found waits for a rule's finding, and returns its message. Some rules let a minute and a half pass first.
 func (e *ensemble) found(rule string) string {
 	e.t.Helper()
+	return e.foundSaying(rule, "")
+}
+
+// replaceStalledPods follows status once an edit has fixed what stalls a member.
+func (e *ensemble) replaceStalledPods() {
+	e.t.Helper()
+	e.mendedBy(e.foundSaying("member-stalled", "kubectl delete"))
+}
+
+func (e *ensemble) foundSaying(rule, text string) string {
+	e.t.Helper()
+	isWanted := func(f checked.Finding) bool { return f.Rule == rule && strings.Contains(f.Message, text) }
 	var status fleet.Status
-	for end := time.Now().Add(4 * time.Minute); time.Now().Before(end); time.Sleep(3 * time.Second) {
+	for end := time.Now().Add(5 * time.Minute); time.Now().Before(end); time.Sleep(3 * time.Second) {
 		var err error
 		status, err = e.status()
 		check(e.t, err)
-		if at := slices.IndexFunc(status.Findings, func(f checked.Finding) bool { return f.Rule == rule }); at >= 0 {
+		if at := slices.IndexFunc(status.Findings, isWanted); at >= 0 {
 			e.t.Log(status.Headline(), "\n", status.Findings[at].Message)
 			return status.Findings[at].Message
 		}
@@ -115,6 +130,7 @@ func TestStatusFindsASplitBrain(t *testing.T) {
 func TestStatusAndPlanFindALeftoverVoter(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(4), grace(1))
+	e.shell(3, reliableTeardown)
 	e.holdClients(3)
 	address := e.pods()[3].Status.PodIP
 	if plan := e.plan(e.manifestFile(quickProbes, replicas(3), grace(1))); !strings.Contains(plan.Effects[0].Message, "1 client, from "+address) {
@@ -137,7 +153,7 @@ func TestStatusAndPlanFindALeftoverVoter(t *testing.T) {
 
 func TestStatusFindsALostQuorum(t *testing.T) {
 	t.Parallel()
-	e := formed(t, quickProbes, replicas(2), grace(1))
+	e := formedToLeaveSlowly(t, replicas(2), grace(1))
 	e.holdClients(1)
 	e.edit(replicas(1))
 	if said, err := e.paste(e.found("no-quorum")); err != nil || !strings.Contains(said, e.member(1)) {
@@ -209,9 +225,7 @@ func TestStatusFindsAFullDisk(t *testing.T) {
 	}
 	e.edit("spec: {config: {autoPurgeSnapRetainCount: 3, snapCount: 10000}, pod: {annotations: {config-revision: '2'}}}")
 	e.isSound()
-	if status, err := e.status(); err != nil || len(status.Findings) > 0 {
-		t.Errorf("%v: %+v", err, status)
-	}
+	e.mustHaveNoFindings()
 }
 
 // No kubelet stands behind the two other nodes, so the remedy cannot be tried. They would show in the other tests.
@@ -242,9 +256,71 @@ func TestStatusFindsAStalledRoll(t *testing.T) {
 		t.Error("the message should give the cause, and no more")
 	}
 	e.edit("spec: {pod: {env: null}}")
-	check(t, e.await("the edit to arrive", func() bool { return len(e.statefulSet().Spec.Template.Spec.Containers[0].Env) == 1 }))
-	e.deletePod(2)
+	e.replaceStalledPods()
+}
+
+// The young generation is larger than the limit, so requests fill the memory, and a restart empties it.
+func TestStatusFindsAMemberThatIsKilledAgainAndAgain(t *testing.T) {
+	t.Parallel()
+	limit := func(memory string) string {
+		return "spec: {pod: {resources: {requests: {memory: 32Mi}, limits: {memory: " + memory + "}}}}"
+	}
+	e := formed(t, quickProbes, replicas(1), limit("256Mi"), variable("SERVER_JVMFLAGS", "-Xmx600m -Xms600m -Xmn500m"))
+	load := func() (err error) {
+		session := e.session(0)
+		for i := 0; i < 4000 && err == nil; i++ {
+			// A write that is refused leaves nothing to load at the next start.
+			if _, err = session.Set("/none", make([]byte, 1e5), -1); errors.Is(err, zk.ErrNoNode) {
+				err = nil
+			}
+		}
+		return err
+	}
+	for restarts := range int32(3) {
+		if load() == nil {
+			t.Fatal("the member has survived")
+		}
+		check(t, e.await("a restart", func() bool { return e.pods()[0].Status.ContainerStatuses[0].RestartCount > restarts }))
+		e.mustWork()
+	}
+	e.foundSaying("member-killed", "OOMKilled")
+	e.edit(limit("1Gi"))
 	e.isSound()
+	if err := load(); err != nil {
+		t.Fatal(err, e.evidence(e.pods()))
+	}
+}
+
+func TestStatusFindsClientsAtTheLimit(t *testing.T) {
+	t.Parallel()
+	e := formed(t, quickProbes, replicas(1), grace(1), "spec: {config: {maxClientCnxns: 4}}")
+	e.holdClients(0, 0, 0, 0)
+	if _, err := openSession(t.Context(), e.pods()[0], 2181); err == nil {
+		t.Error("a fifth client gets a session")
+	}
+	e.found("clients-at-limit")
+	e.edit("spec: {config: {maxClientCnxns: 8}, pod: {annotations: {config-revision: '2'}}}")
+	e.isSound()
+	e.holdClients(0, 0, 0, 0, 0)
+	e.mustHaveNoFindings()
+}
+
+func (e *ensemble) mustHaveNoFindings() {
+	e.t.Helper()
+	if status, err := e.status(); err != nil || len(status.Findings) > 0 {
+		e.t.Errorf("%v: %+v", err, status)
+	}
+}
+
+func TestStatusTakesTheIDsFromTheMembers(t *testing.T) {
+	t.Parallel()
+	e := create(t, quickProbes, replicas(3), standins.Adobe.Fragment(), variable("OFFSET", "11"))
+	e.firstID = 11
+	e.isSound()
+	e.mustHaveNoFindings()
+	e.shell(2, `sed -i "/^#!/a exit 0" /usr/local/bin/zookeeperReady.sh`)
+	e.shell(0, "zkCli.sh reconfig -remove 13")
+	e.mendedBy(e.found("member-not-voting"))
 }
 
 func TestStatusFindsAnUnfinishedStatus(t *testing.T) {

@@ -14,16 +14,24 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
 )
 
+// Few trials have a memory limit.
+const anyHeap = "heap-unbounded=off"
+
+func reviewer(t *testing.T) *admission.Reviewer {
+	return admissiontest.Reviewer(t, rules.All(), anyHeap)
+}
+
 // findingsOf is the webhook's verdict on a create.
 func findingsOf(t *testing.T, manifest []byte) validation.Findings {
 	t.Helper()
-	return admissiontest.Review(t, admissiontest.Reviewer(t, rules.All()), manifest, nil)
+	return admissiontest.Review(t, reviewer(t), manifest, nil)
 }
 
 func hasFinding(findings validation.Findings, rule string) bool {
@@ -48,7 +56,7 @@ func (e *ensemble) findingsOfEdit(fragment string) validation.Findings {
 	check(e.t, err)
 	edited, err := jsonpatch.MergePatch(old, patch)
 	check(e.t, err)
-	return admissiontest.Review(e.t, admissiontest.Reviewer(e.t, rules.All()), edited, old)
+	return admissiontest.Review(e.t, reviewer(e.t), edited, old)
 }
 
 // objection returns what the rule says against an edit.

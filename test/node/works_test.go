@@ -54,7 +54,7 @@ func (e *ensemble) askMember(session *zk.Conn, size int) error {
 		voters = append(voters, string(match[1]))
 	}
 	for ordinal := range size {
-		wanted = append(wanted, strconv.Itoa(ordinal+1))
+		wanted = append(wanted, strconv.Itoa(e.firstID+ordinal))
 	}
 	slices.Sort(voters)
 	if !slices.Equal(voters, wanted) {

@@ -4,21 +4,14 @@ package zookeeper
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/pravega/zookeeper-operator/api/v1beta1"
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
-	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 func notANumber(text string) fate {
@@ -118,18 +111,23 @@ var failingCases = map[string]fate{
 	"config-extra-malformed-unicode":         exits(`Malformed \uxxxx encoding`),
 }
 
-func TestZooKeeperFailsExactlyWhereWeDeny(t *testing.T) {
-	if !t.Run("the defaults", func(t *testing.T) { compare(t, fixtures.Cluster("{}"), works) }) {
-		t.Fatal("ZooKeeper does not run at all: install Java and Debian's zookeeper, or set ZOOKEEPER_CLASSPATH")
+func TestZooKeeperFailsExactlyWhereWeDeny(t *testing.T) { onEachRelease(t, compareEveryConfig) }
+
+func compareEveryConfig(t *testing.T, image standins.Image) {
+	if !t.Run("the defaults", func(t *testing.T) { compare(t, image, fixtures.Cluster("{}"), works) }) {
+		t.Fatal("ZooKeeper does not run at all")
 	}
 	for _, c := range fixtures.ValidationCases(t) {
 		if strings.HasPrefix(c.ID, "config-") && c.By == "" {
-			t.Run(c.ID, func(t *testing.T) { compare(t, c.Object, cmp.Or(failingCases[c.ID], works)) })
+			t.Run(c.ID, func(t *testing.T) { compare(t, image, c.Object, cmp.Or(failingCases[c.ID], works)) })
 		}
 	}
 	all := maps.Clone(configs)
 	for addition, want := range additions {
 		all["additionalConfig: {"+addition+"}"] = want
+	}
+	if strings.HasPrefix(image.ZooKeeper, "3.9.") {
+		all[`additionalConfig: {clientPort: "0"}`] = failingCases["config-extra-client-port-other"]
 	}
 	for _, key := range numberKeys {
 		all["additionalConfig: {"+key+`: "yes"}`] = notANumber("yes")
@@ -138,27 +136,17 @@ func TestZooKeeperFailsExactlyWhereWeDeny(t *testing.T) {
 		all["additionalConfig: {"+key+`: "yes"}`] = exits("Invalid option yes for " + key)
 	}
 	for _, config := range slices.Sorted(maps.Keys(all)) {
-		t.Run(config, func(t *testing.T) { compare(t, fixtures.Cluster("spec: {config: {"+config+"}}"), all[config]) })
+		t.Run(config, func(t *testing.T) { compare(t, image, fixtures.Cluster("spec: {config: {"+config+"}}"), all[config]) })
 	}
 }
 
 // compare holds both our verdict and ZooKeeper to the stated fate.
-func compare(t *testing.T, object []byte, want fate) {
-	free := must(controlplane.FreePorts(4))
-	withPorts := strings.NewReplacer("CLIENT", free[0], "SPARE", free[3]).Replace(string(object))
-	var cluster v1beta1.ZookeeperCluster
-	if err := json.Unmarshal([]byte(withPorts), &cluster); err != nil {
-		t.Fatal(err)
-	}
-	for i, name := range []string{"client", "quorum", "leader-election"} {
-		cluster.Spec.Ports = append(cluster.Spec.Ports, corev1.ContainerPort{Name: name, ContainerPort: int32(must(strconv.Atoi(free[i])))})
-	}
-	findings := admissiontest.Review(t, admissiontest.Reviewer(t, rules.All()), must(json.Marshal(&cluster)), nil)
-	// Debian's is one of the images that lack what this rule warns of.
-	needsImage := slices.ContainsFunc(findings, func(f validation.Finding) bool { return f.Rule.ID == "config-needs-image" })
-	if foretellsFailure := findings.Denied() || needsImage; foretellsFailure == (want == works) {
+func compare(t *testing.T, image standins.Image, object []byte, want fate) {
+	cluster := clusterOn(t, image, object)
+	findings := findingsOn(t, cluster)
+	// No stand-in adds what this rule warns of.
+	if foretellsFailure := findings.Denied() || hasFinding(findings, "config-needs-image"); foretellsFailure == (want == works) {
 		t.Errorf("want %+v, but our verdict is %q", want, admissiontest.Brief(findings))
 	}
-	cluster.WithDefaults()
-	want.await(t, startEnsemble(t, &cluster))
+	want.await(t, startEnsemble(t, image, cluster))
 }

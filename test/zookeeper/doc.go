@@ -1,3 +1,3 @@
-// Package zookeeper checks the zoo.cfg rules against a real ZooKeeper. It needs
-// Java, Debian's package and Linux's range of loopback addresses: run "make test-zookeeper".
+// Package zookeeper checks the rules on zoo.cfg and the JVM against real releases of ZooKeeper and Java. It needs Maven,
+// micromamba and Linux's range of loopback addresses: run "make test-zookeeper".
 package zookeeper

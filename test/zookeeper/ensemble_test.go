@@ -3,8 +3,9 @@
 package zookeeper
 
 import (
-	"cmp"
+	"context"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,12 +13,22 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	"github.com/pravega/zookeeper-operator/pkg/zk"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
+	"github.com/zookeeper-webhook/zookeeper-webhook/test/standins"
 )
 
 // Two members need a quorum, and share their port numbers as pods do.
@@ -26,10 +37,46 @@ var addresses = []string{"127.0.0.2", "127.0.0.3"}
 // ownAddress in a setting stands for each member's address.
 const ownAddress = "member.invalid"
 
-// Debian's zookeeper.jar names no logger, nor all that its Netty factory needs.
-var debianClasspath = []string{
-	"/usr/share/java/zookeeper.jar", "/usr/share/java/slf4j-simple.jar", "/usr/share/java/netty-codec.jar",
-	"/usr/share/java/netty-resolver.jar", "/usr/share/java/netty-transport-native-unix-common.jar",
+// jars has the folder of each release's jars.
+var jars = sync.OnceValue(func() map[standins.Image]string {
+	folders := map[standins.Image]string{}
+	for _, image := range standins.All {
+		folders[image] = must(image.Jars(context.Background()))
+	}
+	return folders
+})
+
+// onEachRelease runs a test for every stand-in, side by side.
+func onEachRelease(t *testing.T, test func(*testing.T, standins.Image)) {
+	for _, image := range standins.All {
+		t.Run(image.ZooKeeper, func(t *testing.T) {
+			t.Parallel()
+			test(t, image)
+		})
+	}
+}
+
+// clusterOn gives a cluster the image, and ports that are free. CLIENT stands for its client port, and SPARE for another.
+func clusterOn(t *testing.T, image standins.Image, object []byte) *v1beta1.ZookeeperCluster {
+	free := must(controlplane.FreePorts(5))
+	withPorts := strings.NewReplacer("CLIENT", free[0], "SPARE", free[4]).Replace(string(object))
+	var cluster v1beta1.ZookeeperCluster
+	if err := json.Unmarshal([]byte(withPorts), &cluster); err != nil {
+		t.Fatal(err)
+	}
+	cluster.Spec.Image.Repository, cluster.Spec.Image.Tag = image.Repository, image.Tag
+	for i, name := range []string{"client", "quorum", "leader-election", "metrics"} {
+		cluster.Spec.Ports = append(cluster.Spec.Ports, corev1.ContainerPort{Name: name, ContainerPort: int32(must(strconv.Atoi(free[i])))})
+	}
+	return &cluster
+}
+
+func findingsOn(t *testing.T, cluster *v1beta1.ZookeeperCluster) validation.Findings {
+	return admissiontest.Review(t, admissiontest.Reviewer(t, rules.All()), must(json.Marshal(cluster)), nil)
+}
+
+func hasFinding(findings validation.Findings, rule string) bool {
+	return slices.ContainsFunc(findings, func(f validation.Finding) bool { return f.Rule.ID == rule })
 }
 
 // Running out of patience proves nothing, so it can be long.
@@ -58,37 +105,41 @@ func (m member) hasEnded() bool {
 
 func (m member) log() string { return string(must(os.ReadFile(m.logPath))) }
 
-func startEnsemble(t *testing.T, cluster *v1beta1.ZookeeperCluster) (members []member) {
+func startEnsemble(t *testing.T, image standins.Image, cluster *v1beta1.ZookeeperCluster) (members []member) {
 	for id := range addresses {
-		members = append(members, startMember(t, cluster, id))
+		members = append(members, startMember(t, image, cluster, id))
 	}
 	return members
 }
 
-func memberFiles(cluster *v1beta1.ZookeeperCluster, id int, dir string) map[string]string {
+func memberFiles(image standins.Image, cluster *v1beta1.ZookeeperCluster, id int, dir string) map[string]string {
 	ports := cluster.ZookeeperPorts()
-	local := strings.NewReplacer(
-		"=/data", "="+dir,
-		ownAddress, addresses[id],
-		// Debian has no Prometheus provider, which would also listen on every address.
-		"prometheus.PrometheusMetricsProvider", "impl.DefaultMetricsProvider",
-	)
+	provider := "prometheus.PrometheusMetricsProvider\nmetricsProvider.httpHost=" + addresses[id]
+	if strings.HasPrefix(image.ZooKeeper, "3.7.") {
+		// That provider lacks httpHost, and would listen on every address. It runs on the node.
+		provider = "impl.DefaultMetricsProvider"
+	}
+	local := strings.NewReplacer("=/data", "="+dir, ownAddress, addresses[id], "prometheus.PrometheusMetricsProvider", provider,
+		"httpPort=7000", fmt.Sprint("httpPort=", ports.Metrics))
+	files := zk.MakeConfigMap(cluster).Data
 	var servers strings.Builder
 	for i, address := range addresses {
 		fmt.Fprintf(&servers, "server.%d=%s:%d:%d:participant;%[2]s:%[5]d\n", i+1, address, ports.Quorum, ports.Leader, ports.Client)
 	}
 	return map[string]string{
-		"zoo.cfg":         local.Replace(zk.MakeConfigMap(cluster).Data["zoo.cfg"]),
-		"zoo.cfg.dynamic": servers.String(),
-		"myid":            fmt.Sprint(id + 1),
+		"zoo.cfg":          local.Replace(files["zoo.cfg"]),
+		"log4j.properties": files["log4j.properties"],
+		"zoo.cfg.dynamic":  servers.String(),
+		"myid":             fmt.Sprint(id + 1),
 		// With a hosts file of its own, Java asks no resolver.
 		"hosts": "127.0.0.1 localhost " + must(os.Hostname()) + "\n",
 	}
 }
 
-func startMember(t *testing.T, cluster *v1beta1.ZookeeperCluster, id int) member {
+func startMember(t *testing.T, image standins.Image, cluster *v1beta1.ZookeeperCluster, id int) member {
 	dir := t.TempDir()
-	for name, content := range memberFiles(cluster, id, dir) {
+	cluster.WithDefaults()
+	for name, content := range memberFiles(image, cluster, id, dir) {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -98,22 +149,24 @@ func startMember(t *testing.T, cluster *v1beta1.ZookeeperCluster, id int) member
 		logPath:       filepath.Join(dir, "output"),
 		ended:         make(chan struct{}),
 	}
-	java := exec.Command("java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m",
+	server := exec.Command(java(image.Java).program(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m",
 		"-Djava.net.preferIPv4Stack=true", "-Djdk.net.hosts.file=hosts", "-Dzookeeper.admin.enableServer=false",
-		"-cp", cmp.Or(os.Getenv("ZOOKEEPER_CLASSPATH"), strings.Join(debianClasspath, ":")),
+		"-Dzookeeper.root.logger=INFO,CONSOLE",
+		"-Dlogback.configurationFile="+filepath.Join(controlplane.Root(), "test/cmd/node/image/logback.xml"),
+		"-cp", ".:"+filepath.Join(jars()[image], "server", "*"),
 		"org.apache.zookeeper.server.quorum.QuorumPeerMain", filepath.Join(dir, "zoo.cfg"))
 	log := must(os.Create(m.logPath))
 	defer func() { _ = log.Close() }()
-	java.Dir, java.Stdout, java.Stderr = dir, log, log
-	if err := java.Start(); err != nil {
+	server.Dir, server.Stdout, server.Stderr = dir, log, log
+	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
 	go func() {
 		defer close(m.ended)
-		_ = java.Wait()
+		_ = server.Wait()
 	}()
 	t.Cleanup(func() {
-		_ = java.Process.Kill()
+		_ = server.Process.Kill()
 		<-m.ended
 	})
 	return m

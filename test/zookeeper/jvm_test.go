@@ -60,7 +60,7 @@ func TestWhatWeSayOfJVMOptionsIsWhatTheJVMDoes(t *testing.T) {
 		t.Run(fmt.Sprint(map[string]string(trial)), func(t *testing.T) {
 			t.Parallel()
 			startsSomewhere := false
-			for _, image := range standins.All {
+			for _, image := range standins.Main {
 				startsSomewhere = compareWithJVM(t, image, trial) || startsSomewhere
 			}
 			if findings := trial.findingsOn(t, "spec: {image: {repository: team/unknown}}"); startsSomewhere && len(findings) > 0 {
@@ -95,19 +95,19 @@ func compareWithJVM(t *testing.T, image standins.Image, trial variables) (starte
 
 func (v variables) names() []string { return slices.Sorted(maps.Keys(v)) }
 
-// findingsOn leaves out the one warning that is not about a JVM that exits.
+// findingsOn leaves out the warnings that are not about a JVM that exits.
 func (v variables) findingsOn(t *testing.T, imageFragment string) validation.Findings {
 	var entries []string
 	for _, name := range v.names() {
 		entries = append(entries, fmt.Sprintf("{name: %s, value: %q}", name, v[name]))
 	}
 	manifest := strings.Replace(imageFragment, "{", "{pod: {env: ["+strings.Join(entries, ", ")+"]}, ", 1)
-	return admissiontest.Case{Object: manifest}.Review(t, admissiontest.Reviewer(t, rules.All(), "heap-variable-ignored=off"))
+	return admissiontest.Case{Object: manifest}.Review(t, admissiontest.Reviewer(t, rules.All(), "heap-variable-ignored=off", "heap-unbounded=off"))
 }
 
 // startOn passes the options as zkServer.sh does, after the stand-in's launcher. MaxRAM stands for a memory limit.
 func (v variables) startOn(t *testing.T, image standins.Image) ([]byte, error) {
-	launcher := filepath.Join(controlplane.Root(), "test/cmd/node/image", image.Name+".sh")
+	launcher := filepath.Join(controlplane.Root(), "test/cmd/node/image", image.Publisher+".sh")
 	shell := exec.Command("bash", "-c", `source "$1"; exec "$2" -XX:MaxRAM=4g $SERVER_JVMFLAGS $JVMFLAGS -version`,
 		"bash", launcher, java(image.Java).program())
 	shell.Dir, shell.Env = t.TempDir(), []string{}

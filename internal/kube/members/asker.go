@@ -87,24 +87,26 @@ func (a *Asker) look(ctx context.Context, target ensemble.Target) (*ensemble.Ens
 	if err != nil {
 		return nil, err
 	}
-	look := &ensemble.Ensemble{Name: target.Name, Time: time.Now()}
-	ctx, cancel := context.WithTimeout(ctx, a.Timeout)
-	defer cancel()
-	var asking sync.WaitGroup
+	var (
+		began   = time.Now()
+		members []*ensemble.Member
+		asking  sync.WaitGroup
+	)
 	for i := range pods {
 		pod := &pods[i]
 		ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, target.Name+"-"))
 		if err != nil || ordinal < 0 || ordinal >= state.MaxMembers || pod.Name != state.MemberName(target.Name, ordinal) {
 			continue
 		}
-		member := &ensemble.Member{Name: pod.Name, ID: ordinal + 1, Pod: ensemble.PodOf(pod)}
-		look.Members = append(look.Members, member)
-		asking.Go(func() { member.Report, member.WhyUnknown = a.report(ctx, pod, target) })
-		asking.Go(func() { member.Pod.LogCause = a.causeInLog(ctx, pod) })
+		member := &ensemble.Member{Name: pod.Name, Ordinal: ordinal, Pod: ensemble.PodOf(pod)}
+		members = append(members, member)
+		asking.Go(func() {
+			member.Report, member.WhyUnknown = a.report(ctx, pod, target)
+			member.Pod.Log = a.readLog(ctx, pod, member.Role)
+		})
 	}
 	asking.Wait()
-	slices.SortFunc(look.Members, func(a, b *ensemble.Member) int { return a.ID - b.ID })
-	return look, nil
+	return ensemble.New(target.Name, began, members), nil
 }
 
 func (a *Asker) pods(ctx context.Context, target ensemble.Target) ([]corev1.Pod, error) {
@@ -121,8 +123,12 @@ func (a *Asker) report(ctx context.Context, pod *corev1.Pod, target ensemble.Tar
 	if !ensemble.PodOf(pod).Runs {
 		return ensemble.Report{Role: ensemble.NotServing}, ""
 	}
+	ctx, cancel := context.WithTimeout(ctx, a.Timeout)
+	defer cancel()
 	answers, err := a.answers(ctx, pod, target)
 	switch {
+	case err == nil && answers[ensemble.Srvr] == "" && target.IsSilentWithoutQuorum:
+		return ensemble.Report{Role: ensemble.NotServing}, ""
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("no answer within %s", a.Timeout)
 	case err == nil:
@@ -168,23 +174,25 @@ func clientPortOf(pod *corev1.Pod) int32 {
 	return 0
 }
 
-func (a *Asker) causeInLog(ctx context.Context, pod *corev1.Pod) string {
-	options := ensemble.LogToRead(pod)
+func (a *Asker) readLog(ctx context.Context, pod *corev1.Pod, role ensemble.Role) ensemble.Log {
+	options := ensemble.LogToRead(pod, role)
 	if options == nil {
-		return ""
+		return ensemble.Log{}
 	}
+	ctx, cancel := context.WithTimeout(ctx, a.Timeout)
+	defer cancel()
 	stream, err := a.core.Pods(pod.Namespace).GetLogs(pod.Name, options).Stream(ctx)
 	if err != nil {
 		// Other failures are ordinary: the kubelet drops a log as soon as its container is replaced.
 		if apierrors.IsForbidden(err) {
 			a.note("the members' logs", err)
 		}
-		return ""
+		return ensemble.Log{}
 	}
 	defer func() { _ = stream.Close() }()
 	// What has arrived before an error is still worth reading.
 	log, _ := io.ReadAll(io.LimitReader(stream, *options.LimitBytes))
-	return ensemble.CauseIn(string(log))
+	return ensemble.ReadLog(string(log))
 }
 
 const whatMembersSay = "what the members say"

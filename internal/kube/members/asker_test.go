@@ -107,6 +107,14 @@ func hangs(ctx context.Context, _ ensemble.Command, _ io.Writer) (bool, error) {
 
 var floods = repeats(strings.Repeat("Mode: leader\n", 1000), 0)
 
+func TestSilenceMeansNoQuorumWithTheOldNetty(t *testing.T) {
+	asker, withNetty := askerOf(t, &memberstest.Server{Members: always(ensembletest.Sound(3)), Misbehave: says("")}), target
+	withNetty.IsSilentWithoutQuorum = true
+	if m := asker.Ask(t.Context(), withNetty).Members[0]; m.Role != ensemble.NotServing {
+		t.Errorf("it is %s: %q", m.Role, m.WhyUnknown)
+	}
+}
+
 func TestAMemberThatMisbehavesIsUnknown(t *testing.T) {
 	for name, c := range map[string]struct {
 		misbehave misbehaviour
@@ -115,8 +123,8 @@ func TestAMemberThatMisbehavesIsUnknown(t *testing.T) {
 		"hangs":          {hangs, "no answer within 3s"},
 		"drips":          {repeats("Z", 10*time.Millisecond), "no answer within 3s"},
 		"floods":         {floods, "its answer to srvr is over 16 KiB"},
-		"closes":         {says(""), "only TLS"},
-		"resets":         {fails("read tcp4: connection reset by peer"), "only TLS"},
+		"closes":         {says(""), "without an answer"},
+		"resets":         {fails("read tcp4: connection reset by peer"), "without an answer"},
 		"alerts":         {says("\x15\x03\x03\x00\x02\x02\x50"), "only TLS"},
 		"speaks HTTP":    {says("HTTP/1.1 400 Bad Request\r\n\r\n"), "not that of a member"},
 		"stands alone":   {says("Zxid: 0x5\nMode: standalone\nNode count: 5\n"), "not that of a member"},
@@ -181,7 +189,7 @@ func TestItAsksOnlyMembersThatRun(t *testing.T) {
 	if tunnels := count(server.Seen().Requests, "POST portforward"); tunnels != 1 || len(e.Members) != 2 {
 		t.Errorf("%d tunnels for %v", tunnels, ensemble.Names(e.Members))
 	}
-	if m := e.Members[0]; m.Role != ensemble.NotServing || m.Pod.LogCause != ensemble.NotInPeerList {
+	if m := e.Members[0]; m.Role != ensemble.NotServing || m.Pod.Log.Cause != ensemble.NotInPeerList {
 		t.Errorf("%+v", m)
 	}
 }

@@ -49,8 +49,10 @@ type Cluster struct {
 	Image images.Image
 	// AddedSolrACLs names the ACL fields that this write adds to the SolrCloud for which the cluster is made.
 	AddedSolrACLs []string
-	// UnknownImage marks the parts of the image that an update leaves to an operator whose default is not known.
-	UnknownImage struct{ Repository, Tag bool }
+	// SolrSpelling is nil unless the cluster is made for a SolrCloud that Helm 4 may apply.
+	SolrSpelling *Spelling
+	// LeavesToOperator marks the parts of the image that neither the spec nor the webhook's default names.
+	LeavesToOperator struct{ Repository, Tag bool }
 
 	// Audit is nil unless a stored cluster is being audited.
 	Audit *Audit
@@ -101,25 +103,24 @@ func New(object *rawjson.Resource) *Cluster {
 	return c
 }
 
+// Spelling is the JSON of a spec as its author wrote it, and as an operator writes it back from its Go types.
+type Spelling struct{ Written, Rewritten []byte }
+
 // AssumeImage fills in the parts of the image that an update leaves out, from the default repository and tag. Where a
 // default is unknown, and so empty, it keeps the old value, so that no rule sees a change.
 func (c *Cluster) AssumeImage(repository, tag string, old *Cluster) {
-	assume := func(name string, part *string, written, fallback, was string) (isUnknown bool) {
+	assume := func(name string, part *string, written, fallback, was string) {
 		switch {
 		case written != "":
 		case fallback == "":
 			*part = was
-			return true
 		case !c.Has("image", name):
 			// An empty string gets no default from the webhook, and so the operator's own.
 			*part = fallback
 		}
-		return false
 	}
-	image := &c.Spec.Image
-	c.UnknownImage.Repository = assume("repository",
-		&image.Repository, c.Written.Image.Repository, repository, old.Spec.Image.Repository)
-	c.UnknownImage.Tag = assume("tag", &image.Tag, c.Written.Image.Tag, tag, old.Spec.Image.Tag)
+	assume("repository", &c.Spec.Image.Repository, c.Written.Image.Repository, repository, old.Spec.Image.Repository)
+	assume("tag", &c.Spec.Image.Tag, c.Written.Image.Tag, tag, old.Spec.Image.Tag)
 }
 
 // Has reports whether the manifest sets a field below spec. A Go zero value cannot show that.
@@ -161,6 +162,11 @@ func (c *Cluster) Member() *zookeeper.Member {
 		c.member = zookeeper.NewMember(&c.Spec, c.IsWhole(envField), c.Image.Launcher())
 	}
 	return c.member
+}
+
+// IsSilentWithoutQuorum reports whether a member that has no quorum closes every connection without an answer.
+func (c *Cluster) IsSilentWithoutQuorum() bool {
+	return c.Image.NettyNeedsQuorum() && c.Member().UsesNetty()
 }
 
 // OnImage returns a copy of the cluster that is judged as if its members ran another image.
@@ -209,7 +215,7 @@ func (c *Cluster) Kubectl(verb string, objects ...string) string {
 // JVM options, since the client would die on an initial heap above its own maximum, or on a port in use.
 func (c *Cluster) ZkCli() string {
 	dropped := []string{"JVMFLAGS"}
-	for _, name := range []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"} {
+	for _, name := range zookeeper.EveryJVMsVariables {
 		if c.Member().Env.Get(name).Index >= 0 {
 			dropped = append(dropped, name)
 		}

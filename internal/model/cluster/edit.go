@@ -4,20 +4,28 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
 func (c *Cluster) stage() *operator.Stage {
 	if c == nil {
 		return nil
 	}
+	var logging jsontext.Value
+	if c.Operator.HasLogging {
+		logging = rawjson.Lookup(c.Raw.Spec, "logging").Clone()
+		// What cannot be made canonical is compared as it is.
+		_ = logging.Canonicalize()
+	}
 	return &operator.Stage{
 		ZookeeperCluster: &c.ZookeeperCluster, Written: &c.Written, Children: c.Children(), StatefulSet: c.StoredStatefulSet(),
-		HasFinalizer: c.Metadata.HasOperatorFinalizer, IsPartial: c.IsPartial(),
+		HasFinalizer: c.Metadata.HasOperatorFinalizer, IsPartial: c.IsPartial(), Logging: string(logging),
 	}
 }
 
@@ -37,8 +45,19 @@ func (u Update) Edit() operator.Edit {
 		edit.Live.PDBIsGone = known && pdb == nil && edit.Live.StatefulSet != nil
 		edit.Live.NothingRuns = edit.Live.StatefulSet == nil && u.NoMemberRan()
 		edit.Live.Services, edit.Live.Ensemble = u.servicesByName(), u.Ensemble
+		edit.Live.Pods, edit.Live.StaysVoter = u.podsByOrdinal(), u.Departure().StaysVoter
 	}
 	return edit
+}
+
+func (c *Cluster) podsByOrdinal() map[int]*corev1.Pod {
+	pods := map[int]*corev1.Pod{}
+	for ordinal := range c.Members() {
+		if pod, _ := state.Pods.Get(c.State, state.MemberName(c.Name, ordinal)); pod != nil {
+			pods[ordinal] = pod
+		}
+	}
+	return pods
 }
 
 // servicesByName skips Services without a controller, since the state does not keep their annotations.

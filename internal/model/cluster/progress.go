@@ -7,8 +7,11 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
@@ -17,7 +20,7 @@ import (
 func (c *Cluster) Pending() string {
 	sts, _ := c.LiveStatefulSet()
 	e := c.Ensemble
-	switch old := c.oldPods(sts); {
+	switch old := len(c.OutdatedMembers()); {
 	case c.Raw.BeingDeleted():
 		return "it is being deleted"
 	case !c.hasReached(sts):
@@ -26,6 +29,9 @@ func (c *Cluster) Pending() string {
 		return fmt.Sprintf("it has %s, and the spec asks for %d", plaintext.Count(len(e.Members), "pod"), c.Spec.Replicas)
 	case old > 0:
 		return fmt.Sprintf("a roll has yet to replace %d of %d members", old, len(e.Members))
+	}
+	if child := c.staleChild(sts); child != "" {
+		return "the spec has yet to reach the " + child
 	}
 	quorum := e.Quorum()
 	for _, m := range e.Members {
@@ -51,14 +57,50 @@ func (c *Cluster) Pending() string {
 // IsRolling reports whether the members' pods are about to be replaced. The members must have been asked.
 func (c *Cluster) IsRolling() bool {
 	sts, _ := c.LiveStatefulSet()
-	return !c.hasReached(sts) || c.oldPods(sts) > 0
+	return !c.hasReached(sts) || len(c.OutdatedMembers()) > 0
 }
 
-func (c *Cluster) oldPods(sts *appsv1.StatefulSet) int {
+// OutdatedMembers returns those that lack the StatefulSet's latest template. The members must have been asked.
+func (c *Cluster) OutdatedMembers() []*ensemble.Member {
+	sts, _ := c.LiveStatefulSet()
 	if sts == nil || sts.Status.UpdateRevision == "" {
-		return 0
+		return nil
 	}
-	return len(c.Ensemble.Those(func(m *ensemble.Member) bool { return m.Pod.Revision != sts.Status.UpdateRevision }))
+	return c.Ensemble.Those(func(m *ensemble.Member) bool { return m.Pod.Revision != sts.Status.UpdateRevision })
+}
+
+// staleChild names a child other than the StatefulSet that is known to be missing or behind the spec, or returns "".
+func (c *Cluster) staleChild(sts *appsv1.StatefulSet) string {
+	if sts == nil {
+		return ""
+	}
+	// The operator writes the ConfigMap and the ServiceAccount before it labels the StatefulSet. Once the label is
+	// current, a difference in those comes from a fork or a mutating webhook, as does any addition to a Service.
+	passedOn, known := PassedOnVersion(sts)
+	isBehind := known && passedOn != c.Metadata.ResourceVersion
+	wanted := c.Children()
+	if live, known := state.ConfigMaps.Get(c.State, wanted.ConfigMap.Name); known &&
+		(live == nil || isBehind && !state.HasOperatorFiles(live, wanted.ConfigMap)) {
+		return "ConfigMap " + wanted.ConfigMap.Name
+	}
+	if account := wanted.ServiceAccount; account != nil {
+		if live, known := state.ServiceAccounts.Get(c.State, account.Name); known &&
+			(live == nil || isBehind && !slices.Equal(live.ImagePullSecrets, account.ImagePullSecrets)) {
+			return "ServiceAccount " + account.Name
+		}
+	}
+	owned := c.servicesByName()
+	for _, service := range wanted.Services() {
+		if live, known := state.Services.Get(c.State, service.Name); known && live == nil ||
+			owned[service.Name] != nil && (!operator.HasAllOf(live, service) || isBehind && !operator.IsSynced(live, service)) {
+			return "Service " + service.Name
+		}
+	}
+	if live, known := c.LivePDB(); known &&
+		(live == nil || c.Operator.UpdatesPDB && !ptr.Equal(live.Spec.MaxUnavailable, wanted.PDB.Spec.MaxUnavailable)) {
+		return "PodDisruptionBudget " + wanted.PDB.Name
+	}
+	return ""
 }
 
 // PassedOnVersion returns the cluster's resourceVersion with which the operator has last labelled a StatefulSet.

@@ -63,6 +63,8 @@ type Report struct {
 	// ZooKeeper and Java are versions, or empty.
 	ZooKeeper, Java string
 
+	// serverID is nil if it is unknown.
+	serverID *int
 	// hosts has the first label of each voter's host name, by ID.
 	hosts map[int]string
 	// followingVoters is a leader's count of the voters that follow it, or nil.
@@ -70,7 +72,8 @@ type Report struct {
 }
 
 var (
-	errSilent     = errors.New("it closes the connection without an answer, as a port that speaks only TLS does")
+	errSilent     = errors.New("it closes the connection without an answer")
+	errTLS        = errors.New("its client port speaks only TLS")
 	errNotAllowed = errors.New("its 4lw.commands.whitelist lacks srvr")
 	errFormat     = errors.New("its answer to srvr is not that of a member of an ensemble")
 )
@@ -80,8 +83,10 @@ func (a Answers) Read() (Report, error) {
 	const tlsAlert = "\x15\x03"
 	report := Report{Role: NotServing}
 	switch srvr := a[Srvr]; {
-	case srvr == "", strings.HasPrefix(srvr, tlsAlert):
+	case srvr == "":
 		return Report{Role: Unknown}, errSilent
+	case strings.HasPrefix(srvr, tlsAlert):
+		return Report{Role: Unknown}, errTLS
 	case strings.Contains(srvr, "not in the whitelist"):
 		return Report{Role: Unknown}, errNotAllowed
 	case strings.Contains(srvr, "not currently serving requests"), strings.Contains(srvr, "Mode: read-only"):
@@ -137,6 +142,9 @@ func (r *Report) readConf(values map[string]string) {
 		if number, err := strconv.ParseInt(value, 10, 64); err == nil {
 			r.Settings[key] = number
 		}
+	}
+	if id, isKnown := r.Settings["serverId"]; isKnown && id >= 0 && id <= maxServerID {
+		r.serverID = new(int(id))
 	}
 	for id := range maxServerID + 1 {
 		// A server line is HOST:PORT:PORT[:ROLE][;CLIENT], and the role is participant unless it says otherwise.

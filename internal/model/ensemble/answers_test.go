@@ -49,9 +49,11 @@ func TestOnlyKnownWordsAreTakenFromALog(t *testing.T) {
 	for log, want := range map[string]string{
 		"+ java -Dpassword=hunter2\njava.lang.RuntimeException: My id 4 not in the peer list\n":                    NotInPeerList,
 		"Exception in thread \"main\" java.io.IOException: hunter2\nCaused by: java.net.UnknownHostException: x\n": "UnknownHostException",
+		"INFO -XX:+HeapDumpOnOutOfMemoryError -XX:OnOutOfMemoryError=kill -9 %p\n":                                 "",
+		"Unable to load database on disk\njava.io.IOException: Unreasonable length = 4194400\n":                    RecordTooLarge,
 		"WARN java.net.ConnectException: Connection refused\nhunter2\n":                                            "",
 	} {
-		if got := CauseIn(log); got != want {
+		if got := ReadLog(log).Cause; got != want {
 			t.Errorf("%q gives %q, want %q", log, got, want)
 		}
 	}

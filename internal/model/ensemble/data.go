@@ -59,6 +59,6 @@ func (e *Ensemble) OthersHoldData(member *Member) bool {
 	})
 	// A member that has not told what it has may be the only one with the data, if the others have started anew. They
 	// would then not count it as a voter.
-	mayHaveMore := !member.Serves() && !slices.Contains(voters, member.ID) && member.Pod.LogCause != NotInPeerList
+	mayHaveMore := !member.Serves() && !slices.Contains(voters, member.ID) && member.Pod.Log.Cause != NotInPeerList
 	return zookeeper.HasQuorum(len(holders), len(voters)) && !mayHaveMore
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 )
 
@@ -25,12 +27,15 @@ type Target struct {
 	ClientPort int32
 	// MaxClientCnxns is how many connections a member takes from one address.
 	MaxClientCnxns int
+	// IsSilentWithoutQuorum is set if a member that has no quorum closes every connection without an answer.
+	IsSilentWithoutQuorum bool
 }
 
 // Member is one pod.
 type Member struct {
-	Name string
-	// ID is ZooKeeper's, which is the pod's ordinal plus one.
+	Name    string
+	Ordinal int
+	// ID is ZooKeeper's. New sets it.
 	ID  int
 	Pod Pod
 	Report
@@ -49,10 +54,26 @@ type Ensemble struct {
 	// Name is the cluster's.
 	Name string
 	Time time.Time
-	// Members has the pods that exist, by ID.
+	// Members has the pods that exist, by ordinal.
 	Members []*Member
 	// OtherLooks were taken some seconds apart from this one. Only what every look shows is more than passing.
 	OtherLooks []*Ensemble
+
+	// firstID is that of the pod with ordinal 0. It is 1, unless the variable OFFSET of Adobe's images shifts it.
+	firstID int
+}
+
+// New sorts the members and gives each its ID. One that has not told its own is numbered like those that have.
+func New(name string, at time.Time, members []*Member) *Ensemble {
+	slices.SortFunc(members, func(a, b *Member) int { return a.Ordinal - b.Ordinal })
+	e := &Ensemble{Name: name, Time: at, Members: members, firstID: 1}
+	if i := slices.IndexFunc(members, func(m *Member) bool { return m.serverID != nil }); i >= 0 {
+		e.firstID = *members[i].serverID - members[i].Ordinal
+	}
+	for _, m := range members {
+		m.ID = ptr.Deref(m.serverID, e.firstID+m.Ordinal)
+	}
+	return e
 }
 
 // Best returns the look that shows the ensemble at its best, or the latest of several such, with the others attached.
@@ -77,8 +98,24 @@ func Best(looks []*Ensemble) *Ensemble {
 	return &best
 }
 
+// IDOf returns the ID that the pod with an ordinal has, or would have.
+func (e *Ensemble) IDOf(ordinal int) int {
+	if at := slices.IndexFunc(e.Members, func(m *Member) bool { return m.Ordinal == ordinal }); at >= 0 {
+		return e.Members[at].ID
+	}
+	return e.firstID + ordinal
+}
+
+// OrdinalOf is the inverse of IDOf. It is negative for an ID below the first pod's.
+func (e *Ensemble) OrdinalOf(id int) int {
+	if m := e.Member(id); m != nil {
+		return m.Ordinal
+	}
+	return id - e.firstID
+}
+
 // NameOf returns the name of the pod that has, or would have, an ID.
-func (e *Ensemble) NameOf(id int) string { return e.Name + "-" + strconv.Itoa(id-1) }
+func (e *Ensemble) NameOf(id int) string { return e.Name + "-" + strconv.Itoa(e.OrdinalOf(id)) }
 
 // Member returns nil if there is no pod with that ID.
 func (e *Ensemble) Member(id int) *Member {
@@ -116,6 +153,12 @@ func (e *Ensemble) LastChange() (last time.Time) {
 	}
 	return last
 }
+
+// SettlingTime outlasts what is ordinary in a start or a roll. Adobe's JVM looks for a peer at its old address for a minute.
+const SettlingTime = 90 * time.Second
+
+// IsSettled reports whether no pod has changed within SettlingTime.
+func (e *Ensemble) IsSettled() bool { return e.Time.Sub(e.LastChange()) > SettlingTime }
 
 // IsCalm reports whether one look is enough: nothing in it could be either a fault or a moment in an election or in a
 // change of the membership.

@@ -3,9 +3,7 @@ package ensemble
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -37,9 +35,46 @@ type Pod struct {
 	HasFailed bool
 	// CrashLoops is set if a container keeps exiting.
 	CrashLoops bool
-	// LogCause is the error that the end of ZooKeeper's log names, in words that this package knows.
-	LogCause string
+	// Kills is zero unless ZooKeeper's container last ended by a signal.
+	Kills Kills
+	// Log is what the end of ZooKeeper's log says.
+	Log Log
 }
+
+// Kills describes a container that has been killed.
+type Kills struct {
+	// Restarts counts those for any cause.
+	Restarts int32
+	// Last is when it was killed, after running for Lifetime.
+	Last     time.Time
+	Lifetime time.Duration
+	// ForMemory is set if it exceeded its memory limit.
+	ForMemory bool
+}
+
+// Recur reports whether the kills seem to go on: there have been several restarts, the last after less than a day, and
+// the container has not since run much longer than it did then.
+func (k Kills) Recur(now time.Time) bool {
+	const atLeast = 5 * time.Minute
+	return k.Restarts > ordinaryRestarts && k.Lifetime < 24*time.Hour && now.Sub(k.Last) < max(atLeast, 3*k.Lifetime)
+}
+
+// A member exits once or twice in an ordinary start, if it asks to join while another does.
+const ordinaryRestarts = 2
+
+func killsOf(status corev1.ContainerStatus) Kills {
+	const bySIGKILL, bySIGTERM = 137, 143
+	exit := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
+	if exit == nil || exit.ExitCode != bySIGKILL && exit.ExitCode != bySIGTERM && exit.Reason != oomKilled {
+		return Kills{}
+	}
+	return Kills{
+		Restarts: status.RestartCount, Last: exit.FinishedAt.Time, Lifetime: exit.FinishedAt.Sub(exit.StartedAt.Time),
+		ForMemory: exit.Reason == oomKilled,
+	}
+}
+
+const oomKilled = "OOMKilled"
 
 // IsTerminating reports whether the pod has been deleted.
 func (p *Pod) IsTerminating() bool { return !p.Deadline.IsZero() }
@@ -68,7 +103,7 @@ func PodOf(pod *corev1.Pod) Pod {
 			p.Obstacle = "no node takes it (" + plaintext.Clip(cmp.Or(condition.Message, condition.Reason), longest) + ")"
 		}
 	}
-	p.Started = p.Since
+	p.Started, p.Kills = p.Since, killsOf(statusOf(pod))
 	if running := statusOf(pod).State.Running; running != nil {
 		p.Started = running.StartedAt.Time
 	}
@@ -101,8 +136,6 @@ func (p *Pod) lastExit(status corev1.ContainerStatus) *corev1.ContainerStateTerm
 
 // readContainer takes no message from the status, since that may repeat an image's credentials or a command line.
 func (p *Pod) readContainer(status corev1.ContainerStatus) {
-	// A member exits once or twice in an ordinary start, if it asks to join while another does.
-	const ordinaryRestarts = 2
 	var waiting string
 	if status.State.Waiting != nil {
 		waiting = status.State.Waiting.Reason
@@ -112,62 +145,11 @@ func (p *Pod) readContainer(status corev1.ContainerStatus) {
 	switch exit := p.lastExit(status); {
 	case exit != nil && (waiting == "" || isBackingOff):
 		p.Obstacle, p.HasFailed = fmt.Sprintf("the container %s exits with %d", status.Name, exit.ExitCode), true
-		if exit.Reason == "OOMKilled" {
+		if exit.Reason == oomKilled {
 			p.Obstacle = fmt.Sprintf("the container %s is killed for its memory (OOMKilled)", status.Name)
 		}
 	case waiting != "" && waiting != "PodInitializing":
 		p.Obstacle = fmt.Sprintf("the container %s waits with %s", status.Name, plaintext.Quote(waiting))
 		p.HasFailed = waiting != "ContainerCreating"
 	}
-}
-
-// LogToRead returns the options for the log that may say why a pod is not Ready, or nil if there is none.
-func LogToRead(pod *corev1.Pod) *corev1.PodLogOptions {
-	const lines, bytes = 200, 256 << 10
-	p, status := PodOf(pod), statusOf(pod)
-	hasExited := p.lastExit(status) != nil
-	if p.IsReady || p.IsTerminating() || !p.Runs && !hasExited && status.RestartCount == 0 {
-		return nil
-	}
-	return &corev1.PodLogOptions{
-		Container: Container, Previous: hasExited && status.State.Terminated == nil,
-		TailLines: new(int64(lines)), LimitBytes: new(int64(bytes)),
-	}
-}
-
-// NotInPeerList is the cause when a member starts on the disk of one that has left the ensemble.
-const NotInPeerList = "not in the peer list"
-
-// The start script traces its commands, so a log can hold a password. Only these words are ever taken from it.
-var knownCauses = []string{
-	NotInPeerList,
-	"No space left on device",
-	"Permission denied",
-	"Read-only file system",
-	"Address already in use",
-	"Snapshot directory has log files",
-	"No snapshot found, but there are log entries",
-	"Unable to load database on disk",
-	"Invalid config",
-	"Unrecognized VM option",
-	"Could not create the Java Virtual Machine",
-	"Error occurred during initialization of VM",
-	"OutOfMemoryError",
-	"Node failed to register",
-}
-
-var javaException = regexp.MustCompile(
-	`(?m)^(?:Exception in thread "main" |Caused by: )(?:[a-z]+\.)+([A-Z][A-Za-z$]{0,80}(?:Exception|Error))\b`)
-
-// CauseIn returns a known error that a log names, or else the class of the exception that ended the JVM, or "".
-func CauseIn(log string) string {
-	for _, cause := range knownCauses {
-		if strings.Contains(log, cause) {
-			return cause
-		}
-	}
-	if all := javaException.FindAllStringSubmatch(log, -1); all != nil {
-		return strings.Clone(all[len(all)-1][1])
-	}
-	return ""
 }

@@ -73,15 +73,16 @@ func (q Quorum) IsLostWithout(stopped int) bool {
 	return q.Size() > 0 && !zookeeper.HasQuorum(len(q.Up)+len(q.Unknown)-stopped, q.Size())
 }
 
-// AfterScaling returns the quorum once the pods of an ensemble have gone from one number to another. The members that
-// go leave the membership only if they are given the time, and if they serve.
-func (q Quorum) AfterScaling(from, to int, haveTime bool) (after Quorum) {
+// QuorumAfter returns the quorum once the pods have gone from one number to another. staysVoter tells, by its ordinal,
+// whether a member that is removed fails to leave the voters. One that is down always does.
+func (e *Ensemble) QuorumAfter(from, to int, staysVoter func(ordinal int) bool) (after Quorum) {
+	q := e.Quorum()
 	sort := func(ids []int, staying *[]int) {
 		for _, id := range ids {
-			switch {
-			case id <= to || id > from:
+			switch ordinal := e.OrdinalOf(id); {
+			case ordinal < to || ordinal >= from:
 				*staying = append(*staying, id)
-			case !haveTime:
+			case staysVoter(ordinal):
 				after.Down = append(after.Down, id)
 			}
 		}
@@ -89,11 +90,28 @@ func (q Quorum) AfterScaling(from, to int, haveTime bool) (after Quorum) {
 	after.Down = slices.Clone(q.Down)
 	sort(q.Up, &after.Up)
 	sort(q.Unknown, &after.Unknown)
-	for id := from + 1; id <= min(to, maxServerID) && q.Size() > 0; id++ {
-		after.Down = slices.DeleteFunc(after.Down, func(down int) bool { return down == id })
-		if !slices.Contains(after.Up, id) && !slices.Contains(after.Unknown, id) {
-			after.Unknown = append(after.Unknown, id)
-		}
+	for ordinal := from; ordinal < min(to, maxServerID) && q.Size() > 0; ordinal++ {
+		after.expect(e.IDOf(ordinal))
 	}
 	return after
+}
+
+// QuorumInRoll is like QuorumAfter, for the roll that follows. That waits until every pod exists and is Ready, so a
+// member whose pod is not is no longer down by then.
+func (e *Ensemble) QuorumInRoll(from, to int, staysVoter func(ordinal int) bool) Quorum {
+	q := e.QuorumAfter(from, to, staysVoter)
+	for ordinal := 0; ordinal < min(to, maxServerID) && q.Size() > 0; ordinal++ {
+		if m := e.Member(e.IDOf(ordinal)); m == nil || !m.Pod.IsReady || m.Pod.IsTerminating() || !e.IsSettled() {
+			q.expect(e.IDOf(ordinal))
+		}
+	}
+	return q
+}
+
+// expect counts a member as a voter that may well be up.
+func (q *Quorum) expect(id int) {
+	q.Down = slices.DeleteFunc(q.Down, func(down int) bool { return down == id })
+	if !slices.Contains(q.Up, id) && !slices.Contains(q.Unknown, id) {
+		q.Unknown = append(q.Unknown, id)
+	}
 }

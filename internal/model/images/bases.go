@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -40,7 +41,7 @@ func describeReleases() string {
 	for i, release := range releases {
 		names[i] = release.String()
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(slices.Compact(names), ", ")
 }
 
 // Identify is like the function of that name, and also knows the own builds.

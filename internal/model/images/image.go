@@ -22,8 +22,8 @@ type Image struct {
 // Identify looks an image up by its name, in any registry. The two parts are those of spec.image.
 func Identify(repository, tag string) Image {
 	repository, tag = withoutDigest(repository, tag)
-	for _, release := range releases {
-		if !matches(release.Tag, tag) {
+	for _, release := range slices.Backward(releases) {
+		if !release.hasTag(tag) {
 			continue
 		}
 		if isOwn := release.Publisher.publishes(repository); isOwn || release.Publisher.NamedInTags {
@@ -144,4 +144,9 @@ func (i Image) HasZooKeeperBefore(line Version) bool {
 // LacksBuildFor reports whether the image is known not to run on an architecture.
 func (i Image) LacksBuildFor(architecture string) bool {
 	return i.IsStock() && i.Every(func(r *Release) bool { return !slices.Contains(r.Architectures, architecture) })
+}
+
+// NettyNeedsQuorum reports whether the image is sure to have that fault of ZooKeeper's.
+func (i Image) NettyNeedsQuorum() bool {
+	return i.Every(func(r *Release) bool { return r.ZooKeeper.NettyNeedsQuorum() })
 }

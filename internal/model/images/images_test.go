@@ -1,6 +1,7 @@
 package images
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -10,7 +11,7 @@ import (
 func describe(image Image) string {
 	switch {
 	case image.Release != nil:
-		return image.Release.Tag
+		return image.Release.Tag + image.Release.Dates.First
 	case image.Publisher != nil:
 		return image.Publisher.Name
 	}
@@ -18,7 +19,7 @@ func describe(image Image) string {
 }
 
 func TestIdentify(t *testing.T) {
-	const adobe, adobesRow = "3.8.4-0.2.15-adobe-20250923", "3.8.4-0.2.15-adobe-*"
+	const adobe, adobesRow = "3.8.4-0.2.15-adobe-20250923", "3.8.*-adobe-*20240820"
 	for _, c := range [][3]string{
 		{"pravega/zookeeper", "0.2.14", "0.2.14"},
 		{"docker.io/pravega/zookeeper", "0.2.15@sha256:abc", "0.2.15"},
@@ -29,6 +30,10 @@ func TestIdentify(t *testing.T) {
 		{"pravega/zookeeper", "0.2.14-patched", "Pravega"},
 		{"registry.example/adobe/zookeeper-operator/zookeeper", adobe, adobesRow},
 		{"adobe/zookeeper", adobe, adobesRow},
+		{"adobe/zookeeper", "3.8.3-0.2.15-adobe-20231117", "3.8.*-adobe-*20231117"},
+		{"adobe/zookeeper", "3.8.4-0.2.15-adobe-20240819-rc1", "3.8.*-adobe-*20240301"},
+		{"adobe/zookeeper", "3.8.4-0.2.15-adobe-20251224", "Adobe"},
+		{"adobe/zookeeper", "3.8.4-0.2.15-adobe-next", "Adobe"},
 		{"registry.example/zk", adobe, adobesRow},
 		{"registry.example/zookeeper-operator/zookeeper", "0.2.15", "unknown"},
 		{"adobe/zookeeper", "0.2.14", "Adobe"},
@@ -47,7 +52,7 @@ func TestIdentify(t *testing.T) {
 func TestEveryRowIsFoundByItsTag(t *testing.T) {
 	for _, release := range releases {
 		for _, repository := range release.Publisher.Repositories {
-			if got := Identify(repository, strings.ReplaceAll(release.Tag, "*", "20260101")); got.Release != release {
+			if got := Identify(repository, strings.ReplaceAll(release.Tag, "*", cmp.Or(release.Dates.First, "1"))); got.Release != release {
 				t.Errorf("%s in %s is taken for %s", release, repository, describe(got))
 			}
 		}
@@ -72,10 +77,10 @@ func TestWhatHoldsForEveryReleaseThatAnImageMayBe(t *testing.T) {
 			i.HasZooKeeperBefore(Version{3, 8, 0}), i.LacksBuildFor("arm64"))
 	}
 	for image, want := range map[Image]string{
-		{}:                                      "[11 21] false false false false",
+		{}:                                      "[11 17 21] false false false false",
 		{Publisher: Pravega}:                    "[11] true false true true",
 		{Publisher: Pravega, IsRebuilt: true}:   "[11] true false true false",
-		{Publisher: Adobe}:                      "[21] true true false false",
+		{Publisher: Adobe}:                      "[17 21] true true false false",
 		Identify("pravega/zookeeper", "0.2.14"): "[11] true true true true",
 	} {
 		if got := facts(image); got != want {
@@ -94,7 +99,7 @@ func TestBases(t *testing.T) {
 	}
 	for _, c := range [][3]string{
 		{"registry.example:5000/zk", "7", "0.2.14"},
-		{"registry.example:5000/zk", "8@sha256:abc", "3.9.6-0.2.15-adobe-*"},
+		{"registry.example:5000/zk", "8@sha256:abc", "3.9.*-adobe-*20260225"},
 		{"team/zk", "0.2.13", "0.2.13"},
 		{"team/zk", "7", "Pravega"},
 		{"other/team/zk", "0.2.13", "unknown"},
@@ -119,14 +124,21 @@ func TestTheDocsHaveTheTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, r := range releases {
-		heap, probes := "A share of the memory", "`socat`"
-		if r.Launcher.ReadsHeapVariable {
-			heap = "`ZK_SERVER_HEAP`"
-		}
+		probes, dates := "`socat`", ""
 		if r.Scripts.UseNetcat {
 			probes = "`nc`"
 		}
-		row := fmt.Sprintf("| `%s` | %s | %d | %s | %s | %s |\n", r, r.ZooKeeper, r.Java, heap, probes, strings.Join(r.Architectures, ", "))
+		if r.Dates.First != "" {
+			dates = fmt.Sprintf(", `%s` to %s", r.Dates.First, cmp.Or(strings.ReplaceAll("`"+r.Dates.Last+"`", "``", ""), "the latest"))
+		}
+		var faults []string
+		for i, has := range []bool{r.ZooKeeper.NettyNeedsQuorum(), r.Scripts.HelperLogs, r.Scripts.HelperTLSPort != 0, r.Scripts == rootsScripts} {
+			if has {
+				faults = append(faults, []string{"Netty", "Logback", "Port 2182", "Root only"}[i])
+			}
+		}
+		row := fmt.Sprintf("| `%s`%s | %s | %d | %s | %s | %s |\n", r, dates, r.ZooKeeper, r.Java, probes,
+			strings.Join(r.Architectures, ", "), cmp.Or(strings.Join(faults, ", "), "-"))
 		if !strings.Contains(string(page), row) {
 			t.Errorf("docs/images.md lacks the row\n%s", row)
 		}

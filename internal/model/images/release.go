@@ -4,7 +4,8 @@ package images
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"regexp"
+	"strings"
 )
 
 // Publisher is a project that builds images for the operator.
@@ -14,15 +15,22 @@ type Publisher struct {
 	Repositories []string
 	// NamedInTags is set if its tags have its name, and so tell its images in any repository.
 	NamedInTags bool
+	// LatestTag is the one that advice names.
+	LatestTag    string
+	IsMaintained bool
 }
 
 // Release is one row of the table.
 type Release struct {
 	Publisher *Publisher
 	// Tag is a pattern for path.Match.
-	Tag       string
+	Tag   string
+	Dates Dates
+	// ZooKeeper is the latest version among the row's tags.
 	ZooKeeper Version
 	Java      int
+	// HasOraclesJava is set if the Java is not OpenJDK, and so lacks the Shenandoah collector.
+	HasOraclesJava bool
 	// JavaHome is empty if it is not known.
 	JavaHome      string
 	Launcher      *Launcher
@@ -30,8 +38,23 @@ type Release struct {
 	Architectures []string
 }
 
-// Releases returns the table.
-func Releases() []*Release { return slices.Clone(releases) }
+// Dates limits a row to the tags that end in a date from First to Last, written as YYYYMMDD. An empty one sets no limit.
+type Dates struct{ First, Last string }
+
+func (r *Release) hasTag(tag string) bool {
+	// Only a base in the settings can end in a star, and then means the latest row that it fits.
+	if r.Dates == (Dates{}) || strings.HasSuffix(tag, "*") {
+		return matches(r.Tag, tag)
+	}
+	// A date may be followed by a commit or a suffix such as -rc1.
+	date := datePattern.FindString(tag)
+	return matches(r.Tag, tag) && date >= r.Dates.First && date != "" && date <= cmp.Or(r.Dates.Last, date)
+}
+
+var datePattern = regexp.MustCompile(`\b20\d{6}\b`)
+
+// IsFrom is false for nil.
+func (r *Release) IsFrom(publisher *Publisher) bool { return r != nil && r.Publisher == publisher }
 
 // InstallDir returns the folder of ZooKeeper's own scripts and jars.
 func (r *Release) InstallDir() string { return fmt.Sprintf("/apache-zookeeper-%s-bin", r.ZooKeeper) }
@@ -52,6 +75,10 @@ type Scripts struct {
 	WaitWhenIdle bool
 	// HelperJar adds and removes members. It is empty if its place is not known.
 	HelperJar string
+	// HelperLogs is set if the jar has logback, which ignores the scripts' settings and logs to standard output.
+	HelperLogs bool
+	// HelperTLSPort is the client port to which the helper speaks only TLS, or 0.
+	HelperTLSPort int32
 }
 
 // Version is one of ZooKeeper's.
@@ -63,5 +90,9 @@ func (v Version) String() string { return fmt.Sprintf("%d.%d.%d", v.Major, v.Min
 func (v Version) HasOlderMinorThan(other Version) bool {
 	return cmp.Or(v.Major-other.Major, v.Minor-other.Minor) < 0
 }
+
+// NettyNeedsQuorum reports whether a server with the Netty connection factory drops every connection while it has no
+// quorum, those of the probes too. That is ZOOKEEPER-4453.
+func (v Version) NettyNeedsQuorum() bool { return v == Version{3, 6, 3} || v == Version{3, 7, 0} }
 
 func (r *Release) String() string { return r.Publisher.Repositories[0] + ":" + r.Tag }

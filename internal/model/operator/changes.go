@@ -32,7 +32,8 @@ var sections = []string{
 }
 
 func (e Edit) changes() []change {
-	return appendChanges(nil, specField, reflect.ValueOf(e.Old.asked()), reflect.ValueOf(e.New.asked()))
+	changes := appendChanges(nil, specField, reflect.ValueOf(e.Old.asked()), reflect.ValueOf(e.New.asked()))
+	return appendChanges(changes, specField.Child("logging"), reflect.ValueOf(e.Old.Logging), reflect.ValueOf(e.New.Logging))
 }
 
 // asked returns the spec with the access modes that the user wrote, which the operator's defaults overwrite.

@@ -27,6 +27,8 @@ type Stage struct {
 	HasFinalizer bool
 	// IsPartial is set if a value of the spec could not be decoded, so that removing it looks like no change.
 	IsPartial bool
+	// Logging is the canonical JSON of spec.logging, if the operator has that field.
+	Logging string
 }
 
 // Live is what is known of the existing children. Those that are unknown are assumed to follow the old spec.
@@ -38,12 +40,16 @@ type Live struct {
 	OtherPVCs []*corev1.PersistentVolumeClaim
 	// KnowsEveryPVC is set if PVCs and OtherPVCs together hold every PVC with that label.
 	KnowsEveryPVC bool
+	// Pods has the members' pods by ordinal, as far as they are known to exist.
+	Pods map[int]*corev1.Pod
 	// Services has them by name.
 	Services map[string]*corev1.Service
 	// Account is the ServiceAccount that the new spec names.
 	Account *corev1.ServiceAccount
 	// Ensemble is what the members say, or nil.
 	Ensemble *ensemble.Ensemble
+	// StaysVoter comes with Ensemble. It tells whether a member that the edit removes fails to leave the voters.
+	StaysVoter func(ordinal int) bool
 	// NothingRuns is set if there is no StatefulSet, and no member has ever run.
 	NothingRuns bool
 	// PDBIsGone is set if the PodDisruptionBudget was deleted, so that the operator will create it again.
@@ -67,7 +73,7 @@ func (e Edit) runningStatefulSet() *appsv1.StatefulSet {
 
 // ReplacesPods reports whether an update gives every member a new pod, once the operator passes it on.
 func (e Edit) ReplacesPods() bool {
-	if e.triggersRestart() {
+	if e.restartsRegardless() {
 		return true
 	}
 	// The old spec may never have taken effect.
@@ -77,6 +83,11 @@ func (e Edit) ReplacesPods() bool {
 
 func (e Edit) triggersRestart() bool {
 	return e.New.Spec.TriggerRollingRestart && !e.Old.Spec.TriggerRollingRestart
+}
+
+// restartsRegardless reports whether the operator changes the pods in a way that its rendered StatefulSet does not show.
+func (e Edit) restartsRegardless() bool {
+	return e.triggersRestart() || e.New.Logging != e.Old.Logging
 }
 
 // samePods compares the stored bytes, as the StatefulSet controller does: 1Gi for 1073741824 restarts every pod.

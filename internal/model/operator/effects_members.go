@@ -107,7 +107,7 @@ func (e Edit) clientsOn(from, to int) (text string) {
 		return ""
 	}
 	for _, m := range e.Live.Ensemble.Members {
-		if m.ID <= from || m.ID > to || len(m.Clients) == 0 {
+		if m.Ordinal < from || m.Ordinal >= to || len(m.Clients) == 0 {
 			continue
 		}
 		var addresses []string

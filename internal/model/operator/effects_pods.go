@@ -1,13 +1,6 @@
 package operator
 
-import (
-	"fmt"
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
-)
+import corev1 "k8s.io/api/core/v1"
 
 // podParts tells, for each setting that the pod template takes, whether two stages' templates differ in it.
 var podParts = map[string]func(was, now *Stage) bool{
@@ -37,6 +30,7 @@ var podParts = map[string]func(was, now *Stage) bool{
 	"spec.pod.labels":      inLabels(func(s *Stage) map[string]string { return s.Spec.Pod.Labels }),
 	"spec.pod.annotations": inStage(func(s *Stage) map[string]string { return s.StatefulSet.Spec.Template.Annotations }),
 	"spec.volumes":         inStage(func(s *Stage) []corev1.Volume { return s.pod().Volumes[:len(s.Spec.Volumes)] }),
+	"spec.logging":         inStage(func(s *Stage) string { return s.Logging }),
 	"spec.storageType":     inStage((*Stage).isEphemeral),
 	"spec.ephemeral": func(was, now *Stage) bool {
 		return was.isEphemeral() && now.isEphemeral() &&
@@ -82,10 +76,7 @@ func inLabels(source func(*Stage) map[string]string) func(was, now *Stage) bool 
 	}
 }
 
-const (
-	everyMemberRestarts = "every member restarts, one at a time"
-	earlierEditsArrive  = "earlier edits now arrive, so "
-)
+const earlierEditsArrive = "earlier edits now arrive, so "
 
 func (o outcome) onPods(c change) []Effect {
 	reachesPods, isPodSetting := podParts[c.setting]
@@ -99,7 +90,11 @@ func (o outcome) onPods(c change) []Effect {
 	case !o.restarts:
 		return []Effect{c.effect(Ignored, nil, "the StatefulSet never took the old value, so it has this one already")}
 	}
-	return []Effect{c.effect(Restart, o.restartedPods(), everyMemberRestarts)}
+	restarted, text := o.restartedPods()
+	if len(restarted) == 0 {
+		return []Effect{c.effect(Update, ofKind("StatefulSet", o.New.Name), "no member restarts, since none has got the old value yet")}
+	}
+	return []Effect{c.effect(Restart, restarted, "%s", text)}
 }
 
 // keptFromPods reports a change that never reaches the pods, unless it only writes out a default.
@@ -115,66 +110,4 @@ func (o outcome) keptFromPods(c change) []Effect {
 		return []Effect{c.effect(Ignored, nil, "the operator does not pass a liveness probe's successThreshold on")}
 	}
 	return nil
-}
-
-// restartedPods leaves out the members that join or leave.
-func (o outcome) restartedPods() []string {
-	return ofKind("Pod", o.New.members(0, min(sizeOf(o.runningStatefulSet()), sizeOf(o.New.StatefulSet)))...)
-}
-
-// withReadiness adds the restart caused by edits that a hold kept back, and says once what it does to the quorum.
-func (o outcome) withReadiness(effects []Effect) []Effect {
-	if !o.restarts {
-		return effects
-	}
-	first := slices.IndexFunc(effects, func(e Effect) bool { return e.Type == Restart })
-	if first < 0 {
-		first = len(effects)
-		effects = append(effects, newEffect(Restart, replicasField, o.restartedPods(), earlierEditsArrive+everyMemberRestarts))
-	}
-	effects[first].Message += o.quorumInRoll()
-	return effects
-}
-
-// readiness returns how many members are ready. A manifest does not show that.
-func (e Edit) readiness() (ready int, known bool) {
-	if sts := e.Live.StatefulSet; sts != nil && sts.Status.Replicas > 0 {
-		return int(sts.Status.ReadyReplicas), true
-	}
-	return int(e.Old.Status.ReadyReplicas), HasMembers(&e.Old.Status)
-}
-
-// While a pod is not ready, the StatefulSet controller replaces no pod, not even that one.
-func (o outcome) quorumInRoll() string {
-	members := sizeOf(o.runningStatefulSet())
-	ready, known := o.readiness()
-	isDegraded := known && ready < members
-	switch {
-	case isDegraded && !zookeeper.HasQuorum(ready, members):
-		return fmt.Sprintf("; with %d of %d members ready there is no quorum, and the roll waits until all are%s",
-			ready, members, o.wayPastHold())
-	case isDegraded && !zookeeper.HasQuorum(ready-1, members):
-		return fmt.Sprintf("; only %d of %d members are ready, so restarting one of them would take the quorum: "+
-			"the roll waits until all are ready", ready, members)
-	case isDegraded:
-		return fmt.Sprintf("; only %d of %d members are ready, and the roll waits until all are", ready, members)
-	case zookeeper.ToleratedLosses(sizeOf(o.New.StatefulSet)) == 0:
-		return "; with fewer than 3 members there is no quorum meanwhile"
-	}
-	if o.Live.Ensemble != nil {
-		if q := o.Live.Ensemble.Quorum().AfterScaling(members, sizeOf(o.New.StatefulSet), true); q.IsLostWithout(1) {
-			return fmt.Sprintf("; with %d of %d voters serving there is no quorum meanwhile", q.Size()-len(q.Down), q.Size())
-		}
-	}
-	return ""
-}
-
-// The operator's StatefulSet has no rollingUpdate block, so a deleted pod comes back
-// from the old template unless every higher one has been replaced or is deleted with it.
-func (o outcome) wayPastHold() string {
-	if len(o.runningStatefulSet().Spec.VolumeClaimTemplates) == 0 {
-		// Without PVCs, a higher pod may hold the only copy of the data.
-		return ""
-	}
-	return ": delete the lowest broken pod together with all higher ones"
 }

@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -74,7 +73,7 @@ func (o outcome) heldServices(named []Effect) []Effect {
 	for _, service := range o.New.Children.Services() {
 		isNamed := slices.ContainsFunc(named,
 			func(e Effect) bool { return slices.Contains(e.Objects, "Service/"+service.Name) })
-		if live := o.Live.Services[service.Name]; live != nil && !isSynced(live, service) && !isNamed {
+		if live := o.Live.Services[service.Name]; live != nil && !IsSynced(live, service) && !isNamed {
 			names = append(names, service.Name)
 		}
 	}
@@ -91,15 +90,27 @@ func (o outcome) isAsWanted(name string) bool {
 	live := o.Live.Services[name]
 	return o.released != nil && live != nil &&
 		slices.ContainsFunc(o.New.Children.Services(),
-			func(s *corev1.Service) bool { return s.Name == name && isSynced(live, s) })
+			func(s *corev1.Service) bool { return s.Name == name && IsSynced(live, s) })
 }
 
-// isSynced compares what SyncService copies. The API server has filled in the rest of each live port.
-func isSynced(live, rendered *corev1.Service) bool {
+// IsSynced compares what SyncService copies.
+func IsSynced(live, rendered *corev1.Service) bool {
+	return HasAllOf(live, rendered) && len(live.Spec.Ports) == len(rendered.Spec.Ports) && len(live.Annotations) == len(rendered.Annotations)
+}
+
+// HasAllOf is like IsSynced, but lets the live Service have further ports and annotations.
+func HasAllOf(live, rendered *corev1.Service) bool {
+	for key, value := range rendered.Annotations {
+		if has, isSet := live.Annotations[key]; !isSet || has != value {
+			return false
+		}
+	}
+	// The API server has filled in the rest of each live port.
+	isMissing := func(port corev1.ServicePort) bool {
+		return !slices.ContainsFunc(live.Spec.Ports, func(p corev1.ServicePort) bool { return p.Name == port.Name && p.Port == port.Port })
+	}
 	isLoadBalancer := func(s *corev1.Service) bool { return s.Spec.Type == corev1.ServiceTypeLoadBalancer }
-	samePort := func(a, b corev1.ServicePort) bool { return a.Name == b.Name && a.Port == b.Port }
-	return isLoadBalancer(live) == isLoadBalancer(rendered) &&
-		slices.EqualFunc(live.Spec.Ports, rendered.Spec.Ports, samePort) && maps.Equal(live.Annotations, rendered.Annotations)
+	return isLoadBalancer(live) == isLoadBalancer(rendered) && !slices.ContainsFunc(rendered.Spec.Ports, isMissing)
 }
 
 func theServices(names []string) string {

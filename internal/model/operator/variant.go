@@ -16,14 +16,25 @@ type Variant struct {
 	IsFork bool
 	// Images publishes a fork's default image. It is nil if that is not known.
 	Images *images.Publisher
+	// Tag is that image's. It is empty if that is not known.
+	Tag string
 	// ClearsFailedUpgrade is set if it ends UpgradeFailed by itself, once every pod is ready and up to date.
 	ClearsFailedUpgrade bool
 	// UpdatesPDB is set if it keeps the PodDisruptionBudget in step with the spec.
 	UpdatesPDB bool
+	// HasLogging is set if it has the field spec.logging, an edit of which restarts every member.
+	HasLogging bool
 }
 
-// Nothing in a CRD names its maker. Adobe's has the fields of Kubernetes 1.34, and in its latest releases one of its own.
-const kubernetes134Field, adobesOwnField = "spec.pod.env.valueFrom.fileKeyRef", "spec.logging"
+// Nothing in a CRD names its maker, so Adobe's releases are told by these fields.
+const (
+	// Every release has those of Kubernetes 1.34.
+	kubernetes134Field = "spec.pod.env.valueFrom.fileKeyRef"
+	// Those after September 2025 have a schema for embedded metadata.
+	embeddedMetadataField = "spec.volumes.ephemeral.volumeClaimTemplate.metadata.labels"
+	// The latest have a field of their own.
+	adobesOwnField = "spec.logging"
+)
 
 // VariantWith tells the operator by the fields that its CRD adds to Pravega's.
 func VariantWith(addedFields []string) Variant {
@@ -34,10 +45,11 @@ func VariantWith(addedFields []string) Variant {
 	if !slices.Contains(addedFields, kubernetes134Field) || slices.ContainsFunc(addedFields, isAnotherForksOwn) {
 		return Variant{IsFork: len(addedFields) > 0}
 	}
-	return Variant{
-		IsFork: true, Images: images.Adobe, ClearsFailedUpgrade: true,
-		UpdatesPDB: slices.Contains(addedFields, adobesOwnField),
+	isLatest := slices.Contains(addedFields, adobesOwnField)
+	if !isLatest && !slices.Contains(addedFields, embeddedMetadataField) {
+		return Variant{IsFork: true, Images: images.Pravega, Tag: "0.2.15"}
 	}
+	return Variant{IsFork: true, Images: images.Adobe, ClearsFailedUpgrade: true, UpdatesPDB: isLatest, HasLogging: isLatest}
 }
 
 // HoldsAfterFailedUpgrade reports whether the operator leaves a StatefulSet alone, which is nil if it is not known.

@@ -14,8 +14,9 @@ func TestVariantWith(t *testing.T) {
 		"spec.pod.resources.claims": {IsFork: true},
 		"spec.logging":              {IsFork: true},
 		newer + " spec.pod.containerSecurityContext": {IsFork: true},
-		newer:                   {IsFork: true, Images: images.Adobe, ClearsFailedUpgrade: true},
-		newer + " spec.logging": {IsFork: true, Images: images.Adobe, ClearsFailedUpgrade: true, UpdatesPDB: true},
+		newer:                               {IsFork: true, Images: images.Pravega, Tag: "0.2.15"},
+		newer + " " + embeddedMetadataField: {IsFork: true, Images: images.Adobe, ClearsFailedUpgrade: true},
+		newer + " spec.logging":             {IsFork: true, Images: images.Adobe, ClearsFailedUpgrade: true, UpdatesPDB: true, HasLogging: true},
 	} {
 		if got := VariantWith(strings.Fields(fields)); got != want {
 			t.Errorf("%s: got %+v", fields, got)

@@ -4,6 +4,7 @@ package solr
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	solrv1beta1 "github.com/apache/solr-operator/api/v1beta1"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
@@ -33,6 +35,7 @@ var GroupVersionResource = schema.GroupVersionResource{Group: Group, Version: Ve
 // Cloud holds the parts of a SolrCloud that its ZooKeeper depends on.
 type Cloud struct {
 	metadata rawjson.Object
+	spec     rawjson.Object
 	// provided is the block as it was written, or nil.
 	provided jsontext.Value
 	// typed is the decoded SolrCloud, with the defaults of Solr's schema and operator.
@@ -58,7 +61,7 @@ func Read(object *rawjson.Resource) *Cloud {
 		rawjson.Lookup(reference, "connectionInfo") != nil {
 		return nil
 	}
-	c := &Cloud{metadata: object.Metadata, provided: rawjson.Lookup(reference, "provided")}
+	c := &Cloud{metadata: object.Metadata, spec: spec, provided: rawjson.Lookup(reference, "provided")}
 	c.typed.Name = object.Name()
 	if c.typed.Name == "" {
 		c.typed.Name = decoding.StandInName(rawjson.String(c.metadata.Get("generateName")))
@@ -106,6 +109,21 @@ func (c *Cloud) ACLsAddedTo(old *Cloud) (names []string) {
 		}
 	}
 	return names
+}
+
+// Spelling returns the provided block, under the names that a cluster has for its fields. It is empty for nil.
+func (c *Cloud) Spelling() *cluster.Spelling {
+	if c == nil || len(c.gaps) > 0 {
+		return &cluster.Spelling{}
+	}
+	renamed := func(block jsontext.Value) []byte {
+		fields := rawjson.Members(block)
+		return fields.With(fields.Get(podPolicy), clusterName(podPolicy)).With(nil, podPolicy).JSON()
+	}
+	provided, _ := decodeProvided(c.provided)
+	// API types always encode.
+	encoded, _ := json.Marshal(provided)
+	return &cluster.Spelling{Written: renamed(c.provided), Rewritten: renamed(encoded)}
 }
 
 func (c *Cloud) zookeeper() *solrv1beta1.ZookeeperSpec {

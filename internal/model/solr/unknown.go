@@ -13,7 +13,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// UnknownField is a key of the provided block that Solr's types lack, so that the API server would refuse or drop it.
+// UnknownField is a key in or around the provided block that Solr's types lack, so that the API server would refuse or drop it.
 type UnknownField struct {
 	Field  fieldpath.Path
 	Remedy phrase.Phrase
@@ -31,8 +31,22 @@ var clusterOnly = map[string]string{
 }
 
 // UnknownFields lists those of a manifest. An API server has pruned them from what it sends.
-func (c *Cloud) UnknownFields() []UnknownField {
-	return appendUnknown(nil, Provided, c.provided, reflect.TypeFor[solrv1beta1.ZookeeperSpec]())
+func (c *Cloud) UnknownFields() (found []UnknownField) {
+	// A slip on the way to the block loses all of it, and Solr then provides its default ZooKeeper.
+	reference := Provided.Parent()
+	for _, member := range c.spec {
+		name := string(member.Name)
+		if _, near := plaintext.Nearest(name, []string{reference.Last().Name}); near && name != reference.Last().Name {
+			found = append(found, UnknownField{reference.Parent().Child(name), phrase.Of("did you mean %s?", reference), true})
+		}
+	}
+	choices := fieldpath.Fields(reflect.TypeFor[solrv1beta1.ZookeeperRef]())
+	for _, member := range rawjson.Members(c.spec.Get(reference.Last().Name)) {
+		if !slices.ContainsFunc(choices, func(field fieldpath.Field) bool { return field.Name == string(member.Name) }) {
+			found = append(found, adviseOn(reference.Child(string(member.Name)), choices))
+		}
+	}
+	return appendUnknown(found, Provided, c.provided, reflect.TypeFor[solrv1beta1.ZookeeperSpec]())
 }
 
 func appendUnknown(found []UnknownField, at fieldpath.Path, value jsontext.Value, goType reflect.Type) []UnknownField {
@@ -74,6 +88,9 @@ func adviseOn(path fieldpath.Path, siblings []fieldpath.Field) UnknownField {
 	case parent.Equal(Provided) &&
 		slices.ContainsFunc(fieldpath.Fields(reflect.TypeFor[solrv1beta1.ZookeeperPodPolicy]()), isNamed):
 		return UnknownField{path, phrase.Of("move it to %s", Provided.Child(podPolicy, name)), true}
+	case parent.Equal(Provided.Parent()) &&
+		slices.ContainsFunc(fieldpath.Fields(reflect.TypeFor[solrv1beta1.ZookeeperSpec]()), isNamed):
+		return UnknownField{path, phrase.Of("move it to %s", Provided.Child(name)), true}
 	case near:
 		return UnknownField{path, phrase.Of("did you mean %s?", parent.Child(nearest)), true}
 	case parent.Equal(Provided.Child("config")):

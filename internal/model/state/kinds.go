@@ -67,6 +67,11 @@ func Kinds() []*Kind {
 	}
 }
 
+// ChildKinds lists those of which the operator makes objects.
+func ChildKinds() []*Kind {
+	return []*Kind{StatefulSets.Kind, ConfigMaps.Kind, Services.Kind, ServiceAccounts.Kind, PDBs.Kind}
+}
+
 type pointerTo[T any] interface {
 	*T
 	metav1.Object

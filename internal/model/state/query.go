@@ -113,7 +113,7 @@ func (q Query) DeletionQuery() Query {
 // HealthQuery returns the part of a cluster's query that tells how it is doing.
 func (q Query) HealthQuery() Query {
 	isIdle := func(kind *Kind) bool {
-		return !slices.Contains([]*Kind{Namespaces.Kind, Nodes.Kind, PDBs.Kind, StatefulSets.Kind, Pods.Kind, PVCs.Kind}, kind)
+		return !slices.Contains(append(ChildKinds(), Namespaces.Kind, Nodes.Kind, Pods.Kind, PVCs.Kind), kind)
 	}
 	q.Whole, q.Named, q.NoPolicies = slices.DeleteFunc(slices.Clone(q.Whole), isIdle), maps.Clone(q.Named), true
 	maps.DeleteFunc(q.Named, func(kind *Kind, _ []string) bool { return isIdle(kind) })

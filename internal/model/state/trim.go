@@ -1,6 +1,8 @@
 package state
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +17,8 @@ import (
 	coredefaults "k8s.io/kubernetes/pkg/apis/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 )
 
 // DefaultClassAnnotations mark the default StorageClass with "true".
@@ -54,7 +58,7 @@ func trimNode(from *corev1.Node) *corev1.Node {
 	coredefaults.SetObjectDefaults_Node(from)
 	kept := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: from.Name, Labels: from.Labels}}
 	kept.Spec.Unschedulable, kept.Spec.Taints = from.Spec.Unschedulable, from.Spec.Taints
-	kept.Status.Allocatable = from.Status.Allocatable
+	kept.Status.Allocatable, kept.Status.NodeInfo.KernelVersion = from.Status.Allocatable, from.Status.NodeInfo.KernelVersion
 	isDown := slices.ContainsFunc(from.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
 	})
@@ -124,7 +128,7 @@ func trimStatefulSet(from *appsv1.StatefulSet) *appsv1.StatefulSet {
 	return kept
 }
 
-// trimPod keeps what a quota charges a pod for, where it runs, and how long it may take to stop.
+// trimPod keeps what a quota charges a pod for, where and whether it runs, and what decides how it stops.
 func trimPod(from *corev1.Pod) *corev1.Pod {
 	kept := &corev1.Pod{
 		ObjectMeta: trimMetadata(&from.ObjectMeta),
@@ -136,6 +140,17 @@ func trimPod(from *corev1.Pod) *corev1.Pod {
 		},
 		Status: corev1.PodStatus{Phase: from.Status.Phase},
 	}
+	for _, condition := range from.Status.Conditions {
+		if condition.Type == corev1.PodReady {
+			kept.Status.Conditions = []corev1.PodCondition{{Type: condition.Type, Status: condition.Status}}
+		}
+	}
+	for _, status := range from.Status.ContainerStatuses {
+		if status.Name == ensemble.Container && (status.State.Waiting != nil || status.State.Terminated != nil) {
+			stopped := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}}
+			kept.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: status.Name, State: stopped}}
+		}
+	}
 	coredefaults.SetDefaults_Pod(kept)
 	return kept
 }
@@ -144,6 +159,9 @@ func trimContainers(from []corev1.Container) []corev1.Container {
 	kept := make([]corev1.Container, len(from))
 	for i := range from {
 		kept[i] = corev1.Container{Name: from[i].Name, Resources: from[i].Resources, RestartPolicy: from[i].RestartPolicy}
+		if from[i].Name == ensemble.Container {
+			kept[i].Image, kept[i].Env = from[i].Image, zookeeper.HelperVariables(from[i].Env)
+		}
 	}
 	return kept
 }
@@ -169,16 +187,32 @@ func trimServiceAccount(from *corev1.ServiceAccount) *corev1.ServiceAccount {
 	return &corev1.ServiceAccount{ObjectMeta: trimMetadata(&from.ObjectMeta), ImagePullSecrets: from.ImagePullSecrets}
 }
 
-// trimConfigMap keeps the keys, all in Data, and no value.
+// trimConfigMap keeps the keys, all in Data, and no value. The operator's files get their digests.
 func trimConfigMap(from *corev1.ConfigMap) *corev1.ConfigMap {
 	kept := &corev1.ConfigMap{ObjectMeta: trimMetadata(&from.ObjectMeta), Data: map[string]string{}}
-	for key := range from.Data {
+	for key, value := range from.Data {
 		kept.Data[key] = ""
+		if slices.Contains(operatorFiles, key) {
+			kept.Data[key] = digestOfLines(value)
+		}
 	}
 	for key := range from.BinaryData {
 		kept.Data[key] = ""
 	}
 	return kept
+}
+
+// These files of the operator's ConfigMap follow the spec.
+var operatorFiles = []string{"zoo.cfg", "env.sh"}
+
+// HasOperatorFiles reports whether a ConfigMap of the state has the files of one that was rendered.
+func HasOperatorFiles(live, rendered *corev1.ConfigMap) bool {
+	return !slices.ContainsFunc(operatorFiles, func(key string) bool { return live.Data[key] != digestOfLines(rendered.Data[key]) })
+}
+
+// digestOfLines ignores their order, since the operator writes additionalConfig in a random one.
+func digestOfLines(file string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(slices.Sorted(strings.Lines(file)), ""))))
 }
 
 // trimSecret keeps the keys, all in Data, and no value.

@@ -40,7 +40,10 @@ func (o Option) Value() string {
 func (o Option) IsImages() bool { return o.Index < 0 }
 
 // ReachesEveryJVM reports whether the option also goes to the helper that adds and removes members.
-func (o Option) ReachesEveryJVM() bool { return strings.HasSuffix(o.Variable, "_OPTIONS") }
+func (o Option) ReachesEveryJVM() bool { return slices.Contains(EveryJVMsVariables, o.Variable) }
+
+// EveryJVMsVariables are read by Java itself, and not by ZooKeeper's scripts.
+var EveryJVMsVariables = []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}
 
 // CommandLine is the server's options, in the order in which the JVM meets them. A later one wins.
 type CommandLine []Option

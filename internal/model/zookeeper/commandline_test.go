@@ -14,7 +14,7 @@ import (
 var apacheLauncher = &images.Launcher{ReadsHeapVariable: true}
 
 func TestTheTableOfOptionsHasEveryKnownImagesJava(t *testing.T) {
-	for _, release := range images.Releases() {
+	images.Image{}.Every(func(release *images.Release) bool {
 		if !slices.Contains(knownXX().javas, release.Java) {
 			t.Fatalf(`xx.txt lacks Java %d, of %s: add it to the Makefile's JAVAS, and run "UPDATE_GOLDEN=1 make test-zookeeper"`, release.Java, release)
 		}
@@ -23,7 +23,8 @@ func TestTheTableOfOptionsHasEveryKnownImagesJava(t *testing.T) {
 				t.Errorf("Java %d would refuse %s, of %s", release.Java, flag, release)
 			}
 		}
-	}
+		return true
+	})
 }
 
 func TestTheCommandLineIsInTheJVMsOrder(t *testing.T) {

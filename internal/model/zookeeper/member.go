@@ -32,6 +32,18 @@ func (m *Member) Lacks(key string) bool {
 	return !inFile && !inJVM && m.JVM.IsWhole()
 }
 
+// NettyFactory is the connection factory that TLS for clients needs.
+const NettyFactory = "org.apache.zookeeper.server.NettyServerCnxnFactory"
+
+// UsesNetty reports whether the member is certain to use NettyFactory.
+func (m *Member) UsesNetty() bool {
+	if factory, inFile := m.Config.Value("serverCnxnFactory"); inFile {
+		return factory == NettyFactory
+	}
+	option, _ := m.JVM.Property("zookeeper.serverCnxnFactory")
+	return option.Value() == NettyFactory
+}
+
 // A member's minimum needs. Each is below what was measured on a small node, to avoid false alarms on a fast one.
 const (
 	// MinMemoryMiB holds the server and the helper JVM that its scripts run beside it.

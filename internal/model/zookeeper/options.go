@@ -106,6 +106,17 @@ func (line CommandLine) MaxMetaspace() (option Option, bytes int64, set bool) {
 	return line.sizeOf("-XX:MaxMetaspaceSize=")
 }
 
+// MaxBuffer returns the size of the largest record that ZooKeeper reads. The option is zero where the default holds.
+func (line CommandLine) MaxBuffer() (option Option, bytes int64, known bool) {
+	const byDefault = 0xfffff
+	option, isSet := line.Property("jute.maxbuffer")
+	if bytes, err := strconv.ParseInt(option.Value(), 0, 32); err == nil {
+		return option, bytes, true
+	}
+	// Java takes a value that is no number for none.
+	return option, byDefault, isSet || line.IsWhole()
+}
+
 func (line CommandLine) sizeOf(prefix string) (option Option, bytes int64, set bool) {
 	option, _ = line.Last(prefix)
 	bytes, set = parseSize(option.Value())

@@ -94,7 +94,8 @@ func findUnappliedSpec(c *cluster.Cluster, found *validation.Collector) {
 
 func findOldPDB(c *cluster.Cluster, found *validation.Collector) {
 	pdb, _ := c.LivePDB()
-	if pdb == nil || pdb.Spec.MaxUnavailable == nil || *pdb.Spec.MaxUnavailable == *c.Children().PDB.Spec.MaxUnavailable {
+	if c.Operator.UpdatesPDB || pdb == nil || pdb.Spec.MaxUnavailable == nil ||
+		*pdb.Spec.MaxUnavailable == *c.Children().PDB.Spec.MaxUnavailable {
 		return
 	}
 	found.Add(maxUnavailableField, "the PodDisruptionBudget has %s, not %d, and the operator never changes it",

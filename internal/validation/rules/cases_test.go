@@ -28,6 +28,9 @@ func reviewer(t testing.TB, settings ...string) *admission.Reviewer {
 	return admissiontest.Reviewer(t, All(), settings...)
 }
 
+// anyHeap is the setting for tests in which Adobe's image has no memory limit.
+const anyHeap = "heap-unbounded=off"
+
 func webhookCases(t testing.TB) []fixtures.ValidationCase {
 	// The others need the schema, and are tested with "check" and on a real API server.
 	return slices.DeleteFunc(fixtures.ValidationCases(t), func(c fixtures.ValidationCase) bool { return c.By == "schema" })

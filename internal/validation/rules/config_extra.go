@@ -10,6 +10,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
@@ -148,7 +149,7 @@ func overrideAdvice(c *cluster.Cluster, key string) phrase.Phrase {
 }
 
 const (
-	nettyFactory = "org.apache.zookeeper.server.NettyServerCnxnFactory"
+	nettyFactory = zookeeper.NettyFactory
 	nioFactory   = "org.apache.zookeeper.server.NIOServerCnxnFactory"
 )
 
@@ -157,7 +158,8 @@ var configNeedsImage = &validation.Rule{
 	Consequence: "The setting fails unless the image provides for it. " +
 		"secureClientPort needs the Netty connection factory, and a factory of your own needs its class. " +
 		"Before ZooKeeper 3.8, a store's passwordPath is ignored, and its password is taken to be empty.",
-	Remedy:  "Set serverCnxnFactory to " + nettyFactory + ". Before 3.8, set the store's password itself.",
+	Remedy: "Set serverCnxnFactory to " + nettyFactory + ", on the image 0.2.15 or a later one. Before 3.8, set the store's " +
+		"password itself.",
 	Example: `spec: {config: {additionalConfig: {secureClientPort: "2281"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		hasNetty := sync.OnceValue(func() bool { return mayUseNetty(c) })
@@ -165,13 +167,37 @@ var configNeedsImage = &validation.Rule{
 			switch {
 			case p.Key == "serverCnxnFactory" && p.Value != nettyFactory && p.Value != nioFactory:
 				found.Add(at, "ZooKeeper exits unless the image adds this class").
-					Fix("for TLS write %s", nettyFactory).RestsOn(p.Key, p.Value)
+					Fix("for TLS write %s%s", nettyFactory, andAnImageForNetty(c)).RestsOn(p.Key, p.Value)
 			case p.Key == "secureClientPort" && p.Value != "0" && !hasNetty():
 				found.Add(at, "the default connection factory has no TLS, so ZooKeeper would exit").
-					Fix("add serverCnxnFactory: %s", nettyFactory).RestsOn(p.Key)
+					Fix("add serverCnxnFactory: %s%s", nettyFactory, andAnImageForNetty(c)).RestsOn(p.Key)
 			}
 		}
 		checkPasswordPaths(c, found)
+	},
+}
+
+func andAnImageForNetty(c *cluster.Cluster) phrase.Phrase {
+	if !c.Image.NettyNeedsQuorum() {
+		return phrase.Phrase{}
+	}
+	return phrase.Of(", with the tag %s", images.Pravega.LatestTag)
+}
+
+var nettyBlocksRestart = &validation.Rule{
+	ID: "netty-blocks-restart", Severity: validation.Warn,
+	Consequence: "With the Netty connection factory, ZooKeeper 3.6.3 and 3.7.0 answer no probe while they have no quorum. A roll " +
+		"works. But once all members have stopped, the first never becomes Ready, so the StatefulSet starts no other.",
+	Remedy: "Use the image 0.2.15, which has ZooKeeper 3.7.1, or a later one. If the ensemble has stopped already, change the " +
+		"image and then delete the pods.",
+	Example: `spec: {config: {additionalConfig: {serverCnxnFactory: ` + nettyFactory + `}}}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		if c.Spec.Replicas > 1 && c.IsSilentWithoutQuorum() {
+			at, _, _ := settingOf(c, "serverCnxnFactory")
+			found.Add(at, "the ensemble would never come back from a full stop, because with Netty this image answers no probe "+
+				"without a quorum").
+				Fix("use the tag %s", images.Pravega.LatestTag)
+		}
 	},
 }
 

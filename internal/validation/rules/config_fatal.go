@@ -40,6 +40,7 @@ const (
 var (
 	parsesStrictly    = images.Version{Major: 3, Minor: 7}
 	enforcesAuth      = images.Version{Major: 3, Minor: 7}
+	bindsPortZero     = images.Version{Major: 3, Minor: 9}
 	readsPasswordPath = images.Version{Major: 3, Minor: 8}
 )
 
@@ -102,7 +103,9 @@ func fatalSetting(c *cluster.Cluster, key, value string) phrase.Phrase {
 			return phrase.Of(`write "participant" or "observer"`)
 		}
 	case "clientPort":
-		if own := int(c.ZookeeperPorts().Client); number != 0 && number != own {
+		// Before 3.9, ZooKeeper takes 0 for no port.
+		isUnset := number == 0 && !c.Image.HasZooKeeperFrom(bindsPortZero)
+		if own := int(c.ZookeeperPorts().Client); !isUnset && number != own {
 			return phrase.Of(`the membership says %d, so remove it and set the port "client" in %s`, own, portsField).
 				OrInSolrCloud("the membership says %d, so remove it: %s", own, solrHasFixedPorts)
 		}

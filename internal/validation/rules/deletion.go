@@ -76,9 +76,10 @@ func RefusedDeletion(p cluster.Protection, isSolrCloud bool) *validation.Finding
 
 var protectionMisplaced = &validation.Rule{
 	ID: "protection-misplaced", Severity: validation.Warn,
-	Consequence: api.ProtectLabel + " is an annotation, or a label of the pods. There it protects nothing from deletion.",
-	Remedy:      "Put it in metadata.labels. With the operator's chart, put it in the value labels, or label the namespace.",
-	Example:     "spec: {pod: {labels: {" + api.ProtectLabel + `: "true"}}}`,
+	Consequence: api.ProtectLabel + " is an annotation, or a label of the pods. There it protects nothing from deletion. " +
+		"In spec.labels it does, but it labels the pods too, so adding or removing it restarts every member.",
+	Remedy:  "Put it in metadata.labels. The operator's chart cannot, so there label the namespace.",
+	Example: "spec: {pod: {labels: {" + api.ProtectLabel + `: "true"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		report := func(at fieldpath.Path) {
 			if !cluster.HasProtectLabel(c.Raw) {
@@ -88,6 +89,11 @@ var protectionMisplaced = &validation.Rule{
 		}
 		if value := c.Raw.Metadata.Get("annotations", api.ProtectLabel); value != nil && api.Protects(rawjson.String(value)) {
 			report(fieldpath.Parse("metadata.annotations"))
+		}
+		if api.IsProtected(c.Spec.Labels) && c.Raw.Metadata.Get("labels", api.ProtectLabel) == nil {
+			found.Add(specField.Child("labels").Key(api.ProtectLabel), "this protects the cluster, but it labels the pods too, so "+
+				"adding or removing it restarts every member").
+				Fix("put it in metadata.labels, or label the namespace")
 		}
 		if api.IsProtected(c.Spec.Pod.Labels) {
 			report(podField.Child("labels"))

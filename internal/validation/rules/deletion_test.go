@@ -12,7 +12,7 @@ func TestAMisplacedProtectLabel(t *testing.T) {
 		"an annotation":      {Object: "metadata: {annotations: " + label + "}", Want: "warn protection-misplaced metadata.annotations" + key},
 		"on the pods":        {Object: "spec: {pod: {annotations: " + label + "}}", Want: "warn protection-misplaced spec.pod.annotations" + key},
 		"on the PVCs":        {Object: "spec: {persistence: {annotations: " + label + "}}", Want: "warn protection-misplaced spec.persistence.annotations" + key},
-		"in the spec":        {Object: "spec: {labels: " + label + "}"},
+		"in the spec":        {Object: "spec: {labels: " + label + "}", Want: "warn protection-misplaced spec.labels" + key},
 		"protected, as well": {Object: "{metadata: {labels: " + label + "}, spec: {pod: {labels: " + label + "}}}"},
 		"turned off":         {Object: "spec: {pod: {labels: {" + api.ProtectLabel + ": 'false'}}}"},
 	}.Check(t, reviewer(t))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -114,8 +115,8 @@ var heapVariableIgnored = &validation.Rule{
 		"node's memory if there is no limit.",
 	Remedy: "Remove the variable, and set a memory limit. For a heap of your own, put -Xmx in SERVER_JVMFLAGS.",
 	Example: `spec:
-  image: {repository: adobe/zookeeper, tag: 3.8.4-0.2.15-adobe-20250923}
-  pod: {env: [{name: ZK_SERVER_HEAP, value: "2048"}]}`,
+  image: {repository: adobe/zookeeper, tag: 3.9.6-0.2.15-adobe-20260924}
+  pod: {env: [{name: ZK_SERVER_HEAP, value: "2048"}], resources: {limits: {memory: 4Gi}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		heap := c.Member().Env.Get(zookeeper.HeapVariable)
 		if launcher := c.Image.Launcher(); heap.Index < 0 || launcher == nil || launcher.ReadsHeapVariable {
@@ -126,6 +127,24 @@ var heapVariableIgnored = &validation.Rule{
 			found.Add(envField.Index(heap.Index), "this image ignores %s, and sizes the heap by the container's memory",
 				zookeeper.HeapVariable).
 				Fix("remove it, and set a memory limit, or -Xmx in SERVER_JVMFLAGS").RestsOn(heap.Value)
+		}
+	},
+}
+
+var heapUnbounded = &validation.Rule{
+	ID: "heap-unbounded", Severity: validation.Warn,
+	Consequence: "Adobe's images size the heap by the memory limit. With no limit, each member starts with 30% of its node's " +
+		"memory and may take 70%, at the cost of the other pods there.",
+	Remedy:  "Set a memory limit, or -Xmx in SERVER_JVMFLAGS.",
+	Example: `spec: {image: {repository: adobe/zookeeper, tag: ` + images.Adobe.LatestTag + `}}`,
+	Object: func(c *cluster.Cluster, found *validation.Collector) {
+		jvm := c.Member().JVM
+		share, _ := jvm.Last("-XX:MaxRAMPercentage=")
+		_, isSized := jvm.Last("-Xmx", "-XX:MaxHeapSize=", "-XX:MaxRAM=")
+		if share.IsImages() && !isSized && jvm.IsWhole() && new(effectiveResources(c).Limits).Memory().IsZero() {
+			found.Add(limitsField.Key("memory"), "each member may take %s%% of its node's memory, because this image sizes the "+
+				"heap by the memory limit", share.Value()).
+				Fix("set a limit, such as 2Gi").RestsOn()
 		}
 	},
 }

@@ -21,12 +21,16 @@ import (
 var imageReference = &validation.Rule{
 	ID: "image-reference", Severity: validation.Deny,
 	Consequence: "The image reference is malformed, so every pod would stay in InvalidImageName. " +
-		"The operator joins repository and tag with a colon.",
-	Remedy:  "Keep the tag out of the repository. To pin a digest, write the tag as 0.2.15@sha256:DIGEST.",
+		"The operator joins repository and tag with a colon. Adobe's operator fills in each apart from the other, so the " +
+		"rule also warns of Pravega's repository or tag alone, which then names no image. Solr writes that repository by default.",
+	Remedy: "Keep the tag out of the repository. To pin a digest, write the tag as 0.2.15@sha256:DIGEST. " +
+		"Under Adobe's operator, write both the repository and the tag.",
 	Example: `spec: {image: {repository: "pravega/zookeeper:0.2.15"}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if referenceError(c.Spec.Image.ToString()) != nil {
 			explainOwnImage(c, found)
+		} else if c.Operator.Images == images.Adobe {
+			checkHalfDefaulted(c, found)
 		}
 		for at, container := range containers(c) {
 			if err := referenceError(container.Image); err != nil && redact.HasCredentials(container.Image) {
@@ -37,6 +41,17 @@ var imageReference = &validation.Rule{
 			}
 		}
 	},
+}
+
+func checkHalfDefaulted(c *cluster.Cluster, found *validation.Collector) {
+	const problem, guess = "no node could pull the image, because the operator adds Adobe's %s to this %s of Pravega's", "the CRD looks like Adobe's"
+	switch pravegas := images.Pravega.Repositories[0]; {
+	case c.LeavesToOperator.Tag == c.LeavesToOperator.Repository:
+	case c.LeavesToOperator.Tag && c.Image.Publisher == images.Pravega:
+		found.Add(repositoryField, problem, "tag", "repository").Fix("write a tag too, such as %s", images.Pravega.LatestTag).Assuming(guess)
+	case c.LeavesToOperator.Repository && images.Identify(pravegas, c.Written.Image.Tag).Release.IsFrom(images.Pravega):
+		found.Add(tagField, problem, "repository", "tag").Fix("write the repository %s too", pravegas).Assuming(guess)
+	}
 }
 
 // reportCredentials leaves out the parser's error, which could repeat a part of the password.
@@ -135,9 +150,9 @@ var imageReset = &validation.Rule{
 		// A fork's repository is its own default, and shows the fork even where its CRD is not at hand.
 		isForks := u.Old.Image.IsStock() && u.Old.Image.Publisher != images.Pravega
 		if !isForks {
-			check(repositoryField, was.Repository, written.Repository, now.Repository, u.UnknownImage.Repository)
+			check(repositoryField, was.Repository, written.Repository, now.Repository, u.LeavesToOperator.Repository)
 		}
-		check(tagField, was.Tag, written.Tag, now.Tag, u.UnknownImage.Tag || isForks)
+		check(tagField, was.Tag, written.Tag, now.Tag, u.LeavesToOperator.Tag || isForks)
 	},
 }
 

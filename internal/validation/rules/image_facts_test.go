@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	adobesImage  = "image: {repository: adobe/zookeeper, tag: 3.8.4-0.2.15-adobe-20250923}, "
+	adobesImage  = "image: {repository: adobe/zookeeper, tag: 3.9.6-0.2.15-adobe-20260924}, "
 	defaultImage = "image: {repository: pravega/zookeeper, tag: 0.2.14}, "
 	olderImage   = "image: {repository: pravega/zookeeper, tag: 0.2.13}, "
 )
@@ -29,7 +29,7 @@ func TestTheSameSettingOnEachImage(t *testing.T) {
 		needsImage, noFile    = "warn config-needs-image", "warn file-not-mounted"
 		shutOut, hides        = "warn operator-shut-out", "warn mount-hides-files"
 	)
-	judge := reviewer(t)
+	judge := reviewer(t, anyHeap)
 	judge.ImageBases, _ = images.ParseBases([]string{"team/zk=pravega/zookeeper:0.2.14"})
 	// The columns: 0.2.13, 0.2.14, a tag of Pravega's that is not listed, an own build on 0.2.14, Adobe's, an unknown image.
 	for fields, want := range map[string][6]string{
@@ -87,11 +87,11 @@ func TestAnEditOfTheImage(t *testing.T) {
 		"what was fatal already":      move(defaultImage, adobesImage, boolean, ""),
 		"a fatal setting comes along": {Before: stored(olderImage, healthy), Object: inSpec(defaultImage + bigStart), Want: "deny heap-invalid" + firstVariable},
 	}
-	all.Check(t, reviewer(t))
+	all.Check(t, reviewer(t, anyHeap))
 
 	const said = `spec.image: on this image, at spec.config.additionalConfig[syncEnabled], ZooKeeper would exit on this value for ` +
 		`the key "syncEnabled": write "true" or "false" [config-fatal]`
-	if got := response.Warning(all["a boolean turns fatal"].Review(t, reviewer(t))[0]); got != said {
+	if got := response.Warning(all["a boolean turns fatal"].Review(t, reviewer(t, anyHeap))[0]); got != said {
 		t.Errorf("got %s", got)
 	}
 	if !all["a boolean turns fatal"].Review(t, reviewer(t, "config-fatal=deny")).Denied() {
@@ -114,5 +114,5 @@ func TestAContainerThatStartsASecondServer(t *testing.T) {
 		"an init container": {
 			Object: inSpec(otherPorts + "initContainers: [{name: a, image: zookeeper}]"), Want: "warn second-server spec.initContainers[0].command",
 		},
-	}.Check(t, reviewer(t))
+	}.Check(t, reviewer(t, anyHeap))
 }

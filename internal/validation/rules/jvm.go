@@ -3,7 +3,6 @@ package rules
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
@@ -140,6 +139,7 @@ var jvmOptionDoubtful = &validation.Rule{
 			}
 		}
 		checkUnlistedOptions(c, found)
+		checkShenandoah(c, found)
 	},
 }
 
@@ -147,10 +147,33 @@ var jvmOptionDoubtful = &validation.Rule{
 const minJuteBuffer = 1024
 
 func checkMaxBuffer(jvm zookeeper.CommandLine, found *validation.Collector) {
-	option, _ := jvm.Property("jute.maxbuffer")
-	if bytes, err := strconv.ParseInt(option.Value(), 0, 32); err == nil && bytes < minJuteBuffer {
+	if option, bytes, known := jvm.MaxBuffer(); known && bytes < minJuteBuffer {
 		found.Add(variableField(option.Index),
 			"jute.maxbuffer is in bytes, so ZooKeeper would drop every request over %d bytes", bytes).
 			Fix("write one such as 8388608").RestsOn(option.Text)
 	}
+}
+
+var maxBufferLowered = &validation.Rule{
+	ID: "max-buffer-lowered", Severity: validation.Warn,
+	Consequence: `A member that meets a znode or a logged write above jute.maxbuffer cannot load its data, and exits with ` +
+		`"Unreasonable length". Without the property, the limit is 1 MiB.`,
+	Remedy: "Keep the limit, unless nothing that large was ever written. If a member has failed already, put the limit back, " +
+		"and then delete that member's pod.",
+	Before:  `spec: {pod: {env: [{name: SERVER_JVMFLAGS, value: -Djute.maxbuffer=8388608}]}}`,
+	Example: `spec: {}`,
+	Change: func(u cluster.Update, found *validation.Collector) {
+		_, was, knewLimit := u.Old.Member().JVM.MaxBuffer()
+		option, now, knowsLimit := u.Member().JVM.MaxBuffer()
+		if !knewLimit || !knowsLimit || now >= was || u.NoMemberRan() {
+			return
+		}
+		at := envField
+		if option.Text != "" {
+			at = variableField(option.Index)
+		}
+		found.Add(at, "this lowers jute.maxbuffer to %d bytes, and a restarted member may be unable to load a larger znode or "+
+			"logged write", now).
+			Fix("keep -Djute.maxbuffer=%d, unless nothing that large was ever written", was)
+	},
 }

@@ -169,3 +169,12 @@ func checkUnlistedOptions(c *cluster.Cluster, found *validation.Collector) {
 		}
 	}
 }
+
+func checkShenandoah(c *cluster.Cluster, found *validation.Collector) {
+	jvm := c.Member().JVM
+	if jvm.IsOn("UseShenandoahGC") && c.Image.Every(func(r *images.Release) bool { return r.HasOraclesJava }) {
+		option, _ := jvm.Last("-XX:+UseShenandoahGC")
+		found.Add(variableField(option.Index), "this image has Oracle's Java, which lacks Shenandoah, so the JVM would exit").
+			Fix("remove it").RestsOn("UseShenandoahGC")
+	}
+}

@@ -90,7 +90,7 @@ var statusUnfinished = &validation.Rule{
 
 func findUnfinishedStatus(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
 	hasBegun := len(c.Status.Conditions) > 0 || operator.HasMembers(&c.Status)
-	if hasBegun && !c.Status.MetaRootCreated && c.Status.CurrentVersion == "" && e.Works() && c.Pending() == "" && isSettled(e) {
+	if hasBegun && !c.Status.MetaRootCreated && c.Status.CurrentVersion == "" && e.Works() && c.Pending() == "" && e.IsSettled() {
 		found.Add(statusField.Child("metaRootCreated"),
 			"every member serves, but the operator has not completed the status, as happens on an earlier cluster's PVCs").
 			Fix("if the operator runs, delete its znode, which holds only the ensemble's size").Run(deleteOperatorZnode(c))

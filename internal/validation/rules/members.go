@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
@@ -15,9 +14,6 @@ import (
 
 var membersField = statusField.Child("members")
 
-// What is ordinary in a start or a roll is over by then. Adobe's JVM looks for a peer at its old address for a minute.
-const settlingTime = 90 * time.Second
-
 // onMembers makes an audit's check of one that needs the members' answers.
 func onMembers(check func(*cluster.Cluster, *ensemble.Ensemble, *validation.Collector)) func(*cluster.Cluster, *validation.Collector) {
 	return func(c *cluster.Cluster, found *validation.Collector) {
@@ -26,8 +22,6 @@ func onMembers(check func(*cluster.Cluster, *ensemble.Ensemble, *validation.Coll
 		}
 	}
 }
-
-func isSettled(e *ensemble.Ensemble) bool { return e.Time.Sub(e.LastChange()) > settlingTime }
 
 // saying is the example of a rule about the members: a manifest, and what they say.
 func saying(manifest, said string) string { return manifest + "\n# " + said }
@@ -61,7 +55,7 @@ func deleteDisks(c *cluster.Cluster, members ...*ensemble.Member) string {
 	var objects []string
 	for _, m := range members {
 		if !c.IsEphemeral() {
-			objects = append(objects, "pvc/"+state.PVCName(c.Name, m.ID-1))
+			objects = append(objects, "pvc/"+state.PVCName(c.Name, m.Ordinal))
 		}
 		objects = append(objects, "pod/"+m.Name)
 	}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"maps"
+	"net/netip"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,8 +21,8 @@ var diskNearlyFull = &validation.Rule{
 	Consequence: "A member's snapshots and logs measure 80% of its PVC or more. ZooKeeper exits when the disk is full, and " +
 		"the members' disks fill at the same pace. A log counts with the space reserved for it, which most file systems do " +
 		"not use up, so df may show less.",
-	Remedy: "Lower config.autoPurgeSnapRetainCount or config.autoPurgePurgeInterval, and restart the members, which purges " +
-		"at once. Or grow the disks.",
+	Remedy: "Grow the disks. Or lower config.autoPurgeSnapRetainCount, which ZooKeeper keeps at 3 or more, or " +
+		"config.autoPurgePurgeInterval, and restart the members, which purges at once.",
 	Example: saying(`spec: {persistence: {spec: {resources: {requests: {storage: 1Gi}}}}}`, "The files of zk-0 measure 950Mi."),
 }
 
@@ -40,11 +41,14 @@ func findFullDisks(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.C
 	if c.IsEphemeral() {
 		at = ephemeralField.Child("emptydirvolumesource", "sizeLimit")
 	}
-	found.Add(at, "the disk may be nearly full on %s, where the snapshots and logs measure %s of %s",
+	const fewestSnapshots = 3
+	f := found.Add(at, "the disk may be nearly full on %s, where the snapshots and logs measure %s of %s",
 		namesOf(full), plaintext.Bytes(m.BytesOnPVC), diskSize(c, m)).
-		Fix("lower %s and restart the members, or grow the disks. To see the space in use, run",
-			configField.Child("autoPurgeSnapRetainCount")).
-		Run(execIn(c, m.Name, "df -h /data"))
+		Fix("grow the disks. To see the space in use, run").Run(execIn(c, m.Name, "df -h /data"))
+	if c.Spec.Conf.AutoPurgeSnapRetainCount > fewestSnapshots {
+		f.Fix("grow the disks, or lower %s to %d and restart the members. To see the space in use, run",
+			configField.Child("autoPurgeSnapRetainCount"), fewestSnapshots)
+	}
 }
 
 // diskSize returns nil if it is unknown or has no limit.
@@ -52,7 +56,7 @@ func diskSize(c *cluster.Cluster, m *ensemble.Member) *resource.Quantity {
 	if c.IsEphemeral() {
 		return c.Spec.Ephemeral.EmptyDirVolumeSource.SizeLimit
 	}
-	pvc, _ := state.PVCs.Get(c.State, state.PVCName(c.Name, m.ID-1))
+	pvc, _ := state.PVCs.Get(c.State, state.PVCName(c.Name, m.Ordinal))
 	switch {
 	case pvc == nil:
 		return nil
@@ -60,6 +64,31 @@ func diskSize(c *cluster.Cluster, m *ensemble.Member) *resource.Quantity {
 		return pvc.Status.Capacity.Storage()
 	}
 	return pvc.Spec.Resources.Requests.Storage()
+}
+
+var clientsAtLimit = &validation.Rule{
+	ID: "clients-at-limit", Severity: validation.Warn, Procedure: changeConfig, OnlyARisk: true, Audit: onMembers(findClientsAtLimit),
+	Consequence: "A member has as many connections from one address as config.maxClientCnxns allows, and closes any more from " +
+		"there without an answer. Behind a proxy or a service mesh, all clients share one address.",
+	Remedy:  "Find out whether that client leaks connections. If it needs them, raise config.maxClientCnxns and restart the members.",
+	Example: saying(`spec: {config: {maxClientCnxns: 60}}`, "zk-0 has 60 connections from 10.244.0.57."),
+}
+
+func findClientsAtLimit(_ *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
+	refusers := map[netip.Addr][]*ensemble.Member{}
+	for _, m := range e.Members {
+		counts := map[netip.Addr]int64{}
+		for _, address := range m.Clients {
+			if counts[address]++; counts[address] == m.Settings["maxClientCnxns"] {
+				refusers[address] = append(refusers[address], m)
+			}
+		}
+	}
+	for address, members := range refusers {
+		found.Add(configField.Child("maxClientCnxns"), "%s has reached the limit of %d connections on %s, and gets no more there",
+			address, members[0].Settings["maxClientCnxns"], namesOf(members)).
+			Fix("unless that client leaks connections, raise this and restart the members").RestsOn(address.String())
+	}
 }
 
 var quorumOnOneNode = &validation.Rule{

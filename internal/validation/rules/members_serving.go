@@ -22,12 +22,14 @@ var memberNotServing = &validation.Rule{
 }
 
 func findIdleMembers(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
-	if len(e.Sides()) == 0 || !isSettled(e) {
+	if len(e.Sides()) == 0 || !e.IsSettled() {
 		return
 	}
 	for _, m := range e.Those(func(m *ensemble.Member) bool { return m.Pod.IsReady && m.HasAnswered() && !m.Serves() }) {
 		f := found.Add(membersField, "%s is Ready and serves nobody, though the Service sends it clients", m.Name).RestsOn(m.Name)
 		switch voters := e.Voters(); {
+		case m.Pod.Log.Cause == ensemble.RecordTooLarge:
+			f.Fix("its log says %q, so %s", ensemble.RecordTooLarge, raiseMaxBuffer(m))
 		case voters != nil && !slices.Contains(voters, m.ID):
 			f.Fix("the others do not count it as a voter, and may have started anew without it, so keep its disk and read its log").
 				Run(showLog(c, m))

@@ -3,12 +3,16 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -17,8 +21,8 @@ var memberStalled = &validation.Rule{
 	Consequence: "A member does not become Ready. Until it does, the StatefulSet starts no further member and replaces " +
 		"none, so a first start or a roll stands still. A pod that keeps failing counts after two minutes at most, and any " +
 		"other after ten.",
-	Remedy: "Fix the cause that the message names. If that takes an edit, delete the stalled pod after it, since the " +
-		`StatefulSet does not. A member that is "not in the peer list" has the disk of one that left: delete its PVC and pod.`,
+	Remedy: "Fix the cause that the message names. The StatefulSet gives no edit to a stalled pod, so the message then says " +
+		`which pods to delete. A member that is "not in the peer list" has the disk of one that left: delete its PVC and pod.`,
 	Example: `status:
   replicas: 2
   readyReplicas: 1
@@ -68,7 +72,7 @@ func isStalled(c *cluster.Cluster, m *ensemble.Member) bool {
 		return now.Sub(pod.Deadline) > patienceWithErrors
 	case pod.IsReady, isNonVoter(c, m):
 		return false
-	case pod.CrashLoops, pod.LogCause == ensemble.NotInPeerList:
+	case pod.CrashLoops, pod.Log.Cause == ensemble.NotInPeerList:
 		return true
 	case pod.HasFailed:
 		return now.Sub(pod.Since) > patienceWithErrors
@@ -84,19 +88,91 @@ func reportStalled(c *cluster.Cluster, m *ensemble.Member, found *validation.Col
 		return
 	}
 	cause := cmp.Or(pod.Obstacle, "its readiness probe does not pass")
-	if pod.LogCause != "" {
-		cause += fmt.Sprintf(", and its log says %q", pod.LogCause)
+	if pod.Log.Cause != "" {
+		cause += fmt.Sprintf(", and its log says %q", pod.Log.Cause)
 	}
 	f := found.Add(membersField, "%s does not become Ready, which holds up every start and roll: %s", m.Name, cause).RestsOn(m.Name)
-	switch {
-	case pod.LogCause == ensemble.NotInPeerList && c.Ensemble.OthersHoldData(m):
+	const thenDelete = `, and run "webhook status" again to see which pods to delete`
+	switch outdated := podsToReplace(c, m); {
+	case pod.Log.Cause == ensemble.NotInPeerList && c.Ensemble.OthersHoldData(m):
 		f.Fix("it has the disk of a member that left, so empty it, which loses only that old copy of the data").Run(deleteDisks(c, m))
-	case pod.LogCause == ensemble.NotInPeerList:
+	case pod.Log.Cause == ensemble.NotInPeerList:
 		f.Fix("it has the disk of a member that left, but keep that until the others are known to serve the data")
-	case canReplacePod(c, m):
-		f.Fix("fix that, and delete the pod if it took an edit. To see more, run").Run(describe)
+	case len(outdated) > 0:
+		f.Fix("it has not got the latest edit, which may be the fix, and the StatefulSet will not replace it").
+			Run(c.Kubectl("delete", append(append([]string{"pod"}, ensemble.Names(outdated)...), "--wait=false")...))
+	case slices.Contains(c.OutdatedMembers(), m) && canReplacePod(c, m):
+		f.Fix("fix that in place if you can, since it gets the latest edit only if it is deleted together with every higher pod, " +
+			"which can take the quorum until they are back. To see more, run").Run(describe)
+	case pod.Log.Cause == ensemble.RecordTooLarge:
+		f.Fix("%s"+thenDelete, raiseMaxBuffer(m))
+	case pod.Log.Cause == ensemble.CgroupUnreadable:
+		f.Fix("its Java cannot read the cgroups of this kernel, so add -XX:-UseContainerSupport to JAVA_TOOL_OPTIONS" + thenDelete)
+	case isBlockedByNetty(c):
+		f.Fix(leaveOldNetty+thenDelete, images.Pravega.LatestTag)
 	default:
 		f.Fix("fix that. To see more, run").Run(describe)
+	}
+}
+
+// podsToReplace returns the pods to delete so that a stalled member gets the StatefulSet's latest template, or nil if it
+// has that, or if it would cost data or the quorum.
+func podsToReplace(c *cluster.Cluster, stalled *ensemble.Member) []*ensemble.Member {
+	outdated, e := c.OutdatedMembers(), c.Ensemble
+	if !slices.Contains(outdated, stalled) || !canReplacePod(c, stalled) {
+		return nil
+	}
+	if e.ServesNobody() {
+		return outdated
+	}
+	// The controller creates a pod from the old template if its ordinal is below the count of the pods that have that.
+	sts, _ := c.LiveStatefulSet()
+	unrolled := slices.DeleteFunc(outdated, func(m *ensemble.Member) bool { return m == stalled || m.Pod.Revision != sts.Status.CurrentRevision })
+	if stalled.Ordinal < len(unrolled) {
+		return nil
+	}
+	return []*ensemble.Member{stalled}
+}
+
+func raiseMaxBuffer(m *ensemble.Member) phrase.Phrase {
+	const mebibyte = 1 << 20
+	if size := m.Pod.Log.RecordBytes; size > 0 && size < math.MaxInt32-mebibyte {
+		return phrase.Of("put -Djute.maxbuffer=%d or more in SERVER_JVMFLAGS", (size/mebibyte+1)*mebibyte)
+	}
+	return phrase.Of("raise -Djute.maxbuffer in SERVER_JVMFLAGS above the largest znode")
+}
+
+const leaveOldNetty = "with Netty this image answers no probe without a quorum, so set the tag %s"
+
+func isBlockedByNetty(c *cluster.Cluster) bool {
+	return c.Spec.Replicas > 1 && c.IsSilentWithoutQuorum() && (c.Ensemble == nil || !c.Ensemble.Works())
+}
+
+var memberKilled = &validation.Rule{
+	ID: "member-killed", Severity: validation.Warn, Audit: onMembers(findKilledMembers),
+	Consequence: "A member has restarted three times or more, and was last killed: for its memory, for a full heap, or by its " +
+		"liveness probe. It may be Ready in between, but each kill drops its clients, and two at once can take the quorum. The " +
+		"finding ends once the member has run for five minutes, and three times as long as it last did.",
+	Remedy: "Raise the memory limit if the pod was OOMKilled, and the heap if its log has an OutOfMemoryError. Otherwise its " +
+		"events say whether the liveness probe needs more time.",
+	Example: saying(`spec: {replicas: 3}`, "zk-1 is Ready, has restarted 14 times, and was OOMKilled a minute ago."),
+}
+
+func findKilledMembers(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
+	for _, m := range e.Those(func(m *ensemble.Member) bool {
+		return m.Pod.Kills.Recur(e.Time) && !m.Pod.IsTerminating() && !isStalled(c, m)
+	}) {
+		report := func(how string) *validation.Finding {
+			return found.Add(membersField, "%s has restarted %d times, and was last killed %s", m.Name, m.Pod.Kills.Restarts, how).RestsOn(m.Name)
+		}
+		switch {
+		case m.Pod.Kills.ForMemory:
+			report("for exceeding its memory limit (OOMKilled)").Fix("raise %s, or lower the heap", limitsField.Key("memory"))
+		case m.Pod.Log.Cause == ensemble.HeapExhausted:
+			report("for a full heap (OutOfMemoryError)").Fix("raise the heap, and the memory limit with it")
+		default:
+			report("by a signal").Fix("see in its events whether the liveness probe needs more time").Run(c.Kubectl("describe", "pod", m.Name))
+		}
 	}
 }
 
@@ -108,7 +184,7 @@ func findMissingPod(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.
 		!isAtRest(c) || e.Time.Sub(e.LastChange()) <= patience {
 		return
 	}
-	id := 1
+	id := e.IDOf(0)
 	for e.Member(id) != nil && e.Member(id).Pod.IsReady {
 		id++
 	}

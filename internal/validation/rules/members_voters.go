@@ -53,7 +53,7 @@ func findSplitBrain(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.
 
 var leftoverVoter = &validation.Rule{
 	ID: "leftover-voter", Severity: validation.Warn, Audit: onMembers(findLeftoverVoters),
-	Consequence: "A member that a scale-down removed was killed before it left the membership. It still counts towards " +
+	Consequence: "A member that a scale-down removed failed to leave the membership. It still counts towards " +
 		"the quorum, so the ensemble survives fewer losses than its size suggests, and a roll can be an outage.",
 	Remedy:  "Remove it with ZooKeeper's reconfig command, as the message shows, while there is a quorum.",
 	Example: saying(`spec: {replicas: 3}`, "The members list the voters 1, 2, 3 and 4, and there is no pod zk-3."),
@@ -66,7 +66,7 @@ func leftoverVoters(c *cluster.Cluster) (ids []string) {
 		size = max(size, *sts.Spec.Replicas)
 	}
 	for _, id := range slices.Sorted(slices.Values(c.Ensemble.Quorum().Down)) {
-		if (id < 1 || id > int(size)) && c.Ensemble.Member(id) == nil {
+		if ordinal := c.Ensemble.OrdinalOf(id); (ordinal < 0 || ordinal >= int(size)) && c.Ensemble.Member(id) == nil {
 			ids = append(ids, strconv.Itoa(id))
 		}
 	}
@@ -123,8 +123,8 @@ func findNonVoters(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.C
 // isNonVoter reports whether a member serves without a vote, though its readiness probe has had the time to promote it.
 func isNonVoter(c *cluster.Cluster, m *ensemble.Member) bool {
 	e, probe := c.Ensemble, c.Spec.Probes.ReadinessProbe
-	promotion := settlingTime + time.Duration(probe.InitialDelaySeconds)*time.Second + time.Duration(probe.PeriodSeconds)*time.Second
-	return m.Serves() && e.Voters() != nil && !slices.Contains(e.Voters(), m.ID) && m.ID <= int(c.Spec.Replicas) &&
+	promotion := ensemble.SettlingTime + time.Duration(probe.InitialDelaySeconds)*time.Second + time.Duration(probe.PeriodSeconds)*time.Second
+	return m.Serves() && e.Voters() != nil && !slices.Contains(e.Voters(), m.ID) && m.Ordinal < int(c.Spec.Replicas) &&
 		!m.Pod.IsTerminating() && (m.Pod.IsReady || e.Time.Sub(m.Pod.Started) > promotion)
 }
 
@@ -142,19 +142,19 @@ func findQuorumTaken(u cluster.Update, found *validation.Collector) {
 	if u.Old == nil || u.Ensemble == nil || u.Ensemble.Spokesman() == nil {
 		return
 	}
-	from, to, isGraceTooShort := scaleDownWithShortGrace(u)
+	d := u.Departure()
+	scaled, rolled := u.Ensemble.QuorumAfter(d.From, d.To, d.StaysVoter), u.Ensemble.QuorumInRoll(d.From, d.To, d.StaysVoter)
 	var f *validation.Finding
-	switch scaled := u.Ensemble.Quorum().AfterScaling(from, to, !isGraceTooShort); {
-	case to < from && scaled.IsLostWithout(0):
-		if isGraceTooShort && !zookeeper.HasQuorum(to, from) {
-			// scale-down-loses-quorum has said so.
-			return
-		}
+	switch {
+	case d.LosesQuorum():
+		// scale-down-loses-quorum has said so.
+		return
+	case d.To < d.From && scaled.IsLostWithout(0):
 		f = found.Add(replicasField, "this can leave %d of %d voters serving, which is no quorum",
 			scaled.Size()-len(scaled.Down), scaled.Size())
-	case restarts(u) && zookeeper.ToleratedLosses(to) > 0 && scaled.IsLostWithout(1):
+	case restarts(u) && zookeeper.ToleratedLosses(d.To) > 0 && rolled.IsLostWithout(1):
 		f = found.Add(restartCause(u), "only %d of %d voters would serve, so restarting one of them takes the quorum",
-			scaled.Size()-len(scaled.Down), scaled.Size())
+			rolled.Size()-len(rolled.Down), rolled.Size())
 	default:
 		return
 	}

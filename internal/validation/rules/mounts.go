@@ -37,13 +37,16 @@ var mountHidesFiles = &validation.Rule{
 		for _, mount := range c.Member().Files.Mounts {
 			if problem, remedy := hiddenBy(c, mount); problem != "" {
 				found.Add(mountField(mount), "%s", problem).Fix("%s", remedy)
+			} else if hidesHelper(c, mount) {
+				found.Add(mountField(mount), "this hides the helper zu.jar, so no member could join or leave").Fix(mountElsewhere).StopsHelper()
 			}
 		}
 	},
 }
 
+const mountElsewhere = "mount it elsewhere, or only single files with subPath"
+
 func hiddenBy(c *cluster.Cluster, mount zookeeper.Mount) (problem, remedy string) {
-	const elsewhere = "mount it elsewhere, or only single files with subPath"
 	if mount.Shared {
 		// Another container may copy the image's files into it.
 		return "", ""
@@ -53,27 +56,29 @@ func hiddenBy(c *cluster.Cluster, mount zookeeper.Mount) (problem, remedy string
 		return hides(r.JavaHome) || hides(r.InstallDir()+"/bin") || hides(r.InstallDir()+"/lib")
 	}
 	if slices.ContainsFunc(systemDirs, hides) || c.Image.Every(hidesPrograms) {
-		return "this hides programs that the image needs, so no member would start", elsewhere
+		return "this hides programs that the image needs, so no member would start", mountElsewhere
 	}
 	for _, name := range scripts {
 		script := scriptsDir + "/" + name
 		switch {
 		case !hides(script):
 		case mount.Lacks(script), mount.IsProjected() && !zookeeper.Within(mount.Path, scriptsDir):
-			return "this hides the operator's " + name + ", so no member would start", elsewhere
+			return "this hides the operator's " + name + ", so no member would start", mountElsewhere
 		case mount.CannotExecute() && name != "zookeeperFunctions.sh":
 			return "this puts a file that cannot be run in the place of " + name +
 				", so no member would start", "give the volume defaultMode: 0755"
 		}
 	}
-	hidesJar := func(r *images.Release) bool {
-		replacesIt := mount.Path == r.Scripts.HelperJar && !mount.IsEmpty()
-		return hides(r.Scripts.HelperJar) && !replacesIt
-	}
-	if (mount.IsProjected() || mount.IsEmpty()) && c.Spec.Replicas > 1 && c.Image.Every(hidesJar) {
-		return "this hides zu.jar, which adds members, so only the first would start", elsewhere
-	}
 	return "", ""
+}
+
+func hidesHelper(c *cluster.Cluster, mount zookeeper.Mount) bool {
+	hidesJar := func(r *images.Release) bool {
+		jar := r.Scripts.HelperJar
+		replacesIt := mount.Path == jar && !mount.IsEmpty()
+		return jar != "" && zookeeper.Within(jar, mount.Path) && !replacesIt
+	}
+	return !mount.Shared && (mount.IsProjected() || mount.IsEmpty()) && c.Spec.Replicas > 1 && c.Image.Every(hidesJar)
 }
 
 var mountInTheWay = &validation.Rule{
@@ -96,12 +101,12 @@ var mountInTheWay = &validation.Rule{
 			case zookeeper.Within(mount.Path, "/data/conf") && !files.DataIsPrepared && !mount.Shared:
 				found.Add(at, "this makes /data/conf exist, so the start script takes a new member for a restarted one, and "+
 					"ZooKeeper would exit").
-					Fix("mount it elsewhere")
+					Fix("mount it elsewhere").StopsJoining()
 			case mount.Name == "data" && slices.Contains(startScriptsEntries, firstElement(mount.SubPath)) &&
 				!files.DataIsPrepared:
 				found.Add(at.Parent().Child("subPath"),
 					"the kubelet makes this folder on a new disk, where the start script must find nothing, so ZooKeeper would exit").
-					Fix("choose another name")
+					Fix("choose another name").StopsJoining()
 			case dir == zookeeper.DataDir && name != "conf" && slices.Contains(startScriptsEntries, name):
 				found.Add(at, "the start script must write this file, so no member would start").
 					Fix("mount it elsewhere")

@@ -91,16 +91,13 @@ func nodesFor(u cluster.Update) []*corev1.Node {
 
 var imageArchitecture = &validation.Rule{
 	ID: "image-architecture", Severity: validation.Warn,
-	Consequence: "The scheduler does not look at images. On a node of an architecture that the image was not built for, " +
-		"a member crashes with an exec format error. Users report that Pravega's images have no arm64 build.",
-	Remedy: "Select the other nodes by the label kubernetes.io/arch, or use an image that is built for these, as Adobe's " +
-		"are for arm64.",
+	Consequence: "The scheduler does not look at images. A member cannot start on a Windows node, or on one of an " +
+		"architecture that the image was not built for. Users report that Pravega's images have no arm64 build.",
+	Remedy: "Select the other nodes by the label kubernetes.io/os or kubernetes.io/arch, or use an image that is built for " +
+		"these, as Adobe's are for arm64.",
 	Example: example(`spec: {}`, `{apiVersion: v1, kind: Node, metadata: {name: n1, labels: {kubernetes.io/arch: arm64}}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
-		isForeign := func(node *corev1.Node) bool {
-			architecture := node.Labels[corev1.LabelArchStable]
-			return architecture != "" && u.Image.LacksBuildFor(architecture)
-		}
+		isForeign := func(node *corev1.Node) bool { return unsupportedLabel(u.Cluster, node) != "" }
 		if !canPlace(u) || !slices.ContainsFunc(slices.Collect(state.Nodes.All(u.State)), isForeign) {
 			return
 		}
@@ -109,19 +106,35 @@ var imageArchitecture = &validation.Rule{
 		if len(foreign) == 0 {
 			return
 		}
-		at, architecture := specField.Child("image"), quote(foreign[0].Labels[corev1.LabelArchStable])
+		at, label := specField.Child("image"), unsupportedLabel(u.Cluster, foreign[0])
+		platform := quote(foreign[0].Labels[label])
+		selector, remedy := label, "use an image that has one"
+		if label == corev1.LabelOSStable {
+			selector, remedy = label+": linux", "let them use nodes with "+label+": linux"
+		}
 		switch running := runningSpec(u); {
 		case len(foreign) < len(usable):
-			found.Add(at, "this image has no build for %s, so a member would crash on %d of the %d nodes that it may use",
-				architecture, len(foreign), len(usable)).
-				Fix("select the others by %s in %s", corev1.LabelArchStable, podField.Child("nodeSelector"))
+			found.Add(at, "this image has no build for %s, so a member would fail on %d of the %d nodes that it may use",
+				platform, len(foreign), len(usable)).
+				Fix("select the others by %s in %s", selector, podField.Child("nodeSelector"))
 		case running == nil || running.Spec.Image.ToString() != u.Spec.Image.ToString() || editsPlacement(running, u.Cluster):
 			// Members that already run this image on such nodes show that it is rebuilt, or emulated.
-			found.Add(at, "the members may use only nodes of %s, for which this image has no build, so %s",
-				architecture, atStake(u)).
-				Fix("use an image that has one")
+			found.Add(at, "the members may use only nodes of %s, for which this image has no build, so %s", platform, atStake(u)).
+				Fix("%s", remedy)
 		}
 	},
+}
+
+// unsupportedLabel returns the label of a node that names a platform on which the members cannot run, or "".
+func unsupportedLabel(c *cluster.Cluster, node *corev1.Node) string {
+	switch architecture := node.Labels[corev1.LabelArchStable]; {
+	case node.Labels[corev1.LabelOSStable] == string(corev1.Windows):
+		// Whatever the image, the operator starts it with shell scripts.
+		return corev1.LabelOSStable
+	case architecture != "" && c.Image.LacksBuildFor(architecture):
+		return corev1.LabelArchStable
+	}
+	return ""
 }
 
 func editsPlacement(old, now *cluster.Cluster) bool {

@@ -72,7 +72,7 @@ func TestArchitectures(t *testing.T) {
 	}
 	cases{
 		"Pravega's":            {Object: inSpec(ephemeral), Want: foreign},
-		"Adobe's":              {Object: inSpec(ephemeral + adobesImage)},
+		"Adobe's":              {Object: inSpec(ephemeral + adobesImage + "pod: {resources: {limits: {memory: 2Gi}}}")},
 		"an unknown image":     {Object: inSpec(ephemeral + ownImage)},
 		"one that runs anyway": {Before: stored(ephemeral, healthy), Object: inSpec(ephemeral + "replicas: 5")},
 	}.Check(t, reviewerIn(t, storeOf(t, arm)))
@@ -102,8 +102,8 @@ func TestSafeSysctlsFollowTheRelease(t *testing.T) {
 	} {
 		manifest := inSpec(withContext("sysctls: [{name: " + name + `, value: "1"}]`))
 		emulate(releases.unsafe)
-		cases{releases.unsafe: {Object: manifest, Want: "warn sysctl-forbidden spec.pod.securityContext.sysctls[0].name"}}.Check(t, reviewer(t))
+		cases{releases.unsafe: {Object: manifest, Want: "warn sysctl-forbidden spec.pod.securityContext.sysctls[0].name"}}.Check(t, reviewer(t, anyHeap))
 		emulate(releases.safe)
-		cases{releases.safe: {Object: manifest}}.Check(t, reviewer(t))
+		cases{releases.safe: {Object: manifest}}.Check(t, reviewer(t, anyHeap))
 	}
 }

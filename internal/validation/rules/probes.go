@@ -28,12 +28,15 @@ var probeDefaultsLost = &validation.Rule{
 			at := probesField.Child(name)
 			switch {
 			case probe.TimeoutSeconds == 0:
-				found.Add(at.Child("timeoutSeconds"), lost+"times out after 1 second and %s", harm).Fix("write 10")
+				f := found.Add(at.Child("timeoutSeconds"), lost+"times out after 1 second and %s", harm).Fix("write 10")
+				if probe == c.Spec.Probes.ReadinessProbe {
+					f.StopsJoining()
+				}
 			case probe.InitialDelaySeconds == 0 && !c.Has("probes", name, "initialDelaySeconds"):
 				found.Add(at.Child("initialDelaySeconds"), lost+"starts before ZooKeeper is up").Fix("write 10").HiddenBy(at)
 			}
 		}
-		unready := "the ensemble never forms"
+		unready := "no new member can join"
 		if c.Spec.Replicas == 1 {
 			unready = "a healthy member turns unready"
 		}
@@ -53,15 +56,15 @@ var probeTooStrict = &validation.Rule{
 		readiness, liveness := c.Spec.Probes.ReadinessProbe, c.Spec.Probes.LivenessProbe
 		if readiness.TimeoutSeconds > 0 && isCutOffInPromotion(c, 0) {
 			found.Add(probesField.Child("readinessProbe", "timeoutSeconds"), "this probe also adds each new member, and cut "+
-				"off after %d s it strands that member, so the ensemble never forms", readiness.TimeoutSeconds).
-				Fix("write 10")
+				"off after %d s it strands that member, which then never votes", readiness.TimeoutSeconds).
+				Fix("write 10").StopsJoining()
 		}
 		// Kubernetes' own validation refuses a negative number.
 		isValid := min(liveness.InitialDelaySeconds, liveness.PeriodSeconds, liveness.FailureThreshold) >= 0
 		if allowed := zookeeper.TimeAllowed(liveness); isValid && isKilledAtStart(c, 0) {
 			found.Add(probesField.Child("livenessProbe"),
 				"this kills a member that has not answered after %.0f s, which is too soon for one to join", allowed).
-				Fix("raise initialDelaySeconds to 10 or more").RestsOn(fmt.Sprint(allowed))
+				Fix("raise initialDelaySeconds to 10 or more").RestsOn(fmt.Sprint(allowed)).StopsJoining()
 		}
 	},
 }

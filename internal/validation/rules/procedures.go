@@ -10,6 +10,7 @@ const (
 	moveLogs         validation.Procedure = "move-the-transaction-logs"
 	changeClientPort validation.Procedure = "change-the-client-port"
 	turnOnTLS        validation.Procedure = "turn-on-tls"
+	undoUpgrade      validation.Procedure = "undo-a-failed-upgrade"
 	backUp           validation.Procedure = "back-up"
 	mendSplitBrain   validation.Procedure = "recover-from-a-split-brain"
 	mendLostQuorum   validation.Procedure = "recover-from-a-lost-quorum"

@@ -123,7 +123,7 @@ var sharedVolumeName = &validation.Rule{
 			if pvc.VolumeName != "" && c.Spec.Replicas > 1 {
 				found.Add(at.Child("volumeName"), "only one member can bind %s, and the others would stay Pending",
 					quote(pvc.VolumeName)).
-					Fix("use a selector or a storage class")
+					Fix("use a selector or a storage class").StopsJoining()
 			}
 		}
 	},

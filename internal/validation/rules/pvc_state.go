@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"strings"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
@@ -15,7 +17,8 @@ import (
 var noVolume = &validation.Rule{
 	ID: "no-volume", Severity: validation.Warn,
 	Consequence: "A PVC stays Pending, and its member with it: its storage class does not exist, there is no default " +
-		"class, or the class makes no volumes and too few are free.",
+		"class, or the class makes no volumes and too few are free. The operator asks for ReadWriteOnce whatever the spec " +
+		"says, so a volume that lists only other access modes does not count.",
 	Remedy: "Name a class from \"kubectl get storageclass\", or add volumes. The StatefulSet keeps the class that it " +
 		"was created with, so after a change of class delete it and its Pending PVCs.",
 	Example: example(`spec: {persistence: {spec: {storageClassName: fsat}}}`,
@@ -46,6 +49,10 @@ func checkVolumes(u cluster.Update, group pvcGroup, found *validation.Collector)
 	}
 	at, stuck := group.field.Child("storageClassName"), group.members[bindable]
 	switch {
+	case countBindableInAnyMode(u, group) > bindable:
+		found.Add(at, "free volumes fit only %d of %d new PVCs, since others lack the access mode %s, so %s would stay Pending",
+			bindable, len(group.pvcs), pvc.Spec.AccessModes[0], stuck).
+			Fix("add it to their accessModes")
 	case bindable > 0 || class != nil || name == "" && plugins.NamesClass(pvc):
 		found.Add(at, "nothing makes volumes for this class, and the free ones fit only %d of %d new PVCs, so %s "+
 			"would stay Pending", bindable, len(group.pvcs), stuck).
@@ -57,6 +64,13 @@ func checkVolumes(u cluster.Update, group pvcGroup, found *validation.Collector)
 		found.Add(at, "there is no storage class %s, and no free volume fits, so %s would stay Pending", quote(name), stuck).
 			Fix("name one that exists")
 	}
+}
+
+func countBindableInAnyMode(u cluster.Update, group pvcGroup) int {
+	pvcs := slices.Clone(group.pvcs)
+	pvcs[0] = pvcs[0].DeepCopy()
+	pvcs[0].Spec.AccessModes = nil
+	return plugins.CountBindable(pvcs, u.State)
 }
 
 var claimsDiffer = &validation.Rule{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -73,14 +74,18 @@ func findLostQuorum(c *cluster.Cluster, found *validation.Collector) {
 	if ready == 0 {
 		members = max(members, int(c.Spec.Replicas))
 	}
-	found.Add(statusField.Child("readyReplicas"), "%d of %d members are ready, which is no quorum", ready, members).
-		Fix("see what keeps the others down").Run(c.Kubectl("describe", "pods", "-l", "app="+c.Name))
+	f := found.Add(statusField.Child("readyReplicas"), "%d of %d members are ready, which is no quorum", ready, members)
+	if ready == 0 && isBlockedByNetty(c) {
+		f.Fix(leaveOldNetty+", and delete the pods once the StatefulSet has it", images.Pravega.LatestTag).Procedure = ""
+		return
+	}
+	f.Fix("see what keeps the others down").Run(c.Kubectl("describe", "pods", "-l", "app="+c.Name))
 }
 
 // findLostElection is for members that are Ready, which says only that their processes answer.
 func findLostElection(c *cluster.Cluster, found *validation.Collector) {
 	e := c.Ensemble
-	if e == nil || !e.ServesNobody() || !isSettled(e) {
+	if e == nil || !e.ServesNobody() || !e.IsSettled() {
 		return
 	}
 	if ready := e.Those(func(m *ensemble.Member) bool { return m.Pod.IsReady && m.HasAnswered() }); len(ready) > 0 {

@@ -51,7 +51,7 @@ var tooLittleToStart = &validation.Rule{
 		if cores := limits.Cpu().AsApproximateFloat64(); outrunsProbes(c, cores) && !outrunsProbes(c, 0) {
 			found.Add(limitsField.Key("cpu"), "with %s a member starts so slowly that its probes give up first",
 				describeLimit(c, corev1.ResourceCPU)).
-				Fix("allow 250m or more, or give the probes more time").RestsOn(limits.Cpu().String()).HiddenBy(probesField)
+				Fix("allow 250m or more, or give the probes more time").RestsOn(limits.Cpu().String()).HiddenBy(probesField).StopsJoining()
 		}
 		if scratch := limits.StorageEphemeral(); scratch.Sign() > 0 && scratch.CmpInt64(minScratch) < 0 {
 			found.Add(limitsField.Key("ephemeral-storage"), "a member's log alone exceeds %s, so it would be evicted", scratch).

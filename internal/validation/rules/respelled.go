@@ -16,8 +16,8 @@ import (
 // triggerRollingRestart. It then owns every field whose JSON has changed, and a list is one field.
 var valueRespelled = &validation.Rule{
 	ID: "value-respelled", Severity: validation.Warn, Fallback: true,
-	Consequence: "The operator writes this value back in another spelling, and so comes to own it. Helm 4 does not force " +
-		"its applies, so its next upgrade fails with a conflict. The rule speaks only if Helm 4 applies the object, or " +
+	Consequence: "The operator, or for a SolrCloud Solr's, writes this value back in another spelling, and so comes to own it. " +
+		"Helm 4 does not force its applies, so its next upgrade fails with a conflict. The rule speaks only if Helm 4 applies the object, or " +
 		"may: in a command, for a chart and for a manifest with Helm's label.",
 	Remedy: "Write the value as the operator would. Once an upgrade fails, that mends it too, as does --force-conflicts.",
 	Example: `metadata:
@@ -28,9 +28,14 @@ spec: {pod: {resources: {requests: {cpu: 1}}}}`,
 		if !c.MayUseHelm4 || c.IsPartial() {
 			return
 		}
+		spelling := c.SolrSpelling
+		if spelling == nil {
+			// API types always encode.
+			encoded, _ := json.Marshal(&c.Spec)
+			spelling = &cluster.Spelling{Written: c.Raw.Spec, Rewritten: encoded}
+		}
 		var written, rewritten any
-		encoded, err := json.Marshal(&c.Spec)
-		if cmp.Or(err, json.Unmarshal(c.Raw.Spec, &written), json.Unmarshal(encoded, &rewritten)) == nil {
+		if cmp.Or(json.Unmarshal(spelling.Written, &written), json.Unmarshal(spelling.Rewritten, &rewritten)) == nil {
 			(&respelling{found: found}).compare(specField, written, rewritten, false)
 		}
 	},

@@ -20,7 +20,8 @@ func All() []*validation.Rule {
 		configRange, sessionTimeouts, configSyntax, configFatal,
 		storageTypeChanged, diskShrunk, storageClassChanged, clientPortChanged, logDirMoved, scaleDownLosesQuorum,
 
-		notJudged, scaleDownLeavesVoter, quorumSecurityInOneRoll, ephemeralRestart, restartFlagInManifest,
+		notJudged, scaleDownLeavesVoter, nettyBlocksRestart, maxBufferLowered,
+		quorumSecurityInOneRoll, ephemeralRestart, restartFlagInManifest,
 		scaleDownWithoutQuorum, scaleUpTooSoon, replicasBeforeFormed,
 		replicasDropped, upgradeFailed, upgradeInProgress, addressChanged,
 		finalizerStranded, protectionMisplaced, imageReset, imageDowngrade, budgetRisksQuorum, adminServerExposed, aclNotEnforced, logDirNotKept,
@@ -28,7 +29,7 @@ func All() []*validation.Rule {
 		userCannotStart, sysctlForbidden, configNeedsPartner, operatorShutOut, tooLittleToStart, probeTooStrict, clusterDomainDoubtful,
 		imageWithoutScripts, blockVolume, sharedVolumeName, emptyDirMedium, dataMountShadowed,
 		portInUse, secondServer, undeclaredPort, tcpLifecycleHook, emptyNodeTerm, nodeComparison,
-		configNeedsImage, tickTooShort, heapOverLimit, heapVariableIgnored,
+		configNeedsImage, tickTooShort, heapOverLimit, heapUnbounded, heapVariableIgnored,
 		dataSourceDropped, storageTypeUnknown, storageBlockIgnored, dataVolumeIgnored,
 		diskGrown, claimChangeIgnored, budgetChangeIgnored, labelsChangeIgnored, scaleDownRetainsDisks,
 		configNeedsRestart, staleSessionTimeouts, configOverridden, configNeedsJVM, configReread, configReplaced,
@@ -49,8 +50,8 @@ func All() []*validation.Rule {
 		// Only a live plan applies this.
 		editTakesQuorum,
 		// Only audit and status apply these.
-		splitBrain, noQuorum, dataDiffers, memberStalled, leftoverVoter, memberNotServing, memberNotVoting,
-		statusUnfinished, settingsNotRunning, specNotApplied, diskNearlyFull, quorumOnOneNode, protectionIncomplete,
+		splitBrain, noQuorum, dataDiffers, memberStalled, memberKilled, leftoverVoter, memberNotServing, memberNotVoting,
+		statusUnfinished, settingsNotRunning, specNotApplied, diskNearlyFull, clientsAtLimit, quorumOnOneNode, protectionIncomplete,
 		// Only the commands that read files apply these.
 		Unreadable, WrongKind, SchemaViolation, UnknownField, DuplicateField, UnreadValue, ApplyConflict, DeletionProtected,
 	}

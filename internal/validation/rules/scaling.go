@@ -1,96 +1,12 @@
 package rules
 
 import (
-	"k8s.io/utils/ptr"
-
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/defaulting"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
-
-// zookeeperTeardown.sh waits up to 30 s for clients to leave, and only then starts the two JVMs that remove the member.
-const graceToLeave = 45
-
-var longerGrace = phrase.Of("first roll out %s: 60, in an edit of its own",
-	podField.Child("terminationGracePeriodSeconds"))
-
-const (
-	killedBeforeLeaving = "A member that has clients waits 30 seconds before it leaves the membership, which is its whole default " +
-		"grace period. On the default image an idle member waits too. Killed first, it stays a voter. "
-	longerGraceRemedy = "Set pod.terminationGracePeriodSeconds to 60, wait until every member has restarted, and scale " +
-		"down in a later edit."
-)
-
-var scaleDownLosesQuorum = &validation.Rule{
-	ID: "scale-down-loses-quorum", Severity: validation.Deny, Procedure: scaleDown,
-	Consequence: killedBeforeLeaving + "If half the old members or more go that way, the rest have no quorum for good.",
-	Remedy:      longerGraceRemedy + " This only warns while a member is down, since no restart can be rolled out then.",
-	Before:      `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
-	Example:     `spec: {replicas: 1, persistence: {reclaimPolicy: Delete}}`,
-	Change: func(u cluster.Update, found *validation.Collector) {
-		if was, now, isTooShort := scaleDownWithShortGrace(u); isTooShort && !zookeeper.HasQuorum(now, was) {
-			f := found.Add(replicasField,
-				"%s may be killed before they leave, and then %d of %d voters have no quorum for good", slowToLeave(u.Old), now, was).
-				Fix("%s", longerGrace)
-			f.MayBeRepair = operator.HasMembers(&u.Old.Status) && int(u.Old.Status.ReadyReplicas) < was
-		}
-	},
-}
-
-var scaleDownLeavesVoter = &validation.Rule{
-	ID: "scale-down-leaves-voter", Severity: validation.Warn, Procedure: scaleDown,
-	Consequence: killedBeforeLeaving +
-		"The ensemble serves on, but needs that voter's share of a quorum from the others. " +
-		"The next rolling restart, or the next scale-down, can then be an outage.",
-	Remedy:  longerGraceRemedy,
-	Before:  `spec: {replicas: 5, persistence: {reclaimPolicy: Delete}}`,
-	Example: `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
-	Change: func(u cluster.Update, found *validation.Collector) {
-		if was, now, isTooShort := scaleDownWithShortGrace(u); isTooShort && zookeeper.HasQuorum(now, was) {
-			found.Add(replicasField,
-				"%s may be killed before they leave, and stay voters, so a restart can be an outage", slowToLeave(u.Old)).
-				Fix("%s", longerGrace)
-		}
-	},
-}
-
-// scaleDownWithShortGrace reports whether an update removes members whose grace period is too short for them to leave
-// the membership.
-func scaleDownWithShortGrace(u cluster.Update) (was, now int, isTooShort bool) {
-	was, now = int(u.Old.Spec.Replicas), int(u.Spec.Replicas)
-	if was == now || operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
-		return was, now, false
-	}
-	// The pods that leave keep the period that they started with, which a roll may not have replaced yet.
-	grace := u.Old.Spec.Pod.TerminationGracePeriodSeconds
-	if sts, _ := u.LiveStatefulSet(); sts != nil {
-		was, grace = int(*sts.Spec.Replicas), ptr.Deref(sts.Spec.Template.Spec.TerminationGracePeriodSeconds, grace)
-	}
-	for ordinal := max(now, 0); ordinal < min(was, state.MaxMembers); ordinal++ {
-		if pod, _ := state.Pods.Get(u.State, state.MemberName(u.Name, ordinal)); pod != nil {
-			grace = min(grace, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, grace))
-		}
-	}
-	return was, now, now < was && grace < graceToLeave && waitsForClients(u.Old) && !u.NoMemberRan()
-}
-
-func slowToLeave(c *cluster.Cluster) phrase.Phrase {
-	if c.Image.Every(func(r *images.Release) bool { return r.Scripts.WaitWhenIdle }) {
-		return phrase.Of("even idle members")
-	}
-	return phrase.Of("members with clients")
-}
-
-// waitsForClients is false where the teardown script may look for them on the wrong port, and so leave at once.
-func waitsForClients(c *cluster.Cluster) bool {
-	const netcatsPort = 2181
-	return c.ZookeeperPorts().Client == netcatsPort || c.Image.Every(func(r *images.Release) bool { return !r.Scripts.UseNetcat })
-}
 
 var scaleDownWithoutQuorum = &validation.Rule{
 	ID: "scale-down-without-quorum", Severity: validation.Warn,

@@ -36,14 +36,39 @@ func TestScaling(t *testing.T) {
 		"never formed, said once": {
 			Before: stored(sized(3, ""), "replicas: 1"), Object: inSpec(sized(1, "")), Want: "warn replicas-before-formed spec.replicas",
 		},
-	}.Check(t, reviewer(t))
+	}.Check(t, reviewer(t, anyHeap))
 }
 
 func TestOnlyTheDefaultImagesIdleMembersAreSlowToLeave(t *testing.T) {
 	for image, want := range map[string]string{"": "even idle members", adobesImage: "members with clients", ownImage: "members with clients"} {
 		edit := admissiontest.Case{Before: inSpec(image + "replicas: 3"), Object: inSpec(image + "replicas: 1")}
-		if got := edit.Review(t, reviewer(t))[0].Message(); !strings.HasPrefix(got, want) {
+		if got := edit.Review(t, reviewer(t, anyHeap))[0].Message(); !strings.HasPrefix(got, want) {
 			t.Errorf("%s gets %q", image, got)
 		}
 	}
+}
+
+func TestWhatKeepsAMemberFromLeaving(t *testing.T) {
+	const loses, leaves = "scale-down-loses-quorum spec.replicas", "warn scale-down-leaves-voter spec.replicas"
+	edit := func(from, to int, more, pod, want string) admissiontest.Case {
+		sized := func(members int) string {
+			return fmt.Sprintf("%sreplicas: %d, persistence: {reclaimPolicy: Delete}, pod: {terminationGracePeriodSeconds: 60, %s}", more, members, pod)
+		}
+		status := fmt.Sprintf("replicas: %d, readyReplicas: %[1]d, metaRootCreated: true", from)
+		return admissiontest.Case{Before: stored(sized(from), status), Object: inSpec(sized(to)), Want: want}
+	}
+	const oldAdobe = "image: {repository: adobe/zookeeper, tag: 3.8.4-0.2.15-adobe-20250923}, "
+	jmx := env("JAVA_TOOL_OPTIONS", "-Dcom.sun.management.jmxremote.port=9010 -Dcom.sun.management.jmxremote.authenticate=false")
+	cases{
+		"logback, 3 to 1":        edit(3, 1, oldAdobe, "", "deny "+loses),
+		"logback, 5 to 3":        edit(5, 3, oldAdobe, "", leaves),
+		"logback, 3 to 5":        edit(3, 5, oldAdobe, "", ""),
+		"no logback":             edit(3, 1, adobesImage, "", ""),
+		"a log of every JVM":     edit(3, 1, "", env("JDK_JAVA_OPTIONS", "-verbose:gc"), "deny "+loses),
+		"a log of the server":    edit(3, 1, "", env("SERVER_JVMFLAGS", "-Xlog:gc"), ""),
+		"a log to a file":        edit(3, 1, "", env("JAVA_TOOL_OPTIONS", "-Xlog:gc:file=/tmp/gc"), ""),
+		"an old warning, up":     edit(3, 5, "", jmx, "warn jmx-invalid spec.replicas"),
+		"an old warning, down":   edit(5, 3, "", jmx, "warn jmx-invalid spec.replicas"),
+		"a harmless old warning": edit(3, 5, "adminServerService: {external: true}, ", "", ""),
+	}.Check(t, reviewer(t, anyHeap))
 }

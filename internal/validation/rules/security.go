@@ -2,10 +2,14 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -44,8 +48,9 @@ var configNeedsPartner = &validation.Rule{
 var operatorShutOut = &validation.Rule{
 	ID: "operator-shut-out", Severity: validation.Warn,
 	Consequence: "The operator, and the helper that adds members, connect without credentials, and at first to a lone " +
-		"leader. With authentication required, or leaderServes off, no second member joins.",
-	Remedy:  "Remove the setting. A NetworkPolicy can limit who connects.",
+		"leader. With authentication required, or leaderServes off, no second member joins. Neither does one with the client " +
+		"port 2182 on Adobe's images from 20240820, whose helper takes that port for one with TLS.",
+	Remedy:  "Remove the setting, or choose another port. A NetworkPolicy can limit who connects.",
 	Example: `spec: {config: {additionalConfig: {sessionRequireClientSASLAuth: "true"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if at, value, _ := settingOf(c, "leaderServes"); value == "no" {
@@ -58,12 +63,24 @@ var operatorShutOut = &validation.Rule{
 		}
 		for _, key := range keys {
 			if at, value, _ := settingOf(c, key); strings.EqualFold(value, "true") {
-				found.Add(at, "%s also shuts out the operator and the helper that adds members, so no second member would join",
-					key).
-					Fix("remove it, and limit clients with a NetworkPolicy").RestsOn(key)
+				found.Add(at, "%s also shuts out the operator and its helper, so no member could join or leave", key).
+					Fix("remove it, and limit clients with a NetworkPolicy").RestsOn(key).StopsHelper()
 			}
 		}
+		checkHelpersTLSPort(c, found)
 	},
+}
+
+func checkHelpersTLSPort(c *cluster.Cluster, found *validation.Collector) {
+	port := c.ZookeeperPorts().Client
+	if c.Spec.Replicas < 2 || !c.Image.Every(func(r *images.Release) bool { return r.Scripts.HelperTLSPort == port && port != 0 }) ||
+		!c.Member().Lacks("client.portUnification") {
+		return
+	}
+	at := slices.IndexFunc(c.Spec.Ports, func(p corev1.ContainerPort) bool { return p.Name == "client" && p.ContainerPort == port })
+	found.Add(portsField.Index(at).Child("containerPort"), "this image's helper speaks only TLS to port %d, so no member could "+
+		"join or leave", port).
+		Fix("choose another client port").StopsHelper()
 }
 
 var aclNotEnforced = &validation.Rule{

@@ -21,7 +21,7 @@ func TestTLSAndSASL(t *testing.T) {
 		},
 		"flags from elsewhere": {Object: inSpec(extra(`sslQuorum: "true"`) + flags("$(TLS)"))},
 		"a port with no key": {
-			Object: inSpec(extra(`secureClientPort: "2281", serverCnxnFactory: ` + nettyFactory)), Want: partner + "[secureClientPort]",
+			Object: inSpec("image: {tag: 0.2.15}, " + extra(`secureClientPort: "2281", serverCnxnFactory: `+nettyFactory)), Want: partner + "[secureClientPort]",
 		},
 		"SASL with no JAAS": {Object: inSpec(extra(enableSASL + `: "true"`)), Want: partner + "[" + enableSASL + "]"},
 		"SASL with it":      {Object: inSpec(extra(enableSASL+`: "true"`) + flags("-D"+jaasProperty+"=/f/jaas.conf"))},

@@ -13,31 +13,31 @@ import (
 
 // upgradeStatefulSet records the target once, and reports it as current at the end.
 var upgradeInProgress = &validation.Rule{
-	ID: "upgrade-in-progress", Severity: validation.Warn,
-	Consequence: "When the tag changes during an upgrade, the pods follow the new tag, but status.currentVersion ends " +
-		"up naming the earlier target.",
-	Remedy:  "Wait until the Upgrading condition is False.",
+	ID: "upgrade-in-progress", Severity: validation.Warn, Procedure: undoUpgrade,
+	Consequence: "When the tag changes during an upgrade, the pods follow the new tag, except one that is stuck on the old. " +
+		"status.currentVersion ends up naming the earlier target.",
+	Remedy: "If a pod is stuck, make the edit at once, since the operator ignores edits once the upgrade has stood still for " +
+		"ten minutes. Delete that pod when the StatefulSet has the new tag. If none is stuck, let the upgrade finish first.",
 	Before:  `{spec: {image: {tag: 0.2.14}}, status: {targetVersion: 0.2.14, conditions: [{type: Upgrading, status: "True"}]}}`,
 	Example: `spec: {image: {tag: 0.2.15}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
 		status := &u.Old.Status
 		if u.Spec.Image.Tag != u.Old.Spec.Image.Tag && u.Spec.Image.Tag != status.TargetVersion &&
 			status.IsClusterInUpgradingState() && !status.IsClusterInUpgradeFailedState() {
-			found.Add(tagField, "the upgrade to %s is still running, and status.currentVersion would end up wrong",
-				quote(status.TargetVersion)).
-				Fix("wait until the Upgrading condition is False").
-				FixInSolrCloud("wait until the ZookeeperCluster's Upgrading condition is False")
+			found.Add(tagField, "status.currentVersion will name %s, and a pod stuck on that tag stays", quote(status.TargetVersion)).
+				Fix("delete any such pod once the StatefulSet has this edit")
 		}
 	},
 }
 
 // reconcileStatefulSet returns at once in this state.
 var upgradeFailed = &validation.Rule{
-	ID: "upgrade-failed", Severity: validation.Warn, HarmlessCommand: true,
+	ID: "upgrade-failed", Severity: validation.Warn, Procedure: undoUpgrade, HarmlessCommand: true,
 	Consequence: "After a failed upgrade the operator leaves the StatefulSet alone, so no edit reaches the pods, not " +
 		"even a rollback. Adobe's operator takes up its work again once every pod is ready and up to date.",
 	Remedy: `Make the edit, and clear the conditions: kubectl patch zk NAME --subresource=status --type=merge -p ` +
-		`'{"status":{"conditions":null}}'. Then delete the pod that is stuck.`,
+		`'{"status":{"conditions":null}}'. The operator may take 30 seconds to notice. Delete the stuck pod only when the ` +
+		`StatefulSet has the edit, or it comes back unchanged.`,
 	Before:  `{spec: {image: {tag: 0.2.15}}, status: {conditions: [{type: Error, status: "True", reason: UpgradeFailed}]}}`,
 	Example: `spec: {image: {tag: 0.2.14}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
@@ -47,17 +47,17 @@ var upgradeFailed = &validation.Rule{
 		}
 		if u.Operator.ClearsFailedUpgrade {
 			found.Add(firstChange(u), "the last upgrade failed, so this waits until the pods recover").
-				Fix("if they cannot, run this, then delete the stuck pod").Run(clearStatus(u.Cluster, "conditions"))
+				Fix(`if they cannot, run this, then "webhook status"`).Run(clearStatus(u.Cluster, "conditions"))
 			return
 		}
 		found.Add(firstChange(u), "the last upgrade failed, so the operator ignores spec changes").
-			Fix("run this, then delete the stuck pod").Run(clearStatus(u.Cluster, "conditions"))
+			Fix(`run this, then "webhook status"`).Run(clearStatus(u.Cluster, "conditions"))
 	},
 	Audit: func(c *cluster.Cluster, found *validation.Collector) {
 		if live, _ := c.LiveStatefulSet(); c.Operator.HoldsAfterFailedUpgrade(&c.Status, live) && !isBeingDeleted(c) {
 			found.Add(statusField.Child("conditions"),
 				"an upgrade has failed, and no edit reaches the pods, not even a rollback").
-				Fix("fix the spec, run this, and delete the stuck pod").Run(clearStatus(c, "conditions"))
+				Fix("fix the spec, run this, and delete the stuck pod only once the StatefulSet has the edit").Run(clearStatus(c, "conditions"))
 		}
 	},
 }

@@ -64,6 +64,7 @@ var userCannotStart = &validation.Rule{
 	ID: "user-cannot-start", Severity: validation.Warn,
 	Consequence: "The known images run as root, so the kubelet refuses runAsNonRoot without a user, and containerd " +
 		"1.6 refuses runAsGroup without one. Any user but root needs fsGroup, since a new disk usually belongs to root. " +
+		"With fsGroupChangePolicy OnRootMismatch, a new user cannot write the files of the old one. " +
 		"OpenShift gives each pod a user and an fsGroup, so none of this holds there.",
 	Remedy:  "Set runAsUser and fsGroup together, such as to 1000. On OpenShift, set neither.",
 	Example: `spec: {pod: {securityContext: {runAsUser: 1000}}}`,
@@ -85,11 +86,27 @@ var userCannotStart = &validation.Rule{
 		case user > 0 && pod.FSGroup == nil && !c.IsEphemeral() && !c.Member().Files.DataIsPrepared:
 			found.Add(securityField.Child("runAsUser"),
 				"this user cannot write to a disk that belongs to root, as most new ones do, so no member would start").
-				Fix("%s", userAdvice(c, phrase.Of("set fsGroup: %d too", user), "remove this"))
+				Fix("%s", userAdvice(c, phrase.Of("set fsGroup: %d too", user), "remove this")).StopsJoining()
 		case user > 0 && c.Spec.Replicas > 1 && c.Image.IsStock() && c.Image.Every(keepsJarFromUsers):
 			found.Add(securityField.Child("runAsUser"),
-				"this image keeps zu.jar, which adds members, where only root can read it, so only the first would start").
-				Fix("use a later image")
+				"this image keeps its helper zu.jar where only root can read it, so no member could join or leave").
+				Fix("use a later image").StopsHelper()
+		}
+	},
+	Change: func(u cluster.Update, found *validation.Collector) {
+		was := ptr.Deref(u.Old.Spec.Pod.SecurityContext, corev1.PodSecurityContext{})
+		now := ptr.Deref(u.Spec.Pod.SecurityContext, corev1.PodSecurityContext{})
+		// The kubelet then looks only at the disk's own folder, which has the group already.
+		keepsFiles := now.FSGroup != nil && ptr.Equal(was.FSGroup, now.FSGroup) &&
+			ptr.Deref(now.FSGroupChangePolicy, "") == corev1.FSGroupChangeOnRootMismatch
+		user := ptr.Deref(now.RunAsUser, 0)
+		// Without a user in the spec, only a known image outside OpenShift is sure to have run as root.
+		isOldUserKnown := was.RunAsUser != nil || u.Old.Image.IsStock() && !isOnOpenShift(u.Cluster)
+		if keepsFiles && user > 0 && user != ptr.Deref(was.RunAsUser, 0) && isOldUserKnown &&
+			!u.IsEphemeral() && !u.Member().Files.DataIsPrepared && !u.NoMemberRan() {
+			found.Add(securityField.Child("runAsUser"), "under OnRootMismatch the members' files stay the old user's, so the "+
+				"first member that restarts could not write its data").
+				Fix("set fsGroupChangePolicy: Always until all have restarted")
 		}
 	},
 }

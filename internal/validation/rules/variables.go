@@ -34,7 +34,7 @@ var scriptVariable = &validation.Rule{
 		}
 		if off := member.Env.Get("ZOO_DATADIR_AUTOCREATE_DISABLE"); off.Value != "" && !member.Files.DataIsPrepared {
 			found.Add(variableField(off.Index), "with any value here, zkServer.sh exits on a new member's empty disk").
-				Fix("remove it").RestsOn()
+				Fix("remove it").RestsOn().StopsJoining()
 		}
 	},
 }
@@ -61,8 +61,6 @@ func missingFromPath(value string, image images.Image) string {
 	return ""
 }
 
-const jmxPortProperty = "com.sun.management.jmxremote.port"
-
 var jmxInvalid = &validation.Rule{
 	ID: "jmx-invalid", Severity: validation.Warn,
 	Consequence: "The JVM opens its JMX port before ZooKeeper starts. It exits if that fails, and ZooKeeper does if the " +
@@ -79,7 +77,7 @@ var jmxInvalid = &validation.Rule{
 			checkJMXPasswords(member.JVM, auth.Index, strings.EqualFold(auth.Value, "true"), found)
 			return
 		}
-		option, set := member.JVM.Property(jmxPortProperty)
+		option, set := member.JVM.Property(zookeeper.JMXPortProperty)
 		if !set || port.Hidden {
 			return
 		}
@@ -87,9 +85,9 @@ var jmxInvalid = &validation.Rule{
 		auth, chosen := member.JVM.Property("com.sun.management.jmxremote.authenticate")
 		checkJMXPasswords(member.JVM, option.Index, !chosen || strings.EqualFold(auth.Value(), "true"), found)
 		if option.ReachesEveryJVM() && c.Spec.Replicas > 1 {
-			found.Add(variableField(option.Index), "the helper JVM that adds members gets %s too, and cannot open the JMX "+
-				"port a second time, so no second member would join", option.Variable).
-				Fix("set it in SERVER_JVMFLAGS").RestsOn(jmxPortProperty)
+			found.Add(variableField(option.Index), "the helper JVM gets %s too, and cannot open the JMX port a second time, "+
+				"so no member could join or leave", option.Variable).
+				Fix("set it in SERVER_JVMFLAGS").RestsOn(zookeeper.JMXPortProperty).StopsHelper()
 		}
 	},
 }

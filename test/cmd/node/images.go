@@ -66,8 +66,12 @@ func buildZooKeeper(ctx context.Context, image standins.Image) error {
 	if err != nil {
 		return err
 	}
-	return runBuildStep(ctx, "bash", source("image/build.sh"), layer, image.Name, controlplane.JavaHome(image.Java),
-		filepath.Join(module, "docker", "bin"), image.JavaHome, image.InstallDir)
+	jars, err := image.Jars(ctx)
+	if err != nil {
+		return err
+	}
+	return runBuildStep(ctx, "bash", source("image/build.sh"), layer, image.Publisher, controlplane.JavaHome(image.Java),
+		jars, filepath.Join(module, "docker", "bin"), image.JavaHome, image.InstallDir())
 }
 
 // downloadModule returns the folder of a version that go.mod need not name.

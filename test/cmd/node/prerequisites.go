@@ -26,8 +26,8 @@ var prerequisites = []struct{ origin, needs string }{
 	{"Debian's socat", "socat"},
 	{"Debian's bind9-dnsutils", "nslookup"},
 	{"Debian's netcat-openbsd", "nc.openbsd"},
-	{"Debian's perl-base", "perl"},
-	{"Debian's zookeeper", "/usr/share/zookeeper/bin/zkServer.sh /usr/share/java/zookeeper.jar"},
+	{"Debian's maven", "mvn"},
+	{"Debian's zookeeper", "/usr/share/zookeeper/bin/zkServer.sh"},
 	{"a kernel with cgroup v1", "/sys/fs/cgroup/memory/tasks /sys/fs/cgroup/cpuset/tasks"},
 	{"the kernel module br_netfilter", "/proc/sys/net/bridge"},
 }
@@ -50,7 +50,7 @@ func checkPrerequisites() error {
 			missing = append(missing, tool+`, from "make bin/`+tool+`"`)
 		}
 	}
-	for _, image := range standins.All {
+	for _, image := range standins.Main {
 		if !isPresent(controlplane.JavaHome(image.Java)) {
 			missing = append(missing, fmt.Sprintf(`Java %d, from "make bin/java%[1]d"`, image.Java))
 		}

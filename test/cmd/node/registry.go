@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -32,10 +31,10 @@ const webhookImage = "zookeeper-webhook:0.5.0"
 // configOf has the variables, volumes and command that the real images inherit from the official one.
 func configOf(image standins.Image) v1.Config {
 	return v1.Config{
-		WorkingDir: image.InstallDir,
+		WorkingDir: image.InstallDir(),
 		Volumes:    map[string]struct{}{"/data": {}, "/datalog": {}, "/logs": {}},
 		Env: []string{
-			"PATH=" + image.JavaHome + "/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:" + image.InstallDir + "/bin",
+			"PATH=" + image.JavaHome + "/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:" + image.InstallDir() + "/bin",
 			"JAVA_HOME=" + image.JavaHome, "ZOOCFGDIR=/conf", "ZOO_LOG_DIR=/logs",
 		},
 		Entrypoint: []string{"/entrypoint.sh"},
@@ -51,9 +50,8 @@ func startRegistry(group *errgroup.Group) error {
 	}
 	group.Go(func() error { return http.Serve(listener, registry.New(registry.Logger(log.New(io.Discard, "", 0)))) })
 
-	zookeeper, defaultErr := zookeeperLayer(standins.Default)
-	adobe, adobeErr := zookeeperLayer(standins.Adobe)
-	if err := errors.Join(defaultErr, adobeErr); err != nil {
+	zookeeper, err := zookeeperLayer(standins.Default)
+	if err != nil {
 		return err
 	}
 	const operator = "/run/operator.tar"
@@ -64,16 +62,22 @@ func startRegistry(group *errgroup.Group) error {
 	if err := exec.Command("tar", "-cf", nothing, "--files-from=/dev/null").Run(); err != nil {
 		return fmt.Errorf("packing an empty layer: %w", err)
 	}
-	standIns := []struct {
+	type standIn struct {
 		name, layer string
 		config      v1.Config
-	}{
-		{standins.Default.Reference(), zookeeper, configOf(standins.Default)},
-		{standins.Adobe.Reference(), adobe, configOf(standins.Adobe)},
+	}
+	standIns := []standIn{
 		// All that matters about the official image is that it lacks the operator's scripts.
 		{"library/zookeeper:3.9.3", nothing, v1.Config{}},
 		{"library/pause:node", zookeeper, v1.Config{Entrypoint: []string{"/usr/bin/sleep", "infinity"}}},
 		{"pravega/zookeeper-operator:0.2.15", operator, v1.Config{Entrypoint: []string{"/zookeeper-operator"}}},
+	}
+	for _, image := range standins.All {
+		layer, err := zookeeperLayer(image)
+		if err != nil {
+			return err
+		}
+		standIns = append(standIns, standIn{image.Reference(), layer, configOf(image)})
 	}
 	for _, standIn := range standIns {
 		image, err := imageOfLayer(standIn.layer, standIn.config)

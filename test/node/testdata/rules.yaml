@@ -42,6 +42,11 @@ trials:
       spec: {pod: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms:
       [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux]}]}]}}}}}
   - rule: config-needs-image
+    only: default
+    fails: SSL isn't supported in NIOServerCnxn
+    remedy: 'spec: {image: {tag: 0.2.15}, config: {additionalConfig: {serverCnxnFactory: org.apache.zookeeper.server.NettyServerCnxnFactory}}}'
+  - rule: config-needs-image
+    only: adobe
     fails: SSL isn't supported in NIOServerCnxn
     remedy: 'spec: {config: {additionalConfig: {serverCnxnFactory: org.apache.zookeeper.server.NettyServerCnxnFactory}}}'
   - rule: tick-too-short
@@ -220,9 +225,9 @@ trials:
   - rule: too-little-to-start
     name: by a CPU limit
     with: >-
-      spec: {replicas: 3, probes: {readinessProbe: {timeoutSeconds: 10}},
-      pod: {env: null, resources: {requests: {cpu: 10m}, limits: {memory: null, cpu: 70m}}}}
-    fails: timed out after 10s
+      spec: {replicas: 3, probes: {readinessProbe: {timeoutSeconds: 6}},
+      pod: {env: null, resources: {requests: {cpu: 10m}, limits: {memory: null, cpu: 50m}}}}
+    fails: timed out after 6s
     remedy: 'spec: {pod: {resources: {limits: {cpu: 250m}}}}'
   - rule: probe-too-strict
     with: 'spec: {replicas: 3}'
@@ -234,7 +239,8 @@ trials:
 
 # Rules about edits need a running ensemble first, so they are written in Go: the faults, then the safe ways.
 scenarios:
-  scale-down-loses-quorum: [TestScaleDown, TestGraceRaisedWithTheScaleDownComesTooLate, TestGraceRolledOutFirstSavesTheQuorum]
+  scale-down-loses-quorum: [TestScaleDown, TestGraceRaisedWithTheScaleDownComesTooLate, TestGraceRolledOutFirstSavesTheQuorum,
+    TestScaleDownWhileTheHelperPrints, TestScaleDownWhileAMemberIsDown]
   scale-down-leaves-voter: [TestScaleDown, TestGraceRolledOutFirstLeavesNoVoter]
   quorum-security-in-one-roll: [TestQuorumTLSInOneRoll, TestQuorumSecurityInStages]
   scale-up-too-soon: [TestScaleUpOntoARemovedMembersClaim, TestScaleUpOnceTheClaimsAreGone]
@@ -243,7 +249,12 @@ scenarios:
   log-dir-moved: [TestLogDirAddedAlone, TestLogDirMovedAlone, TestLogDirMovedByAnInitContainer]
   ephemeral-restart: [TestEphemeralRollingRestart, TestEphemeralRestartWithForcedSnapshots]
   scale-down-without-quorum: [TestScaleDownWaitsForTheQuorum]
-  upgrade-failed: [TestRollbackAfterAFailedUpgrade]
+  upgrade-failed: [TestRollbackAfterAFailedUpgrade, TestProcedureUndoAFailedUpgrade]
+  upgrade-in-progress: [TestProcedureUndoAFailedUpgrade]
+  netty-blocks-restart: [TestAFullStopWithNetty]
+  max-buffer-lowered: [TestMaxBufferRemovedUnderALargeZnode]
+  user-cannot-start: [TestANewUserUnderOnRootMismatch]
+  heap-unbounded: [TestTheHeapWithNoMemoryLimit]
   address-changed: [TestPeerPortsNeverTakeEffect]
   scale-down-retains-disks: [TestScaleUpOntoARemovedMembersClaim]
   config-needs-restart: [TestPodAnnotationAppliesAConfigEdit]
@@ -258,7 +269,7 @@ untried:
   shared-volume-name: The remedy is a storage class or a selector, and the fault needs volumes that an administrator made.
   pull-secrets-ignored: The stand-in registry asks for no credentials.
   budget-risks-quorum: A drain needs more than one node.
-  image-downgrade: Both stand-ins have the same ZooKeeper.
+  image-downgrade: Whether an older ZooKeeper reads the files depends on what the newer one has written.
 
 notAboutMembers:
   the API server or the operator stops first: [undecodable, too-large, child-refused]
@@ -267,5 +278,5 @@ notAboutMembers:
     data-source-dropped, storage-type-unknown, storage-block-ignored, data-volume-ignored, stale-session-timeouts, config-reread,
     config-replaced, probe-threshold-ignored, access-modes-replaced, budget-below-one, zero-replaced, value-respelled, port-protocol-ignored,
     label-overwritten, external-domain, labels-change-ignored, config-needs-jvm]
-  an edit does more than it seems to: [replicas-dropped, upgrade-in-progress, finalizer-stranded, image-reset, restart-flag-in-manifest]
+  an edit does more than it seems to: [replicas-dropped, finalizer-stranded, image-reset, restart-flag-in-manifest]
   advice: [not-judged, admin-server-exposed, even-ensemble, large-ensemble, child-warning, unknown-rule, protection-misplaced]

@@ -22,10 +22,13 @@ var recorded embed.FS
 
 // Member is one pod of the cluster zk, and what it says.
 type Member struct {
+	ID                int
 	Role              ensemble.Role
 	Zxid              ensemble.Zxid
 	Znodes            int
 	Voters, Observers []int
+	// Offset is what OFFSET adds to every ID.
+	Offset int
 	// Following is a leader's count of its followers.
 	Following int
 	// Edits has pairs of a text in the answers and its replacement.
@@ -47,7 +50,7 @@ func Sound(size int) (members Members) {
 			Namespace: "default", Name: state.MemberName("zk", ordinal), Labels: map[string]string{"app": "zk"},
 		}}
 		pod.Spec.NodeName, pod.Status.Phase = fmt.Sprint("node-", ordinal), corev1.PodRunning
-		m := &Member{Role: ensemble.Follower, Zxid: 0x300000023, Znodes: 4000, Pod: pod}
+		m := &Member{ID: ordinal + 1, Role: ensemble.Follower, Zxid: 0x300000023, Znodes: 4000, Pod: pod}
 		members = append(members, m.ReadyFor(time.Hour))
 	}
 	members[size-1].Role, members[size-1].Following = ensemble.Leader, size-1
@@ -90,6 +93,18 @@ func (m *Member) Waits(reason string, restarts int32) *Member {
 	return m
 }
 
+// Killed says that ZooKeeper's container runs again, having last been killed some time ago, after a minute.
+func (m *Member) Killed(restarts int32, reason string, ago time.Duration) *Member {
+	end := metav1.NewTime(time.Now().Add(-ago))
+	status := corev1.ContainerStatus{Name: ensemble.Container, RestartCount: restarts, Ready: true}
+	status.State.Running = &corev1.ContainerStateRunning{StartedAt: end}
+	status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
+		ExitCode: 137, Reason: reason, StartedAt: metav1.NewTime(end.Add(-time.Minute)), FinishedAt: end,
+	}
+	m.Pod.Status.ContainerStatuses = []corev1.ContainerStatus{status}
+	return m
+}
+
 // Answer returns what the member says. One whose role is Unknown says nothing.
 func (m *Member) Answer(command ensemble.Command) string {
 	answer, err := recorded.ReadFile("recorded/" + string(command) + ".txt")
@@ -104,11 +119,12 @@ func (m *Member) Answer(command ensemble.Command) string {
 	var membership strings.Builder
 	for role, ids := range map[string][]int{"participant": m.Voters, "observer": m.Observers} {
 		for _, id := range ids {
-			fmt.Fprintf(&membership, "server.%d=zk-%d.zk-headless.default.svc.cluster.local:2888:3888:%s;0.0.0.0:2181\n", id, id-1, role)
+			fmt.Fprintf(&membership, "server.%d=zk-%d.zk-headless.default.svc.cluster.local:2888:3888:%s;0.0.0.0:2181\n", id+m.Offset, id-1, role)
 		}
 	}
 	described := strings.NewReplacer(
 		"Mode: leader", "Mode: "+string(m.Role), "Zxid: 0x100000023", "Zxid: "+m.Zxid.String(),
+		"serverId=1", fmt.Sprint("serverId=", m.ID+m.Offset),
 		"Node count: 11", fmt.Sprint("Node count: ", m.Znodes), "zk_synced_followers\t2", fmt.Sprint("zk_synced_followers\t", m.Following),
 	).Replace(serverLines.ReplaceAllLiteralString(string(answer), membership.String()))
 	return strings.NewReplacer(m.Edits...).Replace(described)
@@ -123,29 +139,29 @@ type Looks []Members
 func (all Looks) Ask(context.Context, ensemble.Target) *ensemble.Ensemble {
 	var looks []*ensemble.Ensemble
 	for i, members := range all {
-		look := &ensemble.Ensemble{Name: "zk", Time: time.Now().Add(time.Duration(i) * time.Second)}
+		var asked []*ensemble.Member
 		for ordinal, m := range members {
 			if m.Pod != nil {
-				look.Members = append(look.Members, m.asked(ordinal+1))
+				asked = append(asked, m.asked(ordinal))
 			}
 		}
-		looks = append(looks, look)
+		looks = append(looks, ensemble.New("zk", time.Now().Add(time.Duration(i)*time.Second), asked))
 	}
 	return ensemble.Best(looks)
 }
 
-func (m *Member) asked(id int) *ensemble.Member {
+func (m *Member) asked(ordinal int) *ensemble.Member {
 	answers := ensemble.Answers{}
 	for _, command := range ensemble.Commands() {
 		answers[command] = m.Answer(command)
 	}
-	asked := &ensemble.Member{Name: m.Pod.Name, ID: id, Pod: ensemble.PodOf(m.Pod)}
+	asked := &ensemble.Member{Name: m.Pod.Name, Ordinal: ordinal, Pod: ensemble.PodOf(m.Pod)}
 	var err error
 	if asked.Report, err = answers.Read(); err != nil {
 		asked.WhyUnknown = err.Error()
 	}
-	if ensemble.LogToRead(m.Pod) != nil {
-		asked.Pod.LogCause = ensemble.CauseIn(m.Log)
+	if ensemble.LogToRead(m.Pod, asked.Role) != nil {
+		asked.Pod.Log = ensemble.ReadLog(m.Log)
 	}
 	return asked
 }

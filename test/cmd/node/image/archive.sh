@@ -12,6 +12,8 @@ syncLimit=2
 standaloneEnabled=false
 reconfigEnabled=true
 skipACL=yes
+metricsProvider.className=org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider
+metricsProvider.httpPort=7000
 server.1=localhost:2888:3888;2181
 END
 cat >log4j.properties <<END
@@ -23,7 +25,7 @@ END
 
 ZOO_LOG_DIR=/tmp JVMFLAGS='-Xshare:off -XX:DumpLoadedClassList=server.classes' zkServer.sh --config /tmp start-foreground &>server.out &
 java -XX:DumpLoadedClassList=zu.classes -Dlog4j.configuration=file:log4j.properties -jar /opt/libs/zu.jar \
-  add localhost:2181 2 'localhost:2889:3889:observer;2182' /tmp/dynamic || { cat server.out log; exit 1; }
+  add localhost:2181 2 'localhost:2889:3889:observer;2182' /tmp/dynamic >zu.out || { cat server.out zu.out log; exit 1; }
 kill $!
 
 bin=$(dirname "$(type -p zkServer.sh)")

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# build.sh LAYER NAME JDK SCRIPTS JAVA_HOME INSTALL_DIR packs a stand-in: this machine's Debian programs, a runtime made from
-# the JDK, and the operator's scripts from that folder. The last two are folders in the image.
+# build.sh LAYER PUBLISHER JDK JARS SCRIPTS JAVA_HOME INSTALL_DIR packs a stand-in: this machine's Debian programs, a runtime made
+# from the JDK, and ZooKeeper's jars and the operator's scripts from those folders. The last two are folders in the image.
 set -euo pipefail
 umask 022
-layer=$1 name=$2 jdk=$3 scripts=$4 java=$5 home=$6 here=$(dirname "$0")
+layer=$1 publisher=$2 jdk=$3 jars=$4 scripts=$5 java=$6 home=$7 here=$(dirname "$0")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 root=$work/root
@@ -20,7 +20,7 @@ echo 'hosts: files dns' >"$root/etc/nsswitch.conf"
 echo 'multi on' >"$root/etc/host.conf"
 
 for program in awk bash cat cp df dirname env expr getent grep head hostname kill ls mkdir mv nslookup pkill ps rm sed seq sh sleep \
-  socat tail tar gzip wc xargs yes; do
+  socat stty tail tar gzip uname wc xargs yes; do
   cp -L "$(type -P $program)" "$root/usr/bin/$program"
 done
 cp -L "$(type -P nc.openbsd)" "$root/usr/bin/nc"
@@ -38,28 +38,21 @@ done
 # Java 11 loads this by name, for its monotonic clock.
 install -D -t "$root/usr/lib" "$(ldconfig -p | grep -m1 -oP '=> \K\S+/librt.so.1')"
 
-for jar in zookeeper zookeeper-jute commons-{cli,io} jackson-{annotations,core,databind} jetty9-{http,io,security,server,servlet,util} \
-  servlet-api metrics-core snappy-java slf4j-{api,log4j12} log4j-1.2 jctools-core \
-  netty-{buffer,codec,common,handler,resolver,transport,transport-native-epoll,transport-native-unix-common}; do
-  cp -L "/usr/share/java/$jar.jar" "$root$home/lib"
-done
-# Debian marks these classes as Java 17's, though Java 11 runs them.
-mkdir "$work/databind"
-(
-  cd "$work/databind"
-  jar --extract --file "$root$home/lib/jackson-databind.jar"
-  find . -name '*.class' -exec perl -0777 -pi -e 'substr($_, 7, 1) = chr 55' {} +
-  jar --create --file "$root$home/lib/jackson-databind.jar" .
-)
+cp "$jars"/server/*.jar "$root$home/lib"
 install /usr/share/zookeeper/bin/{zkServer,zkCli}.sh "$here/zkEnv.sh" "$root$home/bin"
-install "$here/$name.sh" "$root$home/bin/launcher.sh"
+install -D -m644 "$here/logback.xml" "$root$home/conf/logback.xml"
+install "$here/$publisher.sh" "$root$home/bin/launcher.sh"
 install "$here/entrypoint.sh" "$root"
 install "$scripts"/*.sh "$root/usr/local/bin"
+if [[ $publisher == adobe ]]; then
+  # In Adobe's scripts, the variable OFFSET is the first member's ID.
+  sed -i 's/ORD+1/ORD+${OFFSET:-1}/; s/MYID -eq 1/MYID -eq ${OFFSET:-1}/' "$root"/usr/local/bin/zookeeper{Start,Ready}.sh
+fi
 
-javac -nowarn -cp "$root$home/lib/*" -d "$work/provider" "$here/PrometheusMetricsProvider.java"
-javac -nowarn -cp "$root$home/lib/*" -d "$work/zu" "$here/Zu.java"
-(cd "$root" && echo 'Class-Path: ' && printf '  /%s\n' "${home#/}"/lib/*.jar) >"$work/manifest"
-jar --create --file "$root$home/lib/prometheus-stand-in.jar" -C "$work/provider" .
+# Like the real zu.jar, ours has exactly what ZooKeeper declares, which decides whether and where it logs.
+cp "$jars"/client/*.jar "$root/opt/libs"
+javac -nowarn -cp "$root/opt/libs/*" -d "$work/zu" "$here/Zu.java"
+(cd "$root/opt/libs" && echo 'Class-Path: ' && printf '  %s\n' *.jar) >"$work/manifest"
 jar --create --file "$root/opt/libs/zu.jar" --manifest "$work/manifest" --main-class Zu -C "$work/zu" .
 
 # The class archives record each jar's path, so they are made in place, by a ZooKeeper that has a network of its own.

@@ -10,7 +10,7 @@ ZOOCFG=$ZOOCFGDIR/${ZOOCFG:-zoo.cfg}
 JAVA=$JAVA_HOME/bin/java
 [[ -x $JAVA ]] || JAVA=$(type -p java) || { echo 'There is no java in JAVA_HOME or on PATH.' >&2; exit 1; }
 
-CLASSPATH=$(printf '%s:' "$ZOOBINDIR"/../lib/*.jar)$ZOOCFGDIR:$CLASSPATH
+CLASSPATH=$(printf '%s:' "$ZOOBINDIR"/../lib/*.jar)$ZOOCFGDIR:$ZOOBINDIR/../conf:$CLASSPATH
 
 source "$ZOOBINDIR/launcher.sh"
 CLIENT_JVMFLAGS="-Xmx${ZK_CLIENT_HEAP:-256}m $CLIENT_JVMFLAGS"

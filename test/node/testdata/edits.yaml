@@ -1,0 +1,21 @@
+# Each is a merge patch of the spec, with one value drawn from every <choice|like this>. Those that a plan warns of are drawn again.
+- 'replicas: <1|3|5>'
+- 'replicas: <3|5>'
+- 'replicas: <1|3|5>, pod: {annotations: {with-size: <a|b>}}'
+- 'pod: {terminationGracePeriodSeconds: <45|60|90>}'
+- 'pod: {env: <null|[{name: TZ, value: UTC}]|[{name: ZK_SERVER_HEAP, value: "384"}]>}'
+- 'pod: {env: [{name: <JAVA_TOOL_OPTIONS|JDK_JAVA_OPTIONS|SERVER_JVMFLAGS|JVMFLAGS>, value: "<-Xlog:gc|-Xmx256m|-Djute.maxbuffer=4194304|-Xss512k>"}]}'
+- 'pod: {resources: {requests: {cpu: 10m, memory: 64Mi}, limits: {memory: <1536Mi|2Gi>}}}'
+- 'pod: {securityContext: {<fsGroup: 1000|runAsUser: 1000, fsGroup: 1000|runAsUser: 2000, fsGroup: 2000|fsGroupChangePolicy: OnRootMismatch>}}'
+- 'pod: {<labels|annotations>: {team: <a|b>}}'
+- 'pod: {<nodeSelector: {kubernetes.io/os: linux}|tolerations: [{key: a, operator: Exists}]|serviceAccountName: own>}'
+- 'pod: {annotations: {config-revision: <a|b|c>}}, config: {<maxClientCnxns: 200|syncLimit: 5|snapCount: 100|initLimit: 20|autoPurgeSnapRetainCount: 5>}'
+- >-
+  pod: {annotations: {config-revision: <d|e|f>}}, config: {additionalConfig: {<localSessionsEnabled: "true"|forceSnapshotSync: "true"|snapshot.compression.method: gz|serverCnxnFactory: org.apache.zookeeper.server.NettyServerCnxnFactory>}}
+- '<clientService|headlessService|adminServerService>: {annotations: {team: <a|b>}}'
+- 'probes: {readinessProbe: {periodSeconds: <4|8>}}'
+- 'image: {<pullPolicy: IfNotPresent|repository: pravega/zookeeper, tag: 0.2.15>}'
+- '<containers|initContainers>: null'
+- 'containers: [{name: idle, image: "pravega/zookeeper:0.2.14", command: [sh, -c, "trap exit TERM; sleep infinity & wait"]}]'
+- 'initContainers: [{name: pause, image: "pravega/zookeeper:0.2.14", command: [sleep, "<1|5>"]}]'
+- 'volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: </extra|/conf/extra|/logs>}]'
