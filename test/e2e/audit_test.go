@@ -116,6 +116,8 @@ func (p *patient) age() {
 	writes := object.GetManagedFields()
 	for i := range writes {
 		writes[i].Time = new(metav1.NewTime(time.Now().Add(-time.Hour)))
+		// The API server drops an update that changes only these times.
+		writes[i].Manager += "-earlier"
 	}
 	object.SetManagedFields(writes)
 	check(p.t, p.Update(p.t.Context(), object))
