@@ -10,6 +10,8 @@ images:
 # components:
 #   - components/cert-manager
 #   - components/conversion
+#   - components/monitor
+#   - components/monitor-alerts
 #   - components/monitoring
 #   - components/network-policy
 #   - components/no-cluster-checks

@@ -3,42 +3,62 @@ package admission
 import (
 	"context"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// reviewDeletion returns the effects if the request wants them, and otherwise warnings that say the same. It never denies.
-func (r *Reviewer) reviewDeletion(ctx context.Context, request *Request) (Verdict, error) {
-	if request.Old.APIVersion == solr.APIVersion {
-		return r.reviewSolrCloudDeletion(ctx, request)
-	}
-	d := cluster.Deletion{Cluster: request.oldCluster(), OrphansChildren: request.OrphansChildren}
-	d.State = r.read(ctx, state.QueryFor(&d.ZookeeperCluster, true).DeletionQuery())
-	verdict := Verdict{Old: request.Old, Protection: d.Protection()}
-	if request.WantsEffects {
-		return verdict.withEffects(d.Edit(), request), nil
-	}
-	verdict.Findings = request.spell(r.Policy.EvaluateDeletion(ctx, d))
-	return verdict, nil
+// Deletion is a request to delete a stored object.
+type Deletion struct {
+	// Object is a ZookeeperCluster in v1beta1, or a SolrCloud.
+	Object *rawjson.Resource
+	// Version is the one in which the user named the cluster.
+	Version api.Version
+	// OrphansChildren is set if the deletion leaves what the object owns.
+	OrphansChildren bool
 }
 
-// reviewSolrCloudDeletion is about the cluster that the garbage collector deletes after its SolrCloud.
-func (r *Reviewer) reviewSolrCloudDeletion(ctx context.Context, request *Request) (Verdict, error) {
-	cloud := solr.Read(request.Old)
+// Delete returns the warnings about a deletion. It never denies one.
+func (r *Reviewer) Delete(ctx context.Context, request Deletion) (validation.Findings, error) {
+	if request.Object.APIVersion != solr.APIVersion {
+		d := r.deletionOf(ctx, request.Object)
+		d.OrphansChildren = request.OrphansChildren
+		return inVersion(r.Policy.EvaluateDeletion(ctx, d), request.Version), nil
+	}
+	// The garbage collector deletes the cluster after its SolrCloud.
+	cloud := solr.Read(request.Object)
 	if cloud == nil || request.OrphansChildren {
-		return Verdict{}, nil
+		return nil, nil
 	}
-	derived, err := cloud.Cluster(nil)
+	provided, err := cloud.Cluster(nil)
 	if err != nil {
-		return Verdict{}, err
+		return nil, err
 	}
-	old, err := rawjson.ParseResource(derived.JSON)
+	object, err := rawjson.ParseResource(provided.JSON)
 	if err != nil {
-		return Verdict{}, err
+		return nil, err
 	}
-	verdict, err := r.reviewDeletion(ctx, &Request{Old: old})
-	verdict.Findings = derived.Translate(verdict.Findings)
-	return verdict, err
+	return forSolrCloud(r.Policy.EvaluateDeletion(ctx, r.deletionOf(ctx, object)), provided), nil
+}
+
+// DeletionPlan says what deleting a cluster would do, and what prevents the deletion.
+type DeletionPlan struct {
+	Edit       operator.Edit
+	Protection cluster.Protection
+}
+
+// PlanDeletion takes a ZookeeperCluster in v1beta1.
+func (r *Reviewer) PlanDeletion(ctx context.Context, stored *rawjson.Resource) DeletionPlan {
+	d := r.deletionOf(ctx, stored)
+	return DeletionPlan{d.Edit(), d.Protection()}
+}
+
+func (r *Reviewer) deletionOf(ctx context.Context, stored *rawjson.Resource) cluster.Deletion {
+	c := cluster.New(stored)
+	c.State = r.read(ctx, state.QueryFor(&c.ZookeeperCluster, true).DeletionQuery())
+	return cluster.Deletion{Cluster: c}
 }

@@ -45,9 +45,9 @@ func fates(t *testing.T, findings validation.Findings) string {
 	var all []string
 	for _, f := range findings {
 		fate := string(f.Severity)
-		if f.LiftedBy != "" {
-			fate = "lifted by " + string(f.LiftedBy)
-			if f.Severity != validation.Warn || !strings.Contains(response.Warning(f), ": "+validation.Finding{LiftedBy: f.LiftedBy}.Message()) {
+		if f.DowngradedBy != "" {
+			fate = "lifted by " + string(f.DowngradedBy)
+			if f.Severity != validation.Warn || !strings.Contains(response.Warning(f), ": "+validation.Finding{DowngradedBy: f.DowngradedBy}.Message()) {
 				t.Errorf("%s, it is a %s that reads %q", fate, f.Severity, response.Warning(f))
 			}
 		}

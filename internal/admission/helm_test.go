@@ -7,6 +7,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -29,7 +30,7 @@ func TestWhichUpdatesByHelmOnlyWarn(t *testing.T) {
 		noDisks  = "spec: {storageType: ephemeral}"
 		fatal    = "spec: {config: {initLimit: -1}}"
 		poisoned = "spec: {pod: {resources: {limits: {cpu: '1e1.5'}}}}"
-		denied   = validation.Lifter("")
+		denied   = validation.Downgrade("")
 	)
 	upgrade, adoption, byFlux := &helm.Update{}, &helm.Update{Adopts: true}, &helm.Update{}
 	byFlux.HelmRelease.Name = "zk"
@@ -37,24 +38,25 @@ func TestWhichUpdatesByHelmOnlyWarn(t *testing.T) {
 		by       *helm.Update
 		edit     string
 		settings []string
-		want     validation.Lifter
+		want     validation.Downgrade
 	}{
 		"someone else shrinks a disk": {edit: smaller, want: denied},
-		"a smaller disk":              {by: upgrade, edit: smaller, want: validation.LiftedByHelmRollback},
-		"another class":               {by: upgrade, edit: class, want: validation.LiftedByHelmRollback},
-		"another type":                {by: upgrade, edit: noDisks, want: validation.LiftedByHelmRollback},
+		"a smaller disk":              {by: upgrade, edit: smaller, want: validation.DowngradedByHelmRollback},
+		"another class":               {by: upgrade, edit: class, want: validation.DowngradedByHelmRollback},
+		"another type":                {by: upgrade, edit: noDisks, want: validation.DowngradedByHelmRollback},
 		"a harmful upgrade":           {by: upgrade, edit: fatal, want: denied},
-		"a harmful adoption":          {by: adoption, edit: fatal, want: validation.LiftedByHelmAdoption},
-		"Flux would uninstall":        {by: byFlux, edit: fatal, want: validation.LiftedByHelmRelease},
+		"a harmful adoption":          {by: adoption, edit: fatal, want: validation.DowngradedByHelmAdoption},
+		"Flux would uninstall":        {by: byFlux, edit: fatal, want: validation.DowngradedByHelmRelease},
 		"it stops the operator":       {by: adoption, edit: poisoned, want: denied},
 		"the administrator insists":   {by: adoption, edit: smaller, settings: []string{"disk-shrunk=deny"}, want: denied},
 	} {
 		t.Run(name, func(t *testing.T) {
 			reviewer := admissiontest.WithState(admissiontest.Reviewer(t, rules.All(), c.settings...), uninstallingFlux{state.NewStore()})
-			findings := admissiontest.Verdict(t, reviewer, &admission.Request{
-				Object: admissiontest.Resource(t, fixtures.Cluster(c.edit)), Old: admissiontest.Resource(t, fixtures.Cluster("spec: {}")), Helm: c.by,
+			findings := admissiontest.Verdict(t, reviewer, &admission.Write{
+				Object: admissiontest.Resource(t, fixtures.Cluster(c.edit)), Old: admissiontest.Resource(t, fixtures.Cluster("spec: {}")),
+				Request: cluster.Request{Helm: c.by},
 			}).Findings
-			if len(findings) == 0 || findings[0].LiftedBy != c.want || findings.Denied() != (c.want == denied) {
+			if len(findings) == 0 || findings[0].DowngradedBy != c.want || findings.Denied() != (c.want == denied) {
 				t.Errorf("got %s", admissiontest.Brief(findings))
 			}
 		})
@@ -71,8 +73,8 @@ func TestHelmMayNotMoveMembersOffTheirData(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	findings := admissiontest.Verdict(t, admissiontest.WithState(admissiontest.Reviewer(t, rules.All()), store), &admission.Request{
-		Object: admissiontest.Resource(t, fixtures.Cluster("spec: {storageType: ephemeral}")), Helm: &helm.Update{},
+	findings := admissiontest.Verdict(t, admissiontest.WithState(admissiontest.Reviewer(t, rules.All()), store), &admission.Write{
+		Object: admissiontest.Resource(t, fixtures.Cluster("spec: {storageType: ephemeral}")), Request: cluster.Request{Helm: &helm.Update{}},
 		Old: admissiontest.Resource(t, fixtures.Cluster("{spec: {}, status: {replicas: 3, readyReplicas: 3, metaRootCreated: true}}")),
 	}).Findings
 	if got := admissiontest.Brief(findings.Denials()); got != "deny storage-type-changed spec.storageType" {

@@ -60,7 +60,7 @@ func TestWorkStopsOnceTheCallerHasGone(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	first := &validation.Rule{ID: "first", Object: func(*cluster.Cluster, *validation.Collector) { cancel() }}
 	second := &validation.Rule{ID: "second", Object: func(*cluster.Cluster, *validation.Collector) { t.Error("a later rule ran") }}
-	request := &admission.Request{Object: admissiontest.Resource(t, fixtures.Cluster("spec: {}"))}
+	request := &admission.Write{Object: admissiontest.Resource(t, fixtures.Cluster("spec: {}"))}
 	_, err := admissiontest.Reviewer(t, []*validation.Rule{first, second}).Review(ctx, request)
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, and a part of the rules is no verdict", err)

@@ -62,6 +62,16 @@ const (
 	ModeAnnotation = AnnotationPrefix + "mode"
 )
 
+// A probe is a dry run that tests whether the API server calls the webhook.
+const (
+	// ProbeMark is the value of a probe's AllowAnnotation, and the webhook repeats it in a warning. A release that does not
+	// know probes repeats it too, as the ID of an unknown rule, so an audit before an upgrade gives no false alarm.
+	ProbeMark = "webhook-probe"
+	// ProbeLabel sends a probe to the webhooks that are registered only for probes. It also marks the policy that limits the
+	// monitor to probes.
+	ProbeLabel = AnnotationPrefix + "probe"
+)
+
 // ProtectLabel makes the API server refuse to delete a cluster, a Namespace or a CRD. On a Namespace it also covers the
 // clusters in it, and the SolrClouds that provide or own one. serve/local/protection.yaml has the policy that enforces it.
 const ProtectLabel = AnnotationPrefix + "protect"

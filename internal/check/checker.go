@@ -59,18 +59,18 @@ func NewChecker(reviewer admission.Reviewer, crd *schema.Schema, state State, fi
 	return &Checker{Reviewer: &reviewer, Schema: crd, State: state, severities: severities}, nil
 }
 
-// Judge gives the result for a ZookeeperCluster or a SolrCloud. Check is one, and Plan another.
-type Judge func(context.Context, *Write) (Result, error)
+// Step gives the result for a ZookeeperCluster or a SolrCloud. Check is one, and Plan another.
+type Step func(context.Context, *Write) (Result, error)
 
 // Each judges the objects in files on every core, and collects the results in their order. It fails only if ctx ends.
-func (c *Checker) Each(ctx context.Context, files manifest.Files, judge Judge, collect func(Result)) error {
+func (c *Checker) Each(ctx context.Context, files manifest.Files, step Step, collect func(Result)) error {
 	workers := runtime.GOMAXPROCS(0)
 	if _, isLive := c.State.(*Live); isLive {
 		// An API server gets the requests for one cluster at a time.
 		workers = 1
 	}
 	return manifest.EachDocument(files, workers, func(d *manifest.Document, parseErr error) ([]Result, error) {
-		return c.Results(ctx, d, parseErr, judge), ctx.Err()
+		return c.Results(ctx, d, parseErr, step), ctx.Err()
 	}, func(result Result) {
 		if ctx.Err() == nil {
 			collect(result)
@@ -79,13 +79,13 @@ func (c *Checker) Each(ctx context.Context, files manifest.Files, judge Judge, c
 }
 
 // Results judges the objects of one document. parseErr is the document's, or nil.
-func (c *Checker) Results(ctx context.Context, d *manifest.Document, parseErr error, judge Judge) (results []Result) {
+func (c *Checker) Results(ctx context.Context, d *manifest.Document, parseErr error, step Step) (results []Result) {
 	if parseErr != nil {
 		return []Result{Unreadable(d.File(), parseErr)}
 	}
 	for _, o := range d.Objects() {
-		if o.IsJudged() {
-			results = append(results, c.result(ctx, o, judge))
+		if o.IsCheckedKind() {
+			results = append(results, c.result(ctx, o, step))
 		} else {
 			results = append(results, c.otherKind(o))
 		}
@@ -93,11 +93,11 @@ func (c *Checker) Results(ctx context.Context, d *manifest.Document, parseErr er
 	return results
 }
 
-func (c *Checker) result(ctx context.Context, o *manifest.Object, judge Judge) (result Result) {
+func (c *Checker) result(ctx context.Context, o *manifest.Object, step Step) (result Result) {
 	if change := c.old.changeOf(o); !change.IsUnchanged {
 		w, err := c.newWrite(o)
 		if err == nil {
-			result, err = judge(ctx, w)
+			result, err = step(ctx, w)
 			hideKeys(result, w.strayKeys())
 		}
 		if err != nil {
@@ -110,7 +110,7 @@ func (c *Checker) result(ctx context.Context, o *manifest.Object, judge Judge) (
 	return result
 }
 
-// Check is the Judge that takes a manifest to replace the stored cluster.
+// Check is the Step that takes a manifest to replace the stored cluster.
 func (c *Checker) Check(ctx context.Context, w *Write) (Result, error) {
 	if w.UsesOtherZooKeeper() {
 		return Result{Outcome: Skipped}, nil
@@ -119,15 +119,15 @@ func (c *Checker) Check(ctx context.Context, w *Write) (Result, error) {
 	_ = c.FindStored(ctx, w)
 	w.keepDefaultedImage()
 	w.KeepToolMarks()
-	result, _, err := c.Review(ctx, w, admission.Request{})
+	result, _, err := c.Review(ctx, w, admission.Write{})
 	result.LacksOld = c.old != nil && w.Old == nil
 	return result, err
 }
 
 // Review completes a request with the write, puts it through admission, and places all findings at their lines.
 func (c *Checker) Review(
-	ctx context.Context, w *Write, request admission.Request,
-) (_ Result, verdict admission.Verdict, err error) {
+	ctx context.Context, w *Write, request admission.Write,
+) (_ Result, verdict admission.Outcome, err error) {
 	if w.Sent != nil {
 		if verdict, err = c.admit(ctx, w, request); err != nil {
 			return Result{}, verdict, err
@@ -149,10 +149,10 @@ func (c *Checker) Review(
 	return Result{Findings: placed}, verdict, nil
 }
 
-func (c *Checker) admit(ctx context.Context, w *Write, request admission.Request) (admission.Verdict, error) {
+func (c *Checker) admit(ctx context.Context, w *Write, request admission.Write) (admission.Outcome, error) {
 	var err error
 	if request.Object, err = resourceOf(w.Sent); err != nil {
-		return admission.Verdict{}, err
+		return admission.Outcome{}, err
 	}
 	request.Old, request.OldCloud, request.Version, request.IsManifest = w.Old, w.OldCloud, w.Version, true
 	request.MayUseHelm4, request.Allow = w.MayUseHelm4, c.allowedFor(w)

@@ -49,7 +49,7 @@ func (l *Live) HelmManifest(ctx context.Context, stored *unstructured.Unstructur
 	}
 	for document, err := range manifest.New("", release.Manifest).Documents() {
 		for _, o := range document.Objects() {
-			if err == nil && o.IsJudged() && o.GetKind() == stored.GetKind() && o.GetName() == stored.GetName() &&
+			if err == nil && o.IsCheckedKind() && o.GetKind() == stored.GetKind() && o.GetName() == stored.GetName() &&
 				cmp.Or(o.GetNamespace(), stored.GetNamespace()) == stored.GetNamespace() {
 				return &o.Unstructured
 			}

@@ -49,7 +49,7 @@ func NewPlanner(checker *Checker) *Planner {
 	return &Planner{Checker: checker, mergeTypes: mergeTypes}
 }
 
-// Plan is a Judge whose result has a plan.
+// Plan is a Step whose result has a plan.
 func (p *Planner) Plan(ctx context.Context, w *Write) (Result, error) {
 	result, err := p.planWrite(ctx, w)
 	switch {
@@ -147,7 +147,7 @@ func (p *Planner) planMerged(ctx context.Context, w *Write) (Result, error) {
 	if w.Old == nil {
 		plan.Action = Create
 	}
-	result, verdict, err := p.Review(ctx, w, admission.Request{WantsEffects: true})
+	result, verdict, err := p.Review(ctx, w, admission.Write{WantsEffects: true})
 	result.Plan = plan
 	plan.Denied = slices.ContainsFunc(result.Findings,
 		func(f Finding) bool { return f.Severity == validation.Deny })
@@ -158,8 +158,8 @@ func (p *Planner) planMerged(ctx context.Context, w *Write) (Result, error) {
 	case verdict.Edit == nil:
 		plan.Notes = append(plan.Notes, "its effects are unknown, since the operator could not read the spec as it is or was")
 	default:
-		err = p.describe(plan, verdict, o)
-		p.addNotes(plan, verdict, w)
+		err = p.describe(plan, verdict.Edit, verdict.Effects, o)
+		p.addNotes(plan, verdict.Verdict, w)
 	}
 	return result, err
 }
@@ -179,13 +179,13 @@ func leftRunning(w *Write) Result {
 }
 
 // describe adds the effects and the diff. o is nil on a deletion.
-func (p *Planner) describe(plan *Plan, verdict admission.Verdict, o *manifest.Object) (err error) {
-	for _, e := range verdict.Effects {
+func (p *Planner) describe(plan *Plan, edit *operator.Edit, effects []operator.Effect, o *manifest.Object) (err error) {
+	for _, e := range effects {
 		effect := Effect{Type: e.Type, Field: redact.Path(e.Field), Line: lineOf(o, e.Field), Message: e.Message, Objects: e.Objects}
 		plan.Effects = append(plan.Effects, effect)
 	}
 	if p.Diff {
-		plan.Diff, err = diffOf(verdict.Edit.Children())
+		plan.Diff, err = diffOf(edit.Children())
 	}
 	return err
 }

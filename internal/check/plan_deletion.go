@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
@@ -68,13 +67,10 @@ func (p *Planner) Remainder(ctx context.Context, change source.Change) (result R
 func (p *Planner) addDeletion(
 	ctx context.Context, plan *Plan, stored *rawjson.Resource, pathOf func(fieldpath.Path) fieldpath.Path,
 ) (*Finding, error) {
-	verdict, err := p.Reviewer.Validate(ctx, &admission.Request{Old: stored, WantsEffects: true})
-	if err != nil {
-		return nil, err
-	}
-	verdict.Effects, plan.Effects = operator.TranslateEffects(verdict.Effects, pathOf), nil
-	err = p.describe(plan, verdict, nil)
-	refusal := rules.RefusedDeletion(verdict.Protection, plan.Kind == solr.Kind)
+	deletion := p.Reviewer.PlanDeletion(ctx, stored)
+	plan.Effects = nil
+	err := p.describe(plan, &deletion.Edit, operator.TranslateEffects(deletion.Edit.Effects(), pathOf), nil)
+	refusal := rules.RefusedDeletion(deletion.Protection, plan.Kind == solr.Kind)
 	if refusal == nil || p.severities[rules.DeletionProtected] == validation.Off {
 		return nil, err
 	}

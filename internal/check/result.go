@@ -19,8 +19,8 @@ type Finding struct {
 	Severity  validation.Severity `json:"severity"`
 	Field     string              `json:"field"`
 	Message   string              `json:"message"`
-	// LiftedBy names what turned a denial into a warning.
-	LiftedBy validation.Lifter `json:"liftedBy,omitzero"`
+	// DowngradedBy names what turned a denial into a warning.
+	DowngradedBy validation.Downgrade `json:"liftedBy,omitzero"`
 	// Owner is what writes a live cluster, such as a SolrCloud or a Helm release.
 	Owner string `json:"owner,omitzero"`
 	// InTrouble is set if a live cluster suffers from the fault now.
@@ -37,7 +37,7 @@ type Excerpt struct{ Before, At string }
 func NewFinding(namespace, name string, f validation.Finding) Finding {
 	return Finding{
 		Namespace: namespace, Name: name,
-		Rule: f.Rule.ID, Severity: f.Severity, LiftedBy: f.LiftedBy, Field: redact.Path(f.Field), Message: f.Message(),
+		Rule: f.Rule.ID, Severity: f.Severity, DowngradedBy: f.DowngradedBy, Field: redact.Path(f.Field), Message: f.Message(),
 	}
 }
 

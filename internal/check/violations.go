@@ -43,7 +43,7 @@ func schemaFindings(o *manifest.Object, violations []schema.Violation) (findings
 }
 
 // withOwnViolations adds the SolrCloud's own schema errors, where its generated cluster does not have them too.
-func withOwnViolations(o *manifest.Object, verdict admission.Verdict) admission.Verdict {
+func withOwnViolations(o *manifest.Object, verdict admission.Outcome) admission.Outcome {
 	var own []schema.Violation
 	if o.GetName() == "" && o.GetGenerateName() == "" {
 		required := field.Required(nil, "name or generateName is required, as a string")
@@ -57,8 +57,9 @@ func withOwnViolations(o *manifest.Object, verdict admission.Verdict) admission.
 		return verdict
 	}
 	isFromWebhook := func(f validation.Finding) bool { return !f.Rule.AboutFiles }
-	return admission.Verdict{
-		Violations: append(own, verdict.Violations...), Findings: slices.DeleteFunc(verdict.Findings, isFromWebhook),
+	return admission.Outcome{
+		Verdict:    admission.Verdict{Findings: slices.DeleteFunc(verdict.Findings, isFromWebhook)},
+		Violations: append(own, verdict.Violations...),
 	}
 }
 

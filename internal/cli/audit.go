@@ -1,48 +1,52 @@
 package cli
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fleet"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 type auditOptions struct {
 	fleet fleetFlags
-	ask   askFlag
 	reportFlags
 	// These choose the findings to report. Empty means all.
 	severity  validation.Severity
 	onlyRules []string
+
+	asksMembers    bool
+	asked, checked namespaceList
+	monitor        monitorFlags
 }
 
 func newAuditCommand() *cobra.Command {
 	var o auditOptions
 	cmd := &cobra.Command{
 		Use:   "audit [-n NAMESPACE | -A]",
-		Short: "Judge the ZookeeperClusters of a live cluster",
-		Long: `Judge the ZookeeperClusters of a live cluster as if each were created now, among the
-objects around it, and report those that are in trouble now. A summary by rule comes
-first, worst first. It needs only the right to list them, and no installed webhook. It
-lists each other kind once, asks the members as "webhook status" does, and says what it
-could not see.`,
+		Short: "Check the ZookeeperClusters of a live cluster, once or repeatedly",
+		Long: `Check each ZookeeperCluster of a live cluster as if it were created now, and report those
+that are in trouble. If the webhook is installed, a dry run tests whether it is called.
+The audit needs only the right to list the clusters, and says what it could not see.
+
+With --interval it runs as a monitor, and serves its results as Prometheus metrics.`,
 		Example: `  webhook audit -A
   webhook audit -A --severity deny
   webhook audit -A -l team=search --only-rule no-quorum,upgrade-failed
-  webhook audit -n kafka -o json`,
-		Args: cobra.NoArgs, RunE: o.run,
+  webhook audit -n kafka -o json
+  webhook audit -A --interval 1m --metrics-bind-address 127.0.0.1:8080`,
+		Args: cobra.NoArgs, RunE: o.run, PersistentPreRun: o.monitor.routeLogs,
 	}
 	o.fleet.register(cmd)
-	o.ask.register(cmd)
+	registerAskMembers(cmd, &o.asksMembers)
+	cmd.Flags().Var(&o.asked, askedFlag, "ask the members only in these namespaces, or nowhere if the value is empty (default all)")
+	o.checked.registerForChecks(cmd)
+	o.monitor.register(cmd)
 	o.register(cmd)
 	addChoice(cmd, &o.severity, "severity", "", "report only the findings of this severity",
 		validation.Deny, validation.Warn)
@@ -53,38 +57,47 @@ could not see.`,
 	return cmd
 }
 
-func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
-	if err := o.checkFilters(); err != nil {
-		return err
-	}
-	chosen, err := o.fleet.connect(cmd)
-	if err != nil {
-		return err
-	}
-	lister, err := live.NewLister(chosen.client, chosen.namespace)
-	if err != nil {
-		return err
-	}
-	chosen.reviewer.State = lister
-	if err := o.ask.attach(chosen.reviewer, chosen.client); err != nil {
-		return err
-	}
+const askedFlag = "ask-members-in"
 
-	began := time.Now()
-	all, listErr := judgeAll(cmd, chosen, "Auditing", func(ctx context.Context, cluster []byte) (fleet.Audited, error) {
-		return fleet.Audit(ctx, chosen.reviewer, cluster, began)
-	})
-	if listErr != nil && len(all) == 0 {
+func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
+	if err := errors.Join(o.checkFilters(), o.monitor.check(cmd)); err != nil {
+		return err
+	}
+	chosen, err := o.fleet.open(cmd)
+	if err != nil {
+		return err
+	}
+	asksEverywhere := !cmd.Flags().Changed(askedFlag)
+	options := fleet.AuditOptions{Checked: o.checked, AsksMembers: func(namespace string) bool {
+		return o.asksMembers && (asksEverywhere || slices.Contains(o.asked, namespace))
+	}}
+	if o.monitor.interval > 0 {
+		return o.monitor.run(cmd, chosen, options, o.hides)
+	}
+	if err := discover(cmd, chosen); err != nil {
+		return err
+	}
+	stopProgress := showProgress(cmd, chosen, "Auditing")
+	audit, listErr := chosen.Audit(cmd.Context(), options)
+	stopProgress()
+	if listErr != nil && len(audit.Clusters) == 0 {
 		return listErr
 	}
-	tally, stoppers := o.report(cmd, all)
+	stoppers := audit.OperatorStoppers()
+	tally := o.start(cmd.OutOrStdout())
+	tally.Rank()
+	tally.Hidden = audit.Hide(o.hides)
+	if audit.NotCalled != nil {
+		tally.AddNotCalled(*audit.NotCalled)
+	}
+	for _, cluster := range audit.Clusters {
+		tally.Add(check.Result{Findings: cluster.Findings})
+	}
 	if err := tally.Finish(); err != nil {
 		return err
 	}
-	sayNotes(cmd, tally)
-	sayUnseen(cmd, lister.Unseen())
-	o.ask.sayUnseen(cmd)
-	if note := fleet.NoteOnImages(all); note != "" {
+	sayNotes(cmd, append(tally.Notes(), audit.Notes...)...)
+	if note := fleet.NoteOnImages(audit.Clusters, chosen.Reviewer.Policy.Docs); note != "" {
 		say(cmd, "%s", note)
 	}
 	if len(stoppers) > 0 {
@@ -93,25 +106,10 @@ func (o *auditOptions) run(cmd *cobra.Command, _ []string) error {
 	if listErr != nil {
 		return listErr
 	}
-	if len(all) == 0 {
-		say(cmd, "%s", chosen.whyEmpty())
+	if len(audit.Clusters) == 0 {
+		say(cmd, "%s", chosen.WhyEmpty())
 	}
 	return o.outcome(tally)
-}
-
-// report also names the clusters whose values stop the operator from listing any cluster.
-func (o *auditOptions) report(cmd *cobra.Command, all []fleet.Audited) (tally *report.Report, stoppers []string) {
-	tally = o.start(cmd.OutOrStdout())
-	tally.Rank()
-	for _, cluster := range all {
-		if cluster.StopsOperator {
-			stoppers = append(stoppers, cluster.Findings[0].Namespace+"/"+cluster.Findings[0].Name)
-		}
-		shown := slices.DeleteFunc(slices.Clone(cluster.Findings), o.hides)
-		tally.Hidden += len(cluster.Findings) - len(shown)
-		tally.Add(check.Result{Findings: shown})
-	}
-	return tally, stoppers
 }
 
 func (o *auditOptions) checkFilters() error {

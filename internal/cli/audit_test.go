@@ -128,3 +128,17 @@ func TestAuditFilters(t *testing.T) {
 	webhook(t, "", "audit", "--only-rule=no-qorum", fleet).expect(t, exitFailed, `the nearest is "no-quorum"`)
 	webhook(t, "", "audit", "-l", "a in", fleet).expect(t, exitFailed, "-l: ")
 }
+
+func TestAuditRefusesFlagsThatWouldDoNothing(t *testing.T) {
+	for flags, says := range map[string]string{
+		"--interval=0s":                        "positive duration",
+		"--interval=1m -o=json":                "--output has no effect",
+		"--metrics-bind-address=127.0.0.1:1":   "needs --interval",
+		"--ask-members-in=Shop":                "not the name of a namespace",
+		"--docs-url=docs":                      "--docs-url",
+		"--interval=1m --rule=no-qorum=off":    "the nearest is",
+		"--interval=1m --kubernetes-version=x": "--kubernetes-version",
+	} {
+		webhook(t, "", append([]string{"audit", "--kubeconfig", serveClusters(t)}, strings.Fields(flags)...)...).expect(t, exitFailed, says)
+	}
+}

@@ -24,9 +24,9 @@ func TestEditsImagesAndReportsGetTheirVerdicts(t *testing.T) {
 			if state != "" {
 				args = append(args, "--state", writeFile(t, dir, "state.json", state))
 			}
-			var said []fixtures.Said
+			var said []fixtures.Reported
 			for _, f := range webhook(t, string(c.Object), args...).findings(t) {
-				said = append(said, fixtures.Said{Denies: f.Severity == validation.Deny, Rule: f.Rule, Field: f.Field, Message: f.Message})
+				said = append(said, fixtures.Reported{Denies: f.Severity == validation.Deny, Rule: f.Rule, Field: f.Field, Message: f.Message})
 			}
 			if mismatch := c.Mismatch(said); mismatch != "" {
 				t.Error(mismatch)

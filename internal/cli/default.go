@@ -82,7 +82,7 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 	}
-	sayNotes(cmd, tally)
+	sayNotes(cmd, tally.Notes()...)
 	if err := out.Flush(); err != nil {
 		return err
 	}

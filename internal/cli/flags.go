@@ -9,7 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
@@ -42,6 +44,29 @@ func (c choice[T]) Set(text string) error {
 	return nil
 }
 
+// namespaceList is a repeatable flag with the names of namespaces.
+type namespaceList []string
+
+const checkedFlag = "cluster-checks-in"
+
+func (l *namespaceList) registerForChecks(cmd *cobra.Command) {
+	cmd.Flags().Var(l, checkedFlag, "read the objects around a cluster only in these namespaces (default all)")
+}
+
+func (l *namespaceList) String() string { return strings.Join(*l, ",") }
+
+func (*namespaceList) Type() string { return "namespaces" }
+
+func (l *namespaceList) Set(text string) error {
+	for name := range api.AnnotationEntries(text) {
+		if problems := apivalidation.ValidateNamespaceName(name, false); len(problems) > 0 {
+			return fmt.Errorf("%q is not the name of a namespace", name)
+		}
+		*l = append(*l, name)
+	}
+	return nil
+}
+
 // reportFlags say how findings are printed, and which of them fail the command.
 type reportFlags struct {
 	format report.Format
@@ -71,15 +96,18 @@ func (f *reportFlags) outcome(r *report.Report) error {
 	switch {
 	case r.Unreadable > 0:
 		return errReported
-	case r.Denied > 0, r.Warnings > 0 && f.failOn == validation.Warn:
+	case r.Denied > 0, r.InstallIsDenied, r.Warnings > 0 && f.failOn == validation.Warn:
 		return errDenied
 	}
 	return nil
 }
 
-func sayNotes(cmd *cobra.Command, r *report.Report) {
-	for _, note := range r.Notes() {
-		say(cmd, "note: %s", note)
+// sayNotes skips an empty note.
+func sayNotes(cmd *cobra.Command, notes ...string) {
+	for _, note := range notes {
+		if note != "" {
+			say(cmd, "note: %s", note)
+		}
 	}
 }
 

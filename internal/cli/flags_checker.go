@@ -115,7 +115,9 @@ func (f *checkerFlags) useCRD(cmd *cobra.Command, installed crdReader) (*convers
 	if err != nil {
 		return nil, err
 	}
-	return definition, f.verdict.image.useCRD(cmd, definition)
+	note, err := f.verdict.image.operator.See(definition)
+	sayNotes(cmd, note)
+	return definition, err
 }
 
 // stateFlags say where a command reads the state from: files, or an API server.

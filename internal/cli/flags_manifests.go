@@ -82,7 +82,7 @@ func (f *manifestFlags) read(cmd *cobra.Command, checker *check.Checker, paths [
 
 // finish prints what was left out. It fails if a source is broken, or if nothing was checked at all.
 func (f *manifestFlags) finish(cmd *cobra.Command, tally *report.Report, state check.State, others int) error {
-	sayNotes(cmd, tally)
+	sayNotes(cmd, tally.Notes()...)
 	if state != nil {
 		sayUnseen(cmd, state.Unseen())
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,7 @@ type verdictFlags struct {
 	image      imageFlags
 	rules      []string
 	warnOnly   bool
+	docs       string
 }
 
 func (f *verdictFlags) register(cmd *cobra.Command) {
@@ -30,6 +32,7 @@ func (f *verdictFlags) register(cmd *cobra.Command) {
 	f.image.register(flags)
 	flags.StringSliceVar(&f.rules, "rule", nil, "set a rule's severity, as `ID=deny|warn|off` (repeatable)")
 	flags.BoolVar(&f.warnOnly, "warn-only", false, "turn every rule's denials into warnings")
+	flags.StringVar(&f.docs, "docs-url", "", "`URL` of the manual's folder, which turns the procedures that messages name into links")
 	var settings []string
 	for _, id := range registry.IDs() {
 		settings = append(settings, id+"=deny", id+"=warn", id+"=off")
@@ -38,14 +41,18 @@ func (f *verdictFlags) register(cmd *cobra.Command) {
 }
 
 func (f *verdictFlags) reviewer() (*admission.Reviewer, error) {
-	if err := f.image.settle(); err != nil {
+	if err := f.image.parse(); err != nil {
 		return nil, err
 	}
 	policy, err := validation.ParsePolicy(registry, f.rules, f.warnOnly)
 	if err != nil {
 		return nil, fmt.Errorf("--rule: %w", err)
 	}
-	return &admission.Reviewer{Policy: policy, Image: &f.image, Operator: f.image.operator, ImageBases: f.image.bases}, nil
+	if link, err := url.Parse(f.docs); f.docs != "" && (err != nil || link.Host == "" || link.RawQuery+link.Fragment != "") {
+		return nil, fmt.Errorf("--docs-url: %q must be the URL of the folder docs, with no query and no fragment", f.docs)
+	}
+	policy.Docs = validation.Docs(f.docs)
+	return &admission.Reviewer{Policy: policy, Image: f.image.operator, Operator: f.image.operator.Variant, ImageBases: f.image.bases}, nil
 }
 
 // refuseFileRules fails if --rule names a rule about files. Commands that read no manifests call it.
@@ -76,8 +83,6 @@ func (f *verdictFlags) forCommand(cmd *cobra.Command, discovered string) (*admis
 		return nil, err
 	}
 	note, err := f.emulate(discovered)
-	if note != "" {
-		say(cmd, "note: %s", note)
-	}
+	sayNotes(cmd, note)
 	return reviewer, err
 }

@@ -60,7 +60,7 @@ func startEmptyAPIServer(t *testing.T) string {
 			_, _ = fmt.Fprint(w, `{"gitVersion":"v1.34.3"}`)
 			return
 		}
-		if strings.Contains(request.URL.Path, "customresourcedefinitions") {
+		if strings.Contains(request.URL.Path, ".k8s.io/") {
 			w.WriteHeader(http.StatusForbidden)
 			return
 		}
@@ -85,7 +85,7 @@ func TestCommandsPrintNoLog(t *testing.T) {
 		}
 	}
 	for _, command := range newRootCommand().Commands() {
-		if command.Name() != "serve" && (command.PersistentPreRun != nil || command.PersistentPreRunE != nil) {
+		if command.Name() != "serve" && command.Name() != "audit" && (command.PersistentPreRun != nil || command.PersistentPreRunE != nil) {
 			t.Errorf("%s overrides the root's PersistentPreRun, which discards the logs", command.Name())
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/members"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
@@ -19,7 +20,8 @@ import (
 
 type planOptions struct {
 	manifestFlags
-	ask              askFlag
+	asksMembers      bool
+	asker            *members.Asker
 	format           report.Format
 	failOn, accept   []string
 	diff, serverSide bool
@@ -44,7 +46,7 @@ that only the old side has is a deletion.`,
 		ValidArgsFunction: completeManifests, RunE: o.inputs.inWorkspace(o.run),
 	}
 	o.register(cmd)
-	o.ask.register(cmd)
+	registerAskMembers(cmd, &o.asksMembers)
 	flags := cmd.Flags()
 	flags.Lookup("live").Usage = "read from the API server even with --old or --base, for the state and for clusters that those lack"
 	addChoice(cmd, &o.format, "output", "o", "output format", report.Text, report.JSON, report.Markdown, report.GitHub)
@@ -105,10 +107,11 @@ func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if live, isLive := checker.State.(*check.Live); isLive {
-		if err := o.ask.attach(checker.Reviewer, live.Client); err != nil {
+	if live, isLive := checker.State.(*check.Live); isLive && o.asksMembers {
+		if o.asker, err = members.NewAsker(live.Client.Config); err != nil {
 			return err
 		}
+		checker.Reviewer.Members = o.asker
 	}
 	planner := check.NewPlanner(checker)
 	planner.Diff, planner.IsClientSide = o.diff, !o.serverSide && cmd.Flags().Changed("server-side")
@@ -175,7 +178,9 @@ func (o *planOptions) conclude(cmd *cobra.Command, plans check.Plans, tally *rep
 	if err := printed.Print(cmd.OutOrStdout(), o.format, wantsColour(cmd.OutOrStdout())); err != nil {
 		return err
 	}
-	o.ask.sayUnseen(cmd)
+	if o.asker != nil {
+		sayUnseen(cmd, o.asker.Unseen())
+	}
 	others := len(plans.Plans)
 	if o.hasOld() {
 		// The plan can still say whether these have changed.

@@ -82,7 +82,7 @@ Exit status: 0 if all is well, 1 if something was denied, 2 if the job could not
 	})
 	root.AddCommand(
 		newServeCommand(), newCheckCommand(), newPlanCommand(), newDefaultCommand(), newConvertCommand(), newAuditCommand(),
-		newStatusCommand(),
+		newStatusCommand(), newInstallCheckCommand(),
 		newVersionsCommand(), newCRDCommand(), newMigrateCommand(), newUninstallCheckCommand(),
 		newSchemaCommand(), newRulesCommand(), newVersionCommand(), newKustomizeCommand(),
 	)

@@ -23,7 +23,8 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 			continue
 		}
 		if known, _ := registry.Lookup(rule.ID); known.Audit != nil && known.Object == nil && known.Change == nil ||
-			rule.ID == "edit-takes-quorum" || rule.ID == "apply-conflict" || rule.ID == "unread-value" || strings.HasPrefix(rule.ID, "deletion-") {
+			rule.ID == "edit-takes-quorum" || rule.ID == "webhook-not-called" ||
+			rule.ID == "apply-conflict" || rule.ID == "unread-value" || strings.HasPrefix(rule.ID, "deletion-") {
 			// These need a running cluster, a chart, or a deletion. Other tests have those.
 			continue
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/installed"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/live"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/events"
@@ -37,6 +38,7 @@ type serveOptions struct {
 	local, manageCRD, injectCRD bool
 	clusterChecks, events       bool
 	deletionProtection          bool
+	checked                     namespaceList
 }
 
 func newServeCommand() *cobra.Command {
@@ -75,6 +77,7 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
 		`keep the CA, self-managed or from --cert-dir, in a CRD that "webhook crd" made (--manage-crd implies it)`)
 	flags.BoolVar(&o.clusterChecks, "cluster-checks", false,
 		"also judge by a cluster's namespace, quotas, storage and nodes, with read rights only (default true with --local)")
+	o.checked.registerForChecks(cmd)
 	flags.BoolVar(&o.events, "events", false,
 		"write the findings on a real write as Events; the registration must say sideEffects: NoneOnDryRun (default true with --local)")
 	flags.StringVar(&o.ca.Secret, "ca-secret", defaultName+"-ca", "`name` of the Secret that holds the self-managed CA")
@@ -116,6 +119,7 @@ func (o *serveOptions) checkFlags(cmd *cobra.Command) error {
 	refuse(!o.local &&
 		o.service.injectCAFrom != "", "contradicts --inject-ca-from, which has cert-manager inject: drop one of them",
 		"inject-crd")
+	refuse(!o.local && !o.clusterChecks, "needs --cluster-checks", checkedFlag)
 	refuse(!o.local, "needs --local", "url", "deletion-protection")
 	refuse(o.server.Port < 1 || o.server.Port > 65535, "must be from 1 to 65535", "port")
 	refuse(o.server.ShutdownDelay < 0, "cannot be negative", "shutdown-delay")
@@ -223,13 +227,12 @@ func (o *serveOptions) connect() (*kube.Client, error) {
 
 // hooks adds the state and the Event recorder, and keeps them running until ctx ends. client may be nil.
 func (o *serveOptions) hooks(ctx context.Context, client *kube.Client, reviewer *admission.Reviewer) (*serve.Hooks, error) {
-	installed := newInstalledCRD(&o.verdict.image)
-	reviewer.Schema = installed.schema
+	reviewer.Schema = o.verdict.image.operator.Schema
 	if client == nil {
 		return serve.NewHooks(reviewer), nil
 	}
 	if o.clusterChecks {
-		watcher, err := live.NewWatcher(client.Config, o.clusterDomain())
+		watcher, err := live.NewWatcher(client.Config, o.clusterDomain(), o.checked...)
 		if err != nil {
 			return nil, err
 		}
@@ -244,7 +247,7 @@ func (o *serveOptions) hooks(ctx context.Context, client *kube.Client, reviewer 
 		}
 		hooks.RecordEvents(recorder)
 	}
-	return hooks, crd.Observer{Client: client, See: installed.see}.Start(ctx)
+	return hooks, crd.Observer{Client: client, See: o.verdict.image.operator.Follow}.Start(ctx)
 }
 
 // clusterDomain returns the DNS domain of Services, or "" if that is unknown.
@@ -265,4 +268,22 @@ func limitMemory() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}
+}
+
+// followRelease chooses the Kubernetes release whose rules apply. Unless a flag names the release, it follows the API server's until ctx ends.
+func (o *serveOptions) followRelease(ctx context.Context, client *kube.Client) (err error) {
+	current := ""
+	if client != nil && o.verdict.kubernetes == "" {
+		if current, err = client.Release(ctx); err != nil && o.needsAPIServer() {
+			return err
+		} else if err != nil {
+			slog.Warn("cannot discover the Kubernetes release, so the rules of the newest apply for now", "error", err.Error())
+		}
+		go installed.FollowRelease(ctx, client, current)
+	}
+	note, err := o.verdict.emulate(current)
+	if note != "" {
+		slog.Warn(note)
+	}
+	return err
 }

@@ -130,7 +130,7 @@ func namespaces(count int) (names []string) {
 
 func TestAuditAsksInParallelWithinABound(t *testing.T) {
 	t.Parallel()
-	server := &memberstest.Server{Namespaces: namespaces(50), Members: haveOldTicks, Delay: 200 * time.Millisecond}
+	server := &memberstest.Server{Namespaces: namespaces(3 * clustersAtOnce), Members: haveOldTicks, Delay: 200 * time.Millisecond}
 	var got []string
 	for _, f := range webhook(t, "", "audit", "-A", "-o=json", "--request-timeout=1m", serveMembers(t, server)).expect(t, 0).findings(t) {
 		got = append(got, f.Namespace)
@@ -138,6 +138,20 @@ func TestAuditAsksInParallelWithinABound(t *testing.T) {
 	// The server may see the next tunnels open before it sees the last ones close.
 	if most := server.Seen().MostTunnels; most <= 3 || most > 2*3*clustersAtOnce || !slices.Equal(got, server.Namespaces) {
 		t.Errorf("%d tunnels at once found trouble in %v", most, got)
+	}
+}
+
+func TestAuditAsksOnlyInTheListedNamespaces(t *testing.T) {
+	t.Parallel()
+	for listed, want := range map[string][]string{"": nil, "team-0,team-2": {"team-0", "team-2"}} {
+		var got []string
+		server := serveMembers(t, &memberstest.Server{Namespaces: namespaces(3), Members: haveOldTicks})
+		for _, f := range webhook(t, "", "audit", "-A", "-o=json", "--ask-members-in="+listed, server).expect(t, 0).findings(t) {
+			got = append(got, f.Namespace)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("with %q, the members in %v have answered", listed, got)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
@@ -40,7 +41,7 @@ func troubleOf(t *testing.T, fragment string, around ...string) string {
 		mustPass(t, store.Add(encoded, "default"))
 	}
 	reviewer := admissiontest.WithState(admissiontest.Reviewer(t, rules.All()), store)
-	audited, err := Audit(t.Context(), reviewer, fixtures.Cluster(fragment), noon)
+	audited, err := auditCluster(t.Context(), reviewer, admission.Inspection{Object: fixtures.Cluster(fragment), Time: noon})
 	mustPass(t, err)
 	var lines []string
 	for _, f := range audited.Findings {

@@ -8,6 +8,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
 // imageAge is no finding: the default image is such a one, so every cluster would have it.
@@ -17,7 +18,7 @@ type imageAge struct{ isUnmaintained, isOnNewKernel bool }
 var newKernel = version.MajorMinor(6, 12)
 
 func ageOf(c *cluster.Cluster) (age imageAge) {
-	if c == nil || c.IsPartial() || !c.Image.IsStock() || c.Image.Publisher.IsMaintained {
+	if c.IsPartial() || !c.Image.IsStock() || c.Image.Publisher.IsMaintained {
 		return age
 	}
 	age.isUnmaintained = true
@@ -34,7 +35,7 @@ func ageOf(c *cluster.Cluster) (age imageAge) {
 }
 
 // NoteOnImages says how many of the clusters run an image that is no longer maintained, or returns "" if none does.
-func NoteOnImages(all []Audited) string {
+func NoteOnImages(all []Audited, docs validation.Docs) string {
 	var unmaintained, onNewKernel int
 	for _, audited := range all {
 		if audited.age.isUnmaintained {
@@ -51,5 +52,5 @@ func NoteOnImages(all []Audited) string {
 	if onNewKernel > 0 {
 		note += fmt.Sprintf(" Their Java may fail to start on Linux %s or later, which is under %d of them.", newKernel, onNewKernel)
 	}
-	return note + " See docs/procedures.md#move-to-adobes-fork."
+	return note + " See " + docs.Link("move-to-adobes-fork") + "."
 }

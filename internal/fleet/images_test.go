@@ -3,6 +3,7 @@ package fleet
 import (
 	"testing"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 )
 
@@ -12,7 +13,7 @@ func TestTheNoteOnImagesCountsTheFleet(t *testing.T) {
 			"{apiVersion: v1, kind: Node, metadata: {name: node-1}, status: {nodeInfo: {kernelVersion: " + kernel + "}}}",
 			"{apiVersion: v1, kind: Pod, metadata: {name: zk-1, labels: {app: zk}}, spec: {nodeName: node-1}}",
 		}}
-		audited, err := Audit(t.Context(), around.reviewer(t), fixtures.Cluster(withSpec(spec)), noon)
+		audited, err := auditCluster(t.Context(), around.reviewer(t), admission.Inspection{Object: fixtures.Cluster(withSpec(spec)), Time: noon})
 		mustPass(t, err)
 		return audited
 	}
@@ -28,7 +29,7 @@ func TestTheNoteOnImagesCountsTheFleet(t *testing.T) {
 		4: opening + "2 of 4 clusters." + link,
 		5: opening + "3 of 5 clusters. Their Java may fail to start on Linux 6.12 or later, which is under 1 of them." + link,
 	} {
-		if got := NoteOnImages(fleet[:clusters]); got != want {
+		if got := NoteOnImages(fleet[:clusters], ""); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

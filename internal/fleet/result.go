@@ -10,15 +10,21 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
+// Health says whether an ensemble works.
+type Health struct {
+	// Works and SurvivesLosses are nil if they are unknown.
+	Works          *bool `json:"works"`
+	SurvivesLosses *int  `json:"survivesLosses"`
+	// Summary says the same in words.
+	Summary string `json:"summary"`
+}
+
 // Status is how one ensemble is doing.
 type Status struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	// Works and SurvivesLosses are nil where the answers do not tell.
-	Works          *bool `json:"works"`
-	SurvivesLosses *int  `json:"survivesLosses"`
-	// Summary says those two in words. Pending says what has yet to happen before the ensemble is as its spec says.
-	Summary  string          `json:"summary"`
+	Health
+	// Pending says what has yet to happen before the ensemble is as its spec says.
 	Pending  string          `json:"pending,omitzero"`
 	Members  []Member        `json:"members"`
 	Findings []check.Finding `json:"-"`

@@ -17,57 +17,51 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// StatusOf asks the members of one cluster, given as the JSON of v1beta1, and judges their answers.
-func StatusOf(ctx context.Context, reviewer *admission.Reviewer, encoded []byte) (*Status, error) {
-	request, err := newRequest(encoded, time.Now())
-	if err != nil {
-		return nil, err
-	}
-	request.Audit.OnlyHealth = true
-	verdict, err := reviewer.Validate(ctx, request)
+// statusOf asks the members of one cluster, given as the JSON of v1beta1.
+func statusOf(ctx context.Context, reviewer *admission.Reviewer, encoded []byte, crdIsUnprotected bool) (*Status, error) {
+	c, err := reviewer.Inspect(ctx, admission.Inspection{Object: encoded, Time: time.Now(), OnlyHealth: true, CRDIsUnprotected: crdIsUnprotected})
 	if err != nil {
 		return nil, err
 	}
 	// A stranded finalizer would count as trouble, though the running ensemble has none.
-	findings := slices.DeleteFunc(verdict.Findings, func(f validation.Finding) bool { return f.Field.HasPrefix(finalizersField) })
-	status := &Status{Namespace: request.Audit.Namespace, Name: request.Audit.Name, Findings: reported(request, findings)}
-
-	switch c := verdict.Audited; {
-	case c.IsPartial():
-		status.Summary = `was not asked, since the operator cannot read its spec: "webhook audit" says why`
-	case c.Ensemble == nil && state.Pods.Known(c.State) && state.Pods.Count(c.State) == 0:
-		status.Works, status.SurvivesLosses, status.Summary = new(false), new(0), "serves nobody, since it has no pods"
-	case c.Ensemble == nil:
-		status.Summary = "is unknown, since its pods cannot be listed"
-	default:
-		summarise(status, c)
-		for _, m := range c.Ensemble.Members {
-			status.Members = append(status.Members, rowOf(m, c.State))
-		}
+	c.Findings = slices.DeleteFunc(c.Findings, func(f validation.Finding) bool { return f.Field.HasPrefix(finalizersField) })
+	status := &Status{Namespace: c.Stored.Namespace, Name: c.Stored.Name, Health: healthOf(c.Cluster), Findings: findingsOf(c)}
+	if c.Ensemble == nil {
+		return status, nil
+	}
+	if status.HasAnswered = c.Ensemble.HasAnswered(); status.Works != nil && !c.Ensemble.IsSplit() {
+		status.Pending = c.Pending()
+	}
+	for _, m := range c.Ensemble.Members {
+		status.Members = append(status.Members, rowOf(m, c.State))
 	}
 	return status, nil
 }
 
 var finalizersField = fieldpath.Parse("metadata.finalizers")
 
-func summarise(status *Status, c *cluster.Cluster) {
+func healthOf(c *cluster.Cluster) Health {
+	broken := func(summary string) Health { return Health{new(false), new(0), summary} }
 	e := c.Ensemble
-	status.HasAnswered = e.HasAnswered()
-	switch quorum := e.Quorum(); {
+	switch {
+	case c.IsPartial():
+		return Health{Summary: `was not asked, since the operator cannot read its spec: "webhook audit" says why`}
+	case e == nil && state.Pods.Known(c.State) && state.Pods.Count(c.State) == 0:
+		return broken("serves nobody, since it has no pods")
+	case e == nil:
+		return Health{Summary: "is unknown, since its pods cannot be listed"}
 	case e.IsSplit():
-		status.Works, status.SurvivesLosses, status.Summary = new(false), new(0), "does not work: it is split, and clients get different data"
-		return
+		return broken("does not work: it is split, and clients get different data")
 	case e.ServesNobody():
-		status.Works, status.SurvivesLosses, status.Summary = new(false), new(0), "does not work: it has no quorum, and serves nobody"
+		return broken("does not work: it has no quorum, and serves nobody")
 	case !e.Works():
-		status.Summary = "is unknown, since too few members could be asked"
-		return
-	case quorum.Size() == 0:
-		status.Works, status.Summary = new(true), "works, but no member has told who votes"
-	default:
-		status.Works, status.SurvivesLosses, status.Summary = new(true), new(quorum.SurvivesLosses()), "works, and "+survival(quorum)
+		return Health{Summary: "is unknown, since too few members could be asked"}
 	}
-	status.Pending = c.Pending()
+	quorum := e.Quorum()
+	if quorum.Size() == 0 {
+		return Health{Works: new(true), Summary: "works, but no member has told who votes"}
+	}
+	return Health{new(true), new(quorum.SurvivesLosses()), "works, and " + survival(quorum)}
 }
 
 func survival(q ensemble.Quorum) string {

@@ -29,7 +29,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
-type members = ensembletest.Members
+type memberList = ensembletest.Members
 
 const formed = "status: {replicas: 3, readyReplicas: 3, metaRootCreated: true}"
 
@@ -38,15 +38,15 @@ type scenario struct {
 	// cluster is a YAML fragment, and around has the other objects.
 	cluster string
 	around  []string
-	change  func(m members)
+	change  func(m memberList)
 	// later, if set, is a further change after which the members are looked at again.
-	later func(m members)
+	later func(m memberList)
 	// want has the IDs of the findings.
 	want string
 }
 
 func (s scenario) reviewer(t *testing.T) *admission.Reviewer {
-	store, looks := state.NewStore(), ensembletest.Looks{ensembletest.Sound(3)}
+	store, looks := state.NewStore(), ensembletest.Samples{ensembletest.Sound(3)}
 	if s.later != nil {
 		looks = append(looks, ensembletest.Sound(3))
 	}
@@ -81,7 +81,7 @@ func run(t *testing.T, scenarios map[string]scenario) {
 	var wording strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(scenarios)) {
 		s := scenarios[name]
-		status, err := StatusOf(t.Context(), s.reviewer(t), fixtures.Cluster(cmp.Or(s.cluster, formed)))
+		status, err := statusOf(t.Context(), s.reviewer(t), fixtures.Cluster(cmp.Or(s.cluster, formed)), false)
 		mustPass(t, err)
 		if got := idsOf(status.Findings); got != s.want {
 			t.Errorf("%s: got %q, want %q", name, got, s.want)
@@ -103,47 +103,47 @@ func withSpec(fields string) string { return "{spec: {" + fields + "}, " + forme
 
 var ephemeral = withSpec("storageType: ephemeral")
 
-func all(changes ...func(members)) func(members) {
-	return func(m members) {
+func all(changes ...func(memberList)) func(memberList) {
+	return func(m memberList) {
 		for _, change := range changes {
 			change(m)
 		}
 	}
 }
 
-func role(role ensemble.Role, ordinals ...int) func(members) {
-	return func(m members) {
+func role(role ensemble.Role, ordinals ...int) func(memberList) {
+	return func(m memberList) {
 		for _, ordinal := range ordinals {
 			m[ordinal].Role = role
 		}
 	}
 }
 
-func following(count int) func(members) { return func(m members) { m[2].Following = count } }
+func following(count int) func(memberList) { return func(m memberList) { m[2].Following = count } }
 
-func voting(ids ...int) func(members) { return func(m members) { m.Voting(ids...) } }
+func voting(ids ...int) func(memberList) { return func(m memberList) { m.Voting(ids...) } }
 
-func znodes(counts ...int) func(members) {
-	return func(m members) {
+func znodes(counts ...int) func(memberList) {
+	return func(m memberList) {
 		for ordinal, count := range counts {
 			m[ordinal].Znodes = count
 		}
 	}
 }
 
-func edits(pairs ...string) func(members) {
-	return func(all members) {
+func edits(pairs ...string) func(memberList) {
+	return func(all memberList) {
 		for _, m := range all {
 			m.Edits = pairs
 		}
 	}
 }
 
-func terminating(ordinal int, in time.Duration) func(members) {
-	return func(m members) { m[ordinal].Pod.DeletionTimestamp = new(metav1.NewTime(time.Now().Add(in))) }
+func terminating(ordinal int, in time.Duration) func(memberList) {
+	return func(m memberList) { m[ordinal].Pod.DeletionTimestamp = new(metav1.NewTime(time.Now().Add(in))) }
 }
 
-func startsAnew(m members) {
+func startsAnew(m memberList) {
 	m[0].Role, m[0].Voters, m[0].Zxid, m[0].Znodes, m[2].Following = ensemble.Leader, []int{1}, 0x100000002, 5, 1
 }
 
@@ -156,10 +156,10 @@ func TestSplitBrain(t *testing.T) {
 		"the pair is empty":         {change: all(startsAnew, znodes(4000, 7, 7)), want: split},
 		"on ephemeral storage":      {cluster: ephemeral, change: startsAnew, want: split},
 		"one leader is unknown":     {change: all(startsAnew, role(ensemble.Unknown, 2)), want: split},
-		"the data is not Ready":     {change: all(startsAnew, func(m members) { m[1].UnreadyFor(time.Second) }), want: split},
+		"the data is not Ready":     {change: all(startsAnew, func(m memberList) { m[1].UnreadyFor(time.Second) }), want: split},
 		"the old leader steps down": {change: role(ensemble.Leader, 0), later: role(ensemble.Follower, 0)},
 		"a second leader appears":   {later: role(ensemble.Leader, 0)},
-		"a member hears late":       {change: func(m members) { m[0].Voters = []int{1, 3} }},
+		"a member hears late":       {change: func(m memberList) { m[0].Voters = []int{1, 3} }},
 		"the others lack a quorum":  {change: all(startsAnew, role(ensemble.NotServing, 1, 2)), want: "member-not-serving member-not-serving"},
 	})
 }
@@ -173,7 +173,7 @@ func statefulSet(replicas int) []string {
 func TestVoters(t *testing.T) {
 	const leftover, notVoting = "leftover-voter", "member-not-voting"
 	elsewhere := edits("server.4=zk-3.", "server.4=old-host.")
-	offset := func(all members) {
+	offset := func(all memberList) {
 		for _, m := range all {
 			m.Offset = 10
 		}
@@ -188,11 +188,11 @@ func TestVoters(t *testing.T) {
 		"the scale-down is held":     {around: statefulSet(5), change: voting(1, 2, 3, 4, 5)},
 		"a voter follows from afar":  {change: all(voting(1, 2, 3, 4), elsewhere, following(3))},
 		"a voter afar is gone":       {change: all(voting(1, 2, 3, 4), elsewhere), want: leftover},
-		"a pod is being replaced":    {change: all(func(m members) { m[0].Pod = nil }, following(1))},
+		"a pod is being replaced":    {change: all(func(m memberList) { m[0].Pod = nil }, following(1))},
 		"a member is missing":        {change: all(voting(2, 3), following(1)), want: notVoting},
 		"a member observes":          {change: observes, want: notVoting},
-		"a member is joining":        {change: all(observes, func(m members) { m[0].UnreadyFor(time.Minute) })},
-		"its probe never promotes":   {change: all(observes, func(m members) { m[0].UnreadyFor(time.Hour) }), want: notVoting},
+		"a member is joining":        {change: all(observes, func(m memberList) { m[0].UnreadyFor(time.Minute) })},
+		"its probe never promotes":   {change: all(observes, func(m memberList) { m[0].UnreadyFor(time.Hour) }), want: notVoting},
 		"the leader vouches":         {change: role(ensemble.Unknown, 0)},
 		"the leader misses one":      {change: all(role(ensemble.Unknown, 0), following(1))},
 		"only a follower answers":    {change: role(ensemble.Unknown, 0, 2)},
@@ -208,11 +208,11 @@ func TestVoters(t *testing.T) {
 func TestServing(t *testing.T) {
 	idle := all(role(ensemble.NotServing, 0), following(1))
 	noLeader := role(ensemble.NotServing, 0, 1, 2)
-	justReady := func(m members) { m[0].ReadyFor(10 * time.Second) }
+	justReady := func(m memberList) { m[0].ReadyFor(10 * time.Second) }
 	run(t, map[string]scenario{
 		"one is idle":              {change: idle, want: "member-not-serving"},
 		"on ephemeral storage":     {cluster: ephemeral, change: idle, want: "member-not-serving"},
-		"it cannot take a znode":   {change: all(idle, func(m members) { m[0].Log = "Unreasonable length = 4194400" }), want: "member-not-serving"},
+		"it cannot take a znode":   {change: all(idle, func(m memberList) { m[0].Log = "Unreasonable length = 4194400" }), want: "member-not-serving"},
 		"it has just started":      {change: all(idle, justReady)},
 		"nobody leads":             {change: noLeader, want: "no-quorum"},
 		"nobody leads in a roll":   {change: all(noLeader, justReady)},
@@ -227,8 +227,8 @@ func TestServing(t *testing.T) {
 
 func TestData(t *testing.T) {
 	const differs = "data-differs"
-	at := func(zxid ensemble.Zxid) func(members) { return func(m members) { m[0].Zxid = zxid } }
-	busy := func(m members) { m[1].Zxid, m[2].Zxid = 0x300100000, 0x300100000 }
+	at := func(zxid ensemble.Zxid) func(memberList) { return func(m memberList) { m[0].Zxid = zxid } }
+	busy := func(m memberList) { m[1].Zxid, m[2].Zxid = 0x300100000, 0x300100000 }
 	run(t, map[string]scenario{
 		"one lacks a znode":      {change: znodes(3999), want: differs},
 		"two lack znodes":        {change: znodes(4000, 5, 5), want: differs + " " + differs},
@@ -238,7 +238,7 @@ func TestData(t *testing.T) {
 		"a write was under way":  {change: znodes(3999), later: znodes(4000)},
 		"after an election":      {change: all(at(0x2000000ab), znodes(3999))},
 		"it catches up":          {change: busy, later: at(0x300000900)},
-		"it stands still":        {change: busy, later: func(members) {}, want: differs},
+		"it stands still":        {change: busy, later: func(memberList) {}, want: differs},
 	})
 }
 
@@ -247,7 +247,7 @@ func TestSettings(t *testing.T) {
 	ticks := "config: {maxClientCnxns: 77}"
 	run(t, map[string]scenario{
 		"edited":               {cluster: withSpec(ticks), want: old},
-		"one is restarted":     {cluster: withSpec(ticks), change: func(m members) { m[2].Edits = []string{"Cnxns=60", "Cnxns=77"} }, want: old},
+		"one is restarted":     {cluster: withSpec(ticks), change: func(m memberList) { m[2].Edits = []string{"Cnxns=60", "Cnxns=77"} }, want: old},
 		"on ephemeral storage": {cluster: withSpec("storageType: ephemeral, " + ticks), want: old},
 		"with a leftover":      {cluster: withSpec(ticks), change: voting(1, 2, 3, 4), want: "leftover-voter " + old},
 		"a restart is coming":  {cluster: withSpec("triggerRollingRestart: true, " + ticks)},
@@ -266,8 +266,8 @@ func TestRisks(t *testing.T) {
 		}
 		return objects
 	}
-	on := func(nodes ...string) func(members) {
-		return func(m members) {
+	on := func(nodes ...string) func(memberList) {
+		return func(m memberList) {
 			for ordinal, node := range nodes {
 				m[ordinal].Pod.Spec.NodeName = "node-" + node
 			}
@@ -295,11 +295,11 @@ func TestRisks(t *testing.T) {
 
 func TestStalls(t *testing.T) {
 	const stalled = "member-stalled"
-	waits := func(age time.Duration, reason string, restarts int32, log string) func(members) {
-		return func(m members) { m[0].UnreadyFor(age).Waits(reason, restarts).Log, m[2].Following = log, 1 }
+	waits := func(age time.Duration, reason string, restarts int32, log string) func(memberList) {
+		return func(m memberList) { m[0].UnreadyFor(age).Waits(reason, restarts).Log, m[2].Following = log, 1 }
 	}
-	unschedulable := func(age time.Duration) func(members) {
-		return func(m members) {
+	unschedulable := func(age time.Duration) func(memberList) {
+		return func(m memberList) {
 			m[0].Role, m[0].Pod.Status, m[2].Following = ensemble.NotServing, corev1.PodStatus{Phase: corev1.PodPending}, 1
 			m[0].Pod.Status.Conditions = []corev1.PodCondition{{
 				Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: "0/3 nodes are available\x1b[2J",
@@ -307,20 +307,20 @@ func TestStalls(t *testing.T) {
 			}}
 		}
 	}
-	stuck := func(ordinal int) func(members) {
-		return func(m members) {
+	stuck := func(ordinal int) func(memberList) {
+		return func(m memberList) {
 			m[ordinal].UnreadyFor(time.Hour).Waits("ImagePullBackOff", 0)
 			m[1].Role, m[1].Following = ensemble.Leader, 1
 			m[2-ordinal].Role = ensemble.Follower
 		}
 	}
-	fullStop := all(waits(time.Minute, "CrashLoopBackOff", 3, ""), func(m members) { m[1].Pod, m[2].Pod = nil, nil })
-	killed := func(restarts int32, reason string, ago time.Duration, log string) func(members) {
-		return func(m members) { m[0].Killed(restarts, reason, ago).Log = log }
+	fullStop := all(waits(time.Minute, "CrashLoopBackOff", 3, ""), func(m memberList) { m[1].Pod, m[2].Pod = nil, nil })
+	killed := func(restarts int32, reason string, ago time.Duration, log string) func(memberList) {
+		return func(m memberList) { m[0].Killed(restarts, reason, ago).Log = log }
 	}
 	rolling := []string{strings.TrimSuffix(statefulSet(3)[0], "}") + ", status: {currentRevision: a, updateRevision: b}}"}
-	revisions := func(names ...string) func(members) {
-		return func(m members) {
+	revisions := func(names ...string) func(memberList) {
+		return func(m memberList) {
 			for ordinal, name := range names {
 				m[ordinal].Pod.Labels[appsv1.StatefulSetRevisionLabel] = name
 			}
@@ -349,11 +349,11 @@ func TestStalls(t *testing.T) {
 		"a slow pull":                {change: waits(3*time.Minute, "ContainerCreating", 0, "")},
 		"an autoscaler has time":     {change: unschedulable(5 * time.Minute)},
 		"no node":                    {change: unschedulable(time.Hour), want: stalled},
-		"a probe that fails":         {change: func(m members) { m[0].UnreadyFor(time.Hour) }, want: stalled},
+		"a probe that fails":         {change: func(m memberList) { m[0].UnreadyFor(time.Hour) }, want: stalled},
 		"a pod stops":                {change: terminating(0, time.Second)},
 		"a pod never stops":          {change: terminating(0, -time.Hour), want: stalled},
-		"a pod is refused":           {cluster: atRest, around: statefulSet(3), change: func(m members) { m[0].Pod = nil }, want: stalled},
-		"a pod is about to return":   {around: statefulSet(3), change: func(m members) { m[0].Pod = nil }},
+		"a pod is refused":           {cluster: atRest, around: statefulSet(3), change: func(m memberList) { m[0].Pod = nil }, want: stalled},
+		"a pod is about to return":   {around: statefulSet(3), change: func(m memberList) { m[0].Pod = nil }},
 	})
 }
 
@@ -362,14 +362,14 @@ func TestPlansCountTheRealVoters(t *testing.T) {
 	var wording strings.Builder
 	for _, c := range []struct {
 		name, before, after string
-		change              func(members)
+		change              func(memberList)
 		isWarned            bool
 	}{
 		{"a sound roll", "", roll, nil, false},
 		{"a roll with a leftover", "", roll, voting(1, 2, 3, 4), true},
 		{"a roll with a non-voter", "", roll, all(voting(2, 3), following(1)), true},
 		{"a roll with an idle member", "", roll, all(role(ensemble.NotServing, 0), following(1)), true},
-		{"the repair of a member that is down", "", roll, all(func(m members) { m[0].UnreadyFor(time.Hour).Waits("ErrImagePull", 0) }, following(1)), false},
+		{"the repair of a member that is down", "", roll, all(func(m memberList) { m[0].UnreadyFor(time.Hour).Waits("ErrImagePull", 0) }, following(1)), false},
 		{"a roll with unknown members", "", roll, role(ensemble.Unknown, 0, 2), false},
 		{"no roll with a leftover", "", "clientService: {annotations: {a: b}}", voting(1, 2, 3, 4), false},
 		{"a roll after the leftover's pod returns", "", "replicas: 5, " + roll, voting(1, 2, 3, 4), false},
@@ -379,8 +379,8 @@ func TestPlansCountTheRealVoters(t *testing.T) {
 		{"a hasty one with a leftover", "", "replicas: 2", voting(1, 2, 3, 4), true},
 		{"a hasty one that is denied anyway", "", "replicas: 1", nil, false},
 	} {
-		verdict := admissiontest.Verdict(t, scenario{change: c.change, around: statefulSetOf(t, c.before)}.reviewer(t), &admission.Request{
-			Old: admissiontest.Resource(t, fixtures.Cluster(withSpec(c.before))), IsManifest: true, WantsEffects: true,
+		verdict := admissiontest.Verdict(t, scenario{change: c.change, around: statefulSetOf(t, c.before)}.reviewer(t), &admission.Write{
+			Old: admissiontest.Resource(t, fixtures.Cluster(withSpec(c.before))), Request: cluster.Request{IsManifest: true}, WantsEffects: true,
 			Object: admissiontest.Resource(t, fixtures.Cluster("spec: {"+c.after+"}")),
 		})
 		fmt.Fprintf(&wording, "# %s\n", c.name)
@@ -431,7 +431,7 @@ func TestAnEditIsPendingUntilEveryChildHasIt(t *testing.T) {
 		{annotated, spec, "2", ""},
 	} {
 		around := scenario{around: slices.Collect(maps.Values(childrenOf(c.was, c.passedOn)))}
-		status, err := StatusOf(t.Context(), around.reviewer(t), fixtures.Cluster(`{metadata: {resourceVersion: "2"}, `+withSpec(c.now)[1:]))
+		status, err := statusOf(t.Context(), around.reviewer(t), fixtures.Cluster(`{metadata: {resourceVersion: "2"}, `+withSpec(c.now)[1:]), false)
 		mustPass(t, err)
 		if got := strings.TrimPrefix(status.Pending, "the spec has yet to reach the "); got != c.want {
 			t.Errorf("%+v: got %q", c, status.Pending)

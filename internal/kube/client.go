@@ -108,6 +108,9 @@ func IgnoreNotFound(err error) error {
 	return err
 }
 
+// LacksRight reports whether a request has failed for its credentials, so that a retry cannot help.
+func LacksRight(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
+
 // Reason says in a few words why a request has failed.
 func Reason(err error) string {
 	const longest = 200

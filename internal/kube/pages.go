@@ -41,12 +41,12 @@ func freshToken(err error) string {
 	return status.ErrStatus.Continue
 }
 
-// EachMetadataPage visits the metadata of a resource's objects in all namespaces.
+// EachMetadataPage visits the metadata of a resource's objects in a namespace, or in all if that is empty.
 func (c *Client) EachMetadataPage(
-	ctx context.Context, resource schema.GroupVersionResource, visit func([]metav1.PartialObjectMetadata) error,
+	ctx context.Context, resource schema.GroupVersionResource, namespace string, visit func([]metav1.PartialObjectMetadata) error,
 ) error {
 	return EachPage(ctx, pageSize, func(options metav1.ListOptions) (string, error) {
-		page, err := c.Metadata.Resource(resource).List(ctx, options)
+		page, err := c.Metadata.Resource(resource).Namespace(namespace).List(ctx, options)
 		if err != nil {
 			return "", err
 		}

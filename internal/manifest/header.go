@@ -57,8 +57,8 @@ type Header struct {
 	schema.GroupKind
 	Namespace, Name string
 	Marks           tools.Marks
-	// IsJudged is as for an Object. IsStored is set if it comes from an API server.
-	IsJudged, IsStored bool
+	// IsCheckedKind is as for an Object. IsStored is set if it comes from an API server.
+	IsCheckedKind, IsStored bool
 }
 
 var headerKey = regexp.MustCompile(`\n["']?(apiVersion|kind|metadata|items|<<)\b`)
@@ -77,7 +77,7 @@ func (d *Document) Headers() (headers []Header, _ error) {
 	for _, o := range short.Objects() {
 		headers = append(headers, Header{
 			Ref{whole, o.index}, o.GroupVersionKind().GroupKind(), o.GetNamespace(), o.GetName(),
-			tools.MarksIn(o.GetLabels(), o.GetAnnotations()), o.IsJudged(), o.GetResourceVersion() != "",
+			tools.MarksIn(o.GetLabels(), o.GetAnnotations()), o.IsCheckedKind(), o.GetResourceVersion() != "",
 		})
 	}
 	return headers, nil

@@ -107,8 +107,8 @@ func (o *Object) File() *File { return o.document.file }
 // DisplayName returns the object's name, or else the prefix from which that will be generated.
 func (o *Object) DisplayName() string { return cmp.Or(o.GetName(), o.GetGenerateName()) }
 
-// IsJudged reports whether the object is a ZookeeperCluster or a SolrCloud.
-func (o *Object) IsJudged() bool {
+// IsCheckedKind reports whether the object is a ZookeeperCluster or a SolrCloud.
+func (o *Object) IsCheckedKind() bool {
 	_, isCluster := o.Version()
 	return isCluster || o.IsSolrCloud()
 }

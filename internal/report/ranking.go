@@ -28,10 +28,10 @@ type ranking struct {
 
 // groupKey separates the findings of one rule by severity, and by whether their denial was lifted.
 type groupKey struct {
-	Rule      string              `json:"rule"`
-	Severity  validation.Severity `json:"severity"`
-	LiftedBy  validation.Lifter   `json:"liftedBy,omitzero"`
-	InTrouble bool                `json:"inTrouble,omitzero"`
+	Rule         string               `json:"rule"`
+	Severity     validation.Severity  `json:"severity"`
+	DowngradedBy validation.Downgrade `json:"liftedBy,omitzero"`
+	InTrouble    bool                 `json:"inTrouble,omitzero"`
 }
 
 type group struct {
@@ -44,7 +44,7 @@ type group struct {
 const maxExamples = 3
 
 func (r *ranking) print(f check.Finding) {
-	key := groupKey{f.Rule, f.Severity, f.LiftedBy, f.InTrouble}
+	key := groupKey{f.Rule, f.Severity, f.DowngradedBy, f.InTrouble}
 	if r.groups[key] == nil {
 		r.groups[key] = &group{groupKey: key}
 	}
@@ -65,8 +65,8 @@ func (k groupKey) standing() (rank int, words string) {
 		return 0, "deny, in trouble now"
 	case k.Severity == validation.Deny:
 		return 1, "deny"
-	case k.LiftedBy != "":
-		return 2, "warn, lifted by " + string(k.LiftedBy)
+	case k.DowngradedBy != "":
+		return 2, "warn, lifted by " + string(k.DowngradedBy)
 	case k.InTrouble:
 		return 3, "warn, in trouble now"
 	}

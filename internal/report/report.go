@@ -58,9 +58,12 @@ type Report struct {
 	// Hidden counts the findings that a filter left out.
 	Hidden     int
 	Unrendered []source.Unrendered
+	// InstallIsDenied is set if the finding about the webhook itself has the severity deny.
+	InstallIsDenied bool
 
 	// These count clusters. sparedByWarnOnly counts those that only --warn-only kept from being denied.
 	sparedByWarnOnly, inTrouble int
+	webhookIsNotCalled          bool
 
 	out     *bufio.Writer
 	printer printer
@@ -115,6 +118,15 @@ func (r *Report) Add(result check.Result) (printed []check.Finding) {
 	return printed
 }
 
+// AddNotCalled prints the finding that the webhook is not called, which is about no cluster.
+func (r *Report) AddNotCalled(f check.Finding) {
+	r.printer.print(f)
+	r.webhookIsNotCalled, r.InstallIsDenied = true, f.Severity == validation.Deny
+	if !r.InstallIsDenied {
+		r.Warnings++
+	}
+}
+
 // withoutRepeats drops the findings that an earlier cluster had at the same line, such as one of a shared base.
 func (r *Report) withoutRepeats(findings []check.Finding) (fresh []check.Finding) {
 	var keys []string
@@ -138,7 +150,7 @@ func (r *Report) countCluster(findings []check.Finding) {
 	r.Clusters++
 	if denied {
 		r.Denied++
-	} else if slices.ContainsFunc(findings, func(f check.Finding) bool { return f.LiftedBy == validation.LiftedByWarnOnly }) {
+	} else if slices.ContainsFunc(findings, func(f check.Finding) bool { return f.DowngradedBy == validation.DowngradedByWarnOnly }) {
 		r.sparedByWarnOnly++
 	}
 	if slices.ContainsFunc(findings, func(f check.Finding) bool { return f.InTrouble }) {
@@ -164,6 +176,9 @@ func (r *Report) Summary() string {
 	}
 	if r.inTrouble > 0 {
 		summary += fmt.Sprintf("; %d in trouble now", r.inTrouble)
+	}
+	if r.webhookIsNotCalled {
+		summary += "; the webhook is not called"
 	}
 	if r.Hidden > 0 {
 		summary += "; " + plaintext.Count(r.Hidden, "other finding") + " filtered out"

@@ -14,6 +14,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
 // These are GitHub's limits. It rejects a file with more results.
@@ -109,6 +110,9 @@ func (p *sarifPrinter) fingerprint(f check.Finding) string {
 // checkout's.
 func uriOf(f check.Finding) string {
 	name := cmp.Or(f.File, path.Join("namespaces", f.Namespace, api.Resource, f.Name))
+	if f.Rule == rules.WebhookNotCalled.ID {
+		name = path.Join("validatingwebhookconfigurations", f.Name)
+	}
 	if here, err := os.Getwd(); err == nil {
 		if relative, err := filepath.Rel(here, name); err == nil && filepath.IsLocal(relative) {
 			name = relative

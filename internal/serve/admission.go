@@ -2,7 +2,6 @@ package serve
 
 import (
 	"cmp"
-	"context"
 	"log/slog"
 	"net/http"
 	"strconv"
@@ -13,15 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/serve/response"
 )
-
-// phase is Mutate or Validate of a Reviewer.
-type phase func(*admission.Reviewer, context.Context, *admission.Request) (admission.Verdict, error)
 
 func (r *admissionReview) generateName() string {
 	return rawjson.String(r.resource().Metadata.Get("generateName"))
@@ -41,7 +35,7 @@ func (h *Hooks) admissionRoute(hook Hook, subject schema.GroupVersionKind, run p
 		}
 		answer, outcome := admissionResponse{UID: review.uid, Allowed: true}, allowed
 		if !review.isExempt() && (hook != Mutate || !review.isDeletion()) {
-			verdict, why := h.judge(from, review, run)
+			verdict, why := h.decide(from, review, run)
 			if why != nil && !review.isDeletion() {
 				return failed, why
 			}
@@ -53,22 +47,17 @@ func (h *Hooks) admissionRoute(hook Hook, subject schema.GroupVersionKind, run p
 	return &route{maxBody: maxAdmissionBody, answer: admit, refuse: refuseAdmission}
 }
 
-// judge runs a phase. Defaulting is cheap, so a request waits for its turn only if rules must run.
-func (h *Hooks) judge(from caller, review *admissionReview, run phase) (admission.Verdict, *refusal) {
+// decide runs a phase, and turns its failure into a refusal.
+func (h *Hooks) decide(from caller, review *admissionReview, run phase) (decision, *refusal) {
 	ctx, cancel := from.context()
 	defer cancel()
-	turn := &turn{}
+	turn := h.workers.turnOf(review)
 	defer turn.end()
 	reviewer := h.reviewer
 	if reviewer.State != nil {
 		reviewer.State = pausingSource{reviewer.State, turn}
 	}
-	verdict, err := run(&reviewer, ctx, &admission.Request{
-		Object: review.object, Old: review.old, Version: review.version(), OrphansChildren: review.orphansChildren,
-		WantsEffects: review.dryRun && !review.isDeletion() && review.old != nil && !review.old.BeingDeleted(),
-		Helm:         helm.UpdateBy(review.fieldManager, review.object, review.old),
-		AwaitTurn:    func() error { return turn.await(ctx, h.workers, review) },
-	})
+	verdict, err := run(ctx, call{review, &reviewer, turn})
 	switch {
 	case turn.timedOut:
 		return verdict, noRoom(ctx)
@@ -82,13 +71,13 @@ func (h *Hooks) judge(from caller, review *admissionReview, run phase) (admissio
 	return verdict, nil
 }
 
-func (h *Hooks) fill(answer *admissionResponse, hook Hook, review *admissionReview, verdict admission.Verdict) result {
-	findings := verdict.Findings
+func (h *Hooks) fill(answer *admissionResponse, hook Hook, review *admissionReview, verdict decision) result {
+	findings := verdict.findings
 	if findings.Denied() {
 		answer.Allowed, answer.Warnings = false, response.Warnings(findings)
 		answer.Status = response.Denial(review.subject.GroupKind(), findings, review.object.Name(), review.old != nil)
 	} else {
-		answer.Warnings = response.Warnings(findings, response.Preview(verdict.Effects)...)
+		answer.Warnings = response.Warnings(findings, verdict.notices...)
 	}
 	if len(findings) > 0 {
 		answer.AuditAnnotations = auditAnnotations(findings)
@@ -99,8 +88,8 @@ func (h *Hooks) fill(answer *admissionResponse, hook Hook, review *admissionRevi
 	if !answer.Allowed {
 		return denied
 	}
-	if verdict.Patch != nil {
-		answer.Patch, answer.PatchType = verdict.Patch, admissionv1.PatchTypeJSONPatch
+	if verdict.patch != nil {
+		answer.Patch, answer.PatchType = verdict.patch, admissionv1.PatchTypeJSONPatch
 	}
 	return allowed
 }

@@ -11,7 +11,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 )
 
@@ -52,10 +51,10 @@ func TestWaitingEndsWithTheCaller(t *testing.T) {
 func TestNamespacesTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newHooks(t)
-		slow := func(_ *admission.Reviewer, _ context.Context, request *admission.Request) (admission.Verdict, error) {
-			err := request.AwaitTurn()
+		slow := func(ctx context.Context, c call) (decision, error) {
+			err := c.turn.await(ctx)
 			time.Sleep(time.Second)
-			return admission.Verdict{}, err
+			return decision{}, err
 		}
 		h.routes[Validate].answer = h.admissionRoute(Validate, clusterKind, slow).answer
 		var flood sync.WaitGroup

@@ -72,9 +72,9 @@ func NewHooks(reviewer *admission.Reviewer) *Hooks {
 		h.metrics.registry.MustRegister(collector)
 	}
 	h.routes = map[Hook]*route{
-		Mutate:       h.admissionRoute(Mutate, clusterKind, (*admission.Reviewer).Mutate),
-		Validate:     h.admissionRoute(Validate, clusterKind, (*admission.Reviewer).Validate),
-		ValidateSolr: h.admissionRoute(ValidateSolr, solrCloudKind, (*admission.Reviewer).Validate),
+		Mutate:       h.admissionRoute(Mutate, clusterKind, mutate),
+		Validate:     h.admissionRoute(Validate, clusterKind, validate),
+		ValidateSolr: h.admissionRoute(ValidateSolr, solrCloudKind, validate),
 		Convert:      {maxBody: maxConversionBody, answer: convert, refuse: refuseConversion},
 	}
 	for hook, route := range h.routes {

@@ -18,7 +18,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fixtures"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
@@ -172,7 +171,7 @@ func TestBodiesAtEveryLanesEdge(t *testing.T) {
 func TestAPanicFailsOnlyItsRequest(t *testing.T) {
 	h := newHooks(t)
 	working := h.routes[Validate].answer
-	panics := func(*admission.Reviewer, context.Context, *admission.Request) (admission.Verdict, error) {
+	panics := func(context.Context, call) (decision, error) {
 		panic("secret")
 	}
 	h.routes[Validate].answer = h.admissionRoute(Validate, clusterKind, panics).answer

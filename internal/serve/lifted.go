@@ -36,7 +36,7 @@ type liftedDenials struct {
 
 type liftedSeries struct {
 	namespace, rule string
-	by              validation.Lifter
+	by              validation.Downgrade
 }
 
 func newLiftedDenials() *liftedDenials {
@@ -53,14 +53,14 @@ func newLiftedDenials() *liftedDenials {
 
 func (l *liftedDenials) report(review *admissionReview, findings validation.Findings) {
 	for _, f := range findings.OnePerRule() {
-		if f.LiftedBy == "" || l.isRepeat(review, f.Rule) {
+		if f.DowngradedBy == "" || l.isRepeat(review, f.Rule) {
 			continue
 		}
-		l.count(liftedSeries{review.object.Namespace(), f.Rule.ID, f.LiftedBy})
+		l.count(liftedSeries{review.object.Namespace(), f.Rule.ID, f.DowngradedBy})
 		slog.Info("would be denied", "uid", review.uid, "user", review.user,
 			"operation", review.operation, "kind", review.objectKind,
 			"namespace", review.object.Namespace(), "name", review.name(),
-			"rule", f.Rule.ID, "field", response.FieldText(f.Field, maxReason), "liftedBy", f.LiftedBy)
+			"rule", f.Rule.ID, "field", response.FieldText(f.Field, maxReason), "liftedBy", f.DowngradedBy)
 	}
 }
 

@@ -83,9 +83,9 @@ func TestALiftedDenialCountsOnceForEachRealWrite(t *testing.T) {
 func TestLiftedSeriesAreBounded(t *testing.T) {
 	l := newLiftedDenials()
 	for i := range 2 * maxLiftedSeries {
-		l.count(liftedSeries{fmt.Sprint("team-", i), "disk-shrunk", validation.LiftedByWarnOnly})
+		l.count(liftedSeries{fmt.Sprint("team-", i), "disk-shrunk", validation.DowngradedByWarnOnly})
 	}
-	l.count(liftedSeries{"team-0", "disk-shrunk", validation.LiftedByWarnOnly})
+	l.count(liftedSeries{"team-0", "disk-shrunk", validation.DowngradedByWarnOnly})
 	count := func(namespace string) float64 {
 		return testutil.ToFloat64(l.total.WithLabelValues(namespace, "disk-shrunk", "warn-only"))
 	}

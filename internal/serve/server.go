@@ -68,9 +68,9 @@ func (s *Server) Run(ctx context.Context) error {
 		}
 		return nil
 	})
-	group.Go(func() error { return servePlain(serving, "--health-probe-bind-address", s.HealthAddress, s.probes()) })
+	group.Go(func() error { return Plain(serving, "--health-probe-bind-address", s.HealthAddress, s.probes()) })
 	group.Go(func() error {
-		return servePlain(serving, "--metrics-bind-address", s.MetricsAddress, s.hooks.metrics.handler())
+		return Plain(serving, "--metrics-bind-address", s.MetricsAddress, s.hooks.metrics.handler())
 	})
 
 	select {
@@ -125,7 +125,8 @@ func (s *Server) probes() http.Handler {
 	return mux
 }
 
-func servePlain(ctx context.Context, flag, address string, handler http.Handler) error {
+// Plain serves HTTP until ctx ends. flag is the one that names the address.
+func Plain(ctx context.Context, flag, address string, handler http.Handler) error {
 	if cmp.Or(address, Disabled) == Disabled {
 		return nil
 	}

@@ -32,21 +32,26 @@ func newWorkers() *workers {
 type turn struct {
 	pool
 	namespace                string
+	weight                   int
 	leavePool, releaseWorker func()
 	timedOut                 bool
 }
 
-// await waits until the review may be judged.
-func (t *turn) await(ctx context.Context, w *workers, review *admissionReview) (err error) {
+// turnOf chooses a request's pool. It does not wait yet.
+func (w *workers) turnOf(review *admissionReview) *turn {
 	size, oldSize := specSize(review.object), specSize(review.old)
-	weight := max(size+oldSize, kibibyte)
-	t.pool, t.namespace = w.ordinary, review.resource().Namespace()
+	t := &turn{pool: w.ordinary, namespace: review.resource().Namespace(), weight: max(size+oldSize, kibibyte)}
 	if max(size, oldSize) > ordinarySpec {
-		t.pool, weight = w.large, 1
+		t.pool, t.weight = w.large, 1
 	}
+	return t
+}
+
+// await waits until the request may be validated.
+func (t *turn) await(ctx context.Context) (err error) {
 	waiting, cancel := context.WithTimeout(ctx, maxQueueWait)
 	defer cancel()
-	if t.leavePool, err = t.decoded.EnterWith(waiting, t.namespace, int64(weight)); err == nil {
+	if t.leavePool, err = t.decoded.EnterWith(waiting, t.namespace, int64(t.weight)); err == nil {
 		t.releaseWorker, err = t.judging.Enter(waiting, t.namespace)
 	}
 	t.timedOut = err != nil

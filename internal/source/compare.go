@@ -177,7 +177,7 @@ func pairBy(olds, nows []*object, key func(*object) string, isIgnored func(*obje
 		group[0], group[1] = slices.DeleteFunc(group[0], isIgnored), slices.DeleteFunc(group[1], isIgnored)
 		if len(group[0]) == 1 && group[0][0] == o && len(group[1]) == 1 && group[1][0].partner == nil && o.mayBe(group[1][0]) {
 			link(o, group[1][0])
-			hasLinkedClusters = hasLinkedClusters || o.IsJudged
+			hasLinkedClusters = hasLinkedClusters || o.IsCheckedKind
 		}
 	}
 	return hasLinkedClusters
@@ -212,7 +212,7 @@ func doubt(olds, nows []*object) error {
 		namesakes[o.Kind+o.Name] = append(namesakes[o.Kind+o.Name], o)
 	}
 	for _, o := range nows {
-		if !o.IsJudged || o.partner != nil {
+		if !o.IsCheckedKind || o.partner != nil {
 			continue
 		}
 		group := namesakes[o.Kind+o.Name]
@@ -284,7 +284,7 @@ func (s *side) markContents() {
 		namesakes := slices.DeleteFunc(slices.Clone(all), func(o *object) bool { return o.key() != deleted.key() })
 		for _, o := range all {
 			isInside := deleted.GroupKind == namespaceKind && o.Namespace == deleted.Name ||
-				deleted.GroupKind == crdKind && o.IsJudged && (deleted.Name == api.CRDName || deleted.Name == crdNames[o.Kind])
+				deleted.GroupKind == crdKind && o.IsCheckedKind && (deleted.Name == api.CRDName || deleted.Name == crdNames[o.Kind])
 			isNearer := func(other *object) bool { return o.holder.nearness(other.holder) > o.holder.nearness(deleted.holder) }
 			if isInside && !slices.ContainsFunc(namesakes, isNearer) {
 				o.goesWith = deleted
@@ -311,7 +311,7 @@ func (t *target) reportOld(to *Result) {
 		to.Unrendered = append(to.Unrendered, u)
 	}
 	for _, o := range t.objects {
-		if !o.IsJudged || o.partner == nil && !o.isDeleted() && (t.root.isTentative || t.hasUnknownFate()) {
+		if !o.IsCheckedKind || o.partner == nil && !o.isDeleted() && (t.root.isTentative || t.hasUnknownFate()) {
 			continue
 		}
 		change := o.change()

@@ -209,7 +209,7 @@ func clustersIn(output rendering) string {
 		for _, o := range d.Objects() {
 			if err == nil && o.IsSolrCloud() {
 				fmt.Fprint(&printed, o.Object["metadata"], valueAt(o, solr.Provided.Parent()))
-			} else if err == nil && o.IsJudged() {
+			} else if err == nil && o.IsCheckedKind() {
 				fmt.Fprint(&printed, o.Object)
 			}
 		}

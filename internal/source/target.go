@@ -236,7 +236,7 @@ func (t *target) addObject(h manifest.Header) {
 	case h.GroupKind == namespaceKind, h.GroupKind == crdKind:
 		h.Namespace = ""
 	// A dump has the clusters themselves.
-	case h.IsJudged, isDeployer && (!h.IsStored || !t.isOld || t.commit != nil):
+	case h.IsCheckedKind, isDeployer && (!h.IsStored || !t.isOld || t.commit != nil):
 		h.Namespace = cmp.Or(h.Namespace, h.File().Namespace, t.Namespace)
 	default:
 		return

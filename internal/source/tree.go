@@ -46,12 +46,8 @@ func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
-// hasWord ignores case. It also finds a word in UTF-16 without a byte order mark, which has a zero byte between the letters.
-func hasWord(text string, words ...string) bool {
-	text = strings.ToLower(text)
-	inUTF16 := func(word string) bool { return strings.Contains(text, strings.Join(strings.Split(word, ""), "\x00")) }
-	return containsAny(text, words...) || strings.Contains(text, "\x00") && slices.ContainsFunc(words, inUTF16)
-}
+// hasWord ignores case.
+func hasWord(text string, words ...string) bool { return containsAny(strings.ToLower(text), words...) }
 
 var kindKey = regexp.MustCompile(`^kind["']?\s*:\s*["']?(Namespace|ConfigMap|Secret)\b`)
 

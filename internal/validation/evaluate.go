@@ -6,135 +6,115 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
-// Collector takes the findings of the rule that is running.
-type Collector struct {
-	// Registry is for the rule that checks the names of rules.
-	Registry *Registry
-	// NamespaceFaults says why each of the namespace's settings that has no effect has none.
-	NamespaceFaults []string
-	// MissedKinds has the kinds that a rule which could deny has asked for, and whose read failed.
-	// It stays empty outside admission, where commands print a note instead.
-	MissedKinds []*state.Kind
-
-	rule     *Rule
-	findings Findings
-}
-
-// Add reports a problem at a field, with the arguments of phrase.Of. The result is valid until the next call.
-func (c *Collector) Add(path fieldpath.Path, format string, args ...any) *Finding {
-	problem := phrase.Of(format, args...)
-	c.findings = append(c.findings,
-		Finding{Rule: c.rule, Field: path, Type: field.ErrorTypeInvalid, Problem: problem, Procedure: c.rule.Procedure})
-	return &c.findings[len(c.findings)-1]
-}
-
-// evaluation is one run of the rules on a create or an update.
+// evaluation is one run of the rules.
 type evaluation struct {
 	Policy
 	cluster.Update
+	// rules are those that apply, and are not turned off.
+	rules []*Rule
 	found Collector
-	// exceptions are those of the cluster's namespace, and allowed has the IDs in its allow annotation.
+	// exceptions come from the cluster's namespace, and allowed has the IDs in the cluster's allow annotation.
 	exceptions exceptions
 	allowed    sets.Set[string]
 }
 
-// Evaluate applies the rules that applies picks, or all if that is nil, and returns their findings with the most
-// serious first. On an update it returns only what the update adds. u.Old is nil on a create. It fails only if ctx
-// ends.
-func (p Policy) Evaluate(ctx context.Context, u cluster.Update, applies func(*Rule) bool) (Findings, error) {
+// Filter chooses the rules to apply. Nil chooses all of them.
+type Filter func(*Rule) bool
+
+func (p Policy) newEvaluation(u cluster.Update, applies Filter) *evaluation {
 	namespace, _ := state.Namespaces.Get(u.State, u.Namespace)
 	e := &evaluation{Policy: p, Update: u, exceptions: p.exceptionsOf(namespace)}
-	e.found = Collector{Registry: p.Registry, NamespaceFaults: e.exceptions.faults}
-	e.allowed = sets.New(slices.Collect(api.AnnotationEntries(u.Metadata.Allow))...).Insert(u.Allow...)
-	rules := slices.DeleteFunc(p.Registry.Rules(),
+	e.found = Collector{Request: u.Request, Registry: p.Registry, NamespaceFaults: e.exceptions.faults}
+	e.allowed = sets.New(slices.Collect(api.AnnotationEntries(u.Metadata.Allow))...).Insert(u.Request.Allow...)
+	e.rules = slices.DeleteFunc(p.Registry.Rules(),
 		func(rule *Rule) bool { return applies != nil && !applies(rule) || e.severityOf(rule) == Off })
+	return e
+}
 
-	var findings Findings
-	if !u.Audit.WantsOnlyHealth() {
-		findings = e.specFindings(ctx, rules)
-	}
-	if u.Audit != nil {
-		findings = append(findings, e.auditFindings(ctx, rules)...)
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	for i := range findings {
-		f := &findings[i]
-		redactFinding(f, u.Cluster)
-		e.settle(f)
-		if u.Metadata.NameIsGenerated && f.Field.Equal(nameField) {
-			f.Field = nameField.Parent().Child("generateName")
-		}
-	}
-	p.Registry.Sort(findings)
-	return findings, nil
+// Evaluate returns the findings on a create or an update, most serious first. For an update it returns only those that
+// the update adds. It fails only if ctx ends.
+func (p Policy) Evaluate(ctx context.Context, u cluster.Update, applies Filter) (Findings, error) {
+	e := p.newEvaluation(u, applies)
+	return e.finish(ctx, e.specFindings(ctx))
+}
+
+// EvaluateStored returns the findings that a stored cluster would get if it were created now, and those of EvaluateHealth.
+func (p Policy) EvaluateStored(ctx context.Context, stored cluster.Inspection) (Findings, error) {
+	lastRequest := cluster.Request{MayUseHelm4: decoding.IsAppliedByHelm4(stored.Raw)}
+	e := p.newEvaluation(cluster.Update{Cluster: stored.Cluster, Request: lastRequest}, nil)
+	e.found.IsInspection = true
+	return e.finish(ctx, append(e.specFindings(ctx), e.healthFindings(ctx, stored)...))
+}
+
+// EvaluateHealth returns the findings on how a stored cluster is running.
+func (p Policy) EvaluateHealth(ctx context.Context, stored cluster.Inspection) (Findings, error) {
+	e := p.newEvaluation(cluster.Update{Cluster: stored.Cluster}, nil)
+	return e.finish(ctx, e.healthFindings(ctx, stored))
 }
 
 // EvaluateDeletion returns the warnings about a deletion.
 func (p Policy) EvaluateDeletion(ctx context.Context, d cluster.Deletion) Findings {
-	namespace, _ := state.Namespaces.Get(d.State, d.Namespace)
-	e := &evaluation{Policy: p, exceptions: p.exceptionsOf(namespace)}
-	rules := slices.DeleteFunc(p.Registry.Rules(), func(rule *Rule) bool { return e.severityOf(rule) == Off })
-	findings := collect(ctx, &e.found, rules, d, func(rule *Rule) check[cluster.Deletion] { return rule.Deletion })
+	e := p.newEvaluation(cluster.Update{Cluster: d.Cluster}, nil)
+	findings := collect(ctx, &e.found, e.rules, d, func(rule *Rule) check[cluster.Deletion] { return rule.Deletion })
 	for i := range findings {
 		redactFinding(&findings[i], d.Cluster)
-		findings[i].Severity = Warn
+		findings[i].Severity, findings[i].Docs = Warn, p.Docs
 	}
 	return findings
 }
 
 var specField, nameField = fieldpath.Parse("spec"), fieldpath.Parse("metadata.name")
 
-// check is the type of a rule's functions.
-type check[Subject any] = func(Subject, *Collector)
-
-// collect calls one of the functions of each rule that has it.
-func collect[S any](ctx context.Context, found *Collector, rules []*Rule, subject S, pick func(*Rule) check[S]) Findings {
-	found.findings = nil
-	for _, rule := range rules {
-		if run := pick(rule); run != nil && ctx.Err() == nil {
-			found.rule = rule
-			run(subject, found)
+// finish hides passwords, sets the severities, and sorts the findings.
+func (e *evaluation) finish(ctx context.Context, findings Findings) (Findings, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for i := range findings {
+		f := &findings[i]
+		redactFinding(f, e.Cluster)
+		e.setSeverity(f)
+		f.Docs = e.Docs
+		if e.Metadata.NameIsGenerated && f.Field.Equal(nameField) {
+			f.Field = nameField.Parent().Child("generateName")
 		}
 	}
-	return found.findings
+	e.Registry.Sort(findings)
+	return findings, nil
 }
 
-// specFindings has all that a write of the spec would get.
-func (e *evaluation) specFindings(ctx context.Context, rules []*Rule) Findings {
-	findings := e.objectFindings(ctx, rules)
+// specFindings returns everything that a write of the spec gets.
+func (e *evaluation) specFindings(ctx context.Context) Findings {
+	findings := e.objectFindings(ctx)
 	if e.Old != nil {
-		changes := collect(ctx, &e.found, rules, e.Update, func(rule *Rule) check[cluster.Update] { return rule.Change })
+		changes := collect(ctx, &e.found, e.rules, e.Update, func(rule *Rule) check[cluster.Update] { return rule.Change })
 		isUnread := func(f Finding) bool { return !e.IsWhole(f.Field) || !e.Old.IsWhole(f.Field) }
 		findings = append(findings, slices.DeleteFunc(changes, isUnread)...)
 	}
 	if e.State != nil && !e.IsPartial() {
-		findings = append(findings, e.onEveryLook(func() Findings { return e.stateFindings(ctx, rules) })...)
+		findings = append(findings, inEverySample(e.Cluster, func(c *cluster.Cluster) Findings { return e.stateFindings(ctx, c) })...)
 	}
 	return dropDuplicateFallbacks(findings)
 }
 
-// onEveryLook returns the findings that do not depend on the moment at which the members were asked.
-func (e *evaluation) onEveryLook(find func() Findings) Findings {
-	findings, best := find(), e.Ensemble
-	if best == nil {
+// inEverySample returns the findings that do not depend on the moment at which the members were asked.
+func inEverySample(c *cluster.Cluster, find func(*cluster.Cluster) Findings) Findings {
+	findings := find(c)
+	if c.Ensemble == nil {
 		return findings
 	}
-	defer func() { e.Ensemble = best }()
-	for _, e.Ensemble = range best.OtherLooks {
+	for _, sample := range c.Ensemble.OtherSamples {
 		seen := sets.New[string]()
-		for _, f := range find() {
+		for _, f := range find(c.WithEnsemble(sample)) {
 			seen.Insert(f.identity())
 		}
 		findings = slices.DeleteFunc(findings, func(f Finding) bool { return !seen.Has(f.identity()) })
@@ -142,56 +122,65 @@ func (e *evaluation) onEveryLook(find func() Findings) Findings {
 	return findings
 }
 
-// objectFindings checks the object, and on an update drops the findings that the old object has too.
-func (e *evaluation) objectFindings(ctx context.Context, rules []*Rule) Findings {
-	findingsOn := func(c *cluster.Cluster, rules []*Rule) Findings {
-		return dropMisreadings(collect(ctx, &e.found, rules, c, func(rule *Rule) check[*cluster.Cluster] { return rule.Object }), c)
-	}
-	findings := findingsOn(e.Cluster, rules)
+func objectCheck(rule *Rule) check[*cluster.Cluster] { return rule.Object }
+
+// objectFindings checks the object. For an update, it drops the findings that the old object has too.
+func (e *evaluation) objectFindings(ctx context.Context) Findings {
+	findings := dropMisreadings(collect(ctx, &e.found, e.rules, e.Cluster, objectCheck), e.Cluster)
 	if e.Old == nil {
 		return findings
 	}
-	var setOff Findings
+	var triggered Findings
 	switch was, now := e.Old.Spec.Replicas, e.Spec.Replicas; {
 	case was == now || e.NoMemberRan():
 	case now > was:
-		setOff = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !f.stopsJoining })
+		triggered = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !f.stopsJoining })
 	default:
 		// The members that leave still run with the old spec.
-		setOff = slices.DeleteFunc(findingsOn(e.Old, rules), func(f Finding) bool { return !f.stopsLeaving })
+		triggered = slices.DeleteFunc(e.oldFindings(ctx, e.Old, e.rules), func(f Finding) bool { return !f.stopsLeaving })
 	}
 	if len(findings) == 0 {
-		return blameSize(nil, setOff, e.Update)
+		return blameSize(nil, triggered, e.Update)
 	}
+	old := e.Old
 	if e.State != nil && !e.CreatesPods() {
-		// New pods meet today's LimitRanges and the like, so a fault that rests on those is old only without new pods.
-		e.Old.State = e.State
+		// New pods must pass the current LimitRanges, so a fault that depends on the state is old only if no pod is created.
+		old = old.WithState(e.State)
 	}
 	addedTo := func(old *cluster.Cluster) Findings {
-		return dropOld(slices.Clone(findings), e.Cluster, findingsOn(old, rulesForOld(rules, findings)), old)
+		return dropOld(slices.Clone(findings), e.Cluster, e.oldFindings(ctx, old, rulesForOld(e.rules, findings)), old)
 	}
-	added := addedTo(e.Old)
-	if len(added) > 0 && e.Old.Image != e.Image {
-		blameImage(added, addedTo(e.Old.OnImage(e.Image)), e.Cluster)
+	added := addedTo(old)
+	if len(added) > 0 && old.Image != e.Image {
+		blameImage(added, addedTo(old.WithImage(e.Image)), e.Cluster)
 	}
-	return blameSize(added, setOff, e.Update)
+	return blameSize(added, triggered, e.Update)
 }
 
-func (e *evaluation) stateFindings(ctx context.Context, rules []*Rule) Findings {
-	if snapshot := e.State; snapshot.AtAdmission {
-		defer func() { e.State = snapshot }()
-		e.State = snapshot.ReportingMisses(func(kind *state.Kind) {
+// oldFindings assumes that the old object was sent in the same way as the new one.
+func (e *evaluation) oldFindings(ctx context.Context, old *cluster.Cluster, rules []*Rule) Findings {
+	found := e.found
+	found.Request.AddedSolrACLs = nil
+	return dropMisreadings(collect(ctx, &found, rules, old, objectCheck), old)
+}
+
+func (e *evaluation) stateFindings(ctx context.Context, c *cluster.Cluster) Findings {
+	if c.State.AtAdmission {
+		c = c.WithState(c.State.ReportingMisses(func(kind *state.Kind) {
 			if e.severityOf(e.found.rule) == Deny && !slices.Contains(e.found.MissedKinds, kind) {
 				e.found.MissedKinds = append(e.found.MissedKinds, kind)
 			}
-		})
+		}))
 	}
-	return collect(ctx, &e.found, rules, e.Update, func(rule *Rule) check[cluster.Update] { return rule.State })
+	u := cluster.Update{Cluster: c, Old: e.Old, Request: e.Request}
+	return collect(ctx, &e.found, e.rules, u, func(rule *Rule) check[cluster.Update] { return rule.State })
 }
 
-func (e *evaluation) auditFindings(ctx context.Context, rules []*Rule) Findings {
-	findings := e.onEveryLook(func() Findings {
-		return collect(ctx, &e.found, rules, e.Cluster, func(rule *Rule) check[*cluster.Cluster] { return rule.Audit })
+func (e *evaluation) healthFindings(ctx context.Context, stored cluster.Inspection) Findings {
+	findings := inEverySample(stored.Cluster, func(c *cluster.Cluster) Findings {
+		sample := stored
+		sample.Cluster = c
+		return collect(ctx, &e.found, e.rules, sample, func(rule *Rule) check[cluster.Inspection] { return rule.Audit })
 	})
 	for i := range findings {
 		findings[i].InTrouble = !findings[i].Rule.OnlyARisk

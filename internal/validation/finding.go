@@ -27,10 +27,11 @@ type Finding struct {
 	Command string
 	// Procedure is the rule's, unless that does not fit the case.
 	Procedure Procedure
+	Docs      Docs
 	// Notes qualify the verdict, such as by saying why an exception did not count.
 	Notes []phrase.Phrase
-	// LiftedBy is set on a warning that would have been a denial.
-	LiftedBy Lifter
+	// DowngradedBy is set on a warning that would have been a denial.
+	DowngradedBy Downgrade
 	// InTrouble is set if an audited cluster suffers from the fault now.
 	InTrouble bool
 	// StopsOperator is set if the value keeps the operator from listing any cluster.
@@ -76,9 +77,9 @@ func (f *Finding) Assuming(format string, args ...any) *Finding {
 	return f
 }
 
-// RestsOn names the values that cause the fault, if that is more than the one at Field. The ratchet drops the finding
+// DependsOn names the values that cause the fault, if that is more than the one at Field. The ratchet drops the finding
 // if the old object had the same one with the same values.
-func (f *Finding) RestsOn(values ...string) *Finding {
+func (f *Finding) DependsOn(values ...string) *Finding {
 	f.basis = new(strings.Join(values, "\x00"))
 	return f
 }
@@ -150,7 +151,7 @@ func (f *Finding) Redact(path fieldpath.Path, scalars ...fieldpath.Leaf) {
 
 // Message prints the finding as one line, without its field and its rule.
 func (f Finding) Message() string {
-	message := f.LiftedBy.notice() + f.Problem.String()
+	message := f.DowngradedBy.notice() + f.Problem.String()
 	if !f.Remedy.IsZero() {
 		message += ": " + f.Remedy.String()
 	}
@@ -163,7 +164,7 @@ func (f Finding) Message() string {
 		parts = append(parts, "("+note.String()+")")
 	}
 	if f.Procedure != "" {
-		parts = append(parts, "("+f.Procedure.Link()+")")
+		parts = append(parts, "("+f.Docs.Link(f.Procedure)+")")
 	}
 	return strings.Join(parts, " ")
 }

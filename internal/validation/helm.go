@@ -1,18 +1,18 @@
 package validation
 
-// helmLifter decides whether a finding on an update by Helm must only warn, and returns the reason, or "". A denial
+// helmDowngrade decides whether a finding on an update by Helm must only warn, and returns the reason, or "". A denial
 // fails the whole Helm operation. Helm or Flux may then undo that operation in a way that costs more than the fault.
-func (e *evaluation) helmLifter(f *Finding) Lifter {
+func (e *evaluation) helmDowngrade(f *Finding) Downgrade {
 	switch {
-	case e.Helm == nil:
+	case e.Request.Helm == nil:
 		return ""
-	case e.Helm.Adopts:
-		return LiftedByHelmAdoption
+	case e.Request.Helm.Adopts:
+		return DowngradedByHelmAdoption
 	case e.State != nil && e.State.FluxMayUninstall:
-		return LiftedByHelmRelease
+		return DowngradedByHelmRelease
 	case f.Rule.HarmsNoMember && !f.HarmsMembers:
 		// A rollback also undoes what was changed by hand, such as a scale-up.
-		return LiftedByHelmRollback
+		return DowngradedByHelmRollback
 	}
 	return ""
 }

@@ -13,7 +13,9 @@ import (
 
 // Policy is the rules, with the administrator's choice of severities.
 type Policy struct {
-	Registry  *Registry
+	Registry *Registry
+	// Docs is where findings say that the manual is.
+	Docs      Docs
 	overrides map[*Rule]Severity
 	warnOnly  bool
 }
@@ -57,6 +59,14 @@ func setOnce(severities map[*Rule]Severity, rule *Rule, severity Severity) error
 // Override returns the severity that the administrator set for a rule, or "".
 func (p Policy) Override(rule *Rule) Severity { return p.overrides[rule] }
 
+// Severity returns the severity of a rule that no annotation can change.
+func (p Policy) Severity(rule *Rule) Severity {
+	if severity := p.enforcedSeverity(rule); severity != Deny || !p.warnOnly {
+		return severity
+	}
+	return Warn
+}
+
 // enforcedSeverity is what a rule gets without --warn-only.
 func (p Policy) enforcedSeverity(rule *Rule) Severity {
 	return cmp.Or(p.overrides[rule], rule.Severity)
@@ -67,9 +77,9 @@ func (e *evaluation) severityOf(rule *Rule) Severity {
 	return cmp.Or(e.exceptions.severities[rule], e.enforcedSeverity(rule))
 }
 
-// settle gives a finding its final severity. --warn-only is applied last, so that it is named on exactly those findings
+// setSeverity gives a finding its final severity. --warn-only is applied last, so that it is named on exactly those findings
 // that will be denied once the flag is removed.
-func (e *evaluation) settle(f *Finding) {
+func (e *evaluation) setSeverity(f *Finding) {
 	own, mode := e.exceptions.severities[f.Rule], e.exceptions.mode
 	f.Severity = Warn
 	if own != Deny && e.enforcedSeverity(f.Rule) != Deny {
@@ -83,16 +93,16 @@ func (e *evaluation) settle(f *Finding) {
 	case !enforced && f.onlyWarns:
 	case !enforced && isChange && (f.MayBeRepair || e.Old.Metadata.HasController || e.NoMemberRan()):
 	// A denial would block a repair, or stop the whole reconcile of a controller such as Solr's.
-	case !enforced && slices.Contains(e.Allow, f.Rule.ID):
-		f.LiftedBy = LiftedByFlag
+	case !enforced && slices.Contains(e.Request.Allow, f.Rule.ID):
+		f.DowngradedBy = DowngradedByFlag
 	case !enforced && allowed:
-		f.LiftedBy = LiftedByAnnotation
+		f.DowngradedBy = DowngradedByAnnotation
 	case namespaceWarns && !f.Rule.ProtectsOthers:
-		f.LiftedBy = LiftedByNamespace
-	case !enforced && e.helmLifter(f) != "":
-		f.LiftedBy = e.helmLifter(f)
+		f.DowngradedBy = DowngradedByNamespace
+	case !enforced && e.helmDowngrade(f) != "":
+		f.DowngradedBy = e.helmDowngrade(f)
 	case e.warnOnly && own != Deny && mode != enforceMode:
-		f.LiftedBy = LiftedByWarnOnly
+		f.DowngradedBy = DowngradedByWarnOnly
 		e.noteIgnoredException(f, allowed, namespaceWarns)
 	default:
 		f.Severity = Deny
@@ -112,36 +122,36 @@ func (e *evaluation) noteIgnoredException(f *Finding, allowed, namespaceWarns bo
 	}
 }
 
-// Lifter is the reason why a denial was lifted, which means turned into a warning.
-type Lifter string
+// Downgrade is the reason why a denial was lifted, which means turned into a warning.
+type Downgrade string
 
 // The lifters, as logs, metrics and reports spell them.
 const (
-	LiftedByWarnOnly     Lifter = "warn-only"
-	LiftedByNamespace    Lifter = "namespace"
-	LiftedByAnnotation   Lifter = "annotation"
-	LiftedByHelmRelease  Lifter = "helm-release"
-	LiftedByHelmAdoption Lifter = "helm-adoption"
-	LiftedByHelmRollback Lifter = "helm-rollback"
-	LiftedByFlag         Lifter = "flag"
+	DowngradedByWarnOnly     Downgrade = "warn-only"
+	DowngradedByNamespace    Downgrade = "namespace"
+	DowngradedByAnnotation   Downgrade = "annotation"
+	DowngradedByHelmRelease  Downgrade = "helm-release"
+	DowngradedByHelmAdoption Downgrade = "helm-adoption"
+	DowngradedByHelmRollback Downgrade = "helm-rollback"
+	DowngradedByFlag         Downgrade = "flag"
 )
 
 // notice returns the words that start the message of a lifted finding. It is empty for any other.
-func (l Lifter) notice() string {
+func (l Downgrade) notice() string {
 	switch l {
-	case LiftedByWarnOnly:
+	case DowngradedByWarnOnly:
 		return "would be denied: "
-	case LiftedByNamespace:
+	case DowngradedByNamespace:
 		return "allowed by namespace annotation: "
-	case LiftedByAnnotation:
+	case DowngradedByAnnotation:
 		return "allowed by annotation: "
-	case LiftedByFlag:
+	case DowngradedByFlag:
 		return "allowed by --allow: "
-	case LiftedByHelmRelease:
+	case DowngradedByHelmRelease:
 		return "not denied, because Flux may uninstall the release: "
-	case LiftedByHelmAdoption:
+	case DowngradedByHelmAdoption:
 		return "not denied, because Helm may delete what it adopts: "
-	case LiftedByHelmRollback:
+	case DowngradedByHelmRollback:
 		return "not denied, because Helm may roll back: "
 	default:
 		return ""
@@ -153,9 +163,9 @@ func (f *Finding) urgency() int {
 	switch {
 	case f.Severity == Deny:
 		return 0
-	case f.LiftedBy == LiftedByWarnOnly:
+	case f.DowngradedBy == DowngradedByWarnOnly:
 		return 1
-	case f.LiftedBy != "":
+	case f.DowngradedBy != "":
 		return 2
 	default:
 		return 3

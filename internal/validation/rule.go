@@ -28,8 +28,13 @@ func (s Severity) isMilderThan(other Severity) bool { return s != other && (s ==
 // Procedure is the anchor of a section of docs/procedures.md.
 type Procedure string
 
-// Link is the procedure's address from the root of the repository.
-func (p Procedure) Link() string { return "docs/procedures.md#" + string(p) }
+// Docs is the URL of the manual's folder. If it is empty, links are paths from the root of the repository.
+type Docs string
+
+// Link returns the address of a procedure.
+func (d Docs) Link(p Procedure) string {
+	return cmp.Or(strings.TrimSuffix(string(d), "/"), "docs") + "/procedures.md#" + string(p)
+}
 
 // Rule is one way in which a cluster goes wrong.
 type Rule struct {
@@ -51,8 +56,8 @@ type Rule struct {
 	// apply, so the rule must stay silent unless this edit creates the thing that would fail.
 	State func(cluster.Update, *Collector)
 	// Audit checks whether a stored cluster is in trouble now. Only an audit calls it, once for each look at the members,
-	// and keeps the findings that every look gives with the same field and the same RestsOn.
-	Audit func(*cluster.Cluster, *Collector)
+	// and keeps the findings that every look gives with the same field and the same DependsOn.
+	Audit func(cluster.Inspection, *Collector)
 	// Deletion checks the deletion of a stored cluster. Its findings only warn, whatever the rule is set to.
 	Deletion func(cluster.Deletion, *Collector)
 

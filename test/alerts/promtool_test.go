@@ -3,6 +3,7 @@
 package alerts
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -15,20 +16,42 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/pages"
 )
 
-func TestWithPromtool(t *testing.T) {
+func promtool(t *testing.T, args ...string) {
+	t.Helper()
+	if output, err := exec.Command("promtool", args...).CombinedOutput(); err != nil {
+		t.Errorf("promtool %s: %v\n%s", args, err, output)
+	}
+}
+
+func writeFile(t *testing.T, dir, name string, content []byte) (path string) {
+	path = filepath.Join(dir, name)
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestAlerts(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS("testdata")); err != nil {
 		t.Fatal(err)
 	}
-	rules := filepath.Join(dir, "rules.json")
-	if err := os.WriteFile(rules, read[struct{ Spec json.RawMessage }](t, shippedFile).Spec, 0o600); err != nil {
-		t.Fatal(err)
+	promtool(t, "check", "rules", writeFile(t, dir, "rules.json", must(json.Marshal(must(Shipped())))))
+	for _, file := range casesFiles {
+		promtool(t, "test", "rules", filepath.Join(dir, file))
 	}
-	for _, args := range [][]string{{"check", "rules", rules}, {"test", "rules", filepath.Join(dir, filepath.Base(casesFile))}} {
-		if output, err := exec.Command("promtool", args...).CombinedOutput(); err != nil {
-			t.Errorf("promtool %s: %v\n%s", args[0], err, output)
+}
+
+func TestEveryQueryOfTheDashboard(t *testing.T) {
+	queries, cases := must(DashboardQueries()), must(os.ReadFile("testdata/dashboard.yaml"))
+	for name, query := range queries {
+		placeholder := []byte("expr: " + name + ",")
+		if !bytes.Contains(cases, placeholder) {
+			t.Errorf("%s has no case", name)
 		}
+		cases = bytes.ReplaceAll(cases, placeholder, fmt.Appendf(nil, "expr: %q,", query))
 	}
+	promtool(t, "test", "rules", writeFile(t, t.TempDir(), "cases.yaml", cases))
 }
 
 // The first series has only its first write, and its pod is gone. An exempted team is not blocked.
@@ -52,11 +75,5 @@ func TestTheQueryOfTheRollOut(t *testing.T) {
 	if at < 0 {
 		t.Fatal("the page has no query")
 	}
-	cases := filepath.Join(t.TempDir(), "cases.yaml")
-	if err := os.WriteFile(cases, fmt.Appendf(nil, whoWouldBeBlocked, page.Blocks[at].Text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if output, err := exec.Command("promtool", "test", "rules", cases).CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, output)
-	}
+	promtool(t, "test", "rules", writeFile(t, t.TempDir(), "cases.yaml", fmt.Appendf(nil, whoWouldBeBlocked, page.Blocks[at].Text)))
 }

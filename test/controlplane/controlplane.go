@@ -51,6 +51,7 @@ func Start(release string) (*ControlPlane, error) {
 	server.ListenAddr = envtest.ListenAddr{Address: "127.0.0.1", Port: ports[2]}
 	server.Configure().
 		Set("advertise-address", "127.0.0.1").
+		Set("shutdown-watch-termination-grace-period", "1s").
 		Set("endpoint-reconciler-type", "none").
 		Set("service-cluster-ip-range", "10.0.0.0/16")
 	c := &ControlPlane{environment: &envtest.Environment{
@@ -68,6 +69,8 @@ func Start(release string) (*ControlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
+	// envtest would remove a folder of its own choice whenever the API server stops.
+	server.CertDir = c.dir
 	if err := c.start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the control plane: %w", err), c.Stop())
 	}
@@ -90,6 +93,16 @@ func (c *ControlPlane) start() error {
 func (c *ControlPlane) Stop() error {
 	stopErr := c.environment.Stop()
 	return errors.Join(stopErr, os.RemoveAll(c.dir))
+}
+
+// RestartAPIServer stops the API server, calls meanwhile, and starts it again with the same port, certificates and etcd.
+func (c *ControlPlane) RestartAPIServer(meanwhile func()) error {
+	server := c.environment.ControlPlane.APIServer
+	if err := server.Stop(); err != nil {
+		return err
+	}
+	meanwhile()
+	return server.Start()
 }
 
 // EtcdURL is where the stored bytes can be read.

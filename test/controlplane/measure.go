@@ -5,19 +5,33 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// Metrics returns the server's Prometheus samples, by name and labels as they are printed.
-func (s *Server) Metrics() (map[string]float64, error) {
+// Samples has Prometheus samples, by name and labels as they are printed.
+type Samples map[string]float64
+
+// Sum adds the samples whose name and labels contain all the parts.
+func (s Samples) Sum(parts ...string) (sum float64) {
+	for series, value := range s {
+		if !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(series, part) }) {
+			sum += value
+		}
+	}
+	return sum
+}
+
+// Metrics scrapes the server.
+func (s *Server) Metrics() (Samples, error) {
 	response, err := http.Get("http://" + s.MetricsAddress + "/metrics")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
 	text, err := io.ReadAll(response.Body)
-	samples := map[string]float64{}
+	samples := Samples{}
 	for line := range strings.Lines(string(text)) {
 		if at := strings.LastIndexByte(line, ' '); at > 0 && line[0] != '#' {
 			samples[line[:at]], _ = strconv.ParseFloat(strings.TrimSpace(line[at:]), 64)

@@ -14,14 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// Server is a running webhook.
+// Server is a running webhook or monitor.
 type Server struct {
 	// These are host:port on loopback.
 	Address, HealthAddress, MetricsAddress string
 
-	command *exec.Cmd
-	log     sharedBuffer
-	exited  chan struct{}
+	readiness string
+	command   *exec.Cmd
+	log       sharedBuffer
+	exited    chan struct{}
 }
 
 type sharedBuffer struct {
@@ -41,13 +42,29 @@ func LaunchServer(command *exec.Cmd) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	const host = "127.0.0.1:"
-	s := &Server{
-		Address: host + ports[0], HealthAddress: host + ports[1], MetricsAddress: host + ports[2],
-		command: command, exited: make(chan struct{}),
+	s := &Server{Address: loopback + ports[0], HealthAddress: loopback + ports[1], MetricsAddress: loopback + ports[2]}
+	s.readiness = s.HealthAddress + "/readyz"
+	return s.launch(command, "--host=127.0.0.1", "--port="+ports[0], "--health-probe-bind-address="+s.HealthAddress)
+}
+
+// StartMonitor starts an "audit --interval" command on a free port on loopback, and waits until it listens.
+func StartMonitor(command *exec.Cmd) (*Server, error) {
+	ports, err := FreePorts(1)
+	if err != nil {
+		return nil, err
 	}
-	command.Args = append(command.Args, "--host=127.0.0.1", "--port="+ports[0],
-		"--health-probe-bind-address="+s.HealthAddress, "--metrics-bind-address="+s.MetricsAddress)
+	s := &Server{MetricsAddress: loopback + ports[0], readiness: loopback + ports[0] + "/healthz"}
+	if _, err := s.launch(command); err != nil {
+		return nil, err
+	}
+	return s, s.AwaitReady()
+}
+
+const loopback = "127.0.0.1:"
+
+func (s *Server) launch(command *exec.Cmd, flags ...string) (*Server, error) {
+	s.command, s.exited = command, make(chan struct{})
+	command.Args = append(append(command.Args, flags...), "--metrics-bind-address="+s.MetricsAddress)
 	command.Stdout, command.Stderr = &s.log, &s.log
 	// Ctrl-C is for the parent, which then stops this before the API server.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -89,7 +106,7 @@ func (s *Server) AwaitReady() error {
 
 // IsReady asks as the kubelet would.
 func (s *Server) IsReady() bool {
-	response, err := http.Get("http://" + s.HealthAddress + "/readyz")
+	response, err := http.Get("http://" + s.readiness)
 	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 }
 

@@ -233,7 +233,7 @@ func (s *solrSystem) judge(t *testing.T, cluster *solr.Cluster, manifest []byte)
 		s.counts["dropped fields"]++
 		paths = append(paths, cluster.Field(dropped))
 	}
-	findings := cluster.Translate(admissiontest.Review(t, s.reviewer, cluster.JSON, cluster.Old))
+	findings := admissiontest.Review(t, s.reviewer, manifest, cluster.Old)
 	for _, f := range findings {
 		s.counts["findings"]++
 		paths = append(paths, f.Field)

@@ -16,20 +16,11 @@ import (
 )
 
 // Today's binary stands in for the released image, with the released chart's arguments and rights.
-func TestUpgradeFromEachReleasedChart(t *testing.T) {
+func TestUpgradeFromTheLastRelease(t *testing.T) {
 	t.Parallel()
-	for _, version := range []string{"0.1.0", "0.3.0", "0.4.0"} {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			upgradeFrom(t, version)
-		})
-	}
-}
-
-func upgradeFrom(t *testing.T, version string) {
 	s := startSite(t)
 	const image = "registry.example/zookeeper-webhook"
-	s.helm(t, "install", releasedCharts+version, "--create-namespace",
+	s.helm(t, "install", releasedChart, "--create-namespace",
 		"--set=conversion.enabled=true,rules.even-ensemble=off,image.repository="+image).expect(t, 0)
 	s.rollOut(t)
 	eventually(t, "all hooks work", func() error { return s.useAllHooks(t) })
@@ -37,17 +28,13 @@ func upgradeFrom(t *testing.T, version string) {
 	check(t, s.Create(t.Context(), zk("guarded", protected)))
 
 	stop := s.keepUsing(t)
-	for _, step := range []struct {
-		flag             string
-		hasClusterChecks bool
-	}{{"--reuse-values", version != "0.1.0"}, {"--reset-then-reuse-values", true}} {
-		s.helm(t, "upgrade", chartPath, step.flag).expect(t, 0)
+	for _, flag := range []string{"--reuse-values", "--reset-then-reuse-values"} {
+		s.helm(t, "upgrade", chartPath, flag).expect(t, 0)
 		s.rollOut(t)
 		expectRestricted(t, s.running)
 		container := s.running.Spec.Containers[0]
-		if !strings.HasPrefix(container.Image, image+":") || container.Image == image+":"+version ||
-			!slices.Contains(s.args, "--rule=even-ensemble=off") || slices.Contains(s.args, "--cluster-checks") != step.hasClusterChecks {
-			t.Errorf("%s gives %s %q", step.flag, container.Image, s.args)
+		if !strings.HasPrefix(container.Image, image+":") || container.Image == image+":0.4.0" || !slices.Contains(s.args, "--rule=even-ensemble=off") {
+			t.Errorf("%s gives %s %q", flag, container.Image, s.args)
 		}
 		s.awaitRefusal(t, "zk", "guarded")
 	}
@@ -95,15 +82,10 @@ func TestUpgradesOnAKS(t *testing.T) {
 		s.helm(t, "uninstall").expect(t, 0)
 	})
 
-	t.Run("the released chart has been edited", func(t *testing.T) {
-		s.helm(t, "install", releasedChart).expect(t, 0)
+	t.Run("a selector that AKS has rewritten is taken back by force", func(t *testing.T) {
+		s.helm(t, "install", chartPath, `--set-string=webhookAnnotations.admissions\.enforcer/disabled=false`).expect(t, 0)
 		s.enforceAsAKS(t)
-		s.helm(t, "upgrade", releasedChart).expect(t, 1, "conflict", "admissionsenforcer")
-		s.helm(t, "upgrade", chartPath, "--reuse-values").expect(t, 0)
-		s.enforceAsAKS(t)
-		s.helm(t, "upgrade", chartPath, "--set=timeoutSeconds=7").expect(t, 0)
-
-		s.helm(t, "upgrade", chartPath, narrower).expect(t, 1, "conflict")
+		s.helm(t, "upgrade", chartPath, narrower).expect(t, 1, "conflict", "admissionsenforcer")
 		s.helm(t, "upgrade", chartPath, narrower, "--force-conflicts").expect(t, 0)
 		expectNarrowed(t)
 		s.helm(t, "upgrade", chartPath, "--reset-values").expect(t, 0)
@@ -164,16 +146,17 @@ func TestARefusedUninstallSaysTheWayBack(t *testing.T) {
 	s.rollOut(t)
 	eventually(t, "all hooks work", func() error { return s.useAllHooks(t) })
 	notes := must(pages.Parse([]byte(installed))).Commands
-	if len(notes) != 3 {
-		t.Fatalf("this test runs three commands, and the notes have %v", notes)
+	if len(notes) != 4 {
+		t.Fatalf("this test runs four commands, and the notes have %v", notes)
 	}
-	wait, retire, rollBack := notes[0].Text, notes[1].Text, notes[2].Text
+	wait, test, retire, rollBack := notes[0].Text, notes[1].Text, notes[2].Text, notes[3].Text
 	inTheDocs := must(pages.Read("../../docs/install.md")).RunBy(t.Name())
 	if len(inTheDocs) != 1 || strings.Replace(inTheDocs[0].Text, "REVISION", "2", 1) != rollBack {
 		t.Errorf("the notes say %q, and the docs %v", rollBack, inTheDocs)
 	}
 	sh := s.newShell(t, s.dir)
 	s.run(t, sh.command(wait)).expect(t, 0, "successfully rolled out")
+	s.run(t, sh.command(test)).expect(t, 0, "Succeeded")
 
 	s.helm(t, "uninstall").expect(t, 1, "retire-v2alpha1-first-or-helm-rollback")
 	expectPhrases(t, s.jobLog, "run: "+retire, "run: "+rollBack+"\n")

@@ -37,11 +37,11 @@ type install struct {
 }
 
 func (c *cluster) install(t *testing.T, certDir string, values ...string) *install {
-	i := &install{cluster: c, service: startService(t), certDir: certDir, kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
+	i := &install{cluster: c, service: startService(t), certDir: certDir}
 	i.values = slices.Concat(values, []string{fmt.Sprint("port=", i.service.port)})
 	i.objects = renderChart(t, i.values...)
 	deployment := i.objects.deployment(t)
-	i.objects["Service/"+deployment.Name].Object["spec"] = map[string]any{"type": "ExternalName", "externalName": "localhost"}
+	i.objects["Service/"+installName].Object["spec"] = map[string]any{"type": "ExternalName", "externalName": "localhost"}
 	c.kubectl(t, "apiVersion: v1\nkind: Namespace\nmetadata: {name: "+installName+"}", "apply", "-f", "-").expect(t, 0)
 	for _, object := range i.objects {
 		check(t, c.Create(t.Context(), object.DeepCopy(), client.FieldValidation("Strict")))
@@ -57,10 +57,17 @@ func (i *install) actAs(t *testing.T, deployment appsv1.Deployment) {
 	for _, arg := range deployment.Spec.Template.Spec.Containers[0].Args {
 		i.args = append(i.args, asInThePod.Replace(arg))
 	}
-	config := must(clientcmd.LoadFromFile(i.Kubeconfig))
-	token := strings.TrimSpace(i.kubectl(t, "", "create", "token", deployment.Name, "-n", installName).expect(t, 0))
-	config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo] = &clientcmdapi.AuthInfo{Token: token}
-	check(t, clientcmd.WriteToFile(*config, i.kubeconfig))
+	i.kubeconfig = i.kubeconfigOf(t, deployment.Spec.Template.Spec.ServiceAccountName)
+}
+
+// kubeconfigOf returns the path of a kubeconfig for a ServiceAccount in the install's namespace.
+func (c *cluster) kubeconfigOf(t *testing.T, account string) string {
+	config, path := must(clientcmd.LoadFromFile(c.Kubeconfig)), filepath.Join(t.TempDir(), "kubeconfig")
+	token := strings.TrimSpace(c.kubectl(t, "", "create", "token", account, "-n", installName).expect(t, 0))
+	current := config.Contexts[config.CurrentContext]
+	current.Namespace, config.AuthInfos[current.AuthInfo] = installName, &clientcmdapi.AuthInfo{Token: token}
+	check(t, clientcmd.WriteToFile(*config, path))
+	return path
 }
 
 func (i *install) command(args ...string) *exec.Cmd {

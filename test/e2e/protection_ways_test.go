@@ -109,7 +109,7 @@ func TestNoForcedApplyDeletesACRDThatStoresV2alpha1(t *testing.T) {
 func TestAnUpgradeProtectsACRDThatWasMigratedBefore(t *testing.T) {
 	t.Parallel()
 	s := startSite(t)
-	s.helm(t, "install", releasedCharts+"0.4.0", "--create-namespace", "--set=conversion.enabled=true").expect(t, 0)
+	s.helm(t, "install", releasedChart, "--create-namespace", "--set=conversion.enabled=true").expect(t, 0)
 	s.rollOut(t)
 	eventually(t, "all hooks work", func() error { return s.useAllHooks(t) })
 	s.webhook(t, "migrate", "--to=v2alpha1").expect(t, 2, "Install or upgrade the webhook")

@@ -95,7 +95,7 @@ func (p *readProxy) spoilWith(handler http.HandlerFunc) {
 	p.server.CloseClientConnections()
 }
 
-func rulesOf(findings []fixtures.Said) string {
+func rulesOf(findings []fixtures.Reported) string {
 	var ids []string
 	for _, f := range findings {
 		ids = append(ids, f.Rule)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,7 +34,11 @@ func parseRendered(t *testing.T, manifests string) rendered {
 		var object unstructured.Unstructured
 		check(t, yaml.Unmarshal([]byte(document), &object.Object))
 		if object.Object != nil {
-			objects[object.GetKind()+"/"+object.GetName()] = &object
+			key := object.GetKind() + "/" + object.GetName()
+			if namespace := object.GetNamespace(); namespace != "" && namespace != installName && strings.HasPrefix(key, "Role") {
+				key += " in " + namespace
+			}
+			objects[key] = &object
 		}
 	}
 	return objects
@@ -62,11 +67,11 @@ func renderKustomization(t *testing.T, components ...string) rendered {
 	return parseRendered(t, offline(t, "", "kubectl", "kustomize", dir).expect(t, 0))
 }
 
-// decode fills in the first object of a kind.
+// decode fills in the object of a kind whose name comes first, which is the webhook's and not the monitor's.
 func (r rendered) decode(t *testing.T, kind string, into runtime.Object) {
-	for _, object := range r {
-		if object.GetKind() == kind {
-			check(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, into))
+	for _, key := range slices.Sorted(maps.Keys(r)) {
+		if r[key].GetKind() == kind {
+			check(t, runtime.DefaultUnstructuredConverter.FromUnstructured(r[key].Object, into))
 			return
 		}
 	}
@@ -85,6 +90,8 @@ func TestChartAndKustomizationAgree(t *testing.T) {
 		"no-cluster-checks":      "clusterChecks=false",
 		"conversion":             "conversion.enabled=true",
 		"monitoring":             "monitoring.serviceMonitor=true,monitoring.alerts=true",
+		"monitor":                "monitor.enabled=true",
+		"monitor-alerts":         "monitoring.alerts=true",
 		"network-policy":         "networkPolicy.enabled=true",
 		"no-deletion-protection": "deletionProtection=false",
 		"no-events":              "events=false",
@@ -93,6 +100,7 @@ func TestChartAndKustomizationAgree(t *testing.T) {
 	for _, components := range [][]string{
 		nil, {"cert-manager"}, {"conversion"}, {"cert-manager", "conversion", "monitoring"}, {"conversion", "no-cluster-checks"},
 		{"network-policy", "solr", "no-deletion-protection"}, {"no-cluster-checks", "solr", "no-events"},
+		{"monitor", "cert-manager", "no-events"}, {"monitor", "monitor-alerts", "monitoring"},
 	} {
 		t.Run(strings.Join(components, "+"), func(t *testing.T) {
 			var settings []string
@@ -151,13 +159,22 @@ func TestChartValues(t *testing.T) {
 			t.Errorf("%s, hostNetwork or the node selector is missing from %+v", arg, pod)
 		}
 	}
+	if pod.DNSPolicy != corev1.DNSClusterFirstWithHostNet {
+		t.Errorf("with hostNetwork, the DNS policy is %s", pod.DNSPolicy)
+	}
 	for value, complaint := range map[string]string{
-		"replica=3":                           "replica",
-		"failurePolicy=Maybe":                 "failurePolicy",
-		"certificates.source=files":           "secretName",
-		"port=8080":                           "must differ",
-		"certificates.issuerRef.name=company": "needs certificates.source=cert-manager",
-		"commonLabels.tier=1":                 "commonLabels",
+		"replica=3":                               "replica",
+		"failurePolicy=Maybe":                     "failurePolicy",
+		"certificates.source=files":               "secretName",
+		"port=8080":                               "must differ",
+		"certificates.issuerRef.name=company":     "needs certificates.source=cert-manager",
+		"clusterChecks=false,clusterChecksIn={a}": "needs clusterChecks=true",
+		"image.digest=abc":                        "digest",
+		"docsURL=docs":                            "docsURL",
+		"serviceAccount.create=false":             "needs serviceAccount.name",
+		"monitoring.dashboard=true":               "needs monitor.enabled",
+		"monitor.enabled=true,monitor.serviceAccount.name=zookeeper-webhook": "a ServiceAccount of its own",
+		"commonLabels.tier=1": "commonLabels",
 	} {
 		offline(t, "", "helm", "template", "config/webhook/chart", "--set", value).expect(t, 1, complaint)
 	}

@@ -25,9 +25,8 @@ import (
 
 const (
 	chartPath = "config/webhook/chart"
-	// releasedCharts has each release's chart, unchanged, in a folder named for its version.
-	releasedCharts = "test/e2e/testdata/released/"
-	releasedChart  = releasedCharts + "0.1.0"
+	// releasedChart is the chart of the last release, unchanged.
+	releasedChart = "test/e2e/testdata/released"
 )
 
 // site is a cluster for the real Helm to install into. It plays the controllers of Deployments, Jobs and namespaces.
@@ -45,9 +44,9 @@ type site struct {
 
 func startSite(t *testing.T) *site {
 	s := &site{dir: t.TempDir(), owner: t}
-	s.install = &install{cluster: startCluster(t, ""), service: startService(t), kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
+	s.install = &install{cluster: startCluster(t, ""), service: startService(t)}
 	s.copyManifests(t, "config/webhook", filepath.Join(s.dir, "config/webhook"))
-	s.copyManifests(t, releasedCharts, filepath.Join(s.dir, releasedCharts))
+	s.copyManifests(t, releasedChart, filepath.Join(s.dir, releasedChart))
 	return s
 }
 
@@ -58,7 +57,7 @@ func (s *site) copyManifests(t *testing.T, from, to string) {
 			return err
 		}
 		content := strings.ReplaceAll(string(must(os.ReadFile(path))), "9443", strconv.Itoa(s.service.port))
-		if strings.Contains(content, "\nkind: Service\n") {
+		if entry.Name() == "service.yaml" {
 			content, _, _ = strings.Cut(content, "\nspec:")
 			content += "\nspec: {type: ExternalName, externalName: localhost}\n"
 		}
@@ -94,6 +93,7 @@ func (s *site) run(t *testing.T, command *exec.Cmd) outcome {
 			t.Fatalf("%s does not end", command)
 		case <-time.After(200 * time.Millisecond):
 			s.runJobs(t)
+			s.runPods(t)
 			s.finishNamespace(t)
 		}
 	}
@@ -122,6 +122,22 @@ func (s *site) runJobs(t *testing.T) {
 	}
 }
 
+// runPods runs the pod of "helm test", with its own ServiceAccount. It does not wait as long as the pod would.
+func (s *site) runPods(t *testing.T) {
+	var pods corev1.PodList
+	check(t, s.List(t.Context(), &pods, client.InNamespace(installName)))
+	for _, pod := range pods.Items {
+		if pod.Status.Phase != corev1.PodPending {
+			continue
+		}
+		ran := s.webhook(t, append(pod.Spec.Containers[0].Args, "--wait=3s", "--kubeconfig", s.kubeconfigOf(t, pod.Spec.ServiceAccountName))...)
+		if s.jobLog, pod.Status.Phase = ran.output, corev1.PodSucceeded; ran.status != 0 {
+			pod.Status.Phase = corev1.PodFailed
+		}
+		check(t, s.Status().Update(t.Context(), &pod))
+	}
+}
+
 func (s *site) finishNamespace(t *testing.T) {
 	var namespace corev1.Namespace
 	check(t, client.IgnoreNotFound(s.Get(t.Context(), client.ObjectKey{Name: installName}, &namespace)))
@@ -143,7 +159,7 @@ func (s *site) rollOut(t *testing.T) {
 	check(t, err)
 	count := *deployment.Spec.Replicas
 	if !equality.Semantic.DeepEqual(deployment.Spec.Template, s.running) {
-		s.actAs(t, deployment)
+		s.actAs(s.owner, deployment)
 		old := s.replicas
 		s.replicas, s.running = nil, deployment.Spec.Template
 		for at := range max(int(count), len(old)) {

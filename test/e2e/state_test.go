@@ -47,13 +47,13 @@ func TestStateInCheckAndAtAdmission(t *testing.T) {
 			if mismatch := tc.Mismatch(fromFiles); mismatch != "" {
 				t.Error("check --state:", mismatch)
 			}
-			fromFiles = slices.DeleteFunc(fromFiles, func(f fixtures.Said) bool { return strings.HasPrefix(f.Rule, "policy-") })
+			fromFiles = slices.DeleteFunc(fromFiles, func(f fixtures.Reported) bool { return strings.HasPrefix(f.Rule, "policy-") })
 			loader.loadGlobal(t, tc)
 			live := findingsOf(t, c.Command("webhook", "check", "--live", "-o=json", notApplied, "-"), string(tc.Object))
 			if diff := cmp.Diff(sorted(fromFiles), sorted(live)); diff != "" {
 				t.Errorf("-state +live:\n%s", diff)
 			}
-			wanted := slices.DeleteFunc(fromFiles, func(f fixtures.Said) bool { return strings.Contains(f.Message, " Secret ") })
+			wanted := slices.DeleteFunc(fromFiles, func(f fixtures.Reported) bool { return strings.Contains(f.Message, " Secret ") })
 			// The webhook's copy of nodes and classes follows within moments.
 			promptly(t, "admission agrees", func() error {
 				diff := cmp.Diff(sorted(wanted), sorted(c.admit(t, fromJSON(tc.Object), tc.Old != nil)))
@@ -77,13 +77,13 @@ func failedReads(t *testing.T, server *controlplane.Server, reason string) (tota
 	return total
 }
 
-func sorted(findings []fixtures.Said) []fixtures.Said {
-	return slices.SortedFunc(slices.Values(findings), func(a, b fixtures.Said) int {
+func sorted(findings []fixtures.Reported) []fixtures.Reported {
+	return slices.SortedFunc(slices.Values(findings), func(a, b fixtures.Reported) int {
 		return strings.Compare(a.Field+a.Message, b.Field+b.Message)
 	})
 }
 
-func checkWithState(t *testing.T, tc fixtures.StateCase) []fixtures.Said {
+func checkWithState(t *testing.T, tc fixtures.StateCase) []fixtures.Reported {
 	dir := t.TempDir()
 	dump := must(json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": tc.State}))
 	check(t, os.WriteFile(filepath.Join(dir, "state.json"), dump, 0o600))
@@ -97,7 +97,7 @@ func checkWithState(t *testing.T, tc fixtures.StateCase) []fixtures.Said {
 	return findingsOf(t, command, string(tc.Object))
 }
 
-func findingsOf(t *testing.T, command *exec.Cmd, stdin string) (findings []fixtures.Said) {
+func findingsOf(t *testing.T, command *exec.Cmd, stdin string) (findings []fixtures.Reported) {
 	t.Helper()
 	var stderr bytes.Buffer
 	command.Stdin, command.Stderr = strings.NewReader(stdin), &stderr
@@ -108,7 +108,7 @@ func findingsOf(t *testing.T, command *exec.Cmd, stdin string) (findings []fixtu
 		t.Fatalf("%v: %v\n%s", command.Args, err, &stderr)
 	}
 	for _, f := range report.Findings {
-		findings = append(findings, fixtures.Said{Denies: f.Severity == validation.Deny, Rule: f.Rule, Field: f.Field, Message: f.Message})
+		findings = append(findings, fixtures.Reported{Denies: f.Severity == validation.Deny, Rule: f.Rule, Field: f.Field, Message: f.Message})
 	}
 	return findings
 }
@@ -116,7 +116,7 @@ func findingsOf(t *testing.T, command *exec.Cmd, stdin string) (findings []fixtu
 var findingLine = regexp.MustCompile(`^(\S+): (.*) \[([a-z-]+)\]$`)
 
 // admit returns the webhook's findings on a dry run.
-func (c *cluster) admit(t *testing.T, object *unstructured.Unstructured, isUpdate bool) (findings []fixtures.Said) {
+func (c *cluster) admit(t *testing.T, object *unstructured.Unstructured, isUpdate bool) (findings []fixtures.Reported) {
 	t.Helper()
 	var warnings warningList
 	config := rest.CopyConfig(c.Config)
@@ -138,7 +138,7 @@ func (c *cluster) admit(t *testing.T, object *unstructured.Unstructured, isUpdat
 	for i, line := range append(causes, warnings...) {
 		// The API server has warnings of its own.
 		if parts := findingLine.FindStringSubmatch(line); parts != nil {
-			findings = append(findings, fixtures.Said{Denies: i < len(causes), Field: parts[1], Message: parts[2], Rule: parts[3]})
+			findings = append(findings, fixtures.Reported{Denies: i < len(causes), Field: parts[1], Message: parts[2], Rule: parts[3]})
 		}
 	}
 	return findings

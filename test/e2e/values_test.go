@@ -37,10 +37,10 @@ func TestPlatformValues(t *testing.T) {
 	c := borrowCluster(t)
 	reused := filepath.Join(t.TempDir(), "chart")
 	check(t, os.CopyFS(reused, os.DirFS(filepath.Join(controlplane.Root(), chartPath))))
-	check(t, os.WriteFile(filepath.Join(reused, "values.yaml"), must(os.ReadFile("testdata/released/0.1.0/values.yaml")), 0o600))
+	check(t, os.WriteFile(filepath.Join(reused, "values.yaml"), must(os.ReadFile("testdata/released/values.yaml")), 0o600))
 	for name, chart := range map[string]string{"today's defaults": chartPath, "released defaults": reused} {
 		t.Run(name, func(t *testing.T) {
-			objects := parseRendered(t, offline(t, "", "helm", "template", chart, "-f", "test/e2e/testdata/platform-values.yaml").expect(t, 0))
+			objects := parseRendered(t, offline(t, "", "helm", "template", chart, "-f", "test/e2e/testdata/platform-values.yaml", "--skip-tests").expect(t, 0))
 			for name, object := range objects {
 				if own := object.GetLabels(); own["team"] != "platform" || own["app.kubernetes.io/name"] != installName {
 					t.Errorf("%s has the labels %v", name, own)
@@ -87,9 +87,9 @@ func expectPlatformPods(t *testing.T, objects rendered) {
 	  {maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: `+own+`}},
 	  {maxSkew: 2, topologyKey: rack, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {team: platform}}}]`)
 	expectYAML(t, policy.Spec.Ingress, `[
-	  {ports: [{port: 10250}], from: [{ipBlock: {cidr: 192.0.2.0/28}}]},
-	  {ports: [{port: 8080}], from: [{namespaceSelector: {matchLabels: {role: monitoring}}}]},
-	  {ports: [{port: 8081}]}]`)
+	  {ports: [{port: 10250, protocol: TCP}], from: [{ipBlock: {cidr: 192.0.2.0/28}}]},
+	  {ports: [{port: 8080, protocol: TCP}], from: [{namespaceSelector: {matchLabels: {role: monitoring}}}]},
+	  {ports: [{port: 8081, protocol: TCP}]}]`)
 	expectYAML(t, policy.Spec.Egress, "[{to: [{ipBlock: {cidr: 192.0.2.0/28}}]}]")
 }
 
@@ -108,8 +108,7 @@ func expectPlatformRegistration(t *testing.T, objects rendered) {
 
 func TestTheReleasedValuesFileRenders(t *testing.T) {
 	t.Parallel()
-	offline(t, "", "helm", "template", chartPath, "-f", releasedChart+"/values.yaml").
-		expect(t, 0, "--default-image-repository=pravega/zookeeper", "--default-image-tag=0.2.14")
+	offline(t, "", "helm", "template", chartPath, "-f", releasedChart+"/values.yaml").expect(t, 0, "--cluster-checks")
 }
 
 func TestChartRefusesWhatServeWould(t *testing.T) {

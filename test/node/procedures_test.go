@@ -3,6 +3,7 @@
 package node
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -26,6 +27,8 @@ import (
 
 // walk is one reader's way through docs/procedures.md.
 type walk struct {
+	// as is the test that the page names, if that is not the running one.
+	as string
 	// dir has the files that the commands write.
 	dir string
 	// variables replaces a line of the page that sets some, by that line's start.
@@ -39,7 +42,7 @@ func (e *ensemble) follow(heading string, w walk) {
 	e.t.Helper()
 	page, err := pages.Read(filepath.Join(controlplane.Root(), "docs/procedures.md"))
 	check(e.t, err)
-	test, _, _ := strings.Cut(e.t.Name(), "/")
+	test, _, _ := strings.Cut(cmp.Or(w.as, e.t.Name()), "/")
 	commands := slices.DeleteFunc(page.RunBy(test), func(c pages.Command) bool { return c.Heading != heading })
 	if len(commands) == 0 {
 		e.t.Fatalf("the page has no commands for %s under %q", test, heading)

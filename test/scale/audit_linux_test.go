@@ -3,6 +3,7 @@ package scale
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
@@ -86,5 +87,33 @@ func volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
 				CSI: &corev1.CSIPersistentVolumeSource{Driver: "csi.example.com", VolumeHandle: claim.Name},
 			},
 		},
+	}
+}
+
+// BenchmarkMonitor reports the monitor's memory over twenty audits of a fleet, each of which is scraped.
+func BenchmarkMonitor(b *testing.B) {
+	const clusters, audits = 1000, 20
+	plane := startWithClusters(b, clusters)
+	// A policy must not be compiled and kept again for each audit.
+	if output, err := plane.Command("kubectl", "apply", "-f", "examples/policies").CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, output)
+	}
+	for b.Loop() {
+		monitor := must(controlplane.StartMonitor(plane.Command("webhook", "audit", "-A", "--interval=1s")))
+		for done := 1.0; done <= audits; done++ {
+			samples := must(monitor.Metrics())
+			for ; samples.Sum("audits_total") < done; samples = must(monitor.Metrics()) {
+				time.Sleep(time.Second)
+			}
+			if samples.Sum("audits_total", "failure") > 0 || samples.Sum("cluster_replicas") != 3*clusters {
+				b.Fatal(monitor.Log())
+			}
+			if done == 5 || done == 10 || done == audits {
+				b.ReportMetric(must(monitor.PeakMemory()), fmt.Sprint("peak-MiB-after-", done))
+				b.ReportMetric(samples["go_goroutines"], fmt.Sprint("goroutines-after-", done))
+			}
+			b.ReportMetric(samples.Sum("audit_duration_seconds"), "s/audit")
+		}
+		monitor.Stop()
 	}
 }

@@ -10,24 +10,31 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     # With every version named, no conversion is needed.
     resourceRules:
       - apiGroups: [zookeeper.pravega.io]
         apiVersions: ["*"]
         resources: [zookeeperclusters]
         operations: [DELETE]
+        scope: "*"
       - apiGroups: [solr.apache.org]
         apiVersions: ["*"]
         resources: [solrclouds]
         operations: [DELETE]
+        scope: "*"
       - apiGroups: [""]
         apiVersions: ["*"]
         resources: [namespaces]
         operations: [DELETE]
+        scope: "*"
       - apiGroups: [apiextensions.k8s.io]
         apiVersions: ["*"]
         resources: [customresourcedefinitions]
         operations: [DELETE]
+        scope: "*"
   variables:
     - name: label
       expression: "'webhook.zookeeper.pravega.io/protect'"
@@ -99,6 +106,8 @@ spec:
     apiVersion: zookeeper.pravega.io/v1beta1
     kind: ZookeeperCluster
   matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
     namespaceSelector:
       matchExpressions:
         - key: webhook.zookeeper.pravega.io/protect
@@ -108,6 +117,7 @@ spec:
         apiVersions: ["*"]
         resources: [solrclouds]
         operations: [DELETE]
+        scope: "*"
   validations:
     - expression: >-
         !oldObject.?spec.?zookeeperRef.?connectionInfo.hasValue() ||

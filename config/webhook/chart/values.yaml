@@ -8,6 +8,8 @@ image:
   repository: zookeeper-webhook
   # The chart's appVersion if empty.
   tag: ""
+  # Pins the image, as `sha256:…`. It takes precedence over the tag.
+  digest: ""
   # Always, IfNotPresent or Never.
   pullPolicy: IfNotPresent
 # Secrets for your registry, each as `{name: NAME}`.
@@ -23,9 +25,11 @@ defaultImage:
 # The known image that each image of your own is built on, as `{registry.example/zk: "pravega/zookeeper:0.2.15"}`.
 imageBases: {}
 
-# Also judge by what surrounds a cluster: other objects, quotas, storage and nodes. This grants read rights in all namespaces,
+# Also check what surrounds a cluster: other objects, quotas, storage and nodes. This grants read rights in all namespaces,
 # and none on Secrets. Without it, a namespace's annotations set no severities.
 clusterChecks: true
+# Limit the cluster checks, and what the monitor reads, to these existing namespaces. Each gets a Role. If empty, all namespaces.
+clusterChecksIn: []
 # Write the findings on a real write as Events on the ZookeeperCluster. This grants the right to write Events in all namespaces.
 events: true
 # Refuse to delete a cluster, a Namespace or a CRD that has the label `webhook.zookeeper.pravega.io/protect=true`,
@@ -35,13 +39,42 @@ deletionProtection: true
 warnOnly: false
 # Severities by rule ID: deny, warn or "off". An ID that the webhook would refuse fails the rendering.
 rules: {}
-# Whose rules judge the operator's children. The cluster's own release if empty.
+# The Kubernetes release whose validation applies to the operator's objects. The cluster's own release if empty.
 kubernetesVersion: ""
 # More arguments for `webhook serve`. The chart does not check them.
 extraArgs: []
+# More environment variables for every container.
+extraEnv: []
+# The URL of this project's `docs` folder. Messages and alerts then link to the procedures that they name.
+docsURL: ""
+
+monitor:
+  # Audit all clusters repeatedly, and export the results as metrics.
+  enabled: false
+  # The time between audits.
+  interval: 1m
+  # The existing namespaces in which the monitor asks the members. It may forward a port to any pod in them.
+  askMembersIn: []
+  # More arguments for `webhook audit`.
+  extraArgs: []
+  serviceAccount:
+    # false to use an existing ServiceAccount.
+    create: true
+    # Its name. If empty, `name` with the suffix -monitor.
+    name: ""
+    # Its annotations.
+    annotations: {}
+  # The monitor's requests and limits.
+  resources:
+    requests:
+      cpu: 50m
+      memory: 128Mi
+    limits:
+      cpu: "1"
+      memory: 256Mi
 
 solrClouds:
-  # Also judge the ensemble that a SolrCloud provides. A SolrCloud's write goes on if no replica answers.
+  # Also check the ensemble that a SolrCloud provides. A SolrCloud's write goes on if no replica answers.
   enabled: false
 
 # What a change of a spec gets while no replica answers: Fail or Ignore. The operator and a deletion never wait.
@@ -92,7 +125,7 @@ metricsPort: 8080
 hostNetwork: false
 
 networkPolicy:
-  # Allow the webhook's pods the traffic below, and no other. Most network plugins apply no policy with hostNetwork.
+  # Allow the chart's pods the traffic below, and no other. Most network plugins apply no policy with hostNetwork.
   enabled: false
   # The peers that may call `port`. Anyone if empty, since the API server's address differs from cluster to cluster.
   webhookFrom: []
@@ -102,7 +135,11 @@ networkPolicy:
   egress: []
 
 serviceAccount:
-  # Annotations for the ServiceAccount.
+  # false to use an existing ServiceAccount for the webhook. The chart still binds its roles.
+  create: true
+  # Its name. If empty, `name`.
+  name: ""
+  # Its annotations.
   annotations: {}
 
 # How many pods serve.
@@ -122,23 +159,25 @@ podSecurityContext: {}
 securityContext: {}
 # The pods' priority class.
 priorityClassName: ""
-# The pods' node selector.
+# The pods' node selector, besides `kubernetes.io/os: linux`.
 nodeSelector: {}
 # The pods' tolerations.
 tolerations: []
-# The pods' affinity.
+# The webhook's affinity. The monitor and the hooks get only its nodeAffinity.
 affinity: {}
 # One with no labelSelector gets the webhook's. If empty, the pods prefer different nodes.
 topologySpreadConstraints: []
-# More labels for the webhook's pods.
+# More labels for every pod. They also get `sidecar.istio.io/inject: "false"`, unless you set that.
 podLabels: {}
-# Annotations for the webhook's pods.
+# Annotations for every pod.
 podAnnotations: {}
 
 monitoring:
-  # Add a ServiceMonitor. This needs the Prometheus operator's CRDs.
+  # Add ServiceMonitors for the webhook and the monitor. This needs the Prometheus operator's CRDs.
   serviceMonitor: false
-  # Add a PrometheusRule, likewise. Something must scrape the metrics, or ZookeeperWebhookDown fires.
+  # Add their PrometheusRules, likewise. Something must scrape the metrics, or ZookeeperWebhookDown fires.
   alerts: false
-  # Labels for your Prometheus to select both by.
+  # Add the monitor's Grafana dashboard, as a ConfigMap with the label `grafana_dashboard: "1"`.
+  dashboard: false
+  # Labels for your Prometheus and Grafana to select them by.
   labels: {}

@@ -48,17 +48,17 @@ func Resource(t testing.TB, object []byte) *rawjson.Resource {
 // Review takes an object's JSON through both phases. old is nil on a create.
 func Review(t testing.TB, reviewer *admission.Reviewer, object, old []byte) validation.Findings {
 	t.Helper()
-	return Verdict(t, reviewer, &admission.Request{Object: Resource(t, object), Old: Resource(t, old)}).Findings
+	return Verdict(t, reviewer, &admission.Write{Object: Resource(t, object), Old: Resource(t, old)}).Findings
 }
 
 // Verdict takes a request through both phases.
-func Verdict(t testing.TB, reviewer *admission.Reviewer, request *admission.Request) admission.Verdict {
+func Verdict(t testing.TB, reviewer *admission.Reviewer, request *admission.Write) admission.Verdict {
 	t.Helper()
 	verdict, err := reviewer.Review(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return verdict
+	return verdict.Verdict
 }
 
 // Case is a YAML fragment, as an update of Before if that is not empty. Want is the Brief of its findings.
@@ -75,7 +75,8 @@ func (c Case) Review(t testing.TB, reviewer *admission.Reviewer) validation.Find
 	if c.Before != "" {
 		old = fixtures.Cluster(c.Before)
 	}
-	request := &admission.Request{Object: Resource(t, fixtures.Cluster(c.Object)), Old: Resource(t, old), IsManifest: c.IsManifest}
+	request := &admission.Write{Object: Resource(t, fixtures.Cluster(c.Object)), Old: Resource(t, old)}
+	request.IsManifest = c.IsManifest
 	return Verdict(t, reviewer, request).Findings
 }
 

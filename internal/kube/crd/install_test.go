@@ -101,8 +101,8 @@ func TestKeeperWaitsWithoutWriting(t *testing.T) {
 		manage := func(_ context.Context, crd *conversion.CRD) error { return test.install.Manage(crd) }
 		keeper := Keeper{Client: store.Client(), Change: manage}
 		again, err := keeper.keep(t.Context())
-		if err != nil || store.Writes != 0 || (again == caPollInterval) != test.polls || keeper.StoodBack() != test.stoodBack {
-			t.Errorf("%s: %v, %d writes, again in %s, stood back: %t", name, err, store.Writes, again, keeper.StoodBack())
+		if err != nil || store.Writes != 0 || (again == caPollInterval) != test.polls || keeper.HasYielded() != test.stoodBack {
+			t.Errorf("%s: %v, %d writes, again in %s, stood back: %t", name, err, store.Writes, again, keeper.HasYielded())
 		}
 	}
 }

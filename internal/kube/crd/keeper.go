@@ -57,8 +57,8 @@ func (k *Keeper) Run(ctx context.Context) error {
 	return nil
 }
 
-// StoodBack reports whether another webhook converted the CRD. Call it after Run has returned.
-func (k *Keeper) StoodBack() bool { return k.takenBy != "" }
+// HasYielded reports whether another webhook converted the CRD. Call it after Run has returned.
+func (k *Keeper) HasYielded() bool { return k.takenBy != "" }
 
 func (k *Keeper) keep(ctx context.Context) (again time.Duration, err error) {
 	// Return the memory now: a decoded CRD and its copies take more than the idle server, and this runs rarely.

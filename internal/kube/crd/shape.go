@@ -109,7 +109,7 @@ func Export(crd *conversion.CRD, install Install) (*Manifest, error) {
 // without that version.
 func CountV2alpha1Managed(ctx context.Context, client *kube.Client) (int, error) {
 	count := 0
-	err := client.EachMetadataPage(ctx, kube.Clusters(api.V1beta1), func(page []metav1.PartialObjectMetadata) error {
+	err := client.EachMetadataPage(ctx, kube.Clusters(api.V1beta1), metav1.NamespaceAll, func(page []metav1.PartialObjectMetadata) error {
 		for i := range page {
 			if conversion.HasV2alpha1Manager(page[i].ManagedFields) {
 				count++

@@ -2,12 +2,12 @@ package live
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -67,7 +67,7 @@ func (r *Reader) listParams(ctx context.Context, kind admissionregistrationv1.Pa
 		return r.Kind == kind.Kind && !strings.Contains(r.Name, "/")
 	})
 	if at < 0 {
-		return nil, fmt.Errorf("%s has no such kind", kind.APIVersion)
+		return nil, apierrors.NewNotFound(schema.GroupResource{Resource: "kind"}, kind.Kind)
 	}
 	resource := schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind).GroupVersion().WithResource(served.APIResources[at].Name)
 	params := []*unstructured.Unstructured{}

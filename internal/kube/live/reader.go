@@ -30,16 +30,24 @@ type Reader struct {
 	// listsAll is set if each namespaced kind is listed once for all clusters, and not read again for each.
 	listsAll  bool
 	namespace string
-	lists     map[*state.Kind]*listing
+	// checked are the namespaces with cluster checks. Empty means all.
+	checked []string
 
 	readPolicies sync.Once
 	policies     *state.Policies
 
 	mutex sync.Mutex
+	lists map[listKey]*listing
 	// unseen has the resources that could not be read, by reason.
 	unseen map[string]sets.Set[string]
-	// failures has the last error for each of those resources.
+	// failures has an error for each of those resources.
 	failures map[string]error
+}
+
+// listKey has an empty namespace for a list across all namespaces.
+type listKey struct {
+	kind      *state.Kind
+	namespace string
 }
 
 // listing is one kind, listed when it is first needed. The index is nil if that failed.
@@ -54,27 +62,25 @@ func NewReader(api *kube.Client) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{
-		api: api, client: c, lists: map[*state.Kind]*listing{}, unseen: map[string]sets.Set[string]{}, failures: map[string]error{},
-	}
-	for _, kind := range state.Kinds() {
-		r.lists[kind] = &listing{}
-	}
-	return r, nil
+	return &Reader{
+		api: api, client: c, lists: map[listKey]*listing{}, unseen: map[string]sets.Set[string]{}, failures: map[string]error{},
+	}, nil
 }
 
 // NewLister suits all clusters of a namespace, or of every one if that is empty: it lists each kind at most once.
-func NewLister(api *kube.Client, namespace string) (*Reader, error) {
+// If checked names namespaces, only those get cluster checks, and each is listed by itself.
+func NewLister(api *kube.Client, namespace string, checked ...string) (*Reader, error) {
 	r, err := NewReader(api)
 	if err != nil {
 		return nil, err
 	}
-	r.listsAll, r.namespace = true, namespace
+	r.listsAll, r.namespace, r.checked = true, namespace, checked
 	return r, nil
 }
 
 // Read implements state.Source.
 func (r *Reader) Read(ctx context.Context, q state.Query) *state.Snapshot {
+	q = q.Within(r.checked)
 	answer := func(kind *state.Kind) state.Set { return r.answer(ctx, kind, q) }
 	if q.NoPolicies {
 		return inParallel(q.Kinds(), answer)
@@ -99,9 +105,13 @@ func (r *Reader) answer(ctx context.Context, kind *state.Kind, q state.Query) st
 		r.note(kind.Resource.Resource, err)
 		return set
 	}
-	l := r.lists[kind]
+	key := listKey{kind, kind.Scope(r.namespace)}
+	if len(r.checked) > 0 {
+		key.namespace = kind.Scope(q.Namespace)
+	}
+	l := r.listingOf(key)
 	l.once.Do(func() {
-		index, err := r.list(ctx, kind, q)
+		index, err := r.list(ctx, key, q)
 		r.note(kind.Resource.Resource, err)
 		if err == nil {
 			l.index = index
@@ -113,7 +123,17 @@ func (r *Reader) answer(ctx context.Context, kind *state.Kind, q state.Query) st
 	return l.index.Answer(kind, q)
 }
 
-func (r *Reader) list(ctx context.Context, kind *state.Kind, q state.Query) (state.Index, error) {
+func (r *Reader) listingOf(key listKey) *listing {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.lists[key] == nil {
+		r.lists[key] = &listing{}
+	}
+	return r.lists[key]
+}
+
+func (r *Reader) list(ctx context.Context, key listKey, q state.Query) (state.Index, error) {
+	kind := key.kind
 	ctx, cancel := r.limit(ctx, listTimeout)
 	defer cancel()
 	if kind == state.Namespaces.Kind && r.namespace != "" {
@@ -126,7 +146,7 @@ func (r *Reader) list(ctx context.Context, kind *state.Kind, q state.Query) (sta
 		selector = memberLabel
 	}
 	index := state.Index{}
-	_, err := r.client.eachObject(ctx, kind.Resource, kind.Scope(r.namespace), selector, func(object metav1.Object) error {
+	_, err := r.client.eachObject(ctx, kind.Resource, key.namespace, selector, func(object metav1.Object) error {
 		if matters(object) {
 			index.Put(kind.Trim(object))
 		}
@@ -161,14 +181,17 @@ func (r *Reader) note(resource string, err error) {
 		r.unseen[reason] = sets.New[string]()
 	}
 	r.unseen[reason].Insert(resource)
-	r.failures[resource] = err
+	// A missing right in one namespace must not hide an outage in another.
+	if r.failures[resource] == nil || !apierrors.IsForbidden(err) {
+		r.failures[resource] = err
+	}
 }
 
-// Failure returns the last error in reading a kind, or nil.
-func (r *Reader) Failure(kind *state.Kind) error {
+// Failures returns an error for each resource that could not be read.
+func (r *Reader) Failures() map[string]error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.failures[kind.Resource.Resource]
+	return maps.Clone(r.failures)
 }
 
 // Unseen says what the reads so far wanted and did not get. Each note completes "could not see".

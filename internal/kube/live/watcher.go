@@ -29,10 +29,13 @@ type Watcher struct {
 	limits   *tenantLimits
 	mirrors  map[*state.Kind]*mirror
 	domain   string
+	// namespaces are those with cluster checks. Empty means all.
+	namespaces []string
 }
 
-// NewWatcher makes no request before Run. domain is the DNS domain of Services, or empty.
-func NewWatcher(config *rest.Config, domain string) (*Watcher, error) {
+// NewWatcher makes no request before Run. domain is the DNS domain of Services, or empty. If namespaces are given,
+// only those get cluster checks.
+func NewWatcher(config *rest.Config, domain string, namespaces ...string) (*Watcher, error) {
 	config = rest.CopyConfig(config)
 	// A timeout for all requests would cut every watch.
 	config.Timeout = 0
@@ -48,7 +51,7 @@ func NewWatcher(config *rest.Config, domain string) (*Watcher, error) {
 	}, []string{"resource", "reason"})
 	w := &Watcher{
 		Collector: failures, failures: failures, client: c, limits: newTenantLimits(),
-		mirrors: map[*state.Kind]*mirror{}, domain: domain,
+		mirrors: map[*state.Kind]*mirror{}, domain: domain, namespaces: namespaces,
 	}
 	for _, kind := range mirrored {
 		w.mirrors[kind] = newMirror(kind, c)
@@ -79,6 +82,7 @@ func (w *Watcher) Run(ctx context.Context) {
 // Read implements state.Source. It takes at most Deadline, and half of the time that the request has left.
 // The snapshot counts towards its namespace's share of the memory until the request's context ends.
 func (w *Watcher) Read(request context.Context, q state.Query) *state.Snapshot {
+	q = q.Within(w.namespaces)
 	limit := Deadline
 	if end, ok := request.Deadline(); ok {
 		limit = min(limit, time.Until(end)/2)

@@ -40,6 +40,8 @@ type Asker struct {
 	forbidden sets.Set[string]
 	// unseen has the first reason for each thing that could not be read.
 	unseen map[string]string
+	// failure is the first error in listing pods, other than a missing right.
+	failure error
 }
 
 // NewAsker makes no request yet.
@@ -65,9 +67,10 @@ func (a *Asker) Ask(ctx context.Context, target ensemble.Target) *ensemble.Ensem
 		look, err := a.look(ctx, target)
 		if err != nil {
 			a.note(whatMembersSay, err)
+			a.noteFailure(err)
 			return nil
 		}
-		if look.IsCalm() {
+		if look.IsStable() {
 			return look
 		}
 		if looks = append(looks, look); len(looks) == maxLooks {
@@ -211,6 +214,21 @@ func (a *Asker) Unseen() (notes []string) {
 		notes = append(notes, what+": "+a.unseen[what])
 	}
 	return notes
+}
+
+func (a *Asker) noteFailure(err error) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.failure == nil && !apierrors.IsForbidden(err) {
+		a.failure = fmt.Errorf("cannot list a cluster's pods: %w", err)
+	}
+}
+
+// Failure returns an error that has kept a whole ensemble from being asked and that a retry may fix, or nil.
+func (a *Asker) Failure() error {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.failure
 }
 
 // IsForbidden reports whether the user lacks the right to forward a port.

@@ -55,7 +55,7 @@ func TestASoundEnsembleIsAskedOnceAndOnlyRead(t *testing.T) {
 	if requests := fmt.Sprint(sets.List(sets.New(seen.Requests...))); requests != "[GET pods GET portforward POST portforward]" {
 		t.Errorf("it requested %s", requests)
 	}
-	if lists := count(seen.Requests, "GET pods"); lists != 1 || e.OtherLooks != nil {
+	if lists := count(seen.Requests, "GET pods"); lists != 1 || e.OtherSamples != nil {
 		t.Errorf("it looked %d times", lists)
 	}
 }

@@ -96,7 +96,7 @@ func (m *Migration) migrate(ctx context.Context, definition *conversion.CRD) err
 
 func (m *Migration) describe(ctx context.Context, definition *conversion.CRD) error {
 	count := 0
-	err := m.Client.EachMetadataPage(ctx, resourceOf(definition, m.To), func(page []metav1.PartialObjectMetadata) error {
+	err := m.Client.EachMetadataPage(ctx, resourceOf(definition, m.To), metav1.NamespaceAll, func(page []metav1.PartialObjectMetadata) error {
 		count += len(page)
 		return nil
 	})

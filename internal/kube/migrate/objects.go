@@ -32,7 +32,7 @@ func (m *Migration) eachObject(
 	ctx context.Context, resource schema.GroupVersionResource, verb string, task objectTask,
 ) (int64, error) {
 	var total int64
-	err := m.Client.EachMetadataPage(ctx, resource, func(page []metav1.PartialObjectMetadata) error {
+	err := m.Client.EachMetadataPage(ctx, resource, metav1.NamespaceAll, func(page []metav1.PartialObjectMetadata) error {
 		done, err := task.onPage(ctx, page)
 		if done > 0 {
 			total += done

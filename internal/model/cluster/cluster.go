@@ -4,17 +4,14 @@ package cluster
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster/decoding"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/helm"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
@@ -35,66 +32,39 @@ type Cluster struct {
 	State *state.Snapshot
 	// Ensemble is what the running members say, or nil. Only commands ask them.
 	Ensemble *ensemble.Ensemble
-	// IsManifest is set if the object comes from a file, which someone may apply again and again.
-	IsManifest bool
-	// MayUseHelm4 is set if Helm 4 applies the object, or may.
-	MayUseHelm4 bool
-	// Allow has the rules that a command line lifts for this cluster.
-	Allow []string
-	// Operator is the one whose CRD is at hand.
+	// Operator is the installed operator, as its CRD identifies it.
 	Operator operator.Variant
-	// CRDIsUnprotected is set if that CRD is known to lack the label that refuses its deletion.
-	CRDIsUnprotected bool
 	// Image is what is known about the members' image.
 	Image images.Image
-	// AddedSolrACLs names the ACL fields that this write adds to the SolrCloud for which the cluster is made.
-	AddedSolrACLs []string
 	// SolrSpelling is nil unless the cluster is made for a SolrCloud that Helm 4 may apply.
 	SolrSpelling *Spelling
 	// LeavesToOperator marks the parts of the image that neither the spec nor the webhook's default names.
 	LeavesToOperator struct{ Repository, Tag bool }
 
-	// Audit is nil unless a stored cluster is being audited.
-	Audit *Audit
-
-	// These are worked out on first use.
-	sections             rawjson.Object
-	children             *operator.Children
-	problems             *children.Problems
-	member               *zookeeper.Member
-	statefulSet          *appsv1.StatefulSet
-	sentPod, admittedPod *corev1.Pod
-	replacesMembers      *bool
+	// The remaining fields are computed on first use. member depends on Image, and admittedPod on State.
+	*derived
+	member      *zookeeper.Member
+	admittedPod *corev1.Pod
 }
 
-// Audit is what an audit knows beyond the object's spec and status.
-type Audit struct {
-	Time time.Time
-	// ObjectMeta is the stored one, whole.
-	metav1.ObjectMeta
-	// OnlyHealth asks how the cluster is doing, and not whether its spec would be admitted.
-	OnlyHealth bool
+// derived caches what is the same for every copy of a Cluster.
+type derived struct {
+	sections        rawjson.Object
+	children        *operator.Children
+	problems        *children.Problems
+	statefulSet     *appsv1.StatefulSet
+	sentPod         *corev1.Pod
+	replacesMembers *bool
 }
-
-// WantsOnlyHealth is false for nil.
-func (a *Audit) WantsOnlyHealth() bool { return a != nil && a.OnlyHealth }
 
 var specField, statusField = fieldpath.Parse("spec"), fieldpath.Parse("status")
-
-// Update is a change from Old to the embedded cluster.
-type Update struct {
-	*Cluster
-	Old *Cluster
-	// Helm is nil unless Helm sends the update.
-	Helm *helm.Update
-}
 
 // New decodes a v1beta1 object, and applies the operator's defaults. Nil yields nil.
 func New(object *rawjson.Resource) *Cluster {
 	if object == nil {
 		return nil
 	}
-	c := &Cluster{Object: decoding.Decode(object), Raw: object}
+	c := &Cluster{Object: decoding.Decode(object), Raw: object, derived: &derived{}}
 	c.Written = c.Spec
 	if c.Spec.Persistence != nil {
 		c.Written.Persistence = new(*c.Spec.Persistence)
@@ -169,11 +139,25 @@ func (c *Cluster) IsSilentWithoutQuorum() bool {
 	return c.Image.NettyNeedsQuorum() && c.Member().UsesNetty()
 }
 
-// OnImage returns a copy of the cluster that is judged as if its members ran another image.
-func (c *Cluster) OnImage(image images.Image) *Cluster {
-	moved := *c
-	moved.Image, moved.member = image, nil
-	return &moved
+// WithImage returns a copy of the cluster whose members run another image.
+func (c *Cluster) WithImage(image images.Image) *Cluster {
+	copied := *c
+	copied.Image, copied.member = image, nil
+	return &copied
+}
+
+// WithState returns a copy of the cluster in another state.
+func (c *Cluster) WithState(snapshot *state.Snapshot) *Cluster {
+	copied := *c
+	copied.State, copied.admittedPod = snapshot, nil
+	return &copied
+}
+
+// WithEnsemble returns a copy of the cluster with other answers from its members.
+func (c *Cluster) WithEnsemble(answers *ensemble.Ensemble) *Cluster {
+	copied := *c
+	copied.Ensemble = answers
+	return &copied
 }
 
 // IsEphemeral reports whether the members have no PVCs.

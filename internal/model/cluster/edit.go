@@ -72,13 +72,6 @@ func (c *Cluster) servicesByName() map[string]*corev1.Service {
 	return services
 }
 
-// Deletion is the deletion of a stored cluster.
-type Deletion struct {
-	*Cluster
-	// OrphansChildren is set if the request leaves the StatefulSet and its pods running.
-	OrphansChildren bool
-}
-
 // Edit returns the deletion as the operator will meet it.
 func (d Deletion) Edit() operator.Edit {
 	edit := operator.Edit{Old: d.stage()}

@@ -66,7 +66,7 @@ func (c *Cluster) OutdatedMembers() []*ensemble.Member {
 	if sts == nil || sts.Status.UpdateRevision == "" {
 		return nil
 	}
-	return c.Ensemble.Those(func(m *ensemble.Member) bool { return m.Pod.Revision != sts.Status.UpdateRevision })
+	return c.Ensemble.Filter(func(m *ensemble.Member) bool { return m.Pod.Revision != sts.Status.UpdateRevision })
 }
 
 // staleChild names a child other than the StatefulSet that is known to be missing or behind the spec, or returns "".

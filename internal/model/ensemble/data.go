@@ -15,28 +15,28 @@ func differ(a, b *Member) bool {
 	return a.Zxid.epoch() == b.Zxid.epoch() && difference > znodesPerTransaction*between
 }
 
-// Stray is a member whose data differs from that of another, which has more znodes.
-type Stray struct {
+// Divergence is a member whose data differs from that of another, which has more znodes.
+type Divergence struct {
 	*Member
 	Fuller *Member
 }
 
-// Strays returns the members of a working ensemble that lack znodes which another has.
-func (e *Ensemble) Strays() (strays []Stray) {
+// Divergences returns the members of a working ensemble that lack znodes which another has.
+func (e *Ensemble) Divergences() (strays []Divergence) {
 	if !e.Works() {
 		return nil
 	}
-	serving := e.Those((*Member).Serves)
+	serving := e.Filter((*Member).Serves)
 	for _, m := range serving {
 		if at := slices.IndexFunc(serving, func(other *Member) bool { return other.Znodes > m.Znodes && differ(m, other) }); at >= 0 {
-			strays = append(strays, Stray{m, serving[at]})
+			strays = append(strays, Divergence{m, serving[at]})
 		}
 	}
 	return strays
 }
 
-// Laggards returns the members of a working ensemble that are far behind its leader. In a busy ensemble that passes.
-func (e *Ensemble) Laggards() []*Member {
+// Lagging returns the members of a working ensemble that are far behind its leader. In a busy ensemble that passes.
+func (e *Ensemble) Lagging() []*Member {
 	const far = 1000
 	sides := e.Sides()
 	if len(sides) != 1 || sides[0][0].Role != Leader {
@@ -45,15 +45,15 @@ func (e *Ensemble) Laggards() []*Member {
 	latest := sides[0][0].Zxid
 	// After an election a member keeps its last zxid until the next write.
 	epochStart := Zxid(latest.epoch()) << 32
-	return e.Those(func(m *Member) bool { return m.Serves() && max(m.Zxid, epochStart)+far < latest })
+	return e.Filter(func(m *Member) bool { return m.Serves() && max(m.Zxid, epochStart)+far < latest })
 }
 
 // OthersHoldData reports whether a member's disk can go: without it a majority of the voters are Ready and serve, and
 // none of them lacks what any member has.
 func (e *Ensemble) OthersHoldData(member *Member) bool {
-	voters, strays, laggards := e.Voters(), e.Strays(), e.Laggards()
-	holders := e.Those(func(m *Member) bool {
-		isStray := slices.ContainsFunc(strays, func(stray Stray) bool { return stray.Member == m })
+	voters, strays, laggards := e.Voters(), e.Divergences(), e.Lagging()
+	holders := e.Filter(func(m *Member) bool {
+		isStray := slices.ContainsFunc(strays, func(stray Divergence) bool { return stray.Member == m })
 		return m != member && m.Serves() && m.Pod.IsReady && !m.Pod.IsTerminating() && slices.Contains(voters, m.ID) &&
 			!isStray && !slices.Contains(laggards, m)
 	})

@@ -56,8 +56,8 @@ type Ensemble struct {
 	Time time.Time
 	// Members has the pods that exist, by ordinal.
 	Members []*Member
-	// OtherLooks were taken some seconds apart from this one. Only what every look shows is more than passing.
-	OtherLooks []*Ensemble
+	// OtherSamples were taken some seconds apart from this one. Only what every look shows is more than passing.
+	OtherSamples []*Ensemble
 
 	// firstID is that of the pod with ordinal 0. It is 1, unless the variable OFFSET of Adobe's images shifts it.
 	firstID int
@@ -94,7 +94,7 @@ func Best(looks []*Ensemble) *Ensemble {
 			best = *look
 		}
 	}
-	best.OtherLooks = slices.DeleteFunc(slices.Clone(looks), func(look *Ensemble) bool { return look.Time.Equal(best.Time) })
+	best.OtherSamples = slices.DeleteFunc(slices.Clone(looks), func(look *Ensemble) bool { return look.Time.Equal(best.Time) })
 	return &best
 }
 
@@ -125,8 +125,8 @@ func (e *Ensemble) Member(id int) *Member {
 	return nil
 }
 
-// Those returns the members that a function picks.
-func (e *Ensemble) Those(picks func(*Member) bool) []*Member {
+// Filter returns the members that a function picks.
+func (e *Ensemble) Filter(picks func(*Member) bool) []*Member {
 	return slices.DeleteFunc(slices.Clone(e.Members), func(m *Member) bool { return !picks(m) })
 }
 
@@ -142,7 +142,7 @@ func (e *Ensemble) IsSplit() bool { return len(e.Sides()) > 1 }
 // ServesNobody reports whether it is known that no client is served: no member does, and those that could not be
 // asked are too few for a quorum.
 func (e *Ensemble) ServesNobody() bool {
-	unknown := e.Those(func(m *Member) bool { return m.Role == Unknown })
+	unknown := e.Filter(func(m *Member) bool { return m.Role == Unknown })
 	return len(e.Sides()) == 0 && !zookeeper.HasQuorum(len(unknown), len(e.Members))
 }
 
@@ -160,15 +160,15 @@ const SettlingTime = 90 * time.Second
 // IsSettled reports whether no pod has changed within SettlingTime.
 func (e *Ensemble) IsSettled() bool { return e.Time.Sub(e.LastChange()) > SettlingTime }
 
-// IsCalm reports whether one look is enough: nothing in it could be either a fault or a moment in an election or in a
+// IsStable reports whether one look is enough: nothing in it could be either a fault or a moment in an election or in a
 // change of the membership.
-func (e *Ensemble) IsCalm() bool {
+func (e *Ensemble) IsStable() bool {
 	if e.IsSplit() || slices.ContainsFunc(e.Members, func(m *Member) bool { return m.HasAnswered() && !m.Serves() }) {
 		return false
 	}
 	voters := e.Voters()
 	votersArePods := slices.EqualFunc(voters, e.Members, func(id int, m *Member) bool { return id == m.ID })
-	return (voters == nil || votersArePods) && len(e.Strays()) == 0 && len(e.Laggards()) == 0
+	return (voters == nil || votersArePods) && len(e.Divergences()) == 0 && len(e.Lagging()) == 0
 }
 
 // Names returns the members' names.

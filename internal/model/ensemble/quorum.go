@@ -6,9 +6,9 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 )
 
-// Spokesman returns the member whose word on the membership counts: the leader, or else another that serves. It is nil
+// Representative returns the member whose word on the membership counts: the leader, or else another that serves. It is nil
 // unless the ensemble works and one of them has told.
-func (e *Ensemble) Spokesman() *Member {
+func (e *Ensemble) Representative() *Member {
 	if sides := e.Sides(); len(sides) == 1 {
 		if at := slices.IndexFunc(sides[0], func(m *Member) bool { return m.Voters != nil }); at >= 0 {
 			return sides[0][at]
@@ -19,7 +19,7 @@ func (e *Ensemble) Spokesman() *Member {
 
 // Voters returns the IDs of the servers that count towards a quorum, or nil if those are unknown.
 func (e *Ensemble) Voters() []int {
-	if spokesman := e.Spokesman(); spokesman != nil {
+	if spokesman := e.Representative(); spokesman != nil {
 		return spokesman.Voters
 	}
 	return nil
@@ -30,7 +30,7 @@ type Quorum struct{ Up, Down, Unknown []int }
 
 // Quorum is zero if the voters are unknown.
 func (e *Ensemble) Quorum() (q Quorum) {
-	spokesman := e.Spokesman()
+	spokesman := e.Representative()
 	if spokesman == nil {
 		return q
 	}

@@ -11,10 +11,10 @@ type Side []*Member
 
 // Sides groups the members that serve.
 func (e *Ensemble) Sides() (sides []Side) {
-	for _, leader := range e.Those(func(m *Member) bool { return m.Role == Leader }) {
+	for _, leader := range e.Filter(func(m *Member) bool { return m.Role == Leader }) {
 		sides = append(sides, Side{leader})
 	}
-	for _, m := range e.Those(func(m *Member) bool { return m.Serves() && m.Role != Leader }) {
+	for _, m := range e.Filter(func(m *Member) bool { return m.Serves() && m.Role != Leader }) {
 		if at := sideOf(m, sides); at >= 0 {
 			sides[at] = append(sides[at], m)
 		} else {

@@ -27,14 +27,14 @@ import (
 type Cluster struct {
 	// JSON is in v1beta1. Old is the cluster that it updates, or nil.
 	JSON, Old []byte
+	// StoredAllow is the allow annotation of the stored cluster.
+	StoredAllow string
+	// WithholdsPVCEdit is set if the SolrCloud changes a PVC field that Solr never copies to an existing cluster.
+	WithholdsPVCEdit bool
 
 	cloud *Cloud
 	// before is the old cluster with its defaults, or nil on a create.
 	before, after *v1beta1.ZookeeperCluster
-	// ownAllow is the allow annotation of the stored cluster.
-	ownAllow string
-	// withholdsPVCEdit is set if the SolrCloud changes a PVC field that Solr never copies to an existing cluster.
-	withholdsPVCEdit bool
 }
 
 // Cluster returns what Solr's operator would create or, if stored is the JSON of a v1beta1 cluster, would make of that.
@@ -63,8 +63,8 @@ func (c *Cloud) Cluster(stored []byte) (*Cluster, error) {
 	}
 	metadata = metadata.With(labels, "labels")
 	if allow := rawjson.String(c.metadata.Get("annotations", api.AllowAnnotation)); allow != "" &&
-		allow != derived.ownAllow {
-		metadata = metadata.With(quoted(strings.TrimPrefix(derived.ownAllow+","+allow, ",")),
+		allow != derived.StoredAllow {
+		metadata = metadata.With(quoted(strings.TrimPrefix(derived.StoredAllow+","+allow, ",")),
 			"annotations", api.AllowAnnotation)
 	}
 	derived.JSON = clusterJSON(metadata, derived.asWritten(spec), nil)
@@ -76,7 +76,7 @@ func (d *Cluster) update(old *rawjson.Resource) {
 	decoded := decoding.Decode(old)
 	decoded.Labels, _ = decodeLabels(old.Metadata.Get("labels"))
 	decoded.WithDefaults()
-	d.before, d.ownAllow = &decoded.ZookeeperCluster, decoded.Metadata.Allow
+	d.before, d.StoredAllow = &decoded.ZookeeperCluster, decoded.Metadata.Allow
 	updated := d.before.DeepCopy()
 	if !util.CopyZookeeperClusterFields(d.after, updated, logr.Discard()) {
 		// Solr also copies a removed kubeDomain, but that change alone does not make it write.

@@ -163,3 +163,11 @@ func (d *Cluster) changesInheritedLabel() bool {
 		return !written && (had != has || oldValue != newValue)
 	})
 }
+
+// WithinProvided shortens a path below the provided block to start there. It leaves any other path alone.
+func WithinProvided(path fieldpath.Path) fieldpath.Path {
+	if rest, ok := path.Cut(Provided); ok && len(rest) > 0 {
+		return rest
+	}
+	return path
+}

@@ -1,6 +1,7 @@
 package solr_test
 
 import (
+	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -40,8 +41,11 @@ func review(t *testing.T, before, manifest string) validation.Findings {
 	if before != "" {
 		stored = derive(t, before, nil).JSON
 	}
-	cluster := derive(t, manifest, stored)
-	return cluster.Translate(admissiontest.Review(t, admissiontest.Reviewer(t, rules.All()), cluster.JSON, cluster.Old))
+	encoded, err := yaml.YAMLToJSON([]byte("{apiVersion: " + solr.APIVersion + ", " + strings.TrimPrefix(manifest, "{")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return admissiontest.Review(t, admissiontest.Reviewer(t, rules.All()), encoded, stored)
 }
 
 func TestFindingsAreAtTheSolrCloudsFields(t *testing.T) {
@@ -49,7 +53,7 @@ func TestFindingsAreAtTheSolrCloudsFields(t *testing.T) {
 	const disk, smallDisk = "{persistence: {spec: {resources: {requests: {storage: 9Gi}}}}}", "{persistence: {}}"
 	for name, c := range (admissiontest.Cases{
 		"defaults":        {Object: "{metadata: {name: search}}"},
-		"Solr's fields":   {Object: "{metadata: {name: a}, spec: {replicas: x, y: 1, dataStorage: 3, zookeeperRef: {provided: {acl: 1}}}}"},
+		"Solr's fields":   {Object: "{metadata: {name: a}, spec: {replicas: x, y: 1, dataStorage: 3, zookeeperRef: {provided: {adminServerService: 1}}}}"},
 		"even":            {Object: cloud("{replicas: 4}"), Want: "warn even-ensemble" + at + ".replicas"},
 		"zero":            {Object: cloud("{config: {tickTime: 0}}"), Want: "warn zero-replaced" + at + ".config.tickTime"},
 		"long name":       {Object: "{metadata: {name: a234567890123456789012345678901}}", Want: "deny child-refused metadata.name"},

@@ -33,7 +33,7 @@ func (d *Cluster) asWritten(generated jsontext.Value) jsontext.Value {
 	r.restoreZeros()
 	if persistence := c.zookeeper().Persistence; persistence != nil {
 		r.restorePVC(&persistence.PersistentVolumeClaimSpec)
-		d.withholdsPVCEdit = r.restoreWithheld(&persistence.PersistentVolumeClaimSpec,
+		d.WithholdsPVCEdit = r.restoreWithheld(&persistence.PersistentVolumeClaimSpec,
 			&d.after.Spec.Persistence.PersistentVolumeClaimSpec)
 		if string(persistence.VolumeReclaimPolicy) != string(d.after.Spec.Persistence.VolumeReclaimPolicy) {
 			r.restore("persistence", "reclaimPolicy")

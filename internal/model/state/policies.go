@@ -40,6 +40,10 @@ func NewPolicies() *Policies {
 
 // AddDefinition applies the defaults that a manifest lacks, and replaces a policy of the same name.
 func (p *Policies) AddDefinition(added *admissionregistrationv1.ValidatingAdmissionPolicy) {
+	if _, isForMonitor := added.Labels[api.ProbeLabel]; isForMonitor {
+		// It applies only to the monitor's ServiceAccount, which stores nothing.
+		return
+	}
 	judgesWrites := func(rule admissionregistrationv1.NamedRuleWithOperations) bool {
 		return !slices.Equal(rule.Operations, []admissionregistrationv1.OperationType{admissionregistrationv1.Delete})
 	}

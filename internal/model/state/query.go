@@ -110,6 +110,17 @@ func (q Query) DeletionQuery() Query {
 	return q
 }
 
+// Within limits the cluster checks to some namespaces. An empty list sets no limit. In any other namespace, the query
+// asks only for what decides severities.
+func (q Query) Within(namespaces []string) Query {
+	if len(namespaces) == 0 || q.IsEmpty() || slices.Contains(namespaces, q.Namespace) {
+		return q
+	}
+	limited := NamespaceQuery(q.Namespace)
+	limited.NoPolicies, limited.Helm = q.NoPolicies, q.Helm
+	return limited
+}
+
 // HealthQuery returns the part of a cluster's query that tells how it is doing.
 func (q Query) HealthQuery() Query {
 	isIdle := func(kind *Kind) bool {

@@ -167,9 +167,9 @@ func reasonFor(f validation.Finding) string {
 	switch {
 	case f.Severity == validation.Deny:
 		return reasonDenied
-	case f.LiftedBy == validation.LiftedByWarnOnly:
+	case f.DowngradedBy == validation.DowngradedByWarnOnly:
 		return reasonWouldBeDenied
-	case f.LiftedBy != "":
+	case f.DowngradedBy != "":
 		return reasonExempted
 	default:
 		return reasonWarned

@@ -17,9 +17,9 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-func finding(id string, severity validation.Severity, by validation.Lifter) validation.Finding {
+func finding(id string, severity validation.Severity, by validation.Downgrade) validation.Finding {
 	return validation.Finding{
-		Rule: &validation.Rule{ID: id}, Severity: severity, LiftedBy: by, Field: fieldpath.Parse("spec"),
+		Rule: &validation.Rule{ID: id}, Severity: severity, DowngradedBy: by, Field: fieldpath.Parse("spec"),
 		Problem: phrase.Of("%s", strings.Repeat("é", 5000)),
 	}
 }
@@ -30,8 +30,8 @@ func TestNotes(t *testing.T) {
 		many = append(many, finding(fmt.Sprint("rule-", i), validation.Warn, ""))
 	}
 	lifted := validation.Findings{
-		finding("a", validation.Warn, validation.LiftedByWarnOnly), finding("b", validation.Warn, validation.LiftedByNamespace),
-		finding("c", validation.Warn, validation.LiftedByAnnotation), many[0], many[0],
+		finding("a", validation.Warn, validation.DowngradedByWarnOnly), finding("b", validation.Warn, validation.DowngradedByNamespace),
+		finding("c", validation.Warn, validation.DowngradedByAnnotation), many[0], many[0],
 	}
 	for _, c := range []struct {
 		findings   validation.Findings

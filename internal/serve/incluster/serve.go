@@ -50,7 +50,7 @@ func Serve(ctx context.Context, client *kube.Client, hooks *serve.Hooks, options
 	group.Go(func() error { return keeper.Run(ctx) })
 	group.Go(func() error { return serve.New(hooks, options.Server).Run(ctx) })
 	err = group.Wait()
-	if options.ManageCRD && !keeper.StoodBack() {
+	if options.ManageCRD && !keeper.HasYielded() {
 		slog.Info("stopped: unless v2alpha1 was retired, the CRD still converts through this Service",
 			"remedy", crd.BeforeUninstall)
 	}

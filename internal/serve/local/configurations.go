@@ -13,7 +13,6 @@ const (
 	hookSuffix        = ".local.webhook." + api.Group
 
 	ignoreLabel = "webhook.zookeeper.pravega.io/ignore"
-	probeLabel  = "webhook.zookeeper.pravega.io/probe"
 
 	timeoutSeconds         int32 = 5
 	deletionTimeoutSeconds int32 = 2
@@ -129,7 +128,7 @@ func (c configurations) narrowToProbe() {
 	}
 }
 
-func probeLabels() map[string]string { return map[string]string{probeLabel: "true"} }
+func probeLabels() map[string]string { return map[string]string{api.ProbeLabel: "true"} }
 
 func onClusters(operations ...registrationv1.OperationType) []registrationv1.RuleWithOperations {
 	return []registrationv1.RuleWithOperations{{

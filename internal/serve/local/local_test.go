@@ -10,6 +10,7 @@ import (
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 	clienttesting "k8s.io/client-go/testing"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
@@ -71,7 +72,7 @@ func TestTrialIsReplaced(t *testing.T) {
 		objects.PrependReactor("create", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 			probe := action.(clienttesting.CreateAction).GetObject().(*unstructured.Unstructured)
 			arrived := test.plain
-			if probe.GetLabels()[probeLabel] != "" {
+			if probe.GetLabels()[api.ProbeLabel] != "" {
 				arrived = test.labelled
 			}
 			total.mutate += arrived.mutate

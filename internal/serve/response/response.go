@@ -49,6 +49,11 @@ func Line(f validation.Finding, limit int) string {
 	if whole := line() + rule; len(whole) <= limit {
 		return whole
 	}
+	if f.Docs != "" {
+		// A URL is no use if it is cut, and the procedure's path may still fit.
+		f.Docs = ""
+		return Line(f, limit)
+	}
 	// The remedy itself says more than the name of its procedure.
 	procedure := f.Procedure
 	f.Procedure = ""
@@ -72,7 +77,7 @@ func Line(f validation.Finding, limit int) string {
 		} else {
 			f.Remedy, f.Command = phrase.Of(`see "webhook rules %s"`, f.Rule.ID), ""
 			if procedure != "" {
-				f.Remedy = phrase.Of("see %s", procedure.Link())
+				f.Remedy = phrase.Of("see %s", f.Docs.Link(procedure))
 			}
 		}
 	}

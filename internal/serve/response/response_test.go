@@ -82,16 +82,16 @@ func TestNoAnswerHasTheWordsThatFluxDeletesOn(t *testing.T) {
 func TestALiftedWarningKeepsItsNoticeCommandAndRule(t *testing.T) {
 	const command = "kubectl delete -n team-a pvc/data-zk-3 pod/zk-3"
 	rule := &validation.Rule{ID: "scale-down-without-quorum"}
-	for _, by := range []validation.Lifter{validation.LiftedByWarnOnly, validation.LiftedByNamespace, validation.LiftedByAnnotation} {
+	for _, by := range []validation.Downgrade{validation.DowngradedByWarnOnly, validation.DowngradedByNamespace, validation.DowngradedByAnnotation} {
 		for _, notes := range [][]phrase.Phrase{nil, {phrase.Of("the allow annotation cannot lift this rule")}} {
 			for pathLength := 1; pathLength < 300; pathLength += 7 {
 				for words := 0; words < 300; words += 7 {
 					warning := response.Warning(validation.Finding{
-						Rule: rule, LiftedBy: by, Field: fieldpath.Parse("spec.labels").Key(strings.Repeat("k", pathLength)),
+						Rule: rule, DowngradedBy: by, Field: fieldpath.Parse("spec.labels").Key(strings.Repeat("k", pathLength)),
 						Problem: phrase.Of("%s", strings.Repeat("w", words)), Remedy: phrase.Of("run"), Command: command, Notes: notes,
 					})
 					commandIsCut := strings.Contains(warning, "kubectl") && !strings.Contains(warning, ": run: "+command+" #")
-					notice := validation.Finding{LiftedBy: by}.Message()
+					notice := validation.Finding{DowngradedBy: by}.Message()
 					isMarked := strings.Contains(warning, notice) && strings.HasSuffix(warning, " ["+rule.ID+"]")
 					if len(warning) > 256 || commandIsCut || !isMarked {
 						t.Fatalf("got %q", warning)

@@ -23,11 +23,11 @@ var unknownRule = &validation.Rule{
 			rule, err := found.Registry.Lookup(id)
 			switch {
 			case err != nil:
-				found.Add(allowField, "%s", err.Error()).RestsOn(id)
+				found.Add(allowField, "%s", err.Error()).DependsOn(id)
 				unknown++
 			case rule.AboutFiles:
 				found.Add(allowField, "%s is about files, so no annotation can allow it", rule.ID).
-					Fix("remove it here").RestsOn(id)
+					Fix("remove it here").DependsOn(id)
 				unknown++
 			}
 			if unknown == maxUnknownRules {

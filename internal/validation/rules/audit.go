@@ -21,14 +21,14 @@ import (
 // patience is how long a change may take before it counts as stuck. The operator gives a member as long to upgrade.
 const patience = 10 * time.Minute
 
-func isLongAgo(c *cluster.Cluster, when time.Time) bool { return c.Audit.Time.Sub(when) > patience }
+func isLongAgo(c cluster.Inspection, when time.Time) bool { return c.Time.Sub(when) > patience }
 
-func isBeingDeleted(c *cluster.Cluster) bool { return c.Audit.DeletionTimestamp != nil }
+func isBeingDeleted(c cluster.Inspection) bool { return c.Stored.DeletionTimestamp != nil }
 
 // isAtRest reports whether nobody has written to the cluster lately. It is false if no time is recorded.
-func isAtRest(c *cluster.Cluster) bool {
+func isAtRest(c cluster.Inspection) bool {
 	isRecent := func(write metav1.ManagedFieldsEntry) bool { return write.Time != nil && !isLongAgo(c, write.Time.Time) }
-	return len(c.Audit.ManagedFields) > 0 && !slices.ContainsFunc(c.Audit.ManagedFields, isRecent)
+	return len(c.Stored.ManagedFields) > 0 && !slices.ContainsFunc(c.Stored.ManagedFields, isRecent)
 }
 
 // clearStatus returns the command that removes a field of the status, which the operator then writes again.
@@ -37,7 +37,7 @@ func clearStatus(c *cluster.Cluster, field string) string {
 		"zk", c.Name, fmt.Sprintf(`--subresource=status --type=merge -p '{"status":{%q:null}}'`, field))
 }
 
-func findStrandedFinalizer(c *cluster.Cluster, found *validation.Collector) {
+func findStrandedFinalizer(c cluster.Inspection, found *validation.Collector) {
 	if !c.Metadata.HasOperatorFinalizer || c.IsPartial() {
 		return
 	}
@@ -49,9 +49,9 @@ func findStrandedFinalizer(c *cluster.Cluster, found *validation.Collector) {
 	case !deletesPVCs:
 		found.Add(at, "a deletion would hang, since the operator removes its finalizer only under reclaimPolicy Delete").
 			Fix("remove %s", decoding.OperatorFinalizer)
-	case isBeingDeleted(c) && isLongAgo(c, c.Audit.DeletionTimestamp.Time):
+	case isBeingDeleted(c) && isLongAgo(c, c.Stored.DeletionTimestamp.Time):
 		found.Add(at, "the deletion has waited for the operator's finalizer since %s",
-			c.Audit.DeletionTimestamp.UTC().Format(time.RFC3339)).
+			c.Stored.DeletionTimestamp.UTC().Format(time.RFC3339)).
 			Fix("see whether the operator runs, and what it logs")
 	}
 }
@@ -72,14 +72,14 @@ metadata: {name: zk}
 spec: {maxUnavailable: 1, selector: {matchLabels: {app: zk}}}`,
 }
 
-func findUnappliedSpec(c *cluster.Cluster, found *validation.Collector) {
+func findUnappliedSpec(c cluster.Inspection, found *validation.Collector) {
 	if isBeingDeleted(c) || c.IsPartial() {
 		return
 	}
-	findOldPDB(c, found)
+	findOldPDB(c.Cluster, found)
 	sts, known := c.LiveStatefulSet()
 	if sts != nil {
-		findOldStorage(c, sts, found)
+		findOldStorage(c.Cluster, sts, found)
 	}
 	switch {
 	case c.Status.IsClusterInUpgradeFailedState():
@@ -131,7 +131,7 @@ func findOldStorage(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validati
 	}
 }
 
-func findOldMembers(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validation.Collector) {
+func findOldMembers(c cluster.Inspection, sts *appsv1.StatefulSet, found *validation.Collector) {
 	size := *sts.Spec.Replicas
 	if size != c.Spec.Replicas && operator.HasNeverFormed(&c.ZookeeperCluster) {
 		found.Add(replicasField, "the StatefulSet still has %d members, and no edit arrives, since the operator cannot "+
@@ -158,4 +158,14 @@ func findOldMembers(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validati
 		found.Add(specField, "the StatefulSet still has the pods of an earlier spec").
 			Fix("%s", advice).Run(command)
 	}
+}
+
+// WebhookNotCalled is about the install, and not about a cluster, so package fleet reports it itself.
+var WebhookNotCalled = &validation.Rule{
+	ID: "webhook-not-called", Severity: validation.Warn, Procedure: reachTheWebhook,
+	Consequence: "The webhook is installed, but the API server does not call it. With failurePolicy Ignore every write is " +
+		"admitted unchecked, and with Fail every change of a spec is refused. Only an audit applies this rule, by sending a " +
+		"server-side dry run.",
+	Remedy:  "Fix the cause that the message names, and run webhook install-check.",
+	Example: "# A firewall keeps the API server from reaching the webhook's port.",
 }

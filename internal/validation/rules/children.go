@@ -40,7 +40,7 @@ var childRefused = &validation.Rule{
 		}
 		if problems.Untraced > 0 {
 			found.Add(specField, "Kubernetes finds still more faults, which were not traced").
-				Fix("fix these first").RestsOn(strconv.Itoa(problems.Untraced))
+				Fix("fix these first").DependsOn(strconv.Itoa(problems.Untraced))
 		}
 	},
 }
@@ -63,14 +63,14 @@ func setBasis(f *validation.Finding, c *cluster.Cluster, problem children.Proble
 	last := problem.Field.Last()
 	isKey := last.Bracketed && last.Name == problem.Value
 	if !isScalar || isKey {
-		f.RestsOn(problem.Value)
+		f.DependsOn(problem.Value)
 	}
 	// Only the detail says which limit a request is over.
 	detail := problem.Detail.String()
 	_, limit, isOverLimit := strings.Cut(detail, "equal to ")
 	switch {
 	case last.Name == "requests" && isOverLimit:
-		f.RestsOn(problem.Value, limit)
+		f.DependsOn(problem.Value, limit)
 	case problem.Type == field.ErrorTypeDuplicate, detail == "must be unique":
 		f.BetweenItems()
 	case problem.Type != field.ErrorTypeNotFound && !isKey:

@@ -131,7 +131,7 @@ func checkLimit(limit numericSetting, tick int, found *validation.Collector) {
 		if defaultInitLimit*tick <= unworkableInitMillis {
 			f.HiddenBy(at)
 		} else {
-			f.RestsOn(strconv.Itoa(product))
+			f.DependsOn(strconv.Itoa(product))
 		}
 	case !fitsJavaInt(product):
 		f := found.Add(at, "%d ticks of %d overflow a Java int, so no quorum would form", limit.value, tick).
@@ -139,7 +139,7 @@ func checkLimit(limit numericSetting, tick int, found *validation.Collector) {
 		if !fitsJavaInt(limit.value * defaultTick) {
 			f.HiddenBy(tickField)
 		} else {
-			f.RestsOn(strconv.Itoa(product))
+			f.DependsOn(strconv.Itoa(product))
 		}
 	}
 }
@@ -177,7 +177,7 @@ var sessionTimeouts = &validation.Rule{
 				Fix("lower this, or set a higher maximum").HiddenBy(tickField, maxField)
 		default:
 			f = found.Add(minField, "%d is above maxSessionTimeout (%d), so ZooKeeper would exit", shortest, longest).
-				Fix("lower this, or raise the maximum").RestsOn(strconv.Itoa(shortest), strconv.Itoa(longest))
+				Fix("lower this, or raise the maximum").DependsOn(strconv.Itoa(shortest), strconv.Itoa(longest))
 		}
 		// Unless one is -1, the tick decides only which of the two gets the blame.
 		if config.MinSessionTimeout != -1 && config.MaxSessionTimeout != -1 {

@@ -86,7 +86,7 @@ var configReread = &validation.Rule{
 			switch {
 			case other >= 0:
 				found.Add(entryField(s), "ZooKeeper reads this as setting %s", keyName(entryField(s), s.Read[other])).
-					Fix("write one plain key and one line for each entry").RestsOn(s.Read[other].Key).HiddenBy(entryField(s))
+					Fix("write one plain key and one line for each entry").DependsOn(s.Read[other].Key).HiddenBy(entryField(s))
 			case s.Err == nil && strings.Contains(s.Value, `\`):
 				found.Add(entryField(s), "Java reads backslashes as escapes, and the start script rewrites them on a restart").
 					Fix("avoid them")
@@ -95,7 +95,7 @@ var configReread = &validation.Rule{
 		for at, p := range properties(c) {
 			if isMiswrittenBoolean(p) && !c.Image.HasZooKeeperFrom(parsesStrictly) {
 				found.Add(at, "ZooKeeper 3.6 reads this as false, and later versions exit on it").
-					Fix("%s", writeBoolean).RestsOn(p.Key, p.Value)
+					Fix("%s", writeBoolean).DependsOn(p.Key, p.Value)
 			}
 		}
 	},
@@ -117,10 +117,10 @@ var configOverridden = &validation.Rule{
 			winner, written := valueIn(own, p.Key)
 			if p.Key == "dynamicConfigFile" {
 				found.Add(at, "the readiness probe reads this line and the operator's own, so a restarted member would never turn Ready").
-					Fix("remove it").RestsOn(p.Key, p.Value)
+					Fix("remove it").DependsOn(p.Key, p.Value)
 			} else if written && winner != p.Value {
 				found.Add(at, "this is ignored, since the operator writes %s=%s after it", p.Key, winner).
-					Fix("%s", overrideAdvice(c, p.Key)).RestsOn(p.Key, p.Value)
+					Fix("%s", overrideAdvice(c, p.Key)).DependsOn(p.Key, p.Value)
 			}
 		}
 	},
@@ -167,10 +167,10 @@ var configNeedsImage = &validation.Rule{
 			switch {
 			case p.Key == "serverCnxnFactory" && p.Value != nettyFactory && p.Value != nioFactory:
 				found.Add(at, "ZooKeeper exits unless the image adds this class").
-					Fix("for TLS write %s%s", nettyFactory, andAnImageForNetty(c)).RestsOn(p.Key, p.Value)
+					Fix("for TLS write %s%s", nettyFactory, andAnImageForNetty(c)).DependsOn(p.Key, p.Value)
 			case p.Key == "secureClientPort" && p.Value != "0" && !hasNetty():
 				found.Add(at, "the default connection factory has no TLS, so ZooKeeper would exit").
-					Fix("add serverCnxnFactory: %s%s", nettyFactory, andAnImageForNetty(c)).RestsOn(p.Key)
+					Fix("add serverCnxnFactory: %s%s", nettyFactory, andAnImageForNetty(c)).DependsOn(p.Key)
 			}
 		}
 		checkPasswordPaths(c, found)
@@ -214,7 +214,7 @@ func checkPasswordPaths(c *cluster.Cluster, found *validation.Collector) {
 		}
 		if at, _, set := settingOf(c, key); set && c.Member().Lacks(store+".password") {
 			found.Add(at, "this image's ZooKeeper ignores passwordPath, and opens the store with an empty password").
-				Fix("set %s.password, or use an image with ZooKeeper 3.8", store).RestsOn(key)
+				Fix("set %s.password, or use an image with ZooKeeper 3.8", store).DependsOn(key)
 		}
 	}
 }
@@ -247,7 +247,7 @@ var configNeedsJVM = &validation.Rule{
 			}
 			key, _ := ownKey(at, p)
 			found.Add(at, "this does nothing in zoo.cfg").
-				Fix("move it to SERVER_JVMFLAGS in %s, as -D%s=VALUE", envField, cmp.Or(key, "KEY")).RestsOn(p.Key)
+				Fix("move it to SERVER_JVMFLAGS in %s, as -D%s=VALUE", envField, cmp.Or(key, "KEY")).DependsOn(p.Key)
 		}
 	},
 }

@@ -71,7 +71,7 @@ var configFatal = &validation.Rule{
 
 func reportFatal(at fieldpath.Path, p zookeeper.Property, remedy phrase.Phrase, found *validation.Collector) *validation.Finding {
 	return found.Add(at, "ZooKeeper would exit on this value for %s", keyName(at, p)).
-		Fix("%s", remedy).RestsOn(p.Key, p.Value)
+		Fix("%s", remedy).DependsOn(p.Key, p.Value)
 }
 
 var writeBoolean = phrase.Of(`write "true" or "false"`)

@@ -115,7 +115,7 @@ var protectionIncomplete = &validation.Rule{
 	Example: "metadata: {labels: {" + api.ProtectLabel + `: "true"}}` + "\n# Neither its namespace nor the CRD has the label.",
 }
 
-func findWaysAroundProtection(c *cluster.Cluster, found *validation.Collector) {
+func findWaysAroundProtection(c cluster.Inspection, found *validation.Collector) {
 	p, at := c.Protection(), protectLabelField
 	switch {
 	case isBeingDeleted(c):
@@ -128,9 +128,9 @@ func findWaysAroundProtection(c *cluster.Cluster, found *validation.Collector) {
 	}
 	if p.IsUnenforced {
 		found.Add(at, "no ValidatingAdmissionPolicy enforces the label %s, so the cluster can still be deleted", protect).
-			Fix("install the webhook, with its deletion protection on").RestsOn("policy")
+			Fix("install the webhook, with its deletion protection on").DependsOn("policy")
 	}
-	owners := c.Audit.OwnerReferences
+	owners := c.Stored.OwnerReferences
 	isSolrCloud := func(owner metav1.OwnerReference) bool { return owner.Kind == solr.Kind }
 	if namespace, _ := state.Namespaces.Get(c.State, c.Namespace); namespace != nil && !p.OnNamespace {
 		with := "its namespace"
@@ -138,14 +138,14 @@ func findWaysAroundProtection(c *cluster.Cluster, found *validation.Collector) {
 			with += " or its SolrCloud"
 		}
 		found.Add(at, "the cluster is protected, but can still be deleted with %s", with).
-			Fix("protect the namespace too").Run("kubectl label namespace " + c.Namespace + " --overwrite " + protect).RestsOn("namespace")
+			Fix("protect the namespace too").Run("kubectl label namespace " + c.Namespace + " --overwrite " + protect).DependsOn("namespace")
 	}
 	if c.CRDIsUnprotected {
 		found.Add(at, "the cluster is protected, but can still be deleted with the CRD, as by uninstalling the operator").
-			Fix("protect the CRD too").Run("kubectl label crd " + api.CRDName + " --overwrite " + protect).RestsOn("CRD")
+			Fix("protect the CRD too").Run("kubectl label crd " + api.CRDName + " --overwrite " + protect).DependsOn("CRD")
 	}
 	if len(owners) > 0 && !slices.ContainsFunc(owners, isSolrCloud) {
 		found.Add(at, "the cluster is protected, but can still be deleted with its owner, the %s %s, which the label does not guard",
-			plaintext.Quote(owners[0].Kind), plaintext.Quote(owners[0].Name)).RestsOn("owner")
+			plaintext.Quote(owners[0].Kind), plaintext.Quote(owners[0].Name)).DependsOn("owner")
 	}
 }

@@ -46,22 +46,22 @@ var fileNotMounted = &validation.Rule{
 			}
 			if at, file, set := settingOf(c, key); set && isMissing(c, file) {
 				found.Add(at, "no volume holds the file of %s, so TLS would fail", key).
-					Fix("%s", mountIt).RestsOn(key, file)
+					Fix("%s", mountIt).DependsOn(key, file)
 			}
 		}
 		if option, set := member.JVM.Property(jaasProperty); set && isMissing(c, strings.TrimPrefix(option.Value(), "=")) {
 			found.Add(variableField(option.Index), "no volume holds the JAAS file, so ZooKeeper would exit").
-				Fix("%s", mountIt).RestsOn(option.Text)
+				Fix("%s", mountIt).DependsOn(option.Text)
 		}
 		for _, option := range member.JVM {
 			if agent := option.AgentFile(); isMissing(c, agent) {
 				found.Add(variableField(option.Index), "no volume holds the Java agent, so the JVM would exit").
-					Fix("%s", mountIt).RestsOn(agent)
+					Fix("%s", mountIt).DependsOn(agent)
 			}
 			if log := option.LogFile(); cannotBeCreated(c, log) {
 				found.Add(variableField(option.Index),
 					"the JVM's log is in a folder that does not exist or cannot be written, so it would exit").
-					Fix("write it directly in /data or /tmp").RestsOn(log)
+					Fix("write it directly in /data or /tmp").DependsOn(log)
 			}
 		}
 	},

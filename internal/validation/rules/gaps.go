@@ -22,9 +22,9 @@ var undecodable = &validation.Rule{
 			if gap.Cause == decoding.Undecodable {
 				f := found.Add(gap.Field, "%s cannot decode %s, and would stop reconciling every %s",
 					theOperator, shown(gap), clusterKind).
-					Fix("write %s (it was not judged further)", gap.Detail).RestsOn(gap.Content)
+					Fix("write %s (it was not judged further)", gap.Detail).DependsOn(gap.Content)
 				f.StopsOperator = true
-				if c.Audit != nil && len(gap.Field) > 1 && gap.Field.HasPrefix(statusField) {
+				if found.IsInspection && len(gap.Field) > 1 && gap.Field.HasPrefix(statusField) {
 					f.Fix("no edit of the manifest reaches the status, so run").Run(clearStatus(c, gap.Field[1].Name))
 				}
 			}
@@ -53,10 +53,10 @@ var tooLarge = &validation.Rule{
 			switch {
 			case gap.Cause == decoding.EndlessQuantity:
 				found.Add(gap.Field, "%s is out of all range, and parsing it would hang %s", shown(gap), theOperator).
-					Fix("write %s (it was not judged further)", gap.Detail).RestsOn(gap.Content).StopsOperator = true
+					Fix("write %s (it was not judged further)", gap.Detail).DependsOn(gap.Content).StopsOperator = true
 			case gap.Cause == decoding.TooLarge && gap.Field.HasPrefix(specField):
 				found.Add(gap.Field, "%s", gap.Detail).
-					Fix("make it smaller").RestsOn(gap.Content).StopsOperator = gap.Unread
+					Fix("make it smaller").DependsOn(gap.Content).StopsOperator = gap.Unread
 			}
 		}
 	},
@@ -75,10 +75,10 @@ var notJudged = &validation.Rule{
 			case !gap.Field.HasPrefix(specField):
 			case gap.Cause == decoding.TooLarge:
 				found.Add(gap.Field, "%s", gap.Detail).
-					Fix("make it smaller").RestsOn(gap.Content)
+					Fix("make it smaller").DependsOn(gap.Content)
 			default:
 				found.Add(gap.Field, "%s cannot be read, so it was not judged", shown(gap)).
-					Fix("write %s", gap.Detail).RestsOn(gap.Content)
+					Fix("write %s", gap.Detail).DependsOn(gap.Content)
 			}
 		}
 	},

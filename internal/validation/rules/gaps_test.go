@@ -94,7 +94,7 @@ func FuzzRules(f *testing.F) {
 		}
 		// Padding makes the update differ in its bytes, and in nothing else.
 		padded := fixtures.WithSpec(slices.Concat([]byte("{ "), spec[1:]))
-		request := &admission.Request{Object: admissiontest.Resource(t, padded), Old: admissiontest.Resource(t, object)}
+		request := &admission.Write{Object: admissiontest.Resource(t, padded), Old: admissiontest.Resource(t, object)}
 		verdict, err := all.Validate(t.Context(), request)
 		findings := verdict.Findings
 		if err != nil || findings.Denied() {

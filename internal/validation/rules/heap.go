@@ -43,7 +43,7 @@ var heapInvalid = &validation.Rule{
 				at, advice = at.Parent().Child("valueFrom"), advice+", where this gives the limit in another unit"
 			}
 			f := found.Add(at, "the JVM would refuse this heap size and exit").
-				Fix("%s", advice).RestsOn(size.Text)
+				Fix("%s", advice).DependsOn(size.Text)
 			assumeImageIf(size.Variable == zookeeper.HeapVariable, c, f)
 		}
 		jvm := c.Member().JVM
@@ -73,11 +73,11 @@ func initialAboveLargest(initial, largest zookeeper.HeapSize, found *validation.
 	if largest.IsImages() {
 		return found.Add(at, "an initial heap of %dMi is above the maximum of %sMi that the start script passes, so the "+
 			"JVM would exit", needed, zookeeper.DefaultHeapMiB).
-			Fix(`set %s to "%d" too`, zookeeper.HeapVariable, needed).RestsOn(initial.Text).HiddenBy(envField)
+			Fix(`set %s to "%d" too`, zookeeper.HeapVariable, needed).DependsOn(initial.Text).HiddenBy(envField)
 	}
 	return found.Add(at, "an initial heap of %dMi is above the maximum of %dMi from %s, so the JVM would exit",
 		needed, largest.Bytes/mebibyte, largest.Variable).
-		Fix("lower this, or raise that").RestsOn(initial.Text, largest.Text)
+		Fix("lower this, or raise that").DependsOn(initial.Text, largest.Text)
 }
 
 var heapOverLimit = &validation.Rule{
@@ -105,7 +105,7 @@ var heapOverLimit = &validation.Rule{
 		found.Add(limitsField.Key("memory"), "%s of %dMi does not fit in %s, so a busy member gets killed",
 			heap, largest.Bytes/mebibyte, describeLimit(c, corev1.ResourceMemory)).
 			Fix("raise the limit, or %s to about %d megabytes", advice, heapFor(int64(bytes)/mebibyte, c.Member().JVM)).
-			RestsOn(largest.Text, limit.String()).HiddenBy(envField)
+			DependsOn(largest.Text, limit.String()).HiddenBy(envField)
 	},
 }
 
@@ -126,7 +126,7 @@ var heapVariableIgnored = &validation.Rule{
 		if !slices.ContainsFunc(c.Spec.Pod.Env, usesIt) {
 			found.Add(envField.Index(heap.Index), "this image ignores %s, and sizes the heap by the container's memory",
 				zookeeper.HeapVariable).
-				Fix("remove it, and set a memory limit, or -Xmx in SERVER_JVMFLAGS").RestsOn(heap.Value)
+				Fix("remove it, and set a memory limit, or -Xmx in SERVER_JVMFLAGS").DependsOn(heap.Value)
 		}
 	},
 }
@@ -144,7 +144,7 @@ var heapUnbounded = &validation.Rule{
 		if share.IsImages() && !isSized && jvm.IsWhole() && new(effectiveResources(c).Limits).Memory().IsZero() {
 			found.Add(limitsField.Key("memory"), "each member may take %s%% of its node's memory, because this image sizes the "+
 				"heap by the memory limit", share.Value()).
-				Fix("set a limit, such as 2Gi").RestsOn()
+				Fix("set a limit, such as 2Gi").DependsOn()
 		}
 	},
 }

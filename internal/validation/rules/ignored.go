@@ -29,7 +29,7 @@ var zeroReplaced = &validation.Rule{
 			if setting.name == "maxClientCnxns" || setting.name == "autoPurgePurgeInterval" {
 				advice = "write -1 to turn it off"
 			}
-			found.Add(configField.Child(setting.name), problem, defaulted[i].value).Fix("%s", advice).RestsOn("0")
+			found.Add(configField.Child(setting.name), problem, defaulted[i].value).Fix("%s", advice).DependsOn("0")
 		}
 		if c.Written.Pod.TerminationGracePeriodSeconds == 0 && c.Has("pod", "terminationGracePeriodSeconds") {
 			found.Add(podField.Child("terminationGracePeriodSeconds"), problem, v1beta1.DefaultTerminationGracePeriod).

@@ -30,7 +30,7 @@ var jvmOptionInvalid = &validation.Rule{
 		strict := isStrict(jvm)
 		for _, option := range jvm {
 			if problem, remedy := optionFault(option, strict); problem != "" {
-				f := found.Add(variableField(option.Index), "%s", problem).Fix("%s", remedy).RestsOn(option.Text)
+				f := found.Add(variableField(option.Index), "%s", problem).Fix("%s", remedy).DependsOn(option.Text)
 				assumeImageIf(option.Variable == zookeeper.HeapVariable, c, f)
 			}
 		}
@@ -107,13 +107,13 @@ func checkCollectors(c *cluster.Cluster, found *validation.Collector) {
 	if chosen[0].IsImages() {
 		f := found.Add(variableField(chosen[1].Index), "the image turns on %s, and the JVM would exit on %s beside it",
 			first.Name, second.Name).
-			Fix("add -XX:-%s to SERVER_JVMFLAGS, or remove this", first.Name).RestsOn(first.Name, second.Name)
+			Fix("add -XX:-%s to SERVER_JVMFLAGS, or remove this", first.Name).DependsOn(first.Name, second.Name)
 		assumeImageIf(true, c, f)
 		return
 	}
 	last, _ := jvm.Last(chosen[0].Text, chosen[1].Text)
 	found.Add(variableField(last.Index), "the JVM would exit on two garbage collectors, %s and %s", first.Name, second.Name).
-		Fix("keep one").RestsOn(first.Name, second.Name).BetweenItems()
+		Fix("keep one").DependsOn(first.Name, second.Name).BetweenItems()
 }
 
 // mayClash is false for a collector that the image's Java lacks, which is reported as that. Where only some of the Javas
@@ -150,7 +150,7 @@ func checkMaxBuffer(jvm zookeeper.CommandLine, found *validation.Collector) {
 	if option, bytes, known := jvm.MaxBuffer(); known && bytes < minJuteBuffer {
 		found.Add(variableField(option.Index),
 			"jute.maxbuffer is in bytes, so ZooKeeper would drop every request over %d bytes", bytes).
-			Fix("write one such as 8388608").RestsOn(option.Text)
+			Fix("write one such as 8388608").DependsOn(option.Text)
 	}
 }
 

@@ -109,13 +109,13 @@ func (r refusedOption) report(found *validation.Collector) {
 	switch {
 	case r.properForm != "":
 		found.Add(at, "the JVM would refuse this form of %s and exit", r.name).
-			Fix("write %s", describeForm(zookeeper.XX{Name: r.name}, r.properForm)).RestsOn(r.Text)
+			Fix("write %s", describeForm(zookeeper.XX{Name: r.name}, r.properForm)).DependsOn(r.Text)
 	case r.lock != "":
 		found.Add(at, "in %s, %s is %s, so the JVM would exit", describeJavas(r.javas), r.name, strings.ToLower(r.lock)).
-			Fix("write -XX:+Unlock%sVMOptions before it", r.lock).RestsOn(r.name)
+			Fix("write -XX:+Unlock%sVMOptions before it", r.lock).DependsOn(r.name)
 	default:
 		found.Add(at, "there is no %s in %s, so the JVM would exit", r.name, describeJavas(r.javas)).
-			Fix("remove it").RestsOn(r.name)
+			Fix("remove it").DependsOn(r.name)
 	}
 }
 
@@ -161,11 +161,11 @@ func checkUnlistedOptions(c *cluster.Cluster, found *validation.Collector) {
 		switch at := variableField(option.Index); {
 		case meant.Name != "" && c.Image.Every(func(r *images.Release) bool { return meant.On(r.Java).Exists() }):
 			found.Add(at, "the JVM exits on an option that it does not know, and %s looks like a typo", quote(xx.Name)).
-				Fix("write %s", meant.Name).RestsOn(xx.Name)
+				Fix("write %s", meant.Name).DependsOn(xx.Name)
 		case c.Image.Release != nil:
 			found.Add(at, "%s is not among the options of %s, so the JVM would exit", quote(xx.Name),
 				describeJavas(c.Image.Javas())).
-				Fix("remove it").RestsOn(xx.Name)
+				Fix("remove it").DependsOn(xx.Name)
 		}
 	}
 }
@@ -175,6 +175,6 @@ func checkShenandoah(c *cluster.Cluster, found *validation.Collector) {
 	if jvm.IsOn("UseShenandoahGC") && c.Image.Every(func(r *images.Release) bool { return r.HasOraclesJava }) {
 		option, _ := jvm.Last("-XX:+UseShenandoahGC")
 		found.Add(variableField(option.Index), "this image has Oracle's Java, which lacks Shenandoah, so the JVM would exit").
-			Fix("remove it").RestsOn("UseShenandoahGC")
+			Fix("remove it").DependsOn("UseShenandoahGC")
 	}
 }

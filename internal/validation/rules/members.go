@@ -15,10 +15,10 @@ import (
 var membersField = statusField.Child("members")
 
 // onMembers makes an audit's check of one that needs the members' answers.
-func onMembers(check func(*cluster.Cluster, *ensemble.Ensemble, *validation.Collector)) func(*cluster.Cluster, *validation.Collector) {
-	return func(c *cluster.Cluster, found *validation.Collector) {
+func onMembers(check func(*cluster.Cluster, *ensemble.Ensemble, *validation.Collector)) func(cluster.Inspection, *validation.Collector) {
+	return func(c cluster.Inspection, found *validation.Collector) {
 		if c.Ensemble != nil && !isBeingDeleted(c) {
-			check(c, c.Ensemble, found)
+			check(c.Cluster, c.Ensemble, found)
 		}
 	}
 }

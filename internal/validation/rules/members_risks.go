@@ -30,7 +30,7 @@ func findFullDisks(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.C
 	const nearlyFull = 0.8
 	// Most of the current log is empty.
 	reserved := float64(c.Spec.Conf.PreAllocSize) * 1024
-	full := e.Those(func(m *ensemble.Member) bool {
+	full := e.Filter(func(m *ensemble.Member) bool {
 		size := diskSize(c, m)
 		return size != nil && !size.IsZero() && float64(m.BytesOnPVC)-reserved >= nearlyFull*size.AsApproximateFloat64()
 	})
@@ -87,7 +87,7 @@ func findClientsAtLimit(_ *cluster.Cluster, e *ensemble.Ensemble, found *validat
 	for address, members := range refusers {
 		found.Add(configField.Child("maxClientCnxns"), "%s has reached the limit of %d connections on %s, and gets no more there",
 			address, members[0].Settings["maxClientCnxns"], namesOf(members)).
-			Fix("unless that client leaks connections, raise this and restart the members").RestsOn(address.String())
+			Fix("unless that client leaks connections, raise this and restart the members").DependsOn(address.String())
 	}
 }
 
@@ -107,7 +107,7 @@ func findCrowdedNode(c *cluster.Cluster, e *ensemble.Ensemble, found *validation
 		return
 	}
 	byNode := map[string][]*ensemble.Member{}
-	for _, m := range e.Those(func(m *ensemble.Member) bool { return m.Pod.Node != "" && slices.Contains(e.Voters(), m.ID) }) {
+	for _, m := range e.Filter(func(m *ensemble.Member) bool { return m.Pod.Node != "" && slices.Contains(e.Voters(), m.ID) }) {
 		byNode[m.Pod.Node] = append(byNode[m.Pod.Node], m)
 	}
 	nodes := slices.DeleteFunc(newPlacement(update).usableNodes(), func(node *corev1.Node) bool { return node.Spec.Unschedulable })
@@ -119,7 +119,7 @@ func findCrowdedNode(c *cluster.Cluster, e *ensemble.Ensemble, found *validation
 			continue
 		}
 		f := found.Add(podField.Child("affinity"), "%s run on the node %s, whose loss would end the quorum", namesOf(together), node).
-			RestsOn(node)
+			DependsOn(node)
 		switch last := together[len(together)-1]; {
 		case len(nodes) < needed:
 			f.Fix("spread the members over %d nodes, of which they can use only %d so far", needed, len(nodes))

@@ -25,8 +25,8 @@ func findIdleMembers(c *cluster.Cluster, e *ensemble.Ensemble, found *validation
 	if len(e.Sides()) == 0 || !e.IsSettled() {
 		return
 	}
-	for _, m := range e.Those(func(m *ensemble.Member) bool { return m.Pod.IsReady && m.HasAnswered() && !m.Serves() }) {
-		f := found.Add(membersField, "%s is Ready and serves nobody, though the Service sends it clients", m.Name).RestsOn(m.Name)
+	for _, m := range e.Filter(func(m *ensemble.Member) bool { return m.Pod.IsReady && m.HasAnswered() && !m.Serves() }) {
+		f := found.Add(membersField, "%s is Ready and serves nobody, though the Service sends it clients", m.Name).DependsOn(m.Name)
 		switch voters := e.Voters(); {
 		case m.Pod.Log.Cause == ensemble.RecordTooLarge:
 			f.Fix("its log says %q, so %s", ensemble.RecordTooLarge, raiseMaxBuffer(m))
@@ -37,7 +37,7 @@ func findIdleMembers(c *cluster.Cluster, e *ensemble.Ensemble, found *validation
 			f.Fix("see in its log what it cannot reach").Run(showLog(c, m))
 		case c.IsEphemeral():
 			f.Fix("make the leader send a whole snapshot, and replace the pod, which loses only its own copy of the data").
-				Run(flushCommitLog(c, e.Spokesman()) + "; " + deleteDisks(c, m))
+				Run(flushCommitLog(c, e.Representative()) + "; " + deleteDisks(c, m))
 		default:
 			f.Fix("replace its pod, and read its log if that does not help").Run(c.Kubectl("delete", "pod", m.Name))
 		}
@@ -55,10 +55,10 @@ var dataDiffers = &validation.Rule{
 }
 
 func findDifferentData(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
-	strays := e.Strays()
+	strays := e.Divergences()
 	for _, stray := range strays {
 		f := found.Add(membersField, "%s has %d znodes at zxid %s, and %s has %d at %s",
-			stray.Name, stray.Znodes, stray.Zxid, stray.Fuller.Name, stray.Fuller.Znodes, stray.Fuller.Zxid).RestsOn(stray.Name)
+			stray.Name, stray.Znodes, stray.Zxid, stray.Fuller.Name, stray.Fuller.Znodes, stray.Fuller.Zxid).DependsOn(stray.Name)
 		if e.OthersHoldData(stray.Member) {
 			f.Fix("make the leader send a whole snapshot, and empty the member, which loses any znode that only it has").
 				Run(flushCommitLog(c, stray.Fuller) + "; " + deleteDisks(c, stray.Member))
@@ -66,13 +66,13 @@ func findDifferentData(c *cluster.Cluster, e *ensemble.Ensemble, found *validati
 			f.Fix("no majority is known to have the data, so restart nothing until you have backed it up from %s", stray.Fuller.Name)
 		}
 	}
-	for _, m := range e.Laggards() {
-		if slices.ContainsFunc(strays, func(stray ensemble.Stray) bool { return stray.Member == m }) {
+	for _, m := range e.Lagging() {
+		if slices.ContainsFunc(strays, func(stray ensemble.Divergence) bool { return stray.Member == m }) {
 			continue
 		}
 		// With the zxid as its basis, the finding counts only if the member stands still from one look to the next.
 		found.Add(membersField, "%s has stopped at zxid %s, far behind the leader", m.Name, m.Zxid).
-			Fix("see in its log why it does not follow").Run(showLog(c, m)).RestsOn(m.Name, m.Zxid.String())
+			Fix("see in its log why it does not follow").Run(showLog(c, m)).DependsOn(m.Name, m.Zxid.String())
 	}
 }
 
@@ -102,7 +102,7 @@ func findOldSettings(c *cluster.Cluster, e *ensemble.Ensemble, found *validation
 		"maxClientCnxns":    config.MaxClientCnxns,
 		"minSessionTimeout": config.MinSessionTimeout, "maxSessionTimeout": config.MaxSessionTimeout,
 	} {
-		stale := e.Those(func(m *ensemble.Member) bool {
+		stale := e.Filter(func(m *ensemble.Member) bool {
 			running, isKnown := m.Settings[key]
 			return isKnown && running != int64(wanted) && !m.Pod.IsTerminating()
 		})

@@ -29,27 +29,27 @@ var memberStalled = &validation.Rule{
   conditions: [{type: PodsReady, status: "False", lastTransitionTime: "2020-01-01T00:00:00Z"}]`,
 }
 
-func findStalledMembers(c *cluster.Cluster, found *validation.Collector) {
+func findStalledMembers(c cluster.Inspection, found *validation.Collector) {
 	e := c.Ensemble
 	switch {
 	case isBeingDeleted(c):
 	case e == nil || len(e.Members) == 0:
 		findStalledStart(c, found)
 	default:
-		for _, m := range e.Those(func(m *ensemble.Member) bool { return isStalled(c, m) }) {
-			reportStalled(c, m, found)
+		for _, m := range e.Filter(func(m *ensemble.Member) bool { return isStalled(c.Cluster, m) }) {
+			reportStalled(c.Cluster, m, found)
 		}
 		findMissingPod(c, e, found)
 	}
 }
 
 // findStalledStart goes by the status alone. With no member Ready it is no-quorum that speaks.
-func findStalledStart(c *cluster.Cluster, found *validation.Collector) {
-	_, ready := headcount(c)
+func findStalledStart(c cluster.Inspection, found *validation.Collector) {
+	_, ready := headcount(c.Cluster)
 	if c.Status.MetaRootCreated || c.Status.CurrentVersion != "" || ready == 0 || ready >= int(c.Spec.Replicas) {
 		return
 	}
-	since := c.Audit.CreationTimestamp.Time
+	since := c.Stored.CreationTimestamp.Time
 	if sts, _ := c.LiveStatefulSet(); sts != nil {
 		since = sts.CreationTimestamp.Time
 	}
@@ -84,14 +84,14 @@ func reportStalled(c *cluster.Cluster, m *ensemble.Member, found *validation.Col
 	pod, describe := &m.Pod, c.Kubectl("describe", "pod", m.Name)
 	if pod.IsTerminating() {
 		found.Add(membersField, "%s should have been gone by %s, and is still terminating", m.Name, pod.Deadline.UTC().Format(time.RFC3339)).
-			Fix("see whether its node is down").Run(describe).RestsOn(m.Name)
+			Fix("see whether its node is down").Run(describe).DependsOn(m.Name)
 		return
 	}
 	cause := cmp.Or(pod.Obstacle, "its readiness probe does not pass")
 	if pod.Log.Cause != "" {
 		cause += fmt.Sprintf(", and its log says %q", pod.Log.Cause)
 	}
-	f := found.Add(membersField, "%s does not become Ready, which holds up every start and roll: %s", m.Name, cause).RestsOn(m.Name)
+	f := found.Add(membersField, "%s does not become Ready, which holds up every start and roll: %s", m.Name, cause).DependsOn(m.Name)
 	const thenDelete = `, and run "webhook status" again to see which pods to delete`
 	switch outdated := podsToReplace(c, m); {
 	case pod.Log.Cause == ensemble.NotInPeerList && c.Ensemble.OthersHoldData(m):
@@ -159,11 +159,11 @@ var memberKilled = &validation.Rule{
 }
 
 func findKilledMembers(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
-	for _, m := range e.Those(func(m *ensemble.Member) bool {
+	for _, m := range e.Filter(func(m *ensemble.Member) bool {
 		return m.Pod.Kills.Recur(e.Time) && !m.Pod.IsTerminating() && !isStalled(c, m)
 	}) {
 		report := func(how string) *validation.Finding {
-			return found.Add(membersField, "%s has restarted %d times, and was last killed %s", m.Name, m.Pod.Kills.Restarts, how).RestsOn(m.Name)
+			return found.Add(membersField, "%s has restarted %d times, and was last killed %s", m.Name, m.Pod.Kills.Restarts, how).DependsOn(m.Name)
 		}
 		switch {
 		case m.Pod.Kills.ForMemory:
@@ -177,7 +177,7 @@ func findKilledMembers(c *cluster.Cluster, e *ensemble.Ensemble, found *validati
 }
 
 // findMissingPod is for a pod that the API server refuses, such as for a quota.
-func findMissingPod(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
+func findMissingPod(c cluster.Inspection, e *ensemble.Ensemble, found *validation.Collector) {
 	// A pod's deletion makes the operator write the status, so the cluster is not at rest while one is being replaced.
 	sts, _ := c.LiveStatefulSet()
 	if sts == nil || len(e.Members) >= min(int(*sts.Spec.Replicas), c.Members()) ||
@@ -190,6 +190,6 @@ func findMissingPod(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.
 	}
 	if e.Member(id) == nil {
 		found.Add(membersField, "the StatefulSet does not create the pod %s", e.NameOf(id)).
-			Fix("see why in its events").Run(c.Kubectl("describe", "sts", c.Name)).RestsOn(e.NameOf(id))
+			Fix("see why in its events").Run(c.Kubectl("describe", "sts", c.Name)).DependsOn(e.NameOf(id))
 	}
 }

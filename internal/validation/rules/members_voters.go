@@ -17,7 +17,7 @@ import (
 
 // zookeeperStart.sh gives member 0 a membership of its own if its disk is empty and no other member is Ready.
 var splitBrain = &validation.Rule{
-	ID: "split-brain", Severity: validation.Warn, Procedure: mendSplitBrain, Audit: onMembers(findSplitBrain),
+	ID: "split-brain", Severity: validation.Warn, Procedure: recoverFromSplitBrain, Audit: onMembers(findSplitBrain),
 	Consequence: "There are two ensembles behind one Service, and each client gets the data of whichever it reaches. " +
 		"Member 0 founds one of its own if it starts on an empty disk while no other member is Ready. Every pod is Ready.",
 	Remedy: "While the side with the data is Ready, delete the PVCs and the pods of the other side. What was written to " +
@@ -37,7 +37,7 @@ func findSplitBrain(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.
 	problem := phrase.Of("%d ensembles take clients apart from each other: %s", len(sides), strings.Join(described, "; "))
 
 	keep := ensemble.SideWithData(sides)
-	others := e.Those(func(m *ensemble.Member) bool { return m.Serves() && !slices.Contains(keep, m) })
+	others := e.Filter(func(m *ensemble.Member) bool { return m.Serves() && !slices.Contains(keep, m) })
 	switch {
 	case keep == nil:
 		found.Add(membersField, "%s; each has data of its own", problem).
@@ -74,7 +74,7 @@ func leftoverVoters(c *cluster.Cluster) (ids []string) {
 }
 
 func removeVoters(c *cluster.Cluster, ids []string) string {
-	return zkCliOn(c, c.Ensemble.Spokesman().Name, "reconfig -remove "+strings.Join(ids, ","))
+	return zkCliOn(c, c.Ensemble.Representative().Name, "reconfig -remove "+strings.Join(ids, ","))
 }
 
 func findLeftoverVoters(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
@@ -85,7 +85,7 @@ func findLeftoverVoters(c *cluster.Cluster, e *ensemble.Ensemble, found *validat
 	voters := len(e.Voters())
 	found.Add(replicasField, "the membership still has server.%s, for which there is no pod, so it takes %d of %d voters to serve",
 		strings.Join(ids, " and server."), voters/2+1, voters).
-		Fix("while they do, run").Run(removeVoters(c, ids)).RestsOn(ids...)
+		Fix("while they do, run").Run(removeVoters(c, ids)).DependsOn(ids...)
 }
 
 // zookeeperReady.sh promotes a joining member by removing it as an observer, and adding it as a participant.
@@ -98,7 +98,7 @@ var memberNotVoting = &validation.Rule{
 }
 
 func findNonVoters(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
-	spokesman := e.Spokesman()
+	spokesman := e.Representative()
 	if spokesman == nil {
 		return
 	}
@@ -116,7 +116,7 @@ func findNonVoters(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.C
 			command = zkCliOn(c, spokesman.Name, "reconfig -remove "+strconv.Itoa(m.ID)) + " && sleep 5 && " + command
 		}
 		found.Add(membersField, "%s %s, so it adds nothing to the quorum", m.Name, problem).
-			Fix("make it a voter").Run(command).RestsOn(m.Name)
+			Fix("make it a voter").Run(command).DependsOn(m.Name)
 	}
 }
 
@@ -139,7 +139,7 @@ var editTakesQuorum = &validation.Rule{
 }
 
 func findQuorumTaken(u cluster.Update, found *validation.Collector) {
-	if u.Old == nil || u.Ensemble == nil || u.Ensemble.Spokesman() == nil {
+	if u.Old == nil || u.Ensemble == nil || u.Ensemble.Representative() == nil {
 		return
 	}
 	d := u.Departure()
@@ -158,10 +158,9 @@ func findQuorumTaken(u cluster.Update, found *validation.Collector) {
 	default:
 		return
 	}
-	running := *u.Old
-	running.State, running.Ensemble = u.State, u.Ensemble
-	if ids := leftoverVoters(&running); len(ids) > 0 {
-		f.Fix("first remove the voters that have no pod").Run(removeVoters(&running, ids))
+	running := u.Old.WithState(u.State).WithEnsemble(u.Ensemble)
+	if ids := leftoverVoters(running); len(ids) > 0 {
+		f.Fix("first remove the voters that have no pod").Run(removeVoters(running, ids))
 	} else {
 		f.Fix(`first get every member serving and voting: "webhook status" says how`)
 	}

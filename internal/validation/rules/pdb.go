@@ -27,7 +27,7 @@ var budgetRisksQuorum = &validation.Rule{
 		if safe := safeEvictions(c); c.Spec.MaxUnavailableReplicas > safe {
 			found.Add(maxUnavailableField, "a node drain may evict %d of %d members at once, which takes the quorum",
 				c.Spec.MaxUnavailableReplicas, c.Spec.Replicas).
-				Fix("write %d", safe).RestsOn(fmt.Sprint(c.Spec.MaxUnavailableReplicas, safe))
+				Fix("write %d", safe).DependsOn(fmt.Sprint(c.Spec.MaxUnavailableReplicas, safe))
 		}
 	},
 }
@@ -40,7 +40,7 @@ var budgetBelowOne = &validation.Rule{
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if written := c.Written.MaxUnavailableReplicas; written < 1 && c.Has("maxUnavailableReplicas") {
 			found.Add(maxUnavailableField, "%d becomes 1, so a node drain can still evict one member", written).
-				Fix("write 1 or more").RestsOn(fmt.Sprint(written))
+				Fix("write 1 or more").DependsOn(fmt.Sprint(written))
 		}
 	},
 }

@@ -81,7 +81,7 @@ var portInUse = &validation.Rule{
 				found.Add(at.Child("ports").Index(i), "ZooKeeper's port %q is %d too, so this container or %s would fail",
 					name, port.ContainerPort, loser).
 					Fix("change this one, or that one in %s", portsField).
-					FixInSolrCloud("change this one, since " + solrHasFixedPorts).RestsOn(strconv.Itoa(int(port.ContainerPort)))
+					FixInSolrCloud("change this one, since " + solrHasFixedPorts).DependsOn(strconv.Itoa(int(port.ContainerPort)))
 			}
 		}
 	},

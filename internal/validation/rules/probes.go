@@ -64,7 +64,7 @@ var probeTooStrict = &validation.Rule{
 		if allowed := zookeeper.TimeAllowed(liveness); isValid && isKilledAtStart(c, 0) {
 			found.Add(probesField.Child("livenessProbe"),
 				"this kills a member that has not answered after %.0f s, which is too soon for one to join", allowed).
-				Fix("raise initialDelaySeconds to 10 or more").RestsOn(fmt.Sprint(allowed)).StopsJoining()
+				Fix("raise initialDelaySeconds to 10 or more").DependsOn(fmt.Sprint(allowed)).StopsJoining()
 		}
 	},
 }

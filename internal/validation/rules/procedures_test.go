@@ -14,7 +14,7 @@ func TestEachProcedureIsASectionOfItsPage(t *testing.T) {
 	for _, rule := range All() {
 		heading := "\n## " + strings.ReplaceAll(string(rule.Procedure), "-", " ") + "\n"
 		if rule.Procedure != "" && !strings.Contains(strings.ToLower(string(page)), heading) {
-			t.Errorf("%s names %s, which does not exist", rule.ID, rule.Procedure.Link())
+			t.Errorf("%s names %s, which does not exist", rule.ID, rule.Procedure)
 		}
 	}
 }

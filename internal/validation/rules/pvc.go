@@ -24,7 +24,7 @@ var storageTypeUnknown = &validation.Rule{
 		if written := c.Written.StorageType; written != "" && !c.IsEphemeral() &&
 			!strings.HasPrefix(strings.ToLower(written), "persist") {
 			found.Add(storageTypeField, "the operator takes %s to mean persistent disks", quote(written)).
-				Fix(`write "ephemeral" or "persistence"`).RestsOn(written)
+				Fix(`write "ephemeral" or "persistence"`).DependsOn(written)
 		}
 	},
 }
@@ -58,7 +58,7 @@ var accessModesReplaced = &validation.Rule{
 		modes := c.Written.Persistence.PersistentVolumeClaimSpec.AccessModes
 		if slices.ContainsFunc(modes, func(m corev1.PersistentVolumeAccessMode) bool { return m != corev1.ReadWriteOnce }) {
 			found.Add(pvcField.Child("accessModes"), "the operator replaces these with ReadWriteOnce").
-				Fix("remove them, and use a storage class that offers that mode").RestsOn(fmt.Sprint(modes))
+				Fix("remove them, and use a storage class that offers that mode").DependsOn(fmt.Sprint(modes))
 		}
 	},
 }
@@ -94,7 +94,7 @@ var dataSourceDropped = &validation.Rule{
 			if kind != "/PersistentVolumeClaim" && kind != "snapshot.storage.k8s.io/VolumeSnapshot" {
 				found.Add(at.Child("dataSource"), "Kubernetes drops a source of kind %s here, so the disk would start empty",
 					quote(source.Kind)).
-					Fix("name it in dataSourceRef").RestsOn(kind, source.Name)
+					Fix("name it in dataSourceRef").DependsOn(kind, source.Name)
 			}
 		}
 	},

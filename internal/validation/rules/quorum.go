@@ -51,20 +51,20 @@ var largeEnsemble = &validation.Rule{
 }
 
 var noQuorum = &validation.Rule{
-	ID: "no-quorum", Severity: validation.Warn, Procedure: mendLostQuorum, Audit: findLostQuorum,
+	ID: "no-quorum", Severity: validation.Warn, Procedure: recoverFromLostQuorum, Audit: findLostQuorum,
 	Consequence: "No majority of the members is ready, or they are and cannot elect a leader, so the ensemble serves no " +
 		"client. Where a start, a roll or a change of size could explain too few ready members, the rule waits ten minutes.",
 	Remedy:  "Find out from the pods' events and logs what keeps the members down, and fix that before any other edit.",
 	Example: `{spec: {replicas: 3}, status: {replicas: 3, readyReplicas: 1, metaRootCreated: true}}`,
 }
 
-func findLostQuorum(c *cluster.Cluster, found *validation.Collector) {
+func findLostQuorum(c cluster.Inspection, found *validation.Collector) {
 	if isBeingDeleted(c) || !c.IsWhole(statusField) {
 		return
 	}
-	members, ready := headcount(c)
+	members, ready := headcount(c.Cluster)
 	if zookeeper.HasQuorum(ready, members) || !isMoreThanPassing(c, members, ready) {
-		findLostElection(c, found)
+		findLostElection(c.Cluster, found)
 		return
 	}
 	if e := c.Ensemble; e != nil && e.Works() && slices.ContainsFunc(e.Sides()[0], func(m *ensemble.Member) bool { return m.Pod.IsReady }) {
@@ -75,7 +75,7 @@ func findLostQuorum(c *cluster.Cluster, found *validation.Collector) {
 		members = max(members, int(c.Spec.Replicas))
 	}
 	f := found.Add(statusField.Child("readyReplicas"), "%d of %d members are ready, which is no quorum", ready, members)
-	if ready == 0 && isBlockedByNetty(c) {
+	if ready == 0 && isBlockedByNetty(c.Cluster) {
 		f.Fix(leaveOldNetty+", and delete the pods once the StatefulSet has it", images.Pravega.LatestTag).Procedure = ""
 		return
 	}
@@ -88,7 +88,7 @@ func findLostElection(c *cluster.Cluster, found *validation.Collector) {
 	if e == nil || !e.ServesNobody() || !e.IsSettled() {
 		return
 	}
-	if ready := e.Those(func(m *ensemble.Member) bool { return m.Pod.IsReady && m.HasAnswered() }); len(ready) > 0 {
+	if ready := e.Filter(func(m *ensemble.Member) bool { return m.Pod.IsReady && m.HasAnswered() }); len(ready) > 0 {
 		found.Add(membersField, "no client is served: the pods are Ready, but there is no leader for %s", namesOf(ready)).
 			Fix("see in a log which voters cannot be reached, such as those that a scale-down removed").Run(showLog(c, ready[0]))
 	}
@@ -111,7 +111,7 @@ func headcount(c *cluster.Cluster) (members, ready int) {
 }
 
 // isMoreThanPassing reports whether more is down than the one member that a start, a roll or a resize takes down.
-func isMoreThanPassing(c *cluster.Cluster, members, ready int) bool {
+func isMoreThanPassing(c cluster.Inspection, members, ready int) bool {
 	switch {
 	case !c.Status.MetaRootCreated && c.Status.CurrentVersion == "":
 		// Until the others have joined, the first member is a quorum by itself.

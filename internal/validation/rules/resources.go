@@ -43,7 +43,7 @@ var tooLittleToStart = &validation.Rule{
 			bytes < zookeeper.MinMemoryMiB*mebibyte && memory.MilliValue()%1000 == 0 {
 			f := found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s",
 				describeLimit(c, corev1.ResourceMemory)).
-				Fix("allow 512Mi or more").RestsOn(memory.String())
+				Fix("allow 512Mi or more").DependsOn(memory.String())
 			if launcher := c.Image.Launcher(); launcher != nil && launcher.ReadsHeapVariable {
 				f.Fix("allow 256Mi or more, with %s at three quarters of it", zookeeper.HeapVariable)
 			}
@@ -51,22 +51,22 @@ var tooLittleToStart = &validation.Rule{
 		if cores := limits.Cpu().AsApproximateFloat64(); outrunsProbes(c, cores) && !outrunsProbes(c, 0) {
 			found.Add(limitsField.Key("cpu"), "with %s a member starts so slowly that its probes give up first",
 				describeLimit(c, corev1.ResourceCPU)).
-				Fix("allow 250m or more, or give the probes more time").RestsOn(limits.Cpu().String()).HiddenBy(probesField).StopsJoining()
+				Fix("allow 250m or more, or give the probes more time").DependsOn(limits.Cpu().String()).HiddenBy(probesField).StopsJoining()
 		}
 		if scratch := limits.StorageEphemeral(); scratch.Sign() > 0 && scratch.CmpInt64(minScratch) < 0 {
 			found.Add(limitsField.Key("ephemeral-storage"), "a member's log alone exceeds %s, so it would be evicted", scratch).
-				Fix("allow 100Mi or more").RestsOn(scratch.String())
+				Fix("allow 100Mi or more").DependsOn(scratch.String())
 		}
 		if option, bytes, set := c.Member().JVM.MaxMetaspace(); set && bytes < minMetaspace {
 			found.Add(variableField(option.Index), "ZooKeeper's classes do not fit in this MaxMetaspaceSize").
-				Fix("allow 64m or more").RestsOn(option.Text)
+				Fix("allow 64m or more").DependsOn(option.Text)
 		}
 		jvm := c.Member().JVM
 		heap, known := jvm.MaxHeap()
 		// G1 cannot start in a single region.
 		if known && heap.Bytes >= minHeap && (heap.Bytes < minWorkingHeap || heap.Bytes <= jvm.RegionSize()) {
 			found.Add(variableField(heap.Index), "ZooKeeper runs out of memory in a heap of %dMi", heap.Bytes/mebibyte).
-				Fix("allow 128 megabytes or more").RestsOn(heap.Text)
+				Fix("allow 128 megabytes or more").DependsOn(heap.Text)
 		}
 	},
 }

@@ -25,7 +25,7 @@ var valueRespelled = &validation.Rule{
   managedFields: [{manager: helm, operation: Apply}]
 spec: {pod: {resources: {requests: {cpu: 1}}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		if !c.MayUseHelm4 || c.IsPartial() {
+		if !found.Request.MayUseHelm4 || c.IsPartial() {
 			return
 		}
 		spelling := c.SolrSpelling
@@ -78,7 +78,7 @@ func (r *respelling) compare(at fieldpath.Path, written, rewritten any, isInList
 
 func (r *respelling) report(at fieldpath.Path, remedy string, args ...any) {
 	if r.count++; r.count <= maxPerRule {
-		r.found.Add(at, "the operator respells this, which can fail the next upgrade by Helm 4").Fix(remedy, args...).RestsOn(remedy)
+		r.found.Add(at, "the operator respells this, which can fail the next upgrade by Helm 4").Fix(remedy, args...).DependsOn(remedy)
 	}
 }
 

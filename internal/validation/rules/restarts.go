@@ -58,7 +58,7 @@ var restartFlagInManifest = &validation.Rule{
 		if !c.Spec.TriggerRollingRestart {
 			return
 		}
-		if isApplied, _ := decoding.IsApplied(c.Raw, "spec", "triggerRollingRestart"); isApplied || c.IsManifest {
+		if isApplied, _ := decoding.IsApplied(c.Raw, "spec", "triggerRollingRestart"); isApplied || found.Request.IsManifest {
 			found.Add(restartFlagField,
 				"the operator resets this, so each apply or sync of the manifest restarts every member again").
 				Fix("remove it, and change an entry of %s instead", podAnnotationsField)

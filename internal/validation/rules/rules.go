@@ -52,6 +52,8 @@ func All() []*validation.Rule {
 		// Only audit and status apply these.
 		splitBrain, noQuorum, dataDiffers, memberStalled, memberKilled, leftoverVoter, memberNotServing, memberNotVoting,
 		statusUnfinished, settingsNotRunning, specNotApplied, diskNearlyFull, clientsAtLimit, quorumOnOneNode, protectionIncomplete,
+		// Only audit applies this.
+		WebhookNotCalled,
 		// Only the commands that read files apply these.
 		Unreadable, WrongKind, SchemaViolation, UnknownField, DuplicateField, UnreadValue, ApplyConflict, DeletionProtected,
 	}

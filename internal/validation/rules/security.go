@@ -32,15 +32,15 @@ var configNeedsPartner = &validation.Rule{
 		if config.IsTrue("sslQuorum") && c.Spec.Replicas > 1 &&
 			(lacks("ssl.quorum.", "keyStore") || lacks("ssl.quorum.", "trustStore")) {
 			found.Add(entry("sslQuorum"), "the members would be Ready, and never form an ensemble").
-				Fix("set ssl.quorum.keyStore.location and ssl.quorum.trustStore.location too").RestsOn("sslQuorum")
+				Fix("set ssl.quorum.keyStore.location and ssl.quorum.trustStore.location too").DependsOn("sslQuorum")
 		}
 		if port, set := config.Value("secureClientPort"); set && port != "0" && mayUseNetty(c) && lacks("ssl.", "keyStore") {
 			found.Add(entry("secureClientPort"), "no client could connect to this port, which has no certificate").
-				Fix("set ssl.keyStore.location too").RestsOn("secureClientPort").HiddenBy(additionalConfig)
+				Fix("set ssl.keyStore.location too").DependsOn("secureClientPort").HiddenBy(additionalConfig)
 		}
 		if _, hasJAAS := member.JVM.Property(jaasProperty); config.IsTrue(enableSASL) && !hasJAAS && member.JVM.IsWhole() {
 			found.Add(entry(enableSASL), "ZooKeeper would exit without a JAAS file").
-				Fix("mount one, and add -D%s=FILE to SERVER_JVMFLAGS", jaasProperty).RestsOn(enableSASL)
+				Fix("mount one, and add -D%s=FILE to SERVER_JVMFLAGS", jaasProperty).DependsOn(enableSASL)
 		}
 	},
 }
@@ -55,7 +55,7 @@ var operatorShutOut = &validation.Rule{
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if at, value, _ := settingOf(c, "leaderServes"); value == "no" {
 			found.Add(at, "a new ensemble's first member leads, and would refuse the helper that adds the second, so it never forms").
-				Fix("remove this").RestsOn("leaderServes")
+				Fix("remove this").DependsOn("leaderServes")
 		}
 		keys := []string{"sessionRequireClientSASLAuth"}
 		if c.Image.HasZooKeeperFrom(enforcesAuth) {
@@ -64,7 +64,7 @@ var operatorShutOut = &validation.Rule{
 		for _, key := range keys {
 			if at, value, _ := settingOf(c, key); strings.EqualFold(value, "true") {
 				found.Add(at, "%s also shuts out the operator and its helper, so no member could join or leave", key).
-					Fix("remove it, and limit clients with a NetworkPolicy").RestsOn(key).StopsHelper()
+					Fix("remove it, and limit clients with a NetworkPolicy").DependsOn(key).StopsHelper()
 			}
 		}
 		checkHelpersTLSPort(c, found)
@@ -92,8 +92,8 @@ var aclNotEnforced = &validation.Rule{
 	Example: `apiVersion: solr.apache.org/v1beta1
 kind: SolrCloud
 spec: {zookeeperRef: {provided: {acl: {secret: zk-acl, usernameKey: user, passwordKey: password}}}}`,
-	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		for _, name := range c.AddedSolrACLs {
+	Object: func(_ *cluster.Cluster, found *validation.Collector) {
+		for _, name := range found.Request.AddedSolrACLs {
 			found.Add(specField.Child(name), "the ZooKeeper operator always writes skipACL=yes, so this protects nothing").
 				Fix("limit who connects with a NetworkPolicy")
 		}

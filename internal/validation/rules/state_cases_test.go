@@ -23,10 +23,10 @@ func TestCasesWithAStateGetTheirVerdicts(t *testing.T) {
 	for _, c := range fixtures.StateCases(t) {
 		t.Run(c.ID, func(t *testing.T) {
 			findings := admissiontest.Review(t, reviewerIn(t, storeOfCase(t, c)), c.Object, c.Old)
-			var said []fixtures.Said
+			var said []fixtures.Reported
 			for _, f := range findings {
 				denies := f.Severity == validation.Deny
-				said = append(said, fixtures.Said{Denies: denies, Rule: f.Rule.ID, Field: f.Field.String(), Message: f.Message()})
+				said = append(said, fixtures.Reported{Denies: denies, Rule: f.Rule.ID, Field: f.Field.String(), Message: f.Message()})
 			}
 			if mismatch := c.Mismatch(said); mismatch != "" {
 				t.Error(mismatch)

@@ -53,11 +53,11 @@ var upgradeFailed = &validation.Rule{
 		found.Add(firstChange(u), "the last upgrade failed, so the operator ignores spec changes").
 			Fix(`run this, then "webhook status"`).Run(clearStatus(u.Cluster, "conditions"))
 	},
-	Audit: func(c *cluster.Cluster, found *validation.Collector) {
+	Audit: func(c cluster.Inspection, found *validation.Collector) {
 		if live, _ := c.LiveStatefulSet(); c.Operator.HoldsAfterFailedUpgrade(&c.Status, live) && !isBeingDeleted(c) {
 			found.Add(statusField.Child("conditions"),
 				"an upgrade has failed, and no edit reaches the pods, not even a rollback").
-				Fix("fix the spec, run this, and delete the stuck pod only once the StatefulSet has the edit").Run(clearStatus(c, "conditions"))
+				Fix("fix the spec, run this, and delete the stuck pod only once the StatefulSet has the edit").Run(clearStatus(c.Cluster, "conditions"))
 		}
 	},
 }

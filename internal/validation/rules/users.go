@@ -79,7 +79,7 @@ var userCannotStart = &validation.Rule{
 		case pod.RunAsGroup != nil && !hasUser:
 			found.Add(securityField.Child("runAsGroup"),
 				"a container runtime may refuse a group without a user, and then no member starts").
-				Fix("%s", userAdvice(c, setAUser, "ignore this")).RestsOn()
+				Fix("%s", userAdvice(c, setAUser, "ignore this")).DependsOn()
 		case ptr.Deref(pod.RunAsNonRoot, false) && !hasUser && c.Image.IsStock():
 			found.Add(securityField.Child("runAsNonRoot"), "the image runs as root, so the kubelet would start no member").
 				Fix("%s", userAdvice(c, setAUser, "ignore this"))

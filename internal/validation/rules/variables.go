@@ -34,7 +34,7 @@ var scriptVariable = &validation.Rule{
 		}
 		if off := member.Env.Get("ZOO_DATADIR_AUTOCREATE_DISABLE"); off.Value != "" && !member.Files.DataIsPrepared {
 			found.Add(variableField(off.Index), "with any value here, zkServer.sh exits on a new member's empty disk").
-				Fix("remove it").RestsOn().StopsJoining()
+				Fix("remove it").DependsOn().StopsJoining()
 		}
 	},
 }
@@ -87,7 +87,7 @@ var jmxInvalid = &validation.Rule{
 		if option.ReachesEveryJVM() && c.Spec.Replicas > 1 {
 			found.Add(variableField(option.Index), "the helper JVM gets %s too, and cannot open the JMX port a second time, "+
 				"so no member could join or leave", option.Variable).
-				Fix("set it in SERVER_JVMFLAGS").RestsOn(zookeeper.JMXPortProperty).StopsHelper()
+				Fix("set it in SERVER_JVMFLAGS").DependsOn(zookeeper.JMXPortProperty).StopsHelper()
 		}
 	},
 }
@@ -96,10 +96,10 @@ func checkJMXPort(c *cluster.Cluster, at fieldpath.Path, text string, found *val
 	number, err := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
 	if err != nil {
 		found.Add(at, "the JMX port is not a port number, so the JVM would exit").
-			Fix("write one such as 9010").RestsOn(text)
+			Fix("write one such as 9010").DependsOn(text)
 	} else if name, taken := listenerOn(c, int32(number)); taken {
 		found.Add(at, "JMX would take ZooKeeper's port %q, so the member would fail", name).
-			Fix("choose another, such as 9010").RestsOn(text)
+			Fix("choose another, such as 9010").DependsOn(text)
 	}
 }
 
@@ -108,6 +108,6 @@ func checkJMXPasswords(jvm zookeeper.CommandLine, index int, authenticates bool,
 	_, hasUsers := jvm.Last(prefix+"jmxremote.password.file=", prefix+"jmxremote.login.config=", prefix+"config.file=")
 	if authenticates && !hasUsers && jvm.IsWhole() {
 		found.Add(variableField(index), "JMX wants passwords and has no file of them, so the JVM would exit").
-			Fix("add %sjmxremote.password.file, or set JMXPORT alone", prefix).RestsOn("passwords")
+			Fix("add %sjmxremote.password.file, or set JMXPORT alone", prefix).DependsOn("passwords")
 	}
 }

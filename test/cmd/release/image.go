@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -44,7 +45,15 @@ func buildImage(version, imageName string, architectures []string, out string, p
 		return nil
 	}
 	fmt.Println("Pushing", tag)
-	return remote.WriteIndex(tag, index, remote.WithAuthFromKeychain(authn.DefaultKeychain))
+	if err := remote.WriteIndex(tag, index, remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+		return err
+	}
+	digest, err := index.Digest()
+	if err != nil {
+		return err
+	}
+	fmt.Println("Its digest is", digest)
+	return os.WriteFile(filepath.Join(out, "image-digest.txt"), fmt.Appendln(nil, digest), 0o644)
 }
 
 func imageFor(version, architecture string) (v1.Image, error) {

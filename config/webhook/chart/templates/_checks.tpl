@@ -13,6 +13,26 @@
 {{- end }}
 {{- end }}
 
+{{- if and .Values.clusterChecksIn (not .Values.clusterChecks) }}
+{{- fail "clusterChecksIn needs clusterChecks=true" }}
+{{- end }}
+{{- if and (eq (toString .Values.serviceAccount.create) "false") (not .Values.serviceAccount.name) }}
+{{- fail "serviceAccount.create=false needs serviceAccount.name" }}
+{{- end }}
+{{- if (.Values.monitor).enabled }}
+{{- if not .Values.monitor.interval }}
+{{- fail "the monitor's default values are missing: upgrade with --reset-then-reuse-values" }}
+{{- end }}
+{{- if not (or .Values.monitor.serviceAccount.create .Values.monitor.serviceAccount.name) }}
+{{- fail "monitor.serviceAccount.create=false needs monitor.serviceAccount.name" }}
+{{- end }}
+{{- if eq (include "zookeeper-webhook.monitorAccountName" .) (include "zookeeper-webhook.serviceAccountName" .) }}
+{{- fail "the monitor needs a ServiceAccount of its own, or the webhook would get its rights" }}
+{{- end }}
+{{- else if .Values.monitoring.dashboard }}
+{{- fail "monitoring.dashboard needs monitor.enabled=true" }}
+{{- end }}
+
 {{- $known := regexFindAll "\\S+" (.Files.Get "rule-ids.txt") -1 }}
 {{- range $id, $_ := .Values.rules }}
 {{- if not (has $id $known) }}

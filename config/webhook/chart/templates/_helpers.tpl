@@ -1,58 +1,65 @@
-{{- /* "helm upgrade --reuse-values" brings the old chart's values alone, so a template must work without any key that came after 0.1.0. */ -}}
+{{- /* "helm upgrade --reuse-values" passes only the old chart's values, so the templates must work without the keys that this release adds. */ -}}
 
 {{- define "zookeeper-webhook.selector" -}}
 app.kubernetes.io/name: {{ .Values.name }}
 {{- end }}
 
-{{- /* It takes a list of the root and more labels. */ -}}
+{{- /* It takes a list of the root, a suffix for the name, and more labels. */ -}}
 {{- define "zookeeper-webhook.labelsWith" -}}
 {{- $root := first . }}
-{{- $own := include "zookeeper-webhook.selector" $root | fromYaml }}
-{{- mergeOverwrite (dict) ($root.Values.commonLabels | default dict) (last . | default dict) $own | toYaml }}
+{{- $own := dict "app.kubernetes.io/name" (print $root.Values.name (index . 1)) }}
+{{- mergeOverwrite (dict) $root.Values.commonLabels (last .) $own | toYaml }}
 {{- end }}
 
 {{- define "zookeeper-webhook.labels" -}}
-{{ include "zookeeper-webhook.labelsWith" (list . dict) }}
+{{ include "zookeeper-webhook.labelsWith" (list . "" dict) }}
 {{- end }}
 
-{{- define "zookeeper-webhook.image" -}}
-{{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+{{- define "zookeeper-webhook.serviceAccountName" -}}
+{{ .Values.serviceAccount.name | default .Values.name }}
 {{- end }}
 
-{{- /* It takes a list of the defaults and the user's fields. */ -}}
-{{- define "zookeeper-webhook.overlay" -}}
-{{- $given := last . | default dict }}
-{{- $result := mergeOverwrite (first .) $given }}
-{{- range $field, $value := $given }}
-{{- if kindIs "invalid" $value }}
-{{- $_ := unset $result $field }}
-{{- end }}
-{{- end }}
-{{- toYaml $result }}
+{{- define "zookeeper-webhook.monitorAccountName" -}}
+{{ (.Values.monitor.serviceAccount).name | default (print .Values.name "-monitor") }}
 {{- end }}
 
-{{- define "zookeeper-webhook.podSecurity" -}}
-{{- $defaults := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
-{{- include "zookeeper-webhook.overlay" (list $defaults .Values.podSecurityContext) }}
+{{- /*
+A role and its binding. It takes a dict of root, name (the suffix of both), account and rules. With a namespace it makes a Role, and
+otherwise a ClusterRole. component (the suffix of the name label) and annotations are optional.
+*/ -}}
+{{- define "zookeeper-webhook.role" -}}
+{{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  {{- include "zookeeper-webhook.roleMetadata" . | nindent 2 }}
+rules:
+  {{- .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- include "zookeeper-webhook.roleMetadata" . | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ .root.Values.name }}-{{ .name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .account | default (include "zookeeper-webhook.serviceAccountName" .root) | quote }}
+    namespace: {{ .root.Release.Namespace }}
 {{- end }}
 
-{{- define "zookeeper-webhook.containerSecurity" -}}
-{{- $defaults := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
-{{- include "zookeeper-webhook.overlay" (list $defaults .Values.securityContext) }}
+{{- define "zookeeper-webhook.roleMetadata" -}}
+name: {{ .root.Values.name }}-{{ .name }}
+{{- with .namespace }}
+namespace: {{ quote . }}
 {{- end }}
-
-{{- define "zookeeper-webhook.placement" -}}
-{{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
-{{- if $value }}
-{{ $key }}: {{ toJson $value }}
-{{- end }}
-{{- end }}
-{{- end }}
-
-{{- define "zookeeper-webhook.spread" -}}
-{{- $own := dict "labelSelector" (dict "matchLabels" (include "zookeeper-webhook.selector" . | fromYaml)) }}
-{{- $acrossNodes := dict "maxSkew" 1 "topologyKey" "kubernetes.io/hostname" "whenUnsatisfiable" "ScheduleAnyway" }}
-{{- range .Values.topologySpreadConstraints | default (list $acrossNodes) }}
-- {{ if .labelSelector }}{{ toJson . }}{{ else }}{{ merge (dict) . $own | toJson }}{{ end }}
+labels:
+  {{- include "zookeeper-webhook.labelsWith" (list .root (.component | default "") dict) | nindent 2 }}
+{{- with .annotations }}
+annotations:
+  {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end }}

@@ -1,6 +1,6 @@
 {{- define "zookeeper-webhook.configurationMetadata" -}}
 {{- /* AKS would otherwise rewrite each namespaceSelector, and the next server-side apply would conflict with it. */ -}}
-{{- $annotations := mergeOverwrite (dict "admissions.enforcer/disabled" "true") (.Values.webhookAnnotations | default dict) }}
+{{- $annotations := mergeOverwrite (dict "admissions.enforcer/disabled" "true") .Values.webhookAnnotations }}
 {{- if eq .Values.certificates.source "cert-manager" }}
 {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" .Release.Namespace .Values.name) }}
 {{- end -}}
@@ -11,40 +11,8 @@ annotations:
   {{- toYaml $annotations | nindent 2 }}
 {{- end }}
 
-{{- /*
-Where AKS has already rewritten the selector it owns it, and any other value conflicts. So its version stays for as long as
-it is ours apart from AKS's two keys. It takes an entry's dict.
-*/ -}}
-{{- define "zookeeper-webhook.namespaceSelector" -}}
-{{- $selector := .root.Values.namespaceSelector | default dict }}
-{{- $ours := $selector }}
-{{- $name := .name }}
-{{- $isEnforced := false }}
-{{- range dig "metadata" "managedFields" list .live }}
-{{- $isEnforced = or $isEnforced (eq .manager "admissionsenforcer") }}
-{{- end }}
-{{- range .live.webhooks }}
-{{- if and $isEnforced (eq .name $name) }}
-{{- $expressions := list }}
-{{- range .namespaceSelector.matchExpressions }}
-{{- if or (has . ($ours.matchExpressions | default list)) (not (has .key (list "control-plane" "kubernetes.azure.com/managedby"))) }}
-{{- $expressions = append $expressions . }}
-{{- end }}
-{{- end }}
-{{- $sameLabels := deepEqual (.namespaceSelector.matchLabels | default dict) ($ours.matchLabels | default dict) }}
-{{- if and $sameLabels (deepEqual $expressions ($ours.matchExpressions | default list)) }}
-{{- $selector = .namespaceSelector }}
-{{- end }}
-{{- end }}
-{{- end }}
-{{- with $selector -}}
-namespaceSelector:
-  {{- toYaml . | nindent 2 }}
-{{- end }}
-{{- end }}
-
-{{- /* What all entries share. It takes a dict of root, live (the installed configuration), name and path. */ -}}
-{{- define "zookeeper-webhook.entry" -}}
+{{- /* What all webhooks share. It takes a dict of root, name, path and, optionally, objectSelector. */ -}}
+{{- define "zookeeper-webhook.webhook" -}}
 name: {{ .name }}
 clientConfig:
   {{- with .root.Values.certificates.caBundle }}
@@ -57,11 +25,10 @@ clientConfig:
     path: {{ .path }}
 admissionReviewVersions: [v1]
 matchPolicy: Equivalent
-{{ include "zookeeper-webhook.namespaceSelector" . }}
-{{- with .root.Values.objectSelector }}
+namespaceSelector:
+  {{- .root.Values.namespaceSelector | default dict | toYaml | nindent 2 }}
 objectSelector:
-  {{- toYaml . | nindent 2 }}
-{{- end }}
+  {{- .objectSelector | default .root.Values.objectSelector | default dict | toYaml | nindent 2 }}
 {{- end }}
 
 {{- /* It takes the operations. */ -}}
@@ -88,7 +55,7 @@ objectSelector:
   expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
 {{- end }}
 
-{{- /* What follows the rules of an entry that warns of a deletion. Nobody reads the warnings that Kubernetes' own controllers get. */ -}}
+{{- /* What follows the rules of a webhook that warns of a deletion. Nobody reads the warnings that Kubernetes' own controllers get. */ -}}
 {{- define "zookeeper-webhook.onDeletion" -}}
 failurePolicy: Ignore
 sideEffects: None

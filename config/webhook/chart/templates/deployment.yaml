@@ -9,7 +9,10 @@ metadata:
     {{- include "zookeeper-webhook.labels" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicas }}
+  progressDeadlineSeconds: 600
+  revisionHistoryLimit: 10
   strategy:
+    type: RollingUpdate
     rollingUpdate:
       {{- if .Values.hostNetwork }}
       # A new pod may need the ports of an old one.
@@ -24,30 +27,32 @@ spec:
       {{- include "zookeeper-webhook.selector" . | nindent 6 }}
   template:
     metadata:
-      labels:
-        {{- include "zookeeper-webhook.labelsWith" (list . .Values.podLabels) | nindent 8 }}
-      {{- with .Values.podAnnotations }}
-      annotations:
-        {{- toYaml . | nindent 8 }}
-      {{- end }}
+      {{- include "zookeeper-webhook.podMetadata" (list . "") | nindent 6 }}
     spec:
-      serviceAccountName: {{ .Values.name }}
+      serviceAccountName: {{ include "zookeeper-webhook.serviceAccountName" . | quote }}
+      restartPolicy: Always
       {{- if .Values.hostNetwork }}
       hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- else }}
+      dnsPolicy: ClusterFirst
       {{- end }}
-      {{- with include "zookeeper-webhook.placement" . }}{{ . | trim | nindent 6 }}{{ end }}
-      securityContext:
-        {{- include "zookeeper-webhook.podSecurity" . | nindent 8 }}
+      {{- with .Values.affinity }}
+      affinity: {{ toJson . }}
+      {{- end }}
+      {{- include "zookeeper-webhook.podSpec" . | nindent 6 }}
       topologySpreadConstraints:
         {{- include "zookeeper-webhook.spread" . | trim | nindent 8 }}
       containers:
         - name: webhook
-          image: {{ include "zookeeper-webhook.image" . }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "zookeeper-webhook.container" . | nindent 10 }}
           args:
             - serve
             {{- if .Values.clusterChecks }}
             - --cluster-checks
+            {{- with .Values.clusterChecksIn }}
+            - --cluster-checks-in={{ join "," . }}
+            {{- end }}
             {{- end }}
             {{- if .Values.events }}
             - --events
@@ -58,14 +63,6 @@ spec:
             - --service-port={{ .Values.port }}
             - --health-probe-bind-address=:{{ .Values.healthPort }}
             - --metrics-bind-address=:{{ .Values.metricsPort }}
-            {{- range $part, $value := .Values.defaultImage }}
-            {{- if kindIs "string" $value }}
-            - {{ printf "--default-image-%s=%s" $part $value | quote }}
-            {{- end }}
-            {{- end }}
-            {{- range $own, $known := .Values.imageBases }}
-            - {{ printf "--image-base=%s=%s" $own $known | quote }}
-            {{- end }}
             {{- if ne $source "self-managed" }}
             - --cert-dir=/etc/zookeeper-webhook/tls
             {{- else if ne .Values.name "zookeeper-webhook" }}
@@ -83,45 +80,33 @@ spec:
             {{- if .Values.warnOnly }}
             - --warn-only
             {{- end }}
-            {{- range $id, $severity := .Values.rules }}
-            - {{ printf "--rule=%s=%s" $id ($severity | default "off") | quote }}
-            {{- end }}
-            {{- with .Values.kubernetesVersion }}
-            - {{ printf "--kubernetes-version=%s" . | quote }}
-            {{- end }}
+            {{- with include "zookeeper-webhook.verdictArgs" . }}{{ trim . | nindent 12 }}{{ end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          env:
-            - name: POD_NAMESPACE
-              valueFrom:
-                fieldRef:
-                  fieldPath: metadata.namespace
           ports:
             - name: https
               containerPort: {{ .Values.port }}
+              protocol: TCP
             - name: health
               containerPort: {{ .Values.healthPort }}
+              protocol: TCP
             - name: metrics
               containerPort: {{ .Values.metricsPort }}
+              protocol: TCP
           # It must notice a shutdown well within --shutdown-delay.
           readinessProbe:
             httpGet:
               path: /readyz
               port: health
+              scheme: HTTP
             periodSeconds: 2
             timeoutSeconds: 2
+            successThreshold: 1
             failureThreshold: 2
-          livenessProbe:
-            httpGet:
-              path: /healthz
-              port: health
-            timeoutSeconds: 5
-            failureThreshold: 6
+          {{- include "zookeeper-webhook.livenessProbe" "health" | nindent 10 }}
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            {{- include "zookeeper-webhook.containerSecurity" . | nindent 12 }}
       {{- if ne $source "self-managed" }}
           volumeMounts:
             - name: tls
@@ -130,6 +115,7 @@ spec:
       volumes:
         - name: tls
           secret:
+            defaultMode: 420
             {{- if eq $source "files" }}
             secretName: {{ required "certificates.source=files needs certificates.secretName" .Values.certificates.secretName | quote }}
             {{- else }}

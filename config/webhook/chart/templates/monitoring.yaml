@@ -1,27 +1,12 @@
-{{- if .Values.monitoring.serviceMonitor }}
-apiVersion: monitoring.coreos.com/v1
-kind: ServiceMonitor
-metadata:
-  name: {{ .Values.name }}
-  namespace: {{ .Release.Namespace }}
-  labels:
-    {{- include "zookeeper-webhook.labelsWith" (list . .Values.monitoring.labels) | nindent 4 }}
-spec:
-  selector:
-    matchLabels:
-      {{- include "zookeeper-webhook.selector" . | nindent 6 }}
-  endpoints:
-    - port: metrics
-{{- end }}
 {{- if .Values.monitoring.alerts }}
----
+{{- $docs := .Values.docsURL | default "docs" | trimSuffix "/" }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
   name: {{ .Values.name }}
   namespace: {{ .Release.Namespace }}
   labels:
-    {{- include "zookeeper-webhook.labelsWith" (list . .Values.monitoring.labels) | nindent 4 }}
+    {{- include "zookeeper-webhook.labelsWith" (list . "" .Values.monitoring.labels) | nindent 4 }}
 spec:
   groups:
     - name: zookeeper-webhook
@@ -34,6 +19,7 @@ spec:
             severity: critical
           annotations:
             summary: No replica answers, so ZookeeperClusters cannot be created or changed, or go unchecked. Running ones go on.
+            runbook_url: "{{ $docs }}/operations.md#in-an-emergency"
         - alert: ZookeeperWebhookCertificateExpiring
           expr: min(zookeeper_webhook_certificate_expiry_timestamp_seconds) - time() < 86400
           for: 10m
@@ -41,6 +27,7 @@ spec:
             severity: critical
           annotations:
             summary: The serving certificate expires within a day and was not renewed. See the webhook's log.
+            runbook_url: "{{ $docs }}/operations.md#certificates"
         - alert: ZookeeperWebhookErrors
           expr: sum by (hook) (rate(zookeeper_webhook_requests_total{result="error"}[5m])) / sum by (hook) (rate(zookeeper_webhook_requests_total[5m])) > 0.01
           for: 10m
@@ -48,6 +35,7 @@ spec:
             severity: warning
           annotations:
             summary: More than 1% of requests get no verdict. See the webhook's log.
+            runbook_url: "{{ $docs }}/monitoring.md#logs"
         - alert: ZookeeperWebhookSlow
           expr: histogram_quantile(0.99, sum by (hook, le) (rate(zookeeper_webhook_request_duration_seconds_bucket[5m]))) > 1
           for: 10m
@@ -55,6 +43,7 @@ spec:
             severity: warning
           annotations:
             summary: The slowest 1% of requests take over a second. Check the CPU limit, and whether reads time out.
+            runbook_url: "{{ $docs }}/performance.md#limits"
         - alert: ZookeeperWebhookCannotRead
           expr: sum by (resource, reason) (increase(zookeeper_webhook_state_read_failures_total[1h])) > 10
           for: 10m
@@ -62,4 +51,21 @@ spec:
             severity: info
           annotations:
             summary: Verdicts go without some cluster checks. If the reason is forbidden, grant the RBAC or turn the checks off.
+            runbook_url: "{{ $docs }}/monitoring.md#the-webhooks-metrics"
+{{- end }}
+{{- if .Values.monitoring.serviceMonitor }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: {{ .Values.name }}
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "zookeeper-webhook.labelsWith" (list . "" .Values.monitoring.labels) | nindent 4 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "zookeeper-webhook.selector" . | nindent 6 }}
+  endpoints:
+    - port: metrics
 {{- end }}

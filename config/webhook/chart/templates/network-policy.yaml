@@ -1,4 +1,4 @@
-{{- if (.Values.networkPolicy).enabled }}
+{{- if .Values.networkPolicy.enabled }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -8,30 +8,28 @@ metadata:
     {{- include "zookeeper-webhook.labels" . | nindent 4 }}
 spec:
   podSelector:
-    {{- if and .Values.conversion.enabled .Values.conversion.guardUninstall }}
     matchExpressions:
-      # The Job that guards an uninstall needs the API server too.
+      # The monitor and the pods of the hooks need the API server too.
       - key: app.kubernetes.io/name
         operator: In
-        values: [{{ .Values.name }}, {{ .Values.name }}-guard]
-    {{- else }}
-    matchLabels:
-      {{- include "zookeeper-webhook.selector" . | nindent 6 }}
-    {{- end }}
+        values: [{{ .Values.name }}, {{ .Values.name }}-monitor, {{ .Values.name }}-guard, {{ .Values.name }}-test]
   policyTypes: [Ingress, Egress]
   ingress:
     - ports:
         - port: {{ .Values.port }}
+          protocol: TCP
       {{- with .Values.networkPolicy.webhookFrom }}
       from: {{ toJson . }}
       {{- end }}
     - ports:
         - port: {{ .Values.metricsPort }}
+          protocol: TCP
       {{- with .Values.networkPolicy.metricsFrom }}
       from: {{ toJson . }}
       {{- end }}
     - ports:
         - port: {{ .Values.healthPort }}
+          protocol: TCP
   egress:
     {{- with .Values.networkPolicy.egress }}
     {{- toYaml . | nindent 4 }}
@@ -39,7 +37,10 @@ spec:
     # A policy sees the API server's own port, and not its Service's.
     - ports:
         - port: 443
+          protocol: TCP
         - port: 6443
+          protocol: TCP
         - port: 8443
+          protocol: TCP
     {{- end }}
 {{- end }}

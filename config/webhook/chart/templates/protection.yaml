@@ -1,5 +1,4 @@
-{{- /* An upgrade with --reuse-values leaves the value unset, and gets the protection too. */ -}}
-{{- if ne (toString .Values.deletionProtection) "false" }}
+{{- if .Values.deletionProtection }}
 {{- range .Files.Get "protection.yaml" | replace "zookeeper-webhook" .Values.name | splitList "\n---\n" }}
 {{- $object := fromYaml . }}
 {{- $_ := set $object.metadata "labels" (include "zookeeper-webhook.labels" $ | fromYaml) }}

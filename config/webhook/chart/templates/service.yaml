@@ -6,12 +6,18 @@ metadata:
   labels:
     {{- include "zookeeper-webhook.labels" . | nindent 4 }}
 spec:
+  type: ClusterIP
+  ipFamilyPolicy: SingleStack
+  internalTrafficPolicy: Cluster
+  sessionAffinity: None
   selector:
     {{- include "zookeeper-webhook.selector" . | nindent 4 }}
   ports:
     - name: https
       port: {{ .Values.port }}
       targetPort: https
+      protocol: TCP
     - name: metrics
       port: {{ .Values.metricsPort }}
       targetPort: metrics
+      protocol: TCP

@@ -13,30 +13,18 @@ metadata:
     helm.sh/hook-output-log-policy: hook-failed
 spec:
   backoffLimit: 0
+  completions: 1
+  parallelism: 1
+  completionMode: NonIndexed
+  manualSelector: false
+  podReplacementPolicy: TerminatingOrFailed
+  suspend: false
   template:
     metadata:
-      # Under the webhook's own name, the Service would send requests to this pod.
-      labels:
-        {{- $labels := include "zookeeper-webhook.labels" . | fromYaml }}
-        {{- set $labels "app.kubernetes.io/name" (print .Values.name "-guard") | toYaml | nindent 8 }}
+      {{- include "zookeeper-webhook.podMetadata" (list . "-guard") | nindent 6 }}
     spec:
-      serviceAccountName: {{ .Values.name }}
-      restartPolicy: Never
-      {{- with include "zookeeper-webhook.placement" . }}{{ . | trim | nindent 6 }}{{ end }}
-      securityContext:
-        {{- include "zookeeper-webhook.podSecurity" . | nindent 8 }}
-      containers:
-        - name: check
-          image: {{ include "zookeeper-webhook.image" . }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args:
-            - uninstall-check
-            - --namespace={{ .Release.Namespace }}
-            - --service={{ .Values.name }}
-            - --helm-release={{ .Release.Name }}
-            - --helm-revision={{ .Release.Revision }}
-          resources:
-            {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            {{- include "zookeeper-webhook.containerSecurity" . | nindent 12 }}
+      {{- $args := list "uninstall-check" (print "--namespace=" .Release.Namespace) (print "--service=" .Values.name) }}
+      {{- $args = concat $args (list (print "--helm-release=" .Release.Name) (print "--helm-revision=" .Release.Revision)) }}
+      {{- $account := include "zookeeper-webhook.serviceAccountName" . }}
+      {{- include "zookeeper-webhook.hookPodSpec" (dict "root" . "account" $account "args" $args) | nindent 6 }}
 {{- end }}

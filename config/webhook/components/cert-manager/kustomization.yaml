@@ -25,6 +25,7 @@ patches:
         value:
           - name: tls
             secret:
+              defaultMode: 420
               secretName: zookeeper-webhook-tls
   - target:
       group: admissionregistration.k8s.io

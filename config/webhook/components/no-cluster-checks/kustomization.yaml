@@ -1,4 +1,4 @@
-# Judges each cluster by itself alone, and takes away the rights to read what surrounds it.
+# Checks each cluster by its spec alone, and removes the rights to read what surrounds it.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

@@ -1,4 +1,4 @@
-# Also judges the ZooKeeper ensemble that a SolrCloud provides. A SolrCloud never waits for the webhook.
+# Also checks the ZooKeeper ensemble that a SolrCloud provides. A SolrCloud never waits for the webhook.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
@@ -31,6 +31,7 @@ patches:
             matchExpressions:
               - key: webhook.zookeeper.pravega.io/ignore
                 operator: DoesNotExist
+          objectSelector: {}
           matchConditions:
             - name: not-being-deleted
               expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
@@ -59,6 +60,7 @@ patches:
             matchExpressions:
               - key: webhook.zookeeper.pravega.io/ignore
                 operator: DoesNotExist
+          objectSelector: {}
           matchConditions:
             - name: not-being-deleted
               expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)

@@ -132,11 +132,11 @@ func (m *Member) Answer(command ensemble.Command) string {
 
 var serverLines = regexp.MustCompile(`(?m)(^server\..*\n)+`)
 
-// Looks is an ensemble.Source that has seen the members in each of these states.
-type Looks []Members
+// Samples is an ensemble.Source that has seen the members in each of these states.
+type Samples []Members
 
 // Ask implements ensemble.Source.
-func (all Looks) Ask(context.Context, ensemble.Target) *ensemble.Ensemble {
+func (all Samples) Ask(context.Context, ensemble.Target) *ensemble.Ensemble {
 	var looks []*ensemble.Ensemble
 	for i, members := range all {
 		var asked []*ensemble.Member

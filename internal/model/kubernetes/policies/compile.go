@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
@@ -23,12 +24,23 @@ var (
 	compiled = lru.New(1000)
 )
 
+type cacheKey struct {
+	uid      types.UID
+	version  string
+	fromFile *definition
+}
+
 func validatorOf(policy *definition) validating.Validator {
-	if known, ok := compiled.Get(policy); ok {
+	// The monitor reads each policy again for every audit, so a stored policy is known by its version.
+	key := cacheKey{uid: policy.UID, version: policy.ResourceVersion}
+	if policy.UID == "" {
+		key.fromFile = policy
+	}
+	if known, ok := compiled.Get(key); ok {
 		return known.(validating.Validator)
 	}
 	validator := compile(policy)
-	compiled.Add(policy, validator)
+	compiled.Add(key, validator)
 	return validator
 }
 

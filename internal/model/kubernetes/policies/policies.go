@@ -133,7 +133,7 @@ func (e *evaluation) refusals(policy *definition, form *Form, param runtime.Obje
 		if len(decisions) == len(policy.Spec.Validations) {
 			expression = policy.Spec.Validations[i].Expression
 		}
-		if decision.Action != validating.ActionDeny || e.restsOnUnknown(policy, expression) {
+		if decision.Action != validating.ActionDeny || e.dependsOnUnknown(policy, expression) {
 			continue
 		}
 		// The API server may have a newer CEL than this build.
@@ -145,7 +145,7 @@ func (e *evaluation) refusals(policy *definition, form *Form, param runtime.Obje
 
 var asksAuthorizer = regexp.MustCompile(`\bauthorizer\b`)
 
-func (e *evaluation) restsOnUnknown(policy *definition, expression string) bool {
+func (e *evaluation) dependsOnUnknown(policy *definition, expression string) bool {
 	// The parameters may name the operator's account.
 	knowsSender := e.Sender == StatefulSetController || e.Sender == Operator && policy.Spec.ParamKind == nil
 	return dependsOn(policy, expression, asksAuthorizer) ||
