@@ -28,7 +28,7 @@ CONTROL_PLANE := $(SERVERS) $(KUBECTL)
 JAVAS := 11.0.30 17.0.11 21.0.10
 JDKS := $(foreach version,$(JAVAS),bin/java$(basename $(basename $(version))))
 
-.PHONY: help build demo dev test test-unit test-e2e test-race test-zookeeper test-alerts test-node test-long
+.PHONY: help build demo dev test test-all test-slow test-e2e test-race test-zookeeper test-alerts test-node test-long
 .PHONY: fuzz cost-search bench lint generate manifests image dist chart clean
 
 help: ## List the targets
@@ -44,19 +44,24 @@ demo: build $(SERVERS) ## Show the webhook on a real API server, then clean up
 dev: build $(CONTROL_PLANE) ## Keep that API server up for your own kubectl
 	@go -C test build -o $(BIN)/ ./cmd/demo && exec bin/demo -stay
 
-test: test-unit test-e2e ## Run the unit and end-to-end tests
+test: build $(SERVERS) ## Run the quick tests: the unit tests, and all three webhooks on a real API server
+	go test -vet=off ./...
+	go -C test test -vet=off -count=1 ./smoke
 
-test-unit: bin/helm
-	go test ./...
+test-all: test test-slow test-e2e ## Run every test that needs only Go and make
 
-test-e2e: build $(CONTROL_PLANE) bin/helm bin/helm3/helm bin/embeddedhelm bin/kubeconform
-	go -C test test -count=1 -p=1 -parallel=4 -timeout=40m ./...
+# "make lint" runs go vet, so the tests need not.
+test-slow: bin/helm ## Run the unit tests that are about size, or need Helm
+	go test -vet=off -tags=slow $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build.*slow' ./certs ./internal)))
+
+test-e2e: build $(CONTROL_PLANE) bin/helm bin/helm3/helm bin/embeddedhelm bin/kubeconform ## Run the end-to-end tests
+	go -C test test -vet=off -count=1 -p=1 -parallel=4 -timeout=40m ./...
 
 # Any package that starts a goroutine or imports a lock, in its code or in its tests.
 CONCURRENT = $(sort $(dir $(shell grep -rlE --include='*.go' '^[[:space:]]*go [a-zA-Z]|"(golang.org/x/)?sync[/"]' ./certs ./cmd ./internal)))
-# The dump's test is about size alone. "make test" runs it, and it would take ten minutes here.
+# The dump's test is about size alone. "make test-slow" runs it, and it would take ten minutes here.
 test-race: bin/helm ## Run the race detector on the packages that share memory between goroutines (needs a C compiler)
-	CGO_ENABLED=1 go test -race -timeout=30m -skip=TestAStateDumpOfFiveThousandNodes $(CONCURRENT)
+	CGO_ENABLED=1 go test -race -vet=off -tags=slow -timeout=30m -skip=TestAStateDumpOfFiveThousandNodes $(CONCURRENT)
 
 test-zookeeper: $(JDKS) ## Check the rules on zoo.cfg and the JVM against real ones (needs micromamba and Maven)
 	go -C test test -count=1 -timeout=30m -tags=zookeeper ./zookeeper
@@ -95,9 +100,9 @@ bench: build $(CONTROL_PLANE) bin/helm bin/kubeconform bin/kustomize ## Compare 
 
 lint: bin/golangci-lint bin/actionlint ## Run go vet and golangci-lint on both modules, and actionlint on the workflows
 	bin/actionlint .github/workflows/*.yaml
-	go vet ./...
+	go vet -tags=slow ./...
 	go -C test vet -tags=zookeeper,node,promtool ./...
-	bin/golangci-lint run ./...
+	bin/golangci-lint run --build-tags=slow ./...
 	cd test && $(BIN)/golangci-lint run --build-tags=zookeeper,node,promtool ./...
 
 # The schema is generated inside the operator's module, so that it has the Kubernetes fields of that release.

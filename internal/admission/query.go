@@ -26,6 +26,9 @@ func (r *Reviewer) readFor(
 		startsDeleting := !operator.DeletesPVCs(&u.Old.Spec) || u.Old.Spec.Replicas != u.Spec.Replicas
 		query.LabelledPVCs = operator.DeletesPVCs(&u.Spec) && startsDeleting
 	}
+	if !w.WantsEffects && !w.IsManifest && allRules {
+		query = query.Without(u.IgnoredKinds()...)
+	}
 	if !w.WantsEffects || !w.IsManifest {
 		snapshot := r.read(ctx, query)
 		return snapshot, snapshot

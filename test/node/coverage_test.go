@@ -62,9 +62,9 @@ func (l ledger) ruleIDs() (ids []string) {
 	return ids
 }
 
-// This needs no node, so that whoever adds a rule hears of it from "make test".
+// This needs no node, so that whoever adds a rule hears of it from "make test-e2e".
 func TestEveryRuleIsTriedOrExcused(t *testing.T) {
-	// The node tries the rules that judge an object or an edit by itself.
+	// The node tries the rules that check an object or an edit by itself.
 	listed, registered := readLedger(t).ruleIDs(), validation.NewRegistry(slices.DeleteFunc(rules.All(), func(rule *validation.Rule) bool {
 		return rule.Object == nil && rule.Change == nil
 	})).IDs()

@@ -8,7 +8,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission/admissiontest"
 )
 
-// These are admitted in silence and fail. docs/testing.md says why no rule speaks.
+// These are admitted without a finding, and fail. A manifest does not show which files a node has.
 func TestKnownLimit(t *testing.T) {
 	t.Parallel()
 	for name, limit := range map[string]struct{ fragment, symptom string }{

@@ -53,7 +53,7 @@ type listKey struct {
 // listing is one kind, listed when it is first needed. The index is nil if that failed.
 type listing struct {
 	once  sync.Once
-	index state.Index
+	index index
 }
 
 // NewReader suits a few clusters: it asks for what each needs, and lists nodes, classes and volumes once.
@@ -111,10 +111,10 @@ func (r *Reader) answer(ctx context.Context, kind *state.Kind, q state.Query) st
 	}
 	l := r.listingOf(key)
 	l.once.Do(func() {
-		index, err := r.list(ctx, key, q)
+		listed, err := r.list(ctx, key, q)
 		r.note(kind.Resource.Resource, err)
 		if err == nil {
-			l.index = index
+			l.index = listed
 		}
 	})
 	if l.index == nil {
@@ -132,7 +132,7 @@ func (r *Reader) listingOf(key listKey) *listing {
 	return r.lists[key]
 }
 
-func (r *Reader) list(ctx context.Context, key listKey, q state.Query) (state.Index, error) {
+func (r *Reader) list(ctx context.Context, key listKey, q state.Query) (index, error) {
 	kind := key.kind
 	ctx, cancel := r.limit(ctx, listTimeout)
 	defer cancel()
@@ -145,14 +145,17 @@ func (r *Reader) list(ctx context.Context, key listKey, q state.Query) (state.In
 	if kind == state.Pods.Kind {
 		selector = memberLabel
 	}
-	index := state.Index{}
+	var listed index = packedIndex{}
+	if slices.Contains(q.Whole, kind) {
+		listed = state.Index{}
+	}
 	_, err := r.client.eachObject(ctx, kind.Resource, key.namespace, selector, func(object metav1.Object) error {
 		if matters(object) {
-			index.Put(kind.Trim(object))
+			listed.Put(kind.Trim(object))
 		}
 		return nil
 	})
-	return index, err
+	return listed, err
 }
 
 // reasonOf sorts a failed read into forbidden, timeout or error.

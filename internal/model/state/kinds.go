@@ -20,8 +20,9 @@ type Kind struct {
 	Namespaced bool
 	// Trim copies what rules need from an object of the kind's Go type, and applies the defaults that a manifest lacks.
 	Trim func(metav1.Object) metav1.Object
+	// New returns an empty object of the kind's Go type.
+	New func() metav1.Object
 
-	empty  func() metav1.Object
 	screen func(object []byte) error
 }
 
@@ -83,7 +84,7 @@ func newKind[T any, P pointerTo[T]](
 	return Typed[P]{&Kind{
 		Name: name, Resource: resource, Namespaced: isNamespaced,
 		Trim:   func(object metav1.Object) metav1.Object { return trim(object.(P)) },
-		empty:  func() metav1.Object { return P(new(T)) },
+		New:    func() metav1.Object { return P(new(T)) },
 		screen: decoding.QuantityScreen[T](),
 	}}
 }

@@ -103,11 +103,8 @@ func QueryFor(z *v1beta1.ZookeeperCluster, hadPVCs bool) Query {
 
 // DeletionQuery returns the part of a cluster's query that tells what its deletion would take along.
 func (q Query) DeletionQuery() Query {
-	q.Whole, q.Named, q.LabelledPVCs = nil, maps.Clone(q.Named), true
-	maps.DeleteFunc(q.Named, func(kind *Kind, _ []string) bool {
-		return kind != Namespaces.Kind && kind != StatefulSets.Kind && kind != PVCs.Kind
-	})
-	return q
+	q.LabelledPVCs = true
+	return q.only(Namespaces.Kind, StatefulSets.Kind, PVCs.Kind)
 }
 
 // Within limits the cluster checks to some namespaces. An empty list sets no limit. In any other namespace, the query
@@ -123,11 +120,21 @@ func (q Query) Within(namespaces []string) Query {
 
 // HealthQuery returns the part of a cluster's query that tells how it is doing.
 func (q Query) HealthQuery() Query {
-	isIdle := func(kind *Kind) bool {
-		return !slices.Contains(append(ChildKinds(), Namespaces.Kind, Nodes.Kind, Pods.Kind, PVCs.Kind), kind)
+	q.NoPolicies = true
+	return q.only(append(ChildKinds(), Namespaces.Kind, Nodes.Kind, Pods.Kind, PVCs.Kind)...)
+}
+
+func (q Query) only(kinds ...*Kind) Query {
+	return q.Without(slices.DeleteFunc(Kinds(), func(kind *Kind) bool { return slices.Contains(kinds, kind) })...)
+}
+
+// Without returns a copy of the query that does not ask for some kinds.
+func (q Query) Without(kinds ...*Kind) Query {
+	q.Whole = slices.DeleteFunc(slices.Clone(q.Whole), func(kind *Kind) bool { return slices.Contains(kinds, kind) })
+	q.Named = maps.Clone(q.Named)
+	for _, kind := range kinds {
+		delete(q.Named, kind)
 	}
-	q.Whole, q.Named, q.NoPolicies = slices.DeleteFunc(slices.Clone(q.Whole), isIdle), maps.Clone(q.Named), true
-	maps.DeleteFunc(q.Named, func(kind *Kind, _ []string) bool { return isIdle(kind) })
 	return q
 }
 

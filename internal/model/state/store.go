@@ -128,7 +128,7 @@ func decode(kind *Kind, object []byte) (metav1.Object, error) {
 	if err := kind.screen(object); err != nil {
 		return nil, err
 	}
-	decoded := kind.empty()
+	decoded := kind.New()
 	return decoded, kubejson.Unmarshal(object, decoded)
 }
 

@@ -75,11 +75,14 @@ func compareThroughAPIServer(others []contender, certDir string, bundle []byte) 
 		}
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "\nTHROUGH AN API SERVER\tCREATE P50\tP99\tUPDATE P50\tP99\tWEBHOOK CPU µs PER WRITE")
+	_, _ = fmt.Fprintln(table, "\nTHROUGH AN API SERVER\tCREATE P50\tP99\tRESTART P50\tP99\tOTHER UPDATE P50\tP99\tWEBHOOK CPU µs PER WRITE")
 	for _, c := range contenders {
 		w := results[c.name]
-		_, _ = fmt.Fprintf(table, "%s\t%v\t%v\t%v\t%v\t%.0f\n", c.name, percentile(w.creates, 50), percentile(w.creates, 99),
-			percentile(w.updates, 50), percentile(w.updates, 99), w.cpuSeconds*1e6/float64(len(w.creates)+len(w.updates)))
+		_, _ = fmt.Fprint(table, c.name)
+		for _, times := range [][]time.Duration{w.creates, w.restarts, w.updates} {
+			_, _ = fmt.Fprintf(table, "\t%v\t%v", percentile(times, 50), percentile(times, 99))
+		}
+		_, _ = fmt.Fprintf(table, "\t%.0f\n", w.cpuSeconds*1e6/float64(len(w.creates)+len(w.restarts)+len(w.updates)))
 	}
 	return table.Flush()
 }
@@ -103,8 +106,8 @@ func register(plane *controlplane.ControlPlane, contenders []contender, bundle [
 
 // writes is what the creates and updates through one webhook took.
 type writes struct {
-	creates, updates []time.Duration
-	cpuSeconds       float64
+	creates, restarts, updates []time.Duration
+	cpuSeconds                 float64
 }
 
 func (w *writes) measure(api client.Client, c contender) error {
@@ -130,7 +133,7 @@ func (c contender) cpuSeconds() (float64, error) {
 	return metrics["process_cpu_seconds_total"], err
 }
 
-// createAndUpdate stores the typical cluster, edits its spec, and deletes it.
+// createAndUpdate stores the typical cluster, edits its pods, edits its settings, and deletes it.
 func (w *writes) createAndUpdate(api client.Client, webhook string) error {
 	ctx, object := context.Background(), &unstructured.Unstructured{}
 	if err := object.UnmarshalJSON(rawjson.Lookup(fixtures.Payload("admission-typical-create"), "request", "object")); err != nil {
@@ -149,11 +152,15 @@ func (w *writes) createAndUpdate(api client.Client, webhook string) error {
 		return errors.New("the create went to the wrong webhook")
 	}
 
-	began = time.Now()
-	edit := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"pod":{"annotations":{"revision":"2"}}}}`))
-	if err := api.Patch(ctx, object, edit); err != nil {
-		return err
+	for _, edit := range []struct {
+		patch string
+		times *[]time.Duration
+	}{{`{"spec":{"pod":{"annotations":{"revision":"2"}}}}`, &w.restarts}, {`{"spec":{"config":{"snapCount":12345}}}`, &w.updates}} {
+		began = time.Now()
+		if err := api.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(edit.patch))); err != nil {
+			return err
+		}
+		*edit.times = append(*edit.times, time.Since(began))
 	}
-	w.updates = append(w.updates, time.Since(began))
 	return api.Delete(ctx, object)
 }
