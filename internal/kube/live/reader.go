@@ -50,12 +50,6 @@ type listKey struct {
 	namespace string
 }
 
-// listing is one kind, listed when it is first needed. The index is nil if that failed.
-type listing struct {
-	once  sync.Once
-	index index
-}
-
 // NewReader suits a few clusters: it asks for what each needs, and lists nodes, classes and volumes once.
 func NewReader(api *kube.Client) (*Reader, error) {
 	c, err := newClient(api.Config)
@@ -111,51 +105,47 @@ func (r *Reader) answer(ctx context.Context, kind *state.Kind, q state.Query) st
 	}
 	l := r.listingOf(key)
 	l.once.Do(func() {
-		listed, err := r.list(ctx, key, q)
-		r.note(kind.Resource.Resource, err)
-		if err == nil {
-			l.index = listed
+		l.objects = map[string]map[string][]byte{}
+		if err := r.list(ctx, key, q, l.put); err != nil {
+			r.note(kind.Resource.Resource, err)
+			l.objects = nil
 		}
 	})
-	if l.index == nil {
-		return state.Set{Failed: true}
-	}
-	return l.index.Answer(kind, q)
+	return l.answer(kind, q)
 }
 
 func (r *Reader) listingOf(key listKey) *listing {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.lists[key] == nil {
-		r.lists[key] = &listing{}
+		r.lists[key] = newListing()
 	}
 	return r.lists[key]
 }
 
-func (r *Reader) list(ctx context.Context, key listKey, q state.Query) (index, error) {
+func (r *Reader) list(ctx context.Context, key listKey, q state.Query, put func(metav1.Object) error) error {
 	kind := key.kind
 	ctx, cancel := r.limit(ctx, listTimeout)
 	defer cancel()
 	if kind == state.Namespaces.Kind && r.namespace != "" {
 		// A user who may read one namespace is often not allowed to list all namespaces.
 		set, err := r.client.answer(ctx, kind, q)
-		return state.Index{"": set.Objects}, err
+		if err != nil || len(set.Objects) == 0 {
+			return err
+		}
+		return put(set.Objects[0])
 	}
 	selector := ""
 	if kind == state.Pods.Kind {
 		selector = memberLabel
 	}
-	var listed index = packedIndex{}
-	if slices.Contains(q.Whole, kind) {
-		listed = state.Index{}
-	}
 	_, err := r.client.eachObject(ctx, kind.Resource, key.namespace, selector, func(object metav1.Object) error {
-		if matters(object) {
-			listed.Put(kind.Trim(object))
+		if !matters(object) {
+			return nil
 		}
-		return nil
+		return put(kind.Trim(object))
 	})
-	return listed, err
+	return err
 }
 
 // reasonOf sorts a failed read into forbidden, timeout or error.

@@ -28,15 +28,21 @@ func TestAValueNeedsAComment(t *testing.T) {
 	}
 }
 
-type schema struct{ Properties map[string]schema }
+type schema struct {
+	Properties, Definitions map[string]schema
+	Ref                     string `json:"$ref"`
+}
 
 // paths stops at the values that are documented as a whole.
-func (s schema) paths(prefix string, documented []string) (paths []string) {
+func (s schema) paths(prefix string, documented []string, definitions map[string]schema) (paths []string) {
 	for name, property := range s.Properties {
+		if definition, isReference := strings.CutPrefix(property.Ref, "#/definitions/"); isReference {
+			property = definitions[definition]
+		}
 		if path := prefix + name; len(property.Properties) == 0 || slices.Contains(documented, path) {
 			paths = append(paths, path)
 		} else {
-			paths = append(paths, property.paths(path+".", documented)...)
+			paths = append(paths, property.paths(path+".", documented, definitions)...)
 		}
 	}
 	return paths
@@ -51,7 +57,7 @@ func TestSchemaHasTheDocumentedValues(t *testing.T) {
 	if err := json.Unmarshal(must(os.ReadFile(chartFile("values.schema.json"))), &root); err != nil {
 		t.Fatal(err)
 	}
-	inSchema := root.paths("", documented)
+	inSchema := root.paths("", documented, root.Definitions)
 	slices.Sort(documented)
 	slices.Sort(inSchema)
 	if diff := cmp.Diff(documented, inSchema); diff != "" {
