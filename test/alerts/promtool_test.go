@@ -67,7 +67,7 @@ tests:
 `
 
 func TestTheQueryOfTheRollOut(t *testing.T) {
-	page, err := pages.Read(filepath.Join(controlplane.Root(), "docs/rollout.md"))
+	page, err := pages.Read(filepath.Join(controlplane.Root(), "docs/install.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -53,7 +53,7 @@ func TestTheDeletionPage(t *testing.T) {
 	check(t, c.Create(t.Context(), zkIn("kafka", "orders", "spec: {persistence: {reclaimPolicy: Delete}}")))
 	c.serve(t)
 	sh := c.newShell(t, t.TempDir())
-	commands := must(pages.Read("../../docs/deletion.md")).RunBy(t.Name())
+	commands := must(pages.Read("../../docs/verdicts.md")).RunBy(t.Name())
 	if len(commands) != 4 {
 		t.Fatalf("the page has %v", commands)
 	}

@@ -10,7 +10,7 @@ import (
 
 func TestKubeconformAsPrinted(t *testing.T) {
 	t.Parallel()
-	commands := must(pages.Read(filepath.Join(controlplane.Root(), "docs/cli.md"))).RunBy(t.Name())
+	commands := must(pages.Read(filepath.Join(controlplane.Root(), "docs/ci.md"))).RunBy(t.Name())
 	r := newGitRepository(t)
 	r.write(t, map[string]string{"manifests/zk.yaml": ordersHead + ordersSpec, "manifests/other.yaml": otherKind})
 	for _, command := range commands {

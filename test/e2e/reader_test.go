@@ -91,7 +91,7 @@ func (r *reader) prepare(t *testing.T, has func(string) bool) {
 		r.uninstall(t)
 	case has("kubectl delete -k"):
 		r.installWith(t, "kubectl")
-	case has("helm ") || has("kubectl ") || has("migrate"):
+	case has("helm ") || has("kubectl ") || has("migrate") || has("install-check --wait"):
 		r.installWith(t, "helm")
 	}
 	if has("kubectl apply -f") && slices.Contains(r.args, "--warn-only") {

@@ -22,7 +22,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/pages"
 )
 
-// TestRollOutToAFleet follows docs/rollout.md, with its commands as printed, while 20 teams go on editing 200 clusters.
+// TestRollOutToAFleet follows docs/install.md, with its commands as printed, while 20 teams go on editing 200 clusters.
 func TestRollOutToAFleet(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t)
@@ -35,6 +35,8 @@ func TestRollOutToAFleet(t *testing.T) {
 
 	f.step(t, "2. Install with warnings only").expect(t, 0)
 	f.rollOut(t)
+	f.step(t, "3. Test that the webhook is called").expect(t, 0)
+	f.step(t, "3. Test that the webhook is called").expect(t, 0, "Succeeded")
 	f.sync(t, 1, client.DryRunAll).expect(t, nil)
 	warnings := f.sync(t, 1).expect(t, nil)
 	expectPhrases(t, warnings["kafka/orders"], "spec.config.initLimit: would be denied: ", "[config-range]")
@@ -51,12 +53,12 @@ func TestRollOutToAFleet(t *testing.T) {
 	f.expectEvents(t, "WouldBeDenied", all)
 	f.expectEvents(t, "Exempted", map[string]string{"team-02/zk-0": "disk-shrunk"})
 	f.expectLogged(t, all)
-	f.step(t, "3. Find who would be blocked").expect(t, 0, "zookeepercluster/orders", "team-03", "search")
-	f.step(t, "3. Find who would be blocked").expect(t, 0, "WouldBeDenied", "[config-range]")
+	f.step(t, "4. Find who would be blocked").expect(t, 0, "zookeepercluster/orders", "team-03", "search")
+	f.step(t, "4. Find who would be blocked").expect(t, 0, "WouldBeDenied", "[config-range]")
 	f.webhook(t, "audit", "-n", "kafka", "--warn-only").expect(t, 0, "would be denied: ")
 
-	f.step(t, "4. Exempt a team").expect(t, 0)
-	f.step(t, "5. Try enforcement in one namespace").expect(t, 0)
+	f.step(t, "5. Exempt a team").expect(t, 0)
+	f.step(t, "6. Try enforcement in one namespace").expect(t, 0)
 	f.awaitPilot(t)
 	f.sync(t, 2).expect(t, map[string]string{"kafka/orders": "config-range"})
 	wouldDeny[lifted("namespace", "search", "disk-shrunk")] = 10
@@ -64,7 +66,7 @@ func TestRollOutToAFleet(t *testing.T) {
 	wouldDeny[lifted("annotation", "team-02", "disk-shrunk")]++
 	f.expectWouldDeny(t, wouldDeny)
 
-	f.step(t, "6. Enforce").expect(t, 0)
+	f.step(t, "7. Enforce").expect(t, 0)
 	f.rollOut(t)
 	warnings = f.sync(t, 3).expect(t, blocked)
 	expectPhrases(t, warnings["search/zk-4"], "allowed by namespace annotation: ", "[disk-shrunk]")
@@ -113,7 +115,7 @@ type fleet struct {
 func startFleet(t *testing.T) *fleet {
 	f := &fleet{site: startSite(t)}
 	f.shell = f.newShell(t, f.dir)
-	f.steps = must(pages.Read(filepath.Join(controlplane.Root(), "docs/rollout.md"))).RunBy(t.Name())
+	f.steps = must(pages.Read(filepath.Join(controlplane.Root(), "docs/install.md"))).RunBy(t.Name())
 	namespaces := []string{"kafka", "search"}
 	for len(namespaces) < 20 {
 		namespaces = append(namespaces, fmt.Sprintf("team-%02d", len(namespaces)))
