@@ -264,8 +264,8 @@ func (f *fleet) expectLogged(t *testing.T, rulesByCluster map[string]string) {
 	got := map[string]string{}
 	for _, replica := range f.replicas {
 		for line := range strings.Lines(replica.Log()) {
-			var entry struct{ Level, User, Namespace, Name, Rule, DowngradedBy string }
-			if json.Unmarshal([]byte(line), &entry) == nil && entry.Level == "INFO" && entry.User != "" && entry.DowngradedBy == "warn-only" {
+			var entry struct{ Level, User, Namespace, Name, Rule, LiftedBy string }
+			if json.Unmarshal([]byte(line), &entry) == nil && entry.Level == "INFO" && entry.User != "" && entry.LiftedBy == "warn-only" {
 				got[entry.Namespace+"/"+entry.Name] += entry.Rule
 			}
 		}
