@@ -89,6 +89,7 @@ func (e *evaluation) finish(ctx context.Context, findings Findings) (Findings, e
 		}
 	}
 	e.Registry.Sort(findings)
+	findings.withholdHarmfulRemedies()
 	return findings, nil
 }
 
@@ -126,7 +127,7 @@ func objectCheck(rule *Rule) check[*cluster.Cluster] { return rule.Object }
 
 // objectFindings checks the object. For an update, it drops the findings that the old object has too.
 func (e *evaluation) objectFindings(ctx context.Context) Findings {
-	findings := dropMisreadings(collect(ctx, &e.found, e.rules, e.Cluster, objectCheck), e.Cluster)
+	findings := dropUndecoded(collect(ctx, &e.found, e.rules, e.Cluster, objectCheck), e.Cluster)
 	if e.Old == nil {
 		return findings
 	}
@@ -161,7 +162,7 @@ func (e *evaluation) objectFindings(ctx context.Context) Findings {
 func (e *evaluation) oldFindings(ctx context.Context, old *cluster.Cluster, rules []*Rule) Findings {
 	found := e.found
 	found.Request.AddedSolrACLs = nil
-	return dropMisreadings(collect(ctx, &found, rules, old, objectCheck), old)
+	return dropUndecoded(collect(ctx, &found, rules, old, objectCheck), old)
 }
 
 func (e *evaluation) stateFindings(ctx context.Context, c *cluster.Cluster) Findings {
@@ -185,10 +186,10 @@ func (e *evaluation) healthFindings(ctx context.Context, stored cluster.Inspecti
 	for i := range findings {
 		findings[i].InTrouble = !findings[i].Rule.OnlyARisk
 	}
-	return dropMisreadings(findings, e.Cluster)
+	return dropUndecoded(findings, e.Cluster)
 }
 
-// The old object costs as much to judge, so it meets only the rules that can make a finding old.
+// rulesForOld picks the rules that can show a finding to be old, since checking the old object costs as much as the new.
 func rulesForOld(all []*Rule, findings Findings) (rules []*Rule) {
 	for _, f := range findings {
 		if f.hiddenBy != nil {
@@ -201,8 +202,8 @@ func rulesForOld(all []*Rule, findings Findings) (rules []*Rule) {
 	return rules
 }
 
-// dropMisreadings drops the findings at a field of which some part could not be decoded.
-func dropMisreadings(findings Findings, c *cluster.Cluster) Findings {
+// dropUndecoded drops the findings at a field of which some part could not be decoded.
+func dropUndecoded(findings Findings, c *cluster.Cluster) Findings {
 	if len(c.Gaps) == 0 {
 		return findings
 	}

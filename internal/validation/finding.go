@@ -44,13 +44,16 @@ type Finding struct {
 	// onlyWarns keeps a finding from denying, unless an administrator has set its rule to deny.
 	onlyWarns bool
 
-	// These are for the ratchet.
-	basis        *string
-	hiddenBy     []fieldpath.Path
-	betweenItems bool
-	causes       []fieldpath.Path
-	stopsJoining bool
-	stopsLeaving bool
+	// These flags are for the ratchet, as are basis, hiddenBy and causes.
+	betweenItems, stopsJoining, stopsLeaving bool
+
+	basis    *string
+	hiddenBy []fieldpath.Path
+	causes   []fieldpath.Path
+	// applies holds the fields whose values the remedy would put into effect.
+	applies []fieldpath.Path
+	// howToOverrule is nil unless the allow annotation would downgrade this denial.
+	howToOverrule *phrase.Phrase
 }
 
 // Fix sets the remedy.
@@ -71,7 +74,14 @@ func (f *Finding) Run(command string) *Finding {
 	return f
 }
 
-// Assuming marks a finding that rests on a guess. It then only warns, and names the guess.
+// Applies marks a remedy that puts the values at or below some fields into effect. If another finding warns against
+// such a value, the remedy is replaced by the advice to fix that value first.
+func (f *Finding) Applies(fields ...fieldpath.Path) *Finding {
+	f.applies = fields
+	return f
+}
+
+// Assuming marks a finding that depends on a guess. The finding then only warns, and names the guess.
 func (f *Finding) Assuming(format string, args ...any) *Finding {
 	f.onlyWarns, f.Notes = true, append(f.Notes, phrase.Of(format, args...))
 	return f
@@ -124,6 +134,9 @@ func (f *Finding) StopsHelper() *Finding {
 // WithPhrases returns the finding with each of its phrases changed.
 func (f Finding) WithPhrases(change func(phrase.Phrase) phrase.Phrase) Finding {
 	f.Problem, f.ShortProblem, f.Remedy = change(f.Problem), change(f.ShortProblem), change(f.Remedy)
+	if f.howToOverrule != nil {
+		f.howToOverrule = new(change(*f.howToOverrule))
+	}
 	f.Notes = slices.Clone(f.Notes)
 	for i, note := range f.Notes {
 		f.Notes[i] = change(note)
@@ -180,6 +193,43 @@ func (all Findings) Denied() bool {
 // Denials returns the findings that refuse the object.
 func (all Findings) Denials() Findings {
 	return slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.Severity != Deny })
+}
+
+// WithAllowNote returns the findings with one note on how to overrule the denials. The note is on the first denial that
+// the allow annotation can downgrade, and lists the rules of all such denials.
+func (all Findings) WithAllowNote() Findings {
+	var ids []string
+	first := 0
+	for i, f := range all {
+		if f.howToOverrule != nil && !f.howToOverrule.IsZero() && !slices.Contains(ids, f.Rule.ID) {
+			if ids = append(ids, f.Rule.ID); len(ids) == 1 {
+				first = i
+			}
+		}
+	}
+	if len(ids) == 0 {
+		return all
+	}
+	noted := slices.Clone(all)
+	noted[first].Notes = append(slices.Clone(all[first].Notes), phrase.Of("%s: %s", *all[first].howToOverrule, strings.Join(ids, ",")))
+	return noted
+}
+
+// withholdHarmfulRemedies replaces each remedy that would apply a value against which another finding warns.
+func (all Findings) withholdHarmfulRemedies() {
+	for i := range all {
+		f := &all[i]
+		if f.applies == nil {
+			continue
+		}
+		warning := slices.IndexFunc(all, func(other Finding) bool {
+			isAboutValue := other.applies == nil && other.Rule.Audit == nil && !other.Rule.SafeToApply
+			return isAboutValue && slices.ContainsFunc(f.applies, other.Field.HasPrefix)
+		})
+		if warning >= 0 {
+			f.Fix("first fix the problem that %s reports", all[warning].Rule.ID).Run("")
+		}
+	}
 }
 
 // StopsOperator reports whether the object keeps the operator from listing any cluster.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
@@ -106,26 +107,38 @@ func (e *evaluation) setSeverity(f *Finding) {
 		e.noteIgnoredException(f, allowed, namespaceWarns)
 	default:
 		f.Severity = Deny
+		if !enforced && isChange {
+			f.howToOverrule = &overruleChange
+		} else if !enforced {
+			f.howToOverrule = &overruleOthers
+		}
 		e.noteIgnoredException(f, allowed, namespaceWarns)
 	}
 }
 
+// Solr copies no annotation to its ZookeeperCluster. So on a SolrCloud the annotation is enough only for a change rule,
+// since any other rule would go on to deny Solr's own write.
+var (
+	overruleChange = phrase.Of("to overrule the denial, add the annotation " + api.AllowAnnotation)
+	overruleOthers = overruleChange.OrInSolrCloud("")
+)
+
 func (e *evaluation) noteIgnoredException(f *Finding, allowed, namespaceWarns bool) {
 	switch {
 	case allowed:
-		f.Notes = append(f.Notes, phrase.Of("the allow annotation cannot lift this rule"))
+		f.Notes = append(f.Notes, phrase.Of("the allow annotation cannot downgrade this rule"))
 	case namespaceWarns:
-		f.Notes = append(f.Notes, phrase.Of("the namespace cannot lift this rule"))
+		f.Notes = append(f.Notes, phrase.Of("the namespace cannot downgrade this rule"))
 	}
 	if f.Severity == Deny && state.Namespaces.Failed(e.State) && e.State.AtAdmission {
 		f.Notes = append(f.Notes, phrase.Of("the webhook could not read the namespace, so no exception in its annotations counted"))
 	}
 }
 
-// Downgrade is the reason why a denial was lifted, which means turned into a warning.
+// Downgrade is the reason why a denial became a warning.
 type Downgrade string
 
-// The lifters, as logs, metrics and reports spell them.
+// The reasons, as logs, metrics and reports spell them.
 const (
 	DowngradedByWarnOnly     Downgrade = "warn-only"
 	DowngradedByNamespace    Downgrade = "namespace"
@@ -136,7 +149,7 @@ const (
 	DowngradedByFlag         Downgrade = "flag"
 )
 
-// notice returns the words that start the message of a lifted finding. It is empty for any other.
+// notice returns the words that start the message of a downgraded finding, or "" for any other finding.
 func (l Downgrade) notice() string {
 	switch l {
 	case DowngradedByWarnOnly:

@@ -53,7 +53,7 @@ type Rule struct {
 	// Change checks an update.
 	Change func(cluster.Update, *Collector)
 	// State checks a create or an update against the state, if any is known. Old is nil on a create. The ratchet does not
-	// apply, so the rule must stay silent unless this edit creates the thing that would fail.
+	// apply, so the rule must report nothing unless this edit creates the thing that would fail.
 	State func(cluster.Update, *Collector)
 	// Audit checks whether a stored cluster is in trouble now. Only an audit calls it, once for each look at the members,
 	// and keeps the findings that every look gives with the same field and the same DependsOn.
@@ -63,7 +63,7 @@ type Rule struct {
 
 	// AsSent marks a rule whose evidence is gone once the defaults are applied.
 	AsSent bool
-	// ProtectsOthers keeps the annotations of an object and of its namespace from softening the rule.
+	// ProtectsOthers keeps the annotations of an object and of its namespace from downgrading the rule.
 	ProtectsOthers bool
 	// AboutGaps marks a rule about values that could not be decoded. Other rules' findings there are dropped.
 	AboutGaps bool
@@ -80,6 +80,9 @@ type Rule struct {
 	OnlyARisk bool
 	// HarmlessCommand marks a rule whose command may stay in a warning that has no room left to explain it.
 	HarmlessCommand bool
+	// SafeToApply marks a rule that only says that a value is ignored or replaced, or that asks for a precaution. Its
+	// findings do not withhold the remedy of another finding: see Finding.Applies.
+	SafeToApply bool
 	// Fallback marks a rule whose finding is dropped if another rule reports the same field.
 	Fallback bool
 }
@@ -129,7 +132,7 @@ func (r *Registry) Lookup(id string) (*Rule, error) {
 	return nil, fmt.Errorf("no rule is called %s: the nearest is %q", plaintext.Quote(id), nearest)
 }
 
-// Sort puts denials first and lifted denials next, and orders findings of one kind by rule and then by place.
+// Sort puts denials first and downgraded denials next, and orders findings of one kind by rule and then by place.
 func (r *Registry) Sort(findings Findings) {
 	if len(findings) < 2 {
 		return

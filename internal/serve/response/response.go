@@ -88,11 +88,11 @@ func Line(f validation.Finding, limit int) string {
 // Each gives the first effect of its type in full, and the fields of the others.
 func Preview(effects []operator.Effect) (warnings []string) {
 	const mark = " [plan]"
-	for _, grave := range []operator.EffectType{operator.DeleteDisks, operator.RemoveMembers, operator.Restart} {
+	for _, effectType := range []operator.EffectType{operator.DeleteDisks, operator.RemoveMembers, operator.Restart} {
 		line, separator := "", "; also for "
 		for _, effect := range effects {
 			switch field := FieldText(effect.Field, maxWarning/3); {
-			case effect.Type != grave:
+			case effect.Type != effectType:
 			case line == "":
 				line = field + ": " + effect.Message
 			default:
@@ -172,9 +172,10 @@ func Denial(kind schema.GroupKind, all validation.Findings, name string, isUpdat
 func causesOf(all validation.Findings) []metav1.StatusCause {
 	denied := all.Denials()
 	slices.SortStableFunc(denied, func(a, b validation.Finding) int { return fieldpath.Compare(a.Field, b.Field) })
-	causes := make([]metav1.StatusCause, min(len(denied), maxCauses))
-	for i := range causes {
-		f := denied[i]
+	// The note goes into a cause, because kubectl prints only the causes of a 422.
+	shown := denied[:min(len(denied), maxCauses)].WithAllowNote()
+	causes := make([]metav1.StatusCause, len(shown))
+	for i, f := range shown {
 		causes[i] = metav1.StatusCause{
 			Type:    metav1.CauseType(f.Type),
 			Field:   withoutDeletionCue(FieldText(f.Field, maxCausePart)),

@@ -79,11 +79,11 @@ func TestNoAnswerHasTheWordsThatFluxDeletesOn(t *testing.T) {
 	}
 }
 
-func TestALiftedWarningKeepsItsNoticeCommandAndRule(t *testing.T) {
+func TestADowngradedWarningKeepsItsNoticeCommandAndRule(t *testing.T) {
 	const command = "kubectl delete -n team-a pvc/data-zk-3 pod/zk-3"
 	rule := &validation.Rule{ID: "scale-down-without-quorum"}
 	for _, by := range []validation.Downgrade{validation.DowngradedByWarnOnly, validation.DowngradedByNamespace, validation.DowngradedByAnnotation} {
-		for _, notes := range [][]phrase.Phrase{nil, {phrase.Of("the allow annotation cannot lift this rule")}} {
+		for _, notes := range [][]phrase.Phrase{nil, {phrase.Of("the allow annotation cannot downgrade this rule")}} {
 			for pathLength := 1; pathLength < 300; pathLength += 7 {
 				for words := 0; words < 300; words += 7 {
 					warning := response.Warning(validation.Finding{
@@ -115,3 +115,47 @@ func TestOnlyAWarningDropsACommandThatIsTooLong(t *testing.T) {
 		t.Errorf("a report would show %s", f.Message())
 	}
 }
+
+func TestADenialSaysOnceHowToOverruleIt(t *testing.T) {
+	const (
+		faults      = "config: {initLimit: -1, syncLimit: -1}, kubernetesClusterDomain: a b"
+		undecodable = `pod: {resources: {limits: {memory: "1e1.5"}}}`
+	)
+	for name, c := range map[string]struct {
+		spec, want string
+		settings   []string
+	}{
+		"three causes":                {spec: faults, want: "config-range,cluster-domain"},
+		"one set by an administrator": {spec: faults, settings: []string{"config-range=deny"}, want: "cluster-domain"},
+		"a warning set to deny":       {spec: "replicas: 4", settings: []string{"even-ensemble=deny"}},
+		"a rule that protects others": {spec: undecodable},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reviewer := admissiontest.Reviewer(t, rules.All(), c.settings...)
+			findings := admissiontest.Case{Object: "spec: {" + c.spec + "}"}.Review(t, reviewer)
+			kind := api.V1beta1.Kind().GroupKind()
+			create, update := response.Denial(kind, findings, "zk", false), response.Denial(kind, findings, "zk", true)
+			if len(create.Details.Causes) != len(findings) {
+				t.Errorf("%d findings became the causes %v", len(findings), create.Details.Causes)
+			}
+			// kubectl prints the causes of a 422, and the message of a 403. Helm prints the message of both.
+			for _, shown := range []string{fmt.Sprint(create.Details.Causes), create.Message, update.Message} {
+				var got []string
+				for _, match := range allowNote.FindAllStringSubmatch(shown, -1) {
+					got = append(got, match[1])
+				}
+				if !slices.Equal(got, strings.Fields(c.want)) {
+					t.Errorf("want %q once in %s", c.want, shown)
+				}
+			}
+			allowed := fmt.Sprintf("{metadata: {annotations: {%s: %q}}, spec: {%s}}", api.AllowAnnotation, c.want, c.spec)
+			for _, f := range (admissiontest.Case{Object: allowed}).Review(t, reviewer).Denials().WithAllowNote() {
+				if strings.Contains(c.want, f.Rule.ID) || allowNote.MatchString(f.Message()) {
+					t.Errorf("with the annotation: %s", f.Message())
+				}
+			}
+		})
+	}
+}
+
+var allowNote = regexp.MustCompile(regexp.QuoteMeta(api.AllowAnnotation) + `: ([a-z,-]+)`)
