@@ -165,7 +165,7 @@ func TestSpecsThatNeverArrived(t *testing.T) {
 		"no more PVCs":              {written("5", justNow, ephemeral), made(""), rule + "spec.storageType: the members still keep"},
 		"PVCs at last":              {written("5", justNow, ""), made(ephemeral), rule + "spec.storageType: the members' storage"},
 		"a new tag on its way":      {written("9", justNow, newTag), made(""), ""},
-		"a new tag that is stuck":   {written("9", longAgo, newTag), made(""), oldPods + "see whether"},
+		"a new tag that is stuck":   {written("9", longAgo, newTag), made(""), oldPods + "check that"},
 		"a mutating webhook's work": {written("5", longAgo, ""), made(newTag), ""},
 		"a new size on its way":     {written("9", justNow, "replicas: 5"), made(""), ""},
 		"a new size that is stuck":  {written("9", longAgo, "replicas: 5"), made(""), rule + "spec.replicas: the StatefulSet still has 3"},

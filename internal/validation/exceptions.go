@@ -30,7 +30,7 @@ type exceptions struct {
 	mode       mode
 	// faults explains each setting that has no effect.
 	faults []string
-	// slips counts them all, repeats included.
+	// typos counts the faulty settings, including repeats.
 	typos int
 }
 

@@ -77,15 +77,15 @@ func blameImage(added, onAnyImage Findings, c *cluster.Cluster) {
 var replicasField = specField.Child("replicas")
 
 // blameSize adds the old faults that a change of size sets off, as warnings about that change.
-func blameSize(added, setOff Findings, u cluster.Update) Findings {
+func blameSize(added, triggered Findings, u cluster.Update) Findings {
 	holder := u.Cluster
 	if u.Spec.Replicas < u.Old.Spec.Replicas {
 		holder = u.Old
 	}
-	setOff = slices.DeleteFunc(setOff, func(f Finding) bool {
+	triggered = slices.DeleteFunc(triggered, func(f Finding) bool {
 		return slices.ContainsFunc(added, func(other Finding) bool { return other.Rule == f.Rule && other.Field.Equal(f.Field) })
 	})
-	for _, f := range setOff {
+	for _, f := range triggered {
 		redactFinding(&f, holder)
 		f.Problem = phrase.Of("at %s, %s", f.Field, f.Problem)
 		f.Field, f.onlyWarns = replicasField, true

@@ -22,7 +22,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/kubernetes/children"
 )
 
-const doubt = "and may be one in which"
+const doubt = "this was checked against Kubernetes"
 
 // isOlder reports whether the API server is of a release that the webhook cannot emulate.
 func (s *system) isOlder() bool { return s.release.LessThan(children.OldestKubernetes) }

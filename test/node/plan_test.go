@@ -61,7 +61,7 @@ func TestPlanOfARollWithAMemberDown(t *testing.T) {
 	before := e.identities()
 
 	file := e.manifestFile(quickProbes, replicas(3), restartFor("plan"))
-	if plan := e.plan(file); len(plan.Effects) != 1 || !strings.Contains(plan.Effects[0].Message, "the roll waits until all are") {
+	if plan := e.plan(file); len(plan.Effects) != 1 || !strings.Contains(plan.Effects[0].Message, "the restart waits until all are") {
 		t.Fatalf("%+v", plan)
 	}
 	e.kubectl("apply", "--filename", file)

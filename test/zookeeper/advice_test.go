@@ -39,7 +39,7 @@ var advice = []struct {
 	{`: add (\S+) to (\w+), or remove this$`, func(v variables, _ string, parts []string) { v[parts[2]] += " " + parts[1] }},
 	{`: set (\w+) to "(\d+)" too$`, func(v variables, _ string, parts []string) { v[parts[1]] = parts[2] }},
 	{`: write a bare number of megabytes, such as "(\d+)"$`, replacing(`^.*$`, "$1")},
-	{`: lower this, or raise that$`, replacing(`-Xms\S+`, "-Xms512m")},
+	{`: lower the initial heap, or raise the maximum$`, replacing(`-Xms\S+`, "-Xms512m")},
 	{`heap size .* as in -Xmx(\w+)$`, replacing(`(-Xm[xsn])\S*`, "${1}$1")},
 	{`stack size .* as in (\S+)$`, replacing(`-Xss\S*`, "$1")},
 	{`: write (-Xmx), .* exactly so$`, replacing(`(?i)$1`, "$1")},

@@ -47,7 +47,7 @@ type Cluster struct {
 	admittedPod *corev1.Pod
 }
 
-// derived caches what is the same for every copy of a Cluster.
+// derived caches what is the same forevery copy of a Cluster.
 type derived struct {
 	sections        rawjson.Object
 	children        *operator.Children

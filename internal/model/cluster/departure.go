@@ -14,7 +14,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 )
 
-// Departure is what becomes of the members that a scale-down removes. Each must take itself out of the voters as its pod
+// Departure describes what happens to the members that a scale-down removes. Each must take itself out of the voters as its pod
 // stops. Its teardown script waits for its clients, has the helper print the cluster's size, and then has the helper
 // remove it. A member that fails at any of these stays a voter that never answers.
 type Departure struct {
@@ -86,7 +86,7 @@ func (d Departure) StaysVoter(ordinal int) bool {
 	return slices.ContainsFunc(d.Obstacles, func(o Obstacle) bool { return slices.Contains(o.Ordinals, ordinal) })
 }
 
-// Voters counts those that there are afterwards.
+// Voters counts the voters after the scale-down.
 func (d Departure) Voters() int {
 	var staying []int
 	for _, obstacle := range d.Obstacles {
@@ -108,7 +108,7 @@ func (d Departure) WithoutDoubts() Departure {
 	return d
 }
 
-// obstaclesOf goes by the old spec and by the member's pod, which a roll may not have replaced yet.
+// obstaclesOf goes by the old spec and by the member's pod, which a rolling restart may not have replaced yet.
 func (u Update) obstaclesOf(ordinal int, grace int64) (all []Obstacle) {
 	name := state.MemberName(u.Name, ordinal)
 	pod, isKnown := state.Pods.Get(u.State, name)

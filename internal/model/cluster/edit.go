@@ -35,7 +35,7 @@ func (u Update) rollout() operator.Edit {
 	return operator.Edit{Old: u.Old.stage(), New: u.stage(), Live: operator.Live{StatefulSet: live}, Operator: u.Operator}
 }
 
-// Edit returns the create or the update as the operator will meet it.
+// Edit returns the create or the update as the operator will see it.
 func (u Update) Edit() operator.Edit {
 	edit := u.rollout()
 	u.addPVCs(&edit.Live)
@@ -72,7 +72,7 @@ func (c *Cluster) servicesByName() map[string]*corev1.Service {
 	return services
 }
 
-// Edit returns the deletion as the operator will meet it.
+// Edit returns the deletion as the operator will see it.
 func (d Deletion) Edit() operator.Edit {
 	edit := operator.Edit{Old: d.stage()}
 	edit.Live.StatefulSet, _ = d.LiveStatefulSet()

@@ -28,7 +28,7 @@ func (c *Cluster) Pending() string {
 	case len(e.Members) != c.Members():
 		return fmt.Sprintf("it has %s, and the spec asks for %d", plaintext.Count(len(e.Members), "pod"), c.Spec.Replicas)
 	case old > 0:
-		return fmt.Sprintf("a roll has yet to replace %d of %d members", old, len(e.Members))
+		return fmt.Sprintf("a rolling restart has yet to replace %d of %d members", old, len(e.Members))
 	}
 	if child := c.staleChild(sts); child != "" {
 		return "the spec has yet to reach the " + child
@@ -60,7 +60,7 @@ func (c *Cluster) IsRolling() bool {
 	return !c.hasReached(sts) || len(c.OutdatedMembers()) > 0
 }
 
-// OutdatedMembers returns those that lack the StatefulSet's latest template. The members must have been asked.
+// OutdatedMembers returns the members that lack the StatefulSet's latest template. The members must have been asked.
 func (c *Cluster) OutdatedMembers() []*ensemble.Member {
 	sts, _ := c.LiveStatefulSet()
 	if sts == nil || sts.Status.UpdateRevision == "" {

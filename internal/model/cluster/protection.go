@@ -9,7 +9,7 @@ import (
 // Protection says where a cluster has api.ProtectLabel.
 type Protection struct {
 	OnItself, OnNamespace bool
-	// IsUnenforced is set if it is known that the policy behind the label is not installed.
+	// IsUnenforced is set if the policy that enforces the label is known to be missing.
 	IsUnenforced bool
 }
 
@@ -23,7 +23,7 @@ func HasProtectLabel(object *rawjson.Resource) bool {
 	return value != nil && api.Protects(rawjson.String(value))
 }
 
-// Protection takes an unknown Namespace for one without the label.
+// Protection reports where the label is set. An unknown Namespace counts as unlabelled.
 func (c *Cluster) Protection() Protection {
 	namespace, _ := state.Namespaces.Get(c.State, c.Namespace)
 	return Protection{

@@ -105,7 +105,7 @@ func (c *Children) All() []Child {
 	return append(all, Child{"PodDisruptionBudget", c.PDB})
 }
 
-// Services lists the three in the operator's order.
+// Services lists the three Services in the operator's order.
 func (c *Children) Services() []*corev1.Service {
 	return []*corev1.Service{c.ClientService, c.HeadlessService, c.AdminServerService}
 }

@@ -42,7 +42,7 @@ type Live struct {
 	KnowsEveryPVC bool
 	// Pods has the members' pods by ordinal, as far as they are known to exist.
 	Pods map[int]*corev1.Pod
-	// Services has them by name.
+	// Services has the cluster's Services by name.
 	Services map[string]*corev1.Service
 	// Account is the ServiceAccount that the new spec names.
 	Account *corev1.ServiceAccount
@@ -135,7 +135,7 @@ var (
 	afterFailedUpgrade = &hold{until: "until the UpgradeFailed condition is cleared", skipsAccount: true}
 	beforeFormed       = &hold{until: "while replicas differs, since the ensemble has never formed",
 		endedBy: replicasField, skipsServices: true}
-	withoutDataVolume = &hold{until: "while the spec asks for disks that it cannot gain",
+	withoutDataVolume = &hold{until: "while the spec asks for PVCs, which cannot be added to a StatefulSet",
 		endedBy: storageTypeField, skipsServices: true}
 )
 

@@ -59,7 +59,7 @@ func (o outcome) onPDB(c change) []Effect {
 	case o.Live.PDBIsGone:
 		return []Effect{c.effect(Update, ofKind("PodDisruptionBudget", o.New.Name), "the PodDisruptionBudget is recreated")}
 	case o.Operator.UpdatesPDB:
-		return []Effect{c.effect(Update, ofKind("PodDisruptionBudget", o.New.Name), "the PodDisruptionBudget follows")}
+		return []Effect{c.effect(Update, ofKind("PodDisruptionBudget", o.New.Name), "the PodDisruptionBudget is updated")}
 	}
 	return []Effect{c.effect(Ignored, nil, "the operator never changes the PodDisruptionBudget that it made")}
 }
@@ -78,7 +78,7 @@ func (o outcome) onStorage(c change) []Effect {
 	case !hasPVCs:
 		return []Effect{c.effect(Ignored, nil, "the members have no PVCs")}
 	}
-	return []Effect{c.effect(Ignored, nil, "no PVC follows this, not even a new member's")}
+	return []Effect{c.effect(Ignored, nil, "no PVC gets this change, not even a new member's")}
 }
 
 func (o outcome) onReclaimPolicy(c change) []Effect {

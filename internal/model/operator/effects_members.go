@@ -101,7 +101,7 @@ func (o outcome) scaling() []Effect {
 		opening, plural(count, "leaves", "leave"), kept, wait, o.clientsOn(now, was))}
 }
 
-// clientsOn names the clients of the members from one ordinal up to another, as far as those have told.
+// clientsOn names the clients of the members from one ordinal up to another, if the members have reported them.
 func (e Edit) clientsOn(from, to int) (text string) {
 	if e.Live.Ensemble == nil {
 		return ""
@@ -151,6 +151,6 @@ func (e Edit) deletion() []Effect {
 	if e.Old.HasFinalizer && !DeletesPVCs(&e.Old.Spec) {
 		fate += "; the deletion waits until you remove the operator's finalizer"
 	}
-	return append(effects, newEffect(RemoveMembers, replicasField, ofKind("Pod", members...), "%s %s for good%s",
+	return append(effects, newEffect(RemoveMembers, replicasField, ofKind("Pod", members...), "%s %s permanently%s",
 		plaintext.List(members, size), plural(size, "stops", "stop"), fate))
 }

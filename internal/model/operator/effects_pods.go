@@ -92,7 +92,7 @@ func (o outcome) onPods(c change) []Effect {
 	}
 	restarted, text := o.restartedPods()
 	if len(restarted) == 0 {
-		return []Effect{c.effect(Update, ofKind("StatefulSet", o.New.Name), "no member restarts, since none has got the old value yet")}
+		return []Effect{c.effect(Update, ofKind("StatefulSet", o.New.Name), "no member restarts, since none has the old value yet")}
 	}
 	return []Effect{c.effect(Restart, restarted, "%s", text)}
 }
@@ -102,9 +102,9 @@ func (o outcome) keptFromPods(c change) []Effect {
 	was, now := &o.Old.Spec, &o.New.Spec
 	switch {
 	case c.setting == "spec.labels" || c.setting == "spec.pod.labels":
-		return []Effect{c.effect(Ignored, nil, "the pods end up with the same labels, and no other child follows an edit of labels")}
+		return []Effect{c.effect(Ignored, nil, "the pods end up with the same labels, and no other object gets an edit of labels")}
 	case c.setting == "spec.ephemeral" && !o.Old.isEphemeral() && !o.New.isEphemeral():
-		return []Effect{c.effect(Ignored, nil, `this block counts only with storageType "ephemeral"`)}
+		return []Effect{c.effect(Ignored, nil, `this block is used only with storageType "ephemeral"`)}
 	case c.setting == "spec.probes.livenessProbe" &&
 		was.Probes.LivenessProbe.SuccessThreshold != now.Probes.LivenessProbe.SuccessThreshold:
 		return []Effect{c.effect(Ignored, nil, "the operator does not pass a liveness probe's successThreshold on")}

@@ -26,9 +26,9 @@ func (o outcome) deletedDisks() []Effect {
 		return nil
 	}
 	var effects []Effect
-	doomed := o.ownPVCs(size, func(name string) bool { return endsInOrdinalFrom(name, size) })
-	if o.ownPVCsBelow(size)+doomed.count > size {
-		effects = doomed.effect(cause)
+	deleted := o.ownPVCs(size, func(name string) bool { return endsInOrdinalFrom(name, size) })
+	if o.ownPVCsBelow(size)+deleted.count > size {
+		effects = deleted.effect(cause)
 	}
 	if running := o.runningStatefulSet(); wasRetaining && !o.Live.KnowsEveryPVC &&
 		len(running.Spec.VolumeClaimTemplates) > 0 {

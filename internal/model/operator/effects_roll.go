@@ -16,8 +16,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
-// restartedPods leaves out the members that join or leave. When an edit goes back on a roll that is under way, it also
-// leaves out those that the roll has not reached.
+// restartedPods leaves out the members that join or leave. When an edit reverts a rolling restart in progress, the result also
+// leaves out those that the restart has not reached.
 func (o outcome) restartedPods() (objects []string, text string) {
 	staying := min(sizeOf(o.runningStatefulSet()), sizeOf(o.New.StatefulSet))
 	all := o.New.members(0, staying)
@@ -34,7 +34,7 @@ func (o outcome) restartedPods() (objects []string, text string) {
 	if len(names) == len(all) {
 		return ofKind("Pod", all...), "every member restarts, one at a time"
 	}
-	return ofKind("Pod", names...), fmt.Sprintf("%s %s, and the others have these settings still",
+	return ofKind("Pod", names...), fmt.Sprintf("%s %s, and the others still have these settings",
 		plaintext.List(names, len(names)), plural(len(names), "restarts", "restart"))
 }
 
@@ -70,12 +70,12 @@ func revisionsOf(sts *appsv1.StatefulSet, collisions *int32) (names []string) {
 	return append(names, name())
 }
 
-// withReadiness adds the restart caused by edits that a hold kept back, and says once what a roll does to the quorum.
+// withReadiness adds the restart caused by edits that a hold kept back, and says once what a restart does to the quorum.
 func (o outcome) withReadiness(effects []Effect) []Effect {
 	first := func(of EffectType) int { return slices.IndexFunc(effects, func(e Effect) bool { return e.Type == of }) }
 	if !o.restarts {
-		if at := first(RemoveMembers); at >= 0 && o.isRolling() && o.outageInRoll() != "" {
-			effects[at].Message += "; the roll that is under way then goes on" + o.outageInRoll()
+		if at := first(RemoveMembers); at >= 0 && o.isRolling() && o.outageInRestart() != "" {
+			effects[at].Message += "; the rolling restart in progress then continues" + o.outageInRestart()
 		}
 		return effects
 	}
@@ -86,7 +86,7 @@ func (o outcome) withReadiness(effects []Effect) []Effect {
 	if first(Restart) < 0 {
 		effects = append(effects, newEffect(Restart, replicasField, restarted, "%s", earlierEditsArrive+text))
 	}
-	effects[first(Restart)].Message += o.waitInRoll() + o.outageInRoll()
+	effects[first(Restart)].Message += o.waitInRestart() + o.outageInRestart()
 	return effects
 }
 
@@ -99,21 +99,21 @@ func (e Edit) readiness() (ready int, known bool) {
 }
 
 // While a pod is not ready, the StatefulSet controller replaces no pod, not even that one.
-func (o outcome) waitInRoll() string {
+func (o outcome) waitInRestart() string {
 	members := sizeOf(o.runningStatefulSet())
 	switch ready, known := o.readiness(); {
 	case !known || ready >= members:
 		return ""
 	case !zookeeper.HasQuorum(ready, members):
-		return fmt.Sprintf("; with %d of %d members ready there is no quorum, and the roll waits until all are%s",
-			ready, members, o.wayPastHold())
+		return fmt.Sprintf("; with %d of %d members ready there is no quorum, and the restart waits until all are%s",
+			ready, members, o.adviceToUnblock())
 	default:
-		return fmt.Sprintf(`; only %d of %d members are ready, and the roll waits until all are: if one needs this edit `+
+		return fmt.Sprintf(`; only %d of %d members are ready, and the restart waits until all are: if one needs this edit `+
 			`to start, "webhook status" then says what to delete`, ready, members)
 	}
 }
 
-func (o outcome) outageInRoll() string {
+func (o outcome) outageInRestart() string {
 	size := sizeOf(o.New.StatefulSet)
 	if zookeeper.ToleratedLosses(size) == 0 {
 		return "; with fewer than 3 members there is no quorum meanwhile"
@@ -128,7 +128,7 @@ func (o outcome) outageInRoll() string {
 
 // The operator's StatefulSet has no rollingUpdate block, so a deleted pod comes back
 // from the old template unless every higher one has been replaced or is deleted with it.
-func (o outcome) wayPastHold() string {
+func (o outcome) adviceToUnblock() string {
 	if len(o.runningStatefulSet().Spec.VolumeClaimTemplates) == 0 {
 		// Without PVCs, a higher pod may hold the only copy of the data.
 		return ""

@@ -36,7 +36,7 @@ func (o outcome) onServices(c change) []Effect {
 	case len(names) == 0:
 		return []Effect{c.effect(Ignored, nil, "the Service ends up with the same annotations")}
 	case o.hold != nil && o.hold.skipsServices && c.setting == "spec.ports":
-		// The pods' effect says so already.
+		// The effect on the pods already reports the hold.
 		return nil
 	case o.hold != nil && o.hold.skipsServices:
 		return o.hold.effect(c)

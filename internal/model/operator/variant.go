@@ -10,33 +10,33 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/images"
 )
 
-// Variant says how the operator at hand differs from Pravega's v0.2.15. The zero value is that one.
+// Variant says how the installed operator differs from Pravega's v0.2.15. The zero value is v0.2.15.
 type Variant struct {
-	// IsFork is set if its default image is not Pravega's.
+	// IsFork is set if the operator's default image is not Pravega's.
 	IsFork bool
-	// Images publishes a fork's default image. It is nil if that is not known.
+	// Images is the publisher of a fork's default image, or nil if unknown.
 	Images *images.Publisher
-	// Tag is that image's. It is empty if that is not known.
+	// Tag is the tag of the default image, or empty if unknown.
 	Tag string
-	// ClearsFailedUpgrade is set if it ends UpgradeFailed by itself, once every pod is ready and up to date.
+	// ClearsFailedUpgrade is set if the operator ends UpgradeFailed by itself, once every pod is ready and up to date.
 	ClearsFailedUpgrade bool
-	// UpdatesPDB is set if it keeps the PodDisruptionBudget in step with the spec.
+	// UpdatesPDB is set if the operator keeps the PodDisruptionBudget in step with the spec.
 	UpdatesPDB bool
-	// HasLogging is set if it has the field spec.logging, an edit of which restarts every member.
+	// HasLogging is set if the operator has the field spec.logging, an edit of which restarts every member.
 	HasLogging bool
 }
 
-// Nothing in a CRD names its maker, so Adobe's releases are told by these fields.
+// Nothing in a CRD names its maker, so Adobe's releases are identified by these fields.
 const (
-	// Every release has those of Kubernetes 1.34.
+	// Every release has the fields of Kubernetes 1.34.
 	kubernetes134Field = "spec.pod.env.valueFrom.fileKeyRef"
-	// Those after September 2025 have a schema for embedded metadata.
+	// Releases after September 2025 have a schema for embedded metadata.
 	embeddedMetadataField = "spec.volumes.ephemeral.volumeClaimTemplate.metadata.labels"
-	// The latest have a field of their own.
+	// The latest releases have a field of their own.
 	adobesOwnField = "spec.logging"
 )
 
-// VariantWith tells the operator by the fields that its CRD adds to Pravega's.
+// VariantWith identifies the operator by the fields that its CRD adds to Pravega's.
 func VariantWith(addedFields []string) Variant {
 	isAnotherForksOwn := func(field string) bool {
 		parent := field[:strings.LastIndexByte(field, '.')]
@@ -52,7 +52,7 @@ func VariantWith(addedFields []string) Variant {
 	return Variant{IsFork: true, Images: images.Adobe, ClearsFailedUpgrade: true, UpdatesPDB: isLatest, HasLogging: isLatest}
 }
 
-// HoldsAfterFailedUpgrade reports whether the operator leaves a StatefulSet alone, which is nil if it is not known.
+// HoldsAfterFailedUpgrade reports whether the operator leaves the StatefulSet alone. sts is nil if unknown.
 func (v Variant) HoldsAfterFailedUpgrade(status *v1beta1.ZookeeperClusterStatus, sts *appsv1.StatefulSet) bool {
 	hasConverged := sts != nil && sts.Status.Replicas > 0 && sts.Status.ReadyReplicas == sts.Status.Replicas &&
 		sts.Status.CurrentRevision == sts.Status.UpdateRevision

@@ -80,3 +80,11 @@ func TestWhatWasEditedInTheClusterByHandStays(t *testing.T) {
 		t.Errorf("Solr's ownership must not soften a denial that reaches the author: %s", admissiontest.Brief(findings))
 	}
 }
+
+func TestTheAllowAnnotationIsAdvisedOnlyWhereItIsEnough(t *testing.T) {
+	findings := review(t, cloud("{persistence: {}}"), cloud("{config: {initLimit: -1}}"))
+	said := warningsOf(findings.WithAllowNote())
+	if len(findings.Denials()) != 2 || strings.Count(said, "/allow") != 1 || !strings.Contains(said, "/allow: storage-type-changed)") {
+		t.Errorf("%s\n%s", admissiontest.Brief(findings), said)
+	}
+}

@@ -1,10 +1,8 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/fieldpath"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/cluster"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -27,11 +25,10 @@ func portField(c *cluster.Cluster, name string) fieldpath.Path {
 
 var clientPortChanged = &validation.Rule{
 	ID: "client-port-changed", Severity: validation.Deny, Procedure: changeClientPort,
-	Consequence: "The membership on each disk keeps the old client port, while the probes and Services move to the new " +
+	Consequence: "The member list on each disk keeps the old client port, while the probes and Services move to the new " +
 		"one. No restarted member turns Ready, and clients are cut off.",
-	Remedy: "First give every server line the new port with ZooKeeper's reconfig command, as the message shows. " +
-		"Then make the edit at once, with the allow annotation. If a chart cannot set that, use kubectl annotate, and " +
-		"--allow in CI. Clients are cut off until the members have restarted.",
+	Remedy: "Keep the port, or follow the procedure, which first gives ZooKeeper the new port with its reconfig command. " +
+		"Clients are cut off until the members have restarted.",
 	Before:  `spec: {}`,
 	Example: `spec: {ports: [{name: client, containerPort: 12181}]}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
@@ -40,26 +37,16 @@ var clientPortChanged = &validation.Rule{
 			return
 		}
 		f := found.Add(portField(u.Cluster, "client"),
-			"members keep listening on %d while probes and Services move to %d, which is an outage", was, now).
-			Fix("keep %d, or reconfigure first, and then at once make this edit with the annotation %s: client-port-changed. "+
-				"To reconfigure, run", was, api.AllowAnnotation).
-			Run(reconfigCommand(u.Old, now))
+			"this would cause an outage, because members keep listening on %d while probes and Services move to %d", was, now).
+			Fix("keep %d, or follow the procedure for changing the port", was)
 		f.MayBeRepair = isDegraded(u.Old) || isRefusedAt(u.Old, portsField)
 	},
 }
 
-// reconfigCommand builds the server lines in a shell loop, so that its length does not depend on the replicas.
-func reconfigCommand(c *cluster.Cluster, clientPort int32) string {
-	const script = `. /conf/env.sh; for i in $(seq %d); do m=$m,server.$i=$CLUSTER_NAME-$((i-1)).$DOMAIN:$QUORUM_PORT:$LEADER_PORT\;%d; done; ` +
-		`%s -server localhost:$CLIENT_PORT reconfig -members ${m#,}`
-	return c.Kubectl("exec -c zookeeper", c.Name+"-0", "-- bash -c",
-		"'"+fmt.Sprintf(script, c.Spec.Replicas, clientPort, c.ZkCli())+"'")
-}
-
 var addressChanged = &validation.Rule{
 	ID: "address-changed", Severity: validation.Warn,
-	Consequence: "The membership on each disk keeps the old quorum and election ports and the old domain. " +
-		"The members go on using them, so the edit never takes effect.",
+	Consequence: "The member list on each disk keeps the old quorum and election ports and the old domain. " +
+		"The members keep using them, so the edit never takes effect.",
 	Remedy:  "Keep the address, or update each server line with ZooKeeper's reconfig command.",
 	Before:  `spec: {}`,
 	Example: `spec: {ports: [{name: quorum, containerPort: 12888}]}`,
@@ -70,7 +57,7 @@ var addressChanged = &validation.Rule{
 		checkPort := func(name string, was, now int32) {
 			if was != now && u.Old.IsWhole(portsField) {
 				found.Add(portField(u.Cluster, name),
-					"the members go on using %d, which is in the membership on disk, so this never takes effect", was).
+					"this edit has no effect, because the members keep the port %d on their disks", was).
 					Fix("keep %d", was)
 			}
 		}
@@ -79,8 +66,9 @@ var addressChanged = &validation.Rule{
 		checkPort("leader-election", was.Leader, now.Leader)
 		if old := u.Old.GetKubernetesClusterDomain(); old != u.GetKubernetesClusterDomain() &&
 			shellSafeDomain.MatchString(old) {
-			found.Add(clusterDomainField, "the membership on disk keeps host names under %s", quote(old)).
-				Fix("keep it, or update every server line with ZooKeeper's reconfig")
+			found.Add(clusterDomainField, "this edit has no effect on the members, which keep host names under %s "+
+				"on their disks", quote(old)).
+				Fix("keep the old domain, or change each member's address with ZooKeeper's reconfig command")
 		}
 	},
 }

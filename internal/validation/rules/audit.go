@@ -25,8 +25,8 @@ func isLongAgo(c cluster.Inspection, when time.Time) bool { return c.Time.Sub(wh
 
 func isBeingDeleted(c cluster.Inspection) bool { return c.Stored.DeletionTimestamp != nil }
 
-// isAtRest reports whether nobody has written to the cluster lately. It is false if no time is recorded.
-func isAtRest(c cluster.Inspection) bool {
+// hasNoRecentWrite reports whether nobody has written to the cluster lately. It is false if no time is recorded.
+func hasNoRecentWrite(c cluster.Inspection) bool {
 	isRecent := func(write metav1.ManagedFieldsEntry) bool { return write.Time != nil && !isLongAgo(c, write.Time.Time) }
 	return len(c.Stored.ManagedFields) > 0 && !slices.ContainsFunc(c.Stored.ManagedFields, isRecent)
 }
@@ -52,7 +52,7 @@ func findStrandedFinalizer(c cluster.Inspection, found *validation.Collector) {
 	case isBeingDeleted(c) && isLongAgo(c, c.Stored.DeletionTimestamp.Time):
 		found.Add(at, "the deletion has waited for the operator's finalizer since %s",
 			c.Stored.DeletionTimestamp.UTC().Format(time.RFC3339)).
-			Fix("see whether the operator runs, and what it logs")
+			Fix("check that the operator runs, and read its log")
 	}
 }
 
@@ -61,7 +61,7 @@ var specNotApplied = &validation.Rule{
 	Consequence: "What runs is not what the spec says. The operator never changes the storage or the " +
 		"PodDisruptionBudget, and passes nothing on while its reconcile fails. Only an audit applies this rule. For what " +
 		"the operator may yet pass on, it waits until ten minutes after the cluster's last write.",
-	Remedy: "Write the value that runs. Or make the children follow: see disk-grown for a bigger disk, delete the " +
+	Remedy: "Write the value that runs. Or apply the spec by hand: see disk-grown for a bigger disk, delete the " +
 		"PodDisruptionBudget to have it recreated, and otherwise read the operator's log.",
 	Example: `spec: {maxUnavailableReplicas: 2, replicas: 5}
 ---
@@ -83,12 +83,12 @@ func findUnappliedSpec(c cluster.Inspection, found *validation.Collector) {
 	}
 	switch {
 	case c.Status.IsClusterInUpgradeFailedState():
-		// That rule says it all.
+		// upgrade-failed reports this.
 	case sts != nil:
 		findOldMembers(c, sts, found)
-	case known && isAtRest(c):
+	case known && hasNoRecentWrite(c):
 		found.Add(specField, "the operator has made no StatefulSet").
-			Fix("see whether it runs and watches this namespace, and what it logs")
+			Fix("check that it runs and watches this namespace, and read its log")
 	}
 }
 
@@ -98,9 +98,9 @@ func findOldPDB(c *cluster.Cluster, found *validation.Collector) {
 		*pdb.Spec.MaxUnavailable == *c.Children().PDB.Spec.MaxUnavailable {
 		return
 	}
-	found.Add(maxUnavailableField, "the PodDisruptionBudget has %s, not %d, and the operator never changes it",
-		pdb.Spec.MaxUnavailable, c.Spec.MaxUnavailableReplicas).
-		Fix("to have it recreated, run").Run(c.Kubectl("delete", "pdb", c.Name))
+	f := found.Add(maxUnavailableField, "the PodDisruptionBudget has %s, not %d, and the operator never changes it",
+		pdb.Spec.MaxUnavailable, c.Spec.MaxUnavailableReplicas)
+	adviseNewPDB(c, f, c.Kubectl("delete", "pdb", c.Name))
 }
 
 func findOldStorage(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validation.Collector) {
@@ -109,12 +109,12 @@ func findOldStorage(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validati
 	case wanted == nil && len(templates) == 0:
 		return
 	case wanted == nil:
-		found.Add(storageTypeField, "the members still keep their data on PVCs, which a StatefulSet cannot lose").
+		found.Add(storageTypeField, "the members still keep their data on PVCs, which cannot be removed from a StatefulSet").
 			Fix("write persistence")
 		return
 	case len(templates) == 0:
-		found.Add(storageTypeField, "the members' storage is still ephemeral, and no edit arrives while the spec asks for "+
-			"PVCs, which a StatefulSet cannot gain").
+		found.Add(storageTypeField, "the members' storage is still ephemeral, and no edit takes effect while the spec "+
+			"asks for PVCs, which cannot be added to a StatefulSet").
 			Fix("write ephemeral")
 		return
 	}
@@ -134,7 +134,7 @@ func findOldStorage(c *cluster.Cluster, sts *appsv1.StatefulSet, found *validati
 func findOldMembers(c cluster.Inspection, sts *appsv1.StatefulSet, found *validation.Collector) {
 	size := *sts.Spec.Replicas
 	if size != c.Spec.Replicas && operator.HasNeverFormed(&c.ZookeeperCluster) {
-		found.Add(replicasField, "the StatefulSet still has %d members, and no edit arrives, since the operator cannot "+
+		found.Add(replicasField, "the StatefulSet still has %d members, and no edit takes effect, since the operator cannot "+
 			"scale an ensemble that has never formed", size).
 			Fix("write %d until status.metaRootCreated is true", size)
 		return
@@ -142,10 +142,10 @@ func findOldMembers(c cluster.Inspection, sts *appsv1.StatefulSet, found *valida
 	// On each update, the operator labels the StatefulSet with the cluster's resourceVersion. If the label is current, any
 	// difference comes from a fork or a mutating webhook.
 	passedOn, known := cluster.PassedOnVersion(sts)
-	if !known || passedOn == c.Metadata.ResourceVersion || !isAtRest(c) {
+	if !known || passedOn == c.Metadata.ResourceVersion || !hasNoRecentWrite(c) {
 		return
 	}
-	advice, command := "see whether the operator runs, and what it logs", ""
+	advice, command := "check that the operator runs, and read its log", ""
 	if passedOn > c.Metadata.ResourceVersion {
 		advice = "its label owner-rv is ahead of the cluster, as after a restore, so the operator refuses it"
 		command = c.Kubectl("label", "sts", c.Name, "owner-rv-")

@@ -39,7 +39,7 @@ var childRefused = &validation.Rule{
 			setBasis(f, c, problem)
 		}
 		if problems.Untraced > 0 {
-			found.Add(specField, "Kubernetes finds still more faults, which were not traced").
+			found.Add(specField, "Kubernetes finds more errors than are listed here").
 				Fix("fix these first").DependsOn(strconv.Itoa(problems.Untraced))
 		}
 	},
@@ -52,8 +52,8 @@ func noteOnOlderRelease(c *cluster.Cluster) []phrase.Phrase {
 	if release == nil || slices.Contains(slices.Collect(api.AnnotationEntries(c.Metadata.Allow)), childRefusedID) {
 		return nil
 	}
-	annotation := phrase.Of("with the annotation %s: %s, or ", api.AllowAnnotation, childRefusedID).OrInSolrCloud("")
-	return []phrase.Phrase{phrase.Of("this is the rule of Kubernetes %s, and may be one in which %s differs: if %[2]s accepts this, lift the denial %swith --rule %s=warn", children.OldestKubernetes, release, annotation, childRefusedID)}
+	return []phrase.Phrase{phrase.Of("this was checked against Kubernetes %s: if %s accepts it, pass --rule %s=warn",
+		children.OldestKubernetes, release, childRefusedID)}
 }
 
 // setBasis tells the ratchet which values Kubernetes objects to.
@@ -101,14 +101,14 @@ func remedyFor(problem children.Problem) phrase.Phrase {
 	case problem.Detail.IsZero() && problem.Type == field.ErrorTypeRequired:
 		return phrase.Of("set this field")
 	case problem.Detail.IsZero() && problem.Type == field.ErrorTypeDuplicate:
-		return phrase.Of("give each entry its own")
+		return phrase.Of("give each entry a different value")
 	}
 	return problem.Remedy
 }
 
 var childWarning = &validation.Rule{
 	ID: "child-warning", Severity: validation.Warn, Fallback: true,
-	Consequence: "Kubernetes accepts what the operator creates, but warns about it, and only the operator would hear.",
+	Consequence: "Kubernetes accepts what the operator creates, but warns about it, and only the operator would see the warning.",
 	Remedy:      "Do as the message says. It is Kubernetes' own.",
 	Example:     `spec: {pod: {resources: {limits: {memory: 512m}}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {

@@ -87,7 +87,7 @@ var configRange = &validation.Rule{
 				found.Add(at, "%d does not fit a Java int, so ZooKeeper would exit", s.value).
 					Fix("write at most %d", math.MaxInt32).HiddenBy(tickField)
 			case isLimit && s.value < 0:
-				found.Add(at, "no quorum would form with %d, though the members would look alive", s.value).
+				found.Add(at, "no quorum would form with %d, though the members would look healthy", s.value).
 					Fix("write a positive number of ticks")
 			case isLimit && !badTick:
 				checkLimit(s, tick, found)
@@ -101,7 +101,7 @@ func problemOfTick(config *v1beta1.ZookeeperConfig) phrase.Phrase {
 	shortest, longest := sessionBounds(config)
 	switch {
 	case tick < 0:
-		return phrase.Of("ZooKeeper cannot run with a tick of %d", tick)
+		return phrase.Of("ZooKeeper cannot run with a tickTime of %d", tick)
 	case !fitsJavaInt(tick):
 		return phrase.Of("%d does not fit a Java int, so ZooKeeper would exit", tick)
 	case longest == maxSessionTicks*tick && !fitsJavaInt(longest), shortest == minSessionTicks*tick &&
@@ -126,7 +126,7 @@ func checkLimit(limit numericSetting, tick int, found *validation.Collector) {
 	at, product := configField.Child(limit.name), limit.value*tick
 	switch {
 	case limit.name == "initLimit" && product <= unworkableInitMillis:
-		f := found.Add(tickField, "a follower gets %d ms to join (initLimit times this), so no quorum would form", product).
+		f := found.Add(tickField, "no quorum would form, because a member gets only %d ms to join (initLimit times tickTime)", product).
 			Fix("write milliseconds, such as 2000")
 		if defaultInitLimit*tick <= unworkableInitMillis {
 			f.HiddenBy(at)
@@ -134,7 +134,7 @@ func checkLimit(limit numericSetting, tick int, found *validation.Collector) {
 			f.DependsOn(strconv.Itoa(product))
 		}
 	case !fitsJavaInt(product):
-		f := found.Add(at, "%d ticks of %d overflow a Java int, so no quorum would form", limit.value, tick).
+		f := found.Add(at, "no quorum would form, because %d times the tickTime of %d does not fit a Java int", limit.value, tick).
 			Fix("write at most %d", math.MaxInt32/tick)
 		if !fitsJavaInt(limit.value * defaultTick) {
 			f.HiddenBy(tickField)
@@ -159,7 +159,7 @@ var sessionTimeouts = &validation.Rule{
 		var f *validation.Finding
 		switch {
 		case badTick && defaultMax, !fitsJavaInt(longest):
-			// That is config-range's to report.
+			// config-range reports these values.
 			return
 		case longest < 0:
 			found.Add(maxField, "no client could hold a session of %d ms", longest).
@@ -196,7 +196,7 @@ var tickTooShort = &validation.Rule{
 	Example: `spec: {config: {tickTime: 2}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if tick := c.Spec.Conf.TickTime; tick > 0 && tick < minSafeTick && tick*c.Spec.Conf.InitLimit > unworkableInitMillis {
-			found.Add(tickField, "with a tick of %d ms the members time out and may never form a quorum", tick).
+			found.Add(tickField, "the members may never form a quorum, because they time out with a tickTime of %d ms", tick).
 				Fix("write milliseconds, such as 2000").HiddenBy(configField.Child("initLimit"))
 		}
 		shortest, longest := sessionBounds(&c.Spec.Conf)
@@ -210,8 +210,8 @@ var tickTooShort = &validation.Rule{
 var configFloors = map[string]int{"autoPurgeSnapRetainCount": 3, "snapCount": 2, "commitLogCount": 500, "maxCnxns": 0}
 
 var configReplaced = &validation.Rule{
-	ID: "config-replaced", Severity: validation.Warn,
-	Consequence: "ZooKeeper silently replaces a value that is below its floor or, for some settings, beyond a Java int.",
+	ID: "config-replaced", Severity: validation.Warn, SafeToApply: true,
+	Consequence: "ZooKeeper silently replaces a value that is below its minimum or, for some settings, beyond a Java int.",
 	Remedy:      "Keep autoPurgeSnapRetainCount at 3 or more, snapCount at 2, commitLogCount at 500 and maxCnxns at 0.",
 	Example:     `spec: {config: {autoPurgeSnapRetainCount: 1}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -230,7 +230,7 @@ var configReplaced = &validation.Rule{
 }
 
 var staleSessionTimeouts = &validation.Rule{
-	ID: "stale-session-timeouts", Severity: validation.Warn,
+	ID: "stale-session-timeouts", Severity: validation.Warn, SafeToApply: true,
 	Consequence: "The default session timeouts were stored for the old tick, and do not follow a new one.",
 	Remedy:      "Set both timeouts, or write -1 for each to let ZooKeeper derive them.",
 	Before:      `spec: {config: {tickTime: 2000}}`,
@@ -241,9 +241,9 @@ var staleSessionTimeouts = &validation.Rule{
 		wereDefaults := was.MinSessionTimeout == minSessionTicks*was.TickTime ||
 			was.MaxSessionTimeout == maxSessionTicks*was.TickTime
 		if was.TickTime != now.TickTime && sameTimeouts && wereDefaults {
-			found.Add(tickField, "the session timeouts stay at %d and %d from the old tick",
+			found.Add(tickField, "the session timeouts stay at %d and %d from the old tickTime",
 				now.MinSessionTimeout, now.MaxSessionTimeout).
-				Fix("set minSessionTimeout and maxSessionTimeout too, or to -1 to follow the tick")
+				Fix("set minSessionTimeout and maxSessionTimeout too, or set them to -1 to follow tickTime")
 		}
 	},
 }

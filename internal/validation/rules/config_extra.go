@@ -53,8 +53,8 @@ func keyName(entry fieldpath.Path, p zookeeper.Property) string {
 var configSyntax = &validation.Rule{
 	ID: "config-syntax", Severity: validation.Deny,
 	Consequence: `additionalConfig goes unescaped into a Java properties file. ` +
-		`ZooKeeper exits on a malformed \u, and a final backslash swallows the next line, which may be the one that lets the probes ` +
-		`work.`,
+		`ZooKeeper exits on a malformed \u, and a final backslash joins the next line to the value. That line may be the ` +
+		`one that lets the probes work.`,
 	Remedy:  "Avoid backslashes.",
 	Example: `spec: {config: {additionalConfig: {audit.dir: 'c:\users'}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -65,7 +65,7 @@ var configSyntax = &validation.Rule{
 					Fix("remove the backslash")
 			case s.Err != nil:
 				found.Add(entryField(s),
-					"the final backslash swallows the next line of zoo.cfg, which may be the whitelist that the probes need").
+					"the probes may fail, because the final backslash joins the next line of zoo.cfg to this value").
 					Fix("remove it")
 			}
 		}
@@ -73,8 +73,8 @@ var configSyntax = &validation.Rule{
 }
 
 var configReread = &validation.Rule{
-	ID: "config-reread", Severity: validation.Warn,
-	Consequence: "Java reads the entry as other than it is written. A space, colon or equals sign ends a key, a line " +
+	ID: "config-reread", Severity: validation.Warn, SafeToApply: true,
+	Consequence: "Java does not read the entry as it is written. A space, colon or equals sign ends a key, a line " +
 		"break starts another, and backslashes are escapes, which the start script rewrites once more on a restart. " +
 		"ZooKeeper 3.6 reads any boolean but \"true\" as false.",
 	Remedy:  "Write one plain key and one line for each entry.",
@@ -102,7 +102,7 @@ var configReread = &validation.Rule{
 }
 
 var configOverridden = &validation.Rule{
-	ID: "config-overridden", Severity: validation.Warn,
+	ID: "config-overridden", Severity: validation.Warn, SafeToApply: true,
 	Consequence: "The operator writes its own settings after additionalConfig, and the last one wins. " +
 		"That includes skipACL, dataDir and the four-letter whitelist. " +
 		"A second dynamicConfigFile also keeps a restarted member from turning Ready.",
@@ -116,7 +116,8 @@ var configOverridden = &validation.Rule{
 		for at, p := range properties(c) {
 			winner, written := valueIn(own, p.Key)
 			if p.Key == "dynamicConfigFile" {
-				found.Add(at, "the readiness probe reads this line and the operator's own, so a restarted member would never turn Ready").
+				found.Add(at, "a restarted member would never become Ready, because the readiness probe reads both this "+
+					"line and the operator's own").
 					Fix("remove it").DependsOn(p.Key, p.Value)
 			} else if written && winner != p.Value {
 				found.Add(at, "this is ignored, since the operator writes %s=%s after it", p.Key, winner).
@@ -169,7 +170,7 @@ var configNeedsImage = &validation.Rule{
 				found.Add(at, "ZooKeeper exits unless the image adds this class").
 					Fix("for TLS write %s%s", nettyFactory, andAnImageForNetty(c)).DependsOn(p.Key, p.Value)
 			case p.Key == "secureClientPort" && p.Value != "0" && !hasNetty():
-				found.Add(at, "the default connection factory has no TLS, so ZooKeeper would exit").
+				found.Add(at, "ZooKeeper would exit, because the default connection factory has no TLS").
 					Fix("add serverCnxnFactory: %s%s", nettyFactory, andAnImageForNetty(c)).DependsOn(p.Key)
 			}
 		}
@@ -186,16 +187,16 @@ func andAnImageForNetty(c *cluster.Cluster) phrase.Phrase {
 
 var nettyBlocksRestart = &validation.Rule{
 	ID: "netty-blocks-restart", Severity: validation.Warn,
-	Consequence: "With the Netty connection factory, ZooKeeper 3.6.3 and 3.7.0 answer no probe while they have no quorum. A roll " +
-		"works. But once all members have stopped, the first never becomes Ready, so the StatefulSet starts no other.",
+	Consequence: "With the Netty connection factory, ZooKeeper 3.6.3 and 3.7.0 answer no probe while they have no quorum. " +
+		"A rolling restart works. But once all members have stopped, the first never becomes Ready, so the StatefulSet starts no other.",
 	Remedy: "Use the image 0.2.15, which has ZooKeeper 3.7.1, or a later one. If the ensemble has stopped already, change the " +
 		"image and then delete the pods.",
 	Example: `spec: {config: {additionalConfig: {serverCnxnFactory: ` + nettyFactory + `}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if c.Spec.Replicas > 1 && c.IsSilentWithoutQuorum() {
 			at, _, _ := settingOf(c, "serverCnxnFactory")
-			found.Add(at, "the ensemble would never come back from a full stop, because with Netty this image answers no probe "+
-				"without a quorum").
+			found.Add(at, "if all members stop, they never become Ready again, because with Netty this image answers no "+
+				"probe without a quorum").
 				Fix("use the tag %s", images.Pravega.LatestTag)
 		}
 	},
@@ -234,7 +235,7 @@ var (
 )
 
 var configNeedsJVM = &validation.Rule{
-	ID: "config-needs-jvm", Severity: validation.Warn,
+	ID: "config-needs-jvm", Severity: validation.Warn, SafeToApply: true,
 	Consequence: `ZooKeeper reads this only as a property of the JVM. It puts "zookeeper." before each key of zoo.cfg, so the entry ` +
 		`does nothing there.`,
 	Remedy:  "Move it to SERVER_JVMFLAGS in pod.env, as -Djute.maxbuffer=8388608.",

@@ -36,7 +36,7 @@ const (
 	serverRequireSASL  = "quorum.auth.serverRequireSasl"
 )
 
-// The first lines of ZooKeeper to do these things.
+// The first versions of ZooKeeper with each behaviour.
 var (
 	parsesStrictly    = images.Version{Major: 3, Minor: 7}
 	enforcesAuth      = images.Version{Major: 3, Minor: 7}
@@ -46,7 +46,7 @@ var (
 
 var configFatal = &validation.Rule{
 	ID: "config-fatal", Severity: validation.Deny,
-	Consequence: "ZooKeeper exits on the setting: a static membership, another client port, a value of the wrong type, " +
+	Consequence: "ZooKeeper exits on the setting: a static member list, another client port, a value of the wrong type, " +
 		"or one half of a pair.",
 	Remedy:  "Fix or remove the entry as the message says.",
 	Example: `spec: {config: {additionalConfig: {server.1: "zk-0:2888:3888"}}}`,
@@ -106,8 +106,8 @@ func fatalSetting(c *cluster.Cluster, key, value string) phrase.Phrase {
 		// Before 3.9, ZooKeeper takes 0 for no port.
 		isUnset := number == 0 && !c.Image.HasZooKeeperFrom(bindsPortZero)
 		if own := int(c.ZookeeperPorts().Client); !isUnset && number != own {
-			return phrase.Of(`the membership says %d, so remove it and set the port "client" in %s`, own, portsField).
-				OrInSolrCloud("the membership says %d, so remove it: %s", own, solrHasFixedPorts)
+			return phrase.Of(`the client port is %d, so remove this and set the port "client" in %s`, own, portsField).
+				OrInSolrCloud("the client port is %d, so remove it: %s", own, solrHasFixedPorts)
 		}
 	case "secureClientPort":
 		if number < 0 || number > math.MaxUint16 {
@@ -124,7 +124,7 @@ func fatalSetting(c *cluster.Cluster, key, value string) phrase.Phrase {
 		return needsEnabled(c, value, enableSASL, learnerRequireSASL)
 	}
 	if strings.HasPrefix(key, "server.") || strings.HasPrefix(key, "group") || strings.HasPrefix(key, "weight") {
-		return phrase.Of("the operator keeps the membership in the dynamic file, so remove it")
+		return phrase.Of("the operator manages the list of members, so remove it")
 	}
 	return phrase.Phrase{}
 }
@@ -132,12 +132,12 @@ func fatalSetting(c *cluster.Cluster, key, value string) phrase.Phrase {
 func fatalAddress(c *cluster.Cluster, key, value string) phrase.Phrase {
 	portKey := strings.TrimSuffix(key, "Address")
 	if port, set := c.Member().Config.Value(portKey); !set || port == "0" {
-		return phrase.Of("it needs %s beside it", portKey)
+		return phrase.Of("set %s too", portKey)
 	}
 	address, err := netip.ParseAddr(strings.Trim(value, "[]"))
 	isEveryAddress := value == "0" || err == nil && address.IsUnspecified()
 	if key == "clientPortAddress" && !isEveryAddress {
-		return phrase.Of("the membership says 0.0.0.0, so remove it")
+		return phrase.Of("members must listen on 0.0.0.0, so remove it")
 	}
 	return phrase.Phrase{}
 }

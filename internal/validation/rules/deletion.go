@@ -46,12 +46,12 @@ func findLostData(d cluster.Deletion, found *validation.Collector) {
 	}
 }
 
-// DeletionProtected foretells the API server's answer, so the plan reports it itself.
+// DeletionProtected predicts the API server's answer, so the plan reports it itself.
 var DeletionProtected = &validation.Rule{
 	ID: "deletion-protected", Severity: validation.Deny, AboutFiles: true,
 	Consequence: "The cluster or its namespace has the label " + protect + ", so the API server refuses its deletion. " +
 		"Only a plan applies this rule.",
-	Remedy:  "Keep the manifest. Or remove the label in an edit of its own, apply that, and delete the cluster afterwards.",
+	Remedy:  "Keep the manifest. Or remove the label in a separate edit, apply that, and delete the cluster afterwards.",
 	Example: "metadata: {labels: {" + api.ProtectLabel + `: "true"}}` + "\n# A change removes this manifest.",
 }
 
@@ -70,7 +70,7 @@ func RefusedDeletion(p cluster.Protection, isSolrCloud bool) *validation.Finding
 	return &validation.Finding{
 		Rule: DeletionProtected, Field: at,
 		Problem: phrase.Of("the API server refuses this deletion, because of the label %s on %s", api.ProtectLabel, where),
-		Remedy:  phrase.Of("to go on, first remove the label, in an edit of its own"),
+		Remedy:  phrase.Of("first remove the label, in a separate edit"),
 	}
 }
 
@@ -102,14 +102,14 @@ var protectionMisplaced = &validation.Rule{
 			report(podAnnotationsField)
 		}
 		if persistence := c.Spec.Persistence; persistence != nil && api.IsProtected(persistence.Annotations) {
-			report(persistenceField.Child("annotations"))
+			report(pvcAnnotationsField)
 		}
 	},
 }
 
 var protectionIncomplete = &validation.Rule{
 	ID: "protection-incomplete", Severity: validation.Warn, OnlyARisk: true, Audit: findWaysAroundProtection,
-	Consequence: "The cluster is protected from deletion, and can still go with its namespace, with the CRD or with its " +
+	Consequence: "The cluster is protected from deletion, but is still deleted with its namespace, with the CRD or with its " +
 		"owner. An audit also says if the policy that enforces the label is not installed.",
 	Remedy:  "Put the label " + protect + " on the namespace and on the CRD too.",
 	Example: "metadata: {labels: {" + api.ProtectLabel + `: "true"}}` + "\n# Neither its namespace nor the CRD has the label.",
@@ -145,7 +145,7 @@ func findWaysAroundProtection(c cluster.Inspection, found *validation.Collector)
 			Fix("protect the CRD too").Run("kubectl label crd " + api.CRDName + " --overwrite " + protect).DependsOn("CRD")
 	}
 	if len(owners) > 0 && !slices.ContainsFunc(owners, isSolrCloud) {
-		found.Add(at, "the cluster is protected, but can still be deleted with its owner, the %s %s, which the label does not guard",
+		found.Add(at, "the cluster is protected, but can still be deleted with its owner, the %s %s, which the label does not protect",
 			plaintext.Quote(owners[0].Kind), plaintext.Quote(owners[0].Name)).DependsOn("owner")
 	}
 }

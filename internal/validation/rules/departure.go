@@ -17,7 +17,7 @@ const (
 		"JVM option makes the image's helper print to standard output, or on Adobe's images from 20231117 to 20250923. It also " +
 		"fails with the default grace period of 30 seconds, all of which it spends waiting for its clients. On the default image " +
 		"an idle member waits too. "
-	howMembersLeave = "Fix the cause in an edit of its own, such as by setting pod.terminationGracePeriodSeconds to 60. Scale " +
+	howMembersLeave = "Fix the cause in a separate edit, such as by setting pod.terminationGracePeriodSeconds to 60. Scale " +
 		"down once every member has restarted and is ready."
 )
 
@@ -39,20 +39,21 @@ var scaleDownLosesQuorum = &validation.Rule{
 		}
 		for _, obstacle := range d.Obstacles {
 			cause, remedy := describeObstacle(u, obstacle)
-			f := found.Add(replicasField, "%s, so the quorum can be lost permanently, with %d of %d voters left", cause, d.To, d.Voters()).
+			f := found.Add(replicasField, "scaling from %d to %d can lose the quorum permanently, because %s", d.From, d.To, cause).
 				Fix("%s", remedy)
+			f.ShortProblem = phrase.Of("this can lose the quorum permanently")
 			isInDoubt := obstacle.IsDoubtful || !d.WithoutDoubts().LosesQuorum()
-			needsRoll := obstacle.Cause != cluster.NotRunning
+			needsRestart := obstacle.Cause != cluster.NotRunning
 			// Without a quorum, the voters may have been changed by hand.
-			f.MayBeRepair = isInDoubt || needsRoll && ready < d.From || !zookeeper.HasQuorum(ready, d.From)
+			f.MayBeRepair = isInDoubt || needsRestart && ready < d.From || !zookeeper.HasQuorum(ready, d.From)
 		}
 	},
 }
 
 var scaleDownLeavesVoter = &validation.Rule{
 	ID: "scale-down-leaves-voter", Severity: validation.Warn, Procedure: scaleDown,
-	Consequence: whyMembersStay + "The ensemble serves on, but needs that voter's share of a quorum from the others. " +
-		"The next rolling restart, or the next scale-down, can then be an outage.",
+	Consequence: whyMembersStay + "The ensemble still serves, but the missing voter counts as a failed member. " +
+		"The next rolling restart, or the next scale-down, can then cause an outage.",
 	Remedy:  howMembersLeave,
 	Before:  `spec: {replicas: 5, persistence: {reclaimPolicy: Delete}}`,
 	Example: `spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}`,
@@ -63,7 +64,7 @@ var scaleDownLeavesVoter = &validation.Rule{
 		}
 		for _, obstacle := range d.Obstacles {
 			cause, remedy := describeObstacle(u, obstacle)
-			found.Add(replicasField, "%s, so a later restart can be an outage", cause).Fix("%s", remedy)
+			found.Add(replicasField, "a later restart can cause an outage, because %s", cause).Fix("%s", remedy)
 		}
 	},
 }
@@ -76,23 +77,24 @@ func describeObstacle(u cluster.Update, obstacle cluster.Obstacle) (cause, remed
 			pods = append(pods, state.MemberName(u.Name, ordinal))
 		}
 		if obstacle.IsDoubtful {
-			return phrase.Of("%s may be down, and unable to leave the voters", plaintext.List(pods, len(pods))),
+			return phrase.Of("%s may be down, and would then stay a voter", plaintext.List(pods, len(pods))),
 				phrase.Of("unless that member never joined, first get it ready")
 		}
-		return phrase.Of("%s cannot leave the voters while down", plaintext.List(pods, len(pods))), phrase.Of("first get every member ready")
+		return phrase.Of("%s cannot stop being a "+
+			"voter while down", plaintext.List(pods, len(pods))), phrase.Of("first get every member ready")
 	case cluster.HelperLogs:
-		return phrase.Of("on this image no member ever leaves the voters"), firstRollOut("the tag %s", images.Adobe.LatestTag)
+		return phrase.Of("on this image removed members stay voters"), firstSet("the tag %s", images.Adobe.LatestTag)
 	case cluster.HelperPrints:
-		return phrase.Of("an option in %s prints, which keeps members from leaving the voters", obstacle.Variable),
-			phrase.Of("first move it to SERVER_JVMFLAGS, in an edit of its own")
+		return phrase.Of("an option in %s prints output, so removed members stay voters", obstacle.Variable),
+			phrase.Of("first move that option to SERVER_JVMFLAGS, in a separate edit")
 	}
-	remedy = firstRollOut("%s: 60", podField.Child("terminationGracePeriodSeconds"))
+	remedy = firstSet("%s: 60", podField.Child("terminationGracePeriodSeconds"))
 	if u.Old.Image.Every(func(r *images.Release) bool { return r.Scripts.WaitWhenIdle }) {
-		return phrase.Of("even idle members may be killed as voters"), remedy
+		return phrase.Of("even idle members may be killed while still voters"), remedy
 	}
-	return phrase.Of("members with clients may be killed as voters"), remedy
+	return phrase.Of("members with clients may be killed while still voters"), remedy
 }
 
-func firstRollOut[T string | fieldpath.Path](format string, value T) phrase.Phrase {
-	return phrase.Of("first roll out "+format+", in an edit of its own", value)
+func firstSet[T string | fieldpath.Path](format string, value T) phrase.Phrase {
+	return phrase.Of("first set "+format+", in a separate edit", value)
 }

@@ -45,22 +45,22 @@ var fileNotMounted = &validation.Rule{
 				continue
 			}
 			if at, file, set := settingOf(c, key); set && isMissing(c, file) {
-				found.Add(at, "no volume holds the file of %s, so TLS would fail", key).
+				found.Add(at, "TLS would fail, because no volume holds the file of %s", key).
 					Fix("%s", mountIt).DependsOn(key, file)
 			}
 		}
 		if option, set := member.JVM.Property(jaasProperty); set && isMissing(c, strings.TrimPrefix(option.Value(), "=")) {
-			found.Add(variableField(option.Index), "no volume holds the JAAS file, so ZooKeeper would exit").
+			found.Add(variableField(option.Index), "ZooKeeper would exit, because no volume holds the JAAS file").
 				Fix("%s", mountIt).DependsOn(option.Text)
 		}
 		for _, option := range member.JVM {
 			if agent := option.AgentFile(); isMissing(c, agent) {
-				found.Add(variableField(option.Index), "no volume holds the Java agent, so the JVM would exit").
+				found.Add(variableField(option.Index), "the JVM would exit, because no volume holds the Java agent").
 					Fix("%s", mountIt).DependsOn(agent)
 			}
 			if log := option.LogFile(); cannotBeCreated(c, log) {
 				found.Add(variableField(option.Index),
-					"the JVM's log is in a folder that does not exist or cannot be written, so it would exit").
+					"the JVM would exit, because the folder of its log does not exist or cannot be written").
 					Fix("write it directly in /data or /tmp").DependsOn(log)
 			}
 		}

@@ -18,10 +18,9 @@ import (
 // reconcileStatefulSet writes the label owner-rv into a map that may be nil.
 var statefulSetUnlabelled = &validation.Rule{
 	ID: "statefulset-unlabelled", Severity: validation.Deny, ProtectsOthers: true,
-	Consequence: "A StatefulSet with the cluster's name and no labels makes the operator panic, which stops it for " +
-		"every cluster.",
-	Remedy:  "Give the cluster another name.",
-	Example: example(`spec: {}`, `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk}}`),
+	Consequence: "A StatefulSet with the cluster's name and no labels makes the operator panic, which stops it for every cluster.",
+	Remedy:      "Give the cluster another name.",
+	Example:     example(`spec: {}`, `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk}}`),
 	State: func(u cluster.Update, found *validation.Collector) {
 		if u.Old != nil {
 			return
@@ -55,7 +54,7 @@ var nameTaken = &validation.Rule{
 		if sts, _ := state.StatefulSets.Get(u.State, u.Name); sts != nil && len(sts.Labels) > 0 {
 			check(state.StatefulSets.Kind, sts, "pods")
 		}
-		for _, own := range []*corev1.Service{children.ClientService, children.HeadlessService, children.AdminServerService} {
+		for _, own := range children.Services() {
 			if service, _ := state.Services.Get(u.State, own.Name); service != nil {
 				check(state.Services.Kind, service, "ports, type and annotations")
 			}
@@ -85,7 +84,7 @@ var foreignPods = &validation.Rule{
 				pod.Status.Phase == corev1.PodFailed
 			if pod.Labels["app"] == u.Name && !isMember && !hasEnded {
 				found.Add(nameField,
-					"the pod %s has this name as its label app, so the cluster's Services would send clients to it", quote(pod.Name)).
+					"the cluster's Services would send clients to the pod %s, because its label app has this name", quote(pod.Name)).
 					Fix("relabel it, or choose another name")
 				return
 			}

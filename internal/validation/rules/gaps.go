@@ -22,7 +22,7 @@ var undecodable = &validation.Rule{
 			if gap.Cause == decoding.Undecodable {
 				f := found.Add(gap.Field, "%s cannot decode %s, and would stop reconciling every %s",
 					theOperator, shown(gap), clusterKind).
-					Fix("write %s (it was not judged further)", gap.Detail).DependsOn(gap.Content)
+					Fix("write %s (it was not checked further)", gap.Detail).DependsOn(gap.Content)
 				f.StopsOperator = true
 				if found.IsInspection && len(gap.Field) > 1 && gap.Field.HasPrefix(statusField) {
 					f.Fix("no edit of the manifest reaches the status, so run").Run(clearStatus(c, gap.Field[1].Name))
@@ -44,7 +44,7 @@ func shown(gap decoding.Gap) string {
 
 var tooLarge = &validation.Rule{
 	ID: "too-large", Severity: validation.Deny, ProtectsOthers: true, AboutGaps: true,
-	Consequence: "A part of the object is far beyond any real cluster, and judging it would take unbounded time or " +
+	Consequence: "A part of the object is far beyond any real cluster, and checking it would take unbounded time or " +
 		"memory. The operator has the same quantity parser, and would hang.",
 	Remedy:  "Stay within the limits in docs/performance.md.",
 	Example: `spec: {pod: {resources: {limits: {cpu: "1e-999999999"}}}}`,
@@ -52,8 +52,8 @@ var tooLarge = &validation.Rule{
 		for _, gap := range c.Gaps {
 			switch {
 			case gap.Cause == decoding.EndlessQuantity:
-				found.Add(gap.Field, "%s is out of all range, and parsing it would hang %s", shown(gap), theOperator).
-					Fix("write %s (it was not judged further)", gap.Detail).DependsOn(gap.Content).StopsOperator = true
+				found.Add(gap.Field, "%s is far out of range, and parsing it would hang %s", shown(gap), theOperator).
+					Fix("write %s (it was not checked further)", gap.Detail).DependsOn(gap.Content).StopsOperator = true
 			case gap.Cause == decoding.TooLarge && gap.Field.HasPrefix(specField):
 				found.Add(gap.Field, "%s", gap.Detail).
 					Fix("make it smaller").DependsOn(gap.Content).StopsOperator = gap.Unread
@@ -62,13 +62,12 @@ var tooLarge = &validation.Rule{
 	},
 }
 
-// The two rules above report these themselves, unless they are turned off.
-var notJudged = &validation.Rule{
+// notChecked reports the values that undecodable and tooLarge would report, if those rules are turned off.
+var notChecked = &validation.Rule{
 	ID: "not-judged", Severity: validation.Warn, AboutGaps: true, Fallback: true,
-	Consequence: "With undecodable or too-large turned off, a part that they would name is admitted unread. The rest is " +
-		"judged as usual.",
-	Remedy:  "Fix the value, or make the part smaller.",
-	Example: `spec: {pod: {resources: {limits: {memory: "1e1.5"}}}}`,
+	Consequence: "With undecodable or too-large turned off, a part that they would name is admitted unread. The rest is checked as usual.",
+	Remedy:      "Fix the value, or make the part smaller.",
+	Example:     `spec: {pod: {resources: {limits: {memory: "1e1.5"}}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		for _, gap := range c.Gaps {
 			switch {
@@ -77,7 +76,7 @@ var notJudged = &validation.Rule{
 				found.Add(gap.Field, "%s", gap.Detail).
 					Fix("make it smaller").DependsOn(gap.Content)
 			default:
-				found.Add(gap.Field, "%s cannot be read, so it was not judged", shown(gap)).
+				found.Add(gap.Field, "%s cannot be read, so it was not checked", shown(gap)).
 					Fix("write %s", gap.Detail).DependsOn(gap.Content)
 			}
 		}

@@ -75,8 +75,8 @@ func TestTheRestIsJudgedBesideAGap(t *testing.T) {
 		}
 		all.Check(t, softened)
 		for name, c := range all {
-			if findings := c.Review(t, softened); !strings.Contains(findings[len(findings)-1].Message(), "not judged") {
-				t.Errorf("%s does not say what was not judged: %s", name, findings[len(findings)-1].Message())
+			if findings := c.Review(t, softened); !strings.Contains(findings[len(findings)-1].Message(), "not checked") {
+				t.Errorf("%s does not say what was not checked: %s", name, findings[len(findings)-1].Message())
 			}
 		}
 	}

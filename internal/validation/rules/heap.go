@@ -77,7 +77,7 @@ func initialAboveLargest(initial, largest zookeeper.HeapSize, found *validation.
 	}
 	return found.Add(at, "an initial heap of %dMi is above the maximum of %dMi from %s, so the JVM would exit",
 		needed, largest.Bytes/mebibyte, largest.Variable).
-		Fix("lower this, or raise that").DependsOn(initial.Text, largest.Text)
+		Fix("lower the initial heap, or raise the maximum").DependsOn(initial.Text, largest.Text)
 }
 
 var heapOverLimit = &validation.Rule{
@@ -110,7 +110,7 @@ var heapOverLimit = &validation.Rule{
 }
 
 var heapVariableIgnored = &validation.Rule{
-	ID: "heap-variable-ignored", Severity: validation.Warn,
+	ID: "heap-variable-ignored", Severity: validation.Warn, SafeToApply: true,
 	Consequence: "Adobe's images overwrite ZK_SERVER_HEAP, and let the heap grow to 70% of the memory limit, or of the " +
 		"node's memory if there is no limit.",
 	Remedy: "Remove the variable, and set a memory limit. For a heap of your own, put -Xmx in SERVER_JVMFLAGS.",

@@ -12,20 +12,20 @@ import (
 
 // WithDefaults cannot tell a zero from an absent field.
 var zeroReplaced = &validation.Rule{
-	ID: "zero-replaced", Severity: validation.Warn,
+	ID: "zero-replaced", Severity: validation.Warn, SafeToApply: true,
 	Consequence: "The operator takes a zero for an absent field, and replaces it with the default. Flux and " +
 		"Argo CD then put it back at every sync, and Helm 4 fails its next upgrade with a conflict.",
 	Remedy:  "Write the value that you mean. For maxClientCnxns and the purge interval, -1 means off.",
 	Example: `spec: {config: {maxClientCnxns: 0}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
-		const problem = "the operator replaces 0 with %v, and fights any tool that applies the 0 again"
-		const sayIt = "write the value that you mean"
+		const problem = "the operator replaces 0 with %v, which conflicts with any tool that applies the 0 again"
+		const writeTheValue = "write the value that you mean"
 		defaulted := numericSettings(&c.Spec.Conf)
 		for i, setting := range numericSettings(&c.Written.Conf) {
 			if setting.value != 0 || defaulted[i].value == 0 || !c.Has("config", setting.name) {
 				continue
 			}
-			advice := sayIt
+			advice := writeTheValue
 			if setting.name == "maxClientCnxns" || setting.name == "autoPurgePurgeInterval" {
 				advice = "write -1 to turn it off"
 			}
@@ -37,7 +37,7 @@ var zeroReplaced = &validation.Rule{
 		}
 		if written := c.Written.Persistence; written != nil && !c.IsEphemeral() {
 			if size, set := written.PersistentVolumeClaimSpec.Resources.Requests["storage"]; set && size.IsZero() {
-				found.Add(sizeField, problem, v1beta1.DefaultZookeeperCacheVolumeSize).Fix(sayIt)
+				found.Add(sizeField, problem, v1beta1.DefaultZookeeperCacheVolumeSize).Fix(writeTheValue)
 			}
 		}
 	},
@@ -59,7 +59,7 @@ var pullSecretsIgnored = &validation.Rule{
 
 // The label "app" is overwritten too, but charts set it all the time, and harmlessly.
 var labelOverwritten = &validation.Rule{
-	ID: "label-overwritten", Severity: validation.Warn,
+	ID: "label-overwritten", Severity: validation.Warn, SafeToApply: true,
 	Consequence: `The operator sets the label "kind" on pods and "uid" on PVCs, so a selector on your value matches none of them.`,
 	Remedy:      "Use another key.",
 	Example:     `spec: {pod: {labels: {kind: coordination}}}`,
@@ -79,7 +79,7 @@ var labelOverwritten = &validation.Rule{
 	},
 }
 
-// Charts change these with every release, and nothing selects by them.
+// Charts change these labels with every release, and nothing selects by them.
 var versionLabels = []string{"helm.sh/chart", "chart", "app.kubernetes.io/version"}
 
 // SyncService and SyncStatefulSet copy no labels.
@@ -99,7 +99,7 @@ var labelsChangeIgnored = &validation.Rule{
 		}
 		if !maps.Equal(was, now) && !isRefusedAt(u.Cluster, labelsField) &&
 			!isRefusedAt(u.Old, labelsField) && !u.NoMemberRan() {
-			found.Add(labelsField, "only the pods follow this edit, and the Services, the PodDisruptionBudget and the "+
+			found.Add(labelsField, "only the pods get the new labels, and the Services, the PodDisruptionBudget and the "+
 				"StatefulSet keep their old labels").
 				Fix("change those with kubectl label")
 		}

@@ -147,7 +147,7 @@ var imageReset = &validation.Rule{
 			}
 		}
 		was, written, now := &u.Old.Written.Image, &u.Written.Image, &u.Spec.Image
-		// A fork's repository is its own default, and shows the fork even where its CRD is not at hand.
+		// A fork's repository is its own default, and shows the fork even where its CRD is not available.
 		isForks := u.Old.Image.IsStock() && u.Old.Image.Publisher != images.Pravega
 		if !isForks {
 			check(repositoryField, was.Repository, written.Repository, now.Repository, u.LeavesToOperator.Repository)
@@ -157,7 +157,7 @@ var imageReset = &validation.Rule{
 }
 
 var imageDowngrade = &validation.Rule{
-	ID: "image-downgrade", Severity: validation.Warn,
+	ID: "image-downgrade", Severity: validation.Warn, SafeToApply: true,
 	Consequence: "The new image has an earlier minor version of ZooKeeper. It starts on data that a later one wrote, " +
 		"and lacks the settings and requests that came since.",
 	Remedy:  "Keep the minor version. If this is a rollback that you mean, back up the members' disks first.",
@@ -166,16 +166,16 @@ var imageDowngrade = &validation.Rule{
 	Change: func(u cluster.Update, found *validation.Collector) {
 		was, now := u.Old.Image.Release, u.Image.Release
 		if was != nil && now != nil && now.ZooKeeper.HasOlderMinorThan(was.ZooKeeper) && !u.NoMemberRan() {
-			found.Add(tagField, "this takes ZooKeeper back from %s to %s, on data that the later one wrote",
+			found.Add(tagField, "this downgrades ZooKeeper from %s to %s, on data that the newer version wrote",
 				was.ZooKeeper, now.ZooKeeper).
 				Fix("keep the minor version, or back up the data first")
 		}
 	},
 }
 
-// assumeImageIf is for a finding that may rest on what is in the image. With a tag that the table lacks, that is a guess.
-func assumeImageIf(restsOnImage bool, c *cluster.Cluster, f *validation.Finding) {
-	if restsOnImage && c.Image.Release == nil && c.Image.Publisher != nil {
+// assumeImageIf is for a finding that may depend on the image's contents, which are a guess for an unknown tag.
+func assumeImageIf(dependsOnImage bool, c *cluster.Cluster, f *validation.Finding) {
+	if dependsOnImage && c.Image.Release == nil && c.Image.Publisher != nil {
 		f.Assuming("if this image is like %s's known ones", c.Image.Publisher.Name)
 	}
 }

@@ -21,7 +21,7 @@ var jvmOptionInvalid = &validation.Rule{
 	ID: "jvm-option-invalid", Severity: validation.Deny,
 	Consequence: "The JVM exits on this command line. The start script splits JVMFLAGS and SERVER_JVMFLAGS at each " +
 		"space and keeps their quotes, and java takes the first word without a hyphen for the class to run. It also exits " +
-		"on two garbage collectors, and on an option that the image's Java lacks or wants unlocked.",
+		"on two garbage collectors, and on an option that the image's Java lacks, or that must be unlocked first.",
 	Remedy: "Write options without quotes. One that needs a space can go in JAVA_TOOL_OPTIONS, which understands them. " +
 		"-Xlog:gc has replaced the options that printed garbage collections.",
 	Example: `spec: {pod: {env: [{name: JVMFLAGS, value: '-XX:OnOutOfMemoryError="kill -9 %p"'}]}}`,
@@ -54,7 +54,7 @@ func optionFault(option zookeeper.Option, strict bool) (problem, remedy string) 
 	switch {
 	case option.Opaque, option.IsImages(), isHeapSize:
 	case option.Unclosed:
-		return "a quote is never closed, so the JVM would exit", "close it"
+		return "the JVM would exit, because a quote is never closed", "close it"
 	case option.ReachesEveryJVM() && !strict:
 	case !strings.HasPrefix(option.Text, "-"):
 		return strayWordFault(option)
@@ -62,7 +62,7 @@ func optionFault(option zookeeper.Option, strict bool) (problem, remedy string) 
 		return "the JVM would refuse this stack size and exit", "write -Xss as a whole number with k or m, as in -Xss512k"
 	case !strict:
 	case isMiscased(option.Text):
-		return "the JVM minds letter case, and would exit", "write -Xmx, -Xms, -Xss and -XX: exactly so"
+		return "the JVM would exit, because its options are case-sensitive", "write -Xmx, -Xms, -Xss and -XX: exactly so"
 	}
 	return "", ""
 }
@@ -73,12 +73,12 @@ func strayWordFault(option zookeeper.Option) (problem, remedy string) {
 		// An image may have a main class that wraps ZooKeeper's.
 		return "", ""
 	case option.Variable == zookeeper.HeapVariable:
-		return `a space splits this into two words, so the JVM would exit`, `write a bare number of megabytes, such as "2048"`
+		return `the JVM would exit, because a space splits this into two words`, `write a bare number of megabytes, such as "2048"`
 	case strings.ContainsAny(option.Text, `"'`):
-		return "quotes here reach java as they are, and group nothing, so it would exit", "remove them, and put an option " +
-			"that needs a space in JAVA_TOOL_OPTIONS"
+		return "the JVM would exit, because quotes here are passed on as text and do not group words",
+			"remove them, and put an option that needs a space in JAVA_TOOL_OPTIONS"
 	}
-	return "a word here does not start with a hyphen, so java would exit", "write only options, with no space inside one"
+	return "the JVM would exit, because a word here does not start with a hyphen", "write only options, with no space inside one"
 }
 
 func isMiscased(text string) bool {
@@ -105,7 +105,8 @@ func checkCollectors(c *cluster.Cluster, found *validation.Collector) {
 		chosen[0], chosen[1], first, second = chosen[1], chosen[0], second, first
 	}
 	if chosen[0].IsImages() {
-		f := found.Add(variableField(chosen[1].Index), "the image turns on %s, and the JVM would exit on %s beside it",
+		f := found.Add(variableField(chosen[1].Index), "the image turns on %s, and the JVM would exit with %s as a second "+
+			"garbage collector",
 			first.Name, second.Name).
 			Fix("add -XX:-%s to SERVER_JVMFLAGS, or remove this", first.Name).DependsOn(first.Name, second.Name)
 		assumeImageIf(true, c, f)

@@ -18,8 +18,8 @@ import (
 var statefulSetAhead = &validation.Rule{
 	ID: "statefulset-ahead", Severity: validation.Warn, HarmlessCommand: true,
 	Consequence: "The operator labels its StatefulSet with the cluster's resourceVersion. A StatefulSet that is " +
-		"restored into another Kubernetes cluster may bring a higher one. Every reconcile then fails, so no edit arrives " +
-		"and no Service is fixed.",
+		"restored into another Kubernetes cluster may bring a higher one. Every reconcile then fails, so no edit takes " +
+		"effect and no Service is fixed.",
 	Remedy: "Remove the label owner-rv from the StatefulSet. The operator sets it again.",
 	Example: example(`spec: {}`,
 		`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk, resourceVersion: "230", labels: {app: zk, owner-rv: "1414"}}}`),
@@ -63,7 +63,7 @@ status: {phase: Bound}`),
 			return pvc.Labels["uid"] != "" && !isOwnPVC(u, pvc) && pvc.Status.Phase != corev1.ClaimPending
 		}
 		if slices.ContainsFunc(pvcs, hasEarlierData) {
-			found.Add(persistenceField, "an earlier cluster's data on its PVCs will stall the status").
+			found.Add(persistenceField, "an earlier cluster's data on these PVCs stalls the status").
 				Fix("once all are Ready run").Run(deleteOperatorZnode(u.Cluster))
 		}
 	},
@@ -84,7 +84,7 @@ var statusUnfinished = &validation.Rule{
 	Consequence: "Every member serves, and the operator never completes the status: PodsReady stays False, and no version " +
 		"is recorded. It fails to create its znode if that is there already, as when a cluster is created over old PVCs.",
 	Remedy: "Delete the znode /zookeeper-operator, as the message shows. It holds only the ensemble's size. If the status " +
-		"stays as it is, see whether the operator runs, and what it logs.",
+		"stays as it is, check that the operator runs, and read its log.",
 	Example: saying(`status: {replicas: 3, readyReplicas: 2}`, "All three members have been Ready for minutes, and serve."),
 }
 

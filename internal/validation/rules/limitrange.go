@@ -38,7 +38,7 @@ func checkPodLimits(u cluster.Update, found *validation.Collector) {
 	pod, reported := u.AdmittedPod(), 0
 	check := func(at fieldpath.Path, written, admitted corev1.ResourceRequirements) {
 		if reason := containerRefusal(u.State, written, admitted); reason != "" && reported < maxPerRule {
-			found.Add(at, "%s, so %s", reason, atStake(u))
+			found.Add(at, "%s, so %s", reason, outcomeIfPodFails(u))
 			reported++
 		}
 	}
@@ -52,7 +52,7 @@ func checkPodLimits(u cluster.Update, found *validation.Collector) {
 	}
 	for limits := range state.LimitRanges.All(u.State) {
 		if reason := plugins.PodOverLimits(limits, pod); reason != "" && reported == 0 {
-			found.Add(resourcesField, "%s, so %s", refusedBy(limits, reason), atStake(u))
+			found.Add(resourcesField, "%s, so %s", refusedBy(limits, reason), outcomeIfPodFails(u))
 			return
 		}
 	}
@@ -66,7 +66,7 @@ func containerRefusal(snapshot *state.Snapshot, written, admitted corev1.Resourc
 	for _, name := range slices.Sorted(maps.Keys(admitted.Limits)) {
 		limit, request := admitted.Limits[name], admitted.Requests[name]
 		if _, isWritten := written.Limits[name]; !isWritten && request.Cmp(limit) > 0 {
-			return fmt.Sprintf("with no limit on %s written, a LimitRange sets %s, which is below the request of %s",
+			return fmt.Sprintf("with no limit on %s in the spec, a LimitRange sets %s, which is below the request of %s",
 				name, &limit, &request)
 		}
 	}

@@ -24,7 +24,7 @@ func logDir(c *cluster.Cluster) (dir string, at fieldpath.Path) {
 
 var logDirNotKept = &validation.Rule{
 	ID: "log-dir-not-kept", Severity: validation.Warn,
-	Consequence: "dataLogDir holds every write since the last snapshot. Off the member's own disk it is lost when the " +
+	Consequence: "dataLogDir holds every write since the last snapshot. Outside the member's own disk it is lost when the " +
 		"member restarts, or shared with the other members.",
 	Remedy: "Use a folder on the data disk, such as /data/txlog, or remove the setting. " +
 		"The operator gives each member only one PVC.",
@@ -38,13 +38,13 @@ var logDirNotKept = &validation.Rule{
 		mount, mounted := c.Member().Files.Holder(dir)
 		switch {
 		case mounted && mount.IsReadOnly(), !mounted && zookeeper.Within(dir, zookeeper.ConfigDir):
-			found.Add(at, "this folder is read-only, so ZooKeeper would exit").
+			found.Add(at, "ZooKeeper would exit, because this folder is read-only").
 				Fix(advice)
 		case !mounted && !zookeeper.Within(dir, zookeeper.DataDir):
-			found.Add(at, "no volume holds this folder, so a member loses its latest writes with its container").
+			found.Add(at, "a member would lose its latest writes on a restart, because no volume holds this folder").
 				Fix(advice)
 		case mounted && mount.GoesWithPod() && !c.IsEphemeral():
-			found.Add(at, "this volume goes with its pod, so a member loses its latest writes on a restart").
+			found.Add(at, "a member would lose its latest writes on a restart, because this volume is deleted with its pod").
 				Fix(advice)
 		case mounted && mount.Source.PersistentVolumeClaim != nil && mount.SubPathExpr == "" && c.Spec.Replicas > 1:
 			found.Add(at, "every member would write its log into this one PVC").
@@ -73,7 +73,7 @@ var logDirMoved = &validation.Rule{
 		}
 		f := found.Add(at, "a restarted member %s, unless an init container in this edit moves version-2/log.* from %s to "+
 			"the new folder", outcome, quote(was)).
-			Fix("add one, or undo this")
+			Fix("add that init container, or undo this edit")
 		bringsMover := u.Member().Files.DataIsPrepared &&
 			!equality.Semantic.DeepEqual(u.Spec.InitContainers, u.Old.Spec.InitContainers)
 		f.MayBeRepair = bringsMover || isDegraded(u.Old)

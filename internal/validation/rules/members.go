@@ -10,11 +10,11 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// Helpers for the rules about what the members say. Such a rule is silent unless a command has asked them.
+// Helpers for the rules about what the members say. Such a rule reports nothing unless a command has asked the members.
 
 var membersField = statusField.Child("members")
 
-// onMembers makes an audit's check of one that needs the members' answers.
+// onMembers adapts a check that needs the members' answers to Rule.Audit.
 func onMembers(check func(*cluster.Cluster, *ensemble.Ensemble, *validation.Collector)) func(cluster.Inspection, *validation.Collector) {
 	return func(c cluster.Inspection, found *validation.Collector) {
 		if c.Ensemble != nil && !isBeingDeleted(c) {

@@ -85,7 +85,8 @@ func findClientsAtLimit(_ *cluster.Cluster, e *ensemble.Ensemble, found *validat
 		}
 	}
 	for address, members := range refusers {
-		found.Add(configField.Child("maxClientCnxns"), "%s has reached the limit of %d connections on %s, and gets no more there",
+		found.Add(configField.Child("maxClientCnxns"), "%s has reached the limit of %d connections on %s, and further "+
+			"connections are refused",
 			address, members[0].Settings["maxClientCnxns"], namesOf(members)).
 			Fix("unless that client leaks connections, raise this and restart the members").DependsOn(address.String())
 	}
@@ -93,7 +94,7 @@ func findClientsAtLimit(_ *cluster.Cluster, e *ensemble.Ensemble, found *validat
 
 var quorumOnOneNode = &validation.Rule{
 	ID: "quorum-on-one-node", Severity: validation.Warn, OnlyARisk: true, Audit: onMembers(findCrowdedNode),
-	Consequence: "So many voters run on one node that its loss ends the quorum, though the members could use other nodes. " +
+	Consequence: "So many voters run on one node that its failure loses the quorum, though the members could use other nodes. " +
 		"The operator's anti-affinity is only a preference.",
 	Remedy: "Delete the pod of one of them, so that it is scheduled again, and repeat that once it serves. A member whose " +
 		"volume is tied to the node cannot move. A required podAntiAffinity on kubernetes.io/hostname keeps members apart.",
@@ -118,15 +119,15 @@ func findCrowdedNode(c *cluster.Cluster, e *ensemble.Ensemble, found *validation
 		if len(together) <= tolerated || !hasSpareNode && len(nodes) < needed {
 			continue
 		}
-		f := found.Add(podField.Child("affinity"), "%s run on the node %s, whose loss would end the quorum", namesOf(together), node).
+		f := found.Add(podField.Child("affinity"), "%s run on the node %s, whose failure would lose the quorum", namesOf(together), node).
 			DependsOn(node)
 		switch last := together[len(together)-1]; {
 		case len(nodes) < needed:
 			f.Fix("spread the members over %d nodes, of which they can use only %d so far", needed, len(nodes))
 		case quorum.SurvivesLosses() == 0 || c.IsEphemeral():
-			f.Fix("keep the members apart with a required podAntiAffinity, at their next roll")
+			f.Fix("keep the members apart with a required podAntiAffinity, at their next rolling restart")
 		default:
-			f.Fix("unless its volume is tied to that node, have one scheduled again").Run(c.Kubectl("delete", "pod", last.Name))
+			f.Fix("move one of them, unless its volume is tied to that node").Run(c.Kubectl("delete", "pod", last.Name))
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 // zookeeperReady.sh asks only ruok, which a member answers whether or not it has found a leader.
 var memberNotServing = &validation.Rule{
 	ID: "member-not-serving", Severity: validation.Warn, Audit: onMembers(findIdleMembers),
-	Consequence: "A member is Ready and gives no session, since it cannot join the others. The client Service still sends " +
+	Consequence: "A member is Ready but accepts no client, since it cannot join the others. The client Service still sends " +
 		"it a share of the connections.",
 	Remedy: "Delete its pod, so that it looks the others up again. If that does not help, its log says which of them it " +
 		"cannot reach, and why. If the others do not count it as a voter, keep its disk: it may have data that they lack.",
@@ -26,15 +26,16 @@ func findIdleMembers(c *cluster.Cluster, e *ensemble.Ensemble, found *validation
 		return
 	}
 	for _, m := range e.Filter(func(m *ensemble.Member) bool { return m.Pod.IsReady && m.HasAnswered() && !m.Serves() }) {
-		f := found.Add(membersField, "%s is Ready and serves nobody, though the Service sends it clients", m.Name).DependsOn(m.Name)
+		f := found.Add(membersField, "%s is Ready but serves no client, though the Service sends it clients", m.Name).DependsOn(m.Name)
 		switch voters := e.Voters(); {
 		case m.Pod.Log.Cause == ensemble.RecordTooLarge:
 			f.Fix("its log says %q, so %s", ensemble.RecordTooLarge, raiseMaxBuffer(m))
 		case voters != nil && !slices.Contains(voters, m.ID):
-			f.Fix("the others do not count it as a voter, and may have started anew without it, so keep its disk and read its log").
+			f.Fix("the others do not count it as a voter, and may have formed a new ensemble without it, so keep its disk " +
+				"and read its log").
 				Run(showLog(c, m))
 		case !canReplacePod(c, m):
-			f.Fix("see in its log what it cannot reach").Run(showLog(c, m))
+			f.Fix("read its log to see what it cannot reach").Run(showLog(c, m))
 		case c.IsEphemeral():
 			f.Fix("make the leader send a whole snapshot, and replace the pod, which loses only its own copy of the data").
 				Run(flushCommitLog(c, e.Representative()) + "; " + deleteDisks(c, m))
@@ -47,7 +48,7 @@ func findIdleMembers(c *cluster.Cluster, e *ensemble.Ensemble, found *validation
 var dataDiffers = &validation.Rule{
 	ID: "data-differs", Severity: validation.Warn, Procedure: backUp, Audit: onMembers(findDifferentData),
 	Consequence: "A member has fewer znodes than another at the same point of their history, or has stopped far behind the " +
-		"leader. What a client reads then depends on the member that it reaches. A roll on ephemeral storage can cause this.",
+		"leader. What a client reads then depends on the member that it reaches. A rolling restart on ephemeral storage can cause this.",
 	Remedy: "If a majority of the voters have the data, empty the member, so that it copies theirs. What only it has is lost. " +
 		"The message's command first sends some hundred deletions that fail, or the leader might send only its latest " +
 		"changes again. Without such a majority, restart nothing, and back the data up from the member that has most.",
@@ -72,7 +73,7 @@ func findDifferentData(c *cluster.Cluster, e *ensemble.Ensemble, found *validati
 		}
 		// With the zxid as its basis, the finding counts only if the member stands still from one look to the next.
 		found.Add(membersField, "%s has stopped at zxid %s, far behind the leader", m.Name, m.Zxid).
-			Fix("see in its log why it does not follow").Run(showLog(c, m)).DependsOn(m.Name, m.Zxid.String())
+			Fix("read its log to see why it does not catch up").Run(showLog(c, m)).DependsOn(m.Name, m.Zxid.String())
 	}
 }
 
@@ -116,10 +117,10 @@ func findOldSettings(c *cluster.Cluster, e *ensemble.Ensemble, found *validation
 		case c.IsEphemeral():
 			f.Fix(`on ephemeral storage that can lose znodes, so first read "webhook rules ephemeral-restart"`)
 		case quorum.SurvivesLosses() == 0 && zookeeper.ToleratedLosses(c.Spec.Replicas) > 0:
-			f.Fix("a roll might take the quorum now, so first get every member serving and voting")
+			f.Fix("a rolling restart might lose the quorum now, so first get every member serving and voting")
 		default:
 			f.Fix("restart the members, one at a time").
-				Run(c.Kubectl("patch", "zk", c.Name, `--type=merge -p '{"spec":{"triggerRollingRestart":true}}'`))
+				Run(c.Kubectl("patch", "zk", c.Name, `--type=merge -p '{"spec":{"triggerRollingRestart":true}}'`)).Applies(configField)
 		}
 	}
 }

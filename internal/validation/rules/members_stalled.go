@@ -19,7 +19,7 @@ import (
 var memberStalled = &validation.Rule{
 	ID: "member-stalled", Severity: validation.Warn, Audit: findStalledMembers,
 	Consequence: "A member does not become Ready. Until it does, the StatefulSet starts no further member and replaces " +
-		"none, so a first start or a roll stands still. A pod that keeps failing counts after two minutes at most, and any " +
+		"none, so a first start or a rolling restart is blocked. A pod that keeps failing counts after two minutes at most, and any " +
 		"other after ten.",
 	Remedy: "Fix the cause that the message names. The StatefulSet gives no edit to a stalled pod, so the message then says " +
 		`which pods to delete. A member that is "not in the peer list" has the disk of one that left: delete its PVC and pod.`,
@@ -43,7 +43,7 @@ func findStalledMembers(c cluster.Inspection, found *validation.Collector) {
 	}
 }
 
-// findStalledStart goes by the status alone. With no member Ready it is no-quorum that speaks.
+// findStalledStart goes by the status alone. If no member is Ready, no-quorum reports that instead.
 func findStalledStart(c cluster.Inspection, found *validation.Collector) {
 	_, ready := headcount(c.Cluster)
 	if c.Status.MetaRootCreated || c.Status.CurrentVersion != "" || ready == 0 || ready >= int(c.Spec.Replicas) {
@@ -60,7 +60,7 @@ func findStalledStart(c cluster.Inspection, found *validation.Collector) {
 	}
 	if !since.IsZero() && isLongAgo(c, since) {
 		found.Add(statusField.Child("readyReplicas"), "the first start is stuck, with %d of %d members ready", ready, c.Spec.Replicas).
-			Fix("see what keeps the next one down").Run(c.Kubectl("describe", "pods", "-l", "app="+c.Name))
+			Fix("see why the next member does not start").Run(c.Kubectl("describe", "pods", "-l", "app="+c.Name))
 	}
 }
 
@@ -84,14 +84,15 @@ func reportStalled(c *cluster.Cluster, m *ensemble.Member, found *validation.Col
 	pod, describe := &m.Pod, c.Kubectl("describe", "pod", m.Name)
 	if pod.IsTerminating() {
 		found.Add(membersField, "%s should have been gone by %s, and is still terminating", m.Name, pod.Deadline.UTC().Format(time.RFC3339)).
-			Fix("see whether its node is down").Run(describe).DependsOn(m.Name)
+			Fix("check whether its node is down").Run(describe).DependsOn(m.Name)
 		return
 	}
 	cause := cmp.Or(pod.Obstacle, "its readiness probe does not pass")
 	if pod.Log.Cause != "" {
 		cause += fmt.Sprintf(", and its log says %q", pod.Log.Cause)
 	}
-	f := found.Add(membersField, "%s does not become Ready, which holds up every start and roll: %s", m.Name, cause).DependsOn(m.Name)
+	f := found.Add(membersField, "%s does not become Ready, which blocks every start and "+
+		"rolling restart: %s", m.Name, cause).DependsOn(m.Name)
 	const thenDelete = `, and run "webhook status" again to see which pods to delete`
 	switch outdated := podsToReplace(c, m); {
 	case pod.Log.Cause == ensemble.NotInPeerList && c.Ensemble.OthersHoldData(m):
@@ -99,11 +100,11 @@ func reportStalled(c *cluster.Cluster, m *ensemble.Member, found *validation.Col
 	case pod.Log.Cause == ensemble.NotInPeerList:
 		f.Fix("it has the disk of a member that left, but keep that until the others are known to serve the data")
 	case len(outdated) > 0:
-		f.Fix("it has not got the latest edit, which may be the fix, and the StatefulSet will not replace it").
+		f.Fix("it does not have the latest edit, which may be the fix, and the StatefulSet will not replace it").
 			Run(c.Kubectl("delete", append(append([]string{"pod"}, ensemble.Names(outdated)...), "--wait=false")...))
 	case slices.Contains(c.OutdatedMembers(), m) && canReplacePod(c, m):
 		f.Fix("fix that in place if you can, since it gets the latest edit only if it is deleted together with every higher pod, " +
-			"which can take the quorum until they are back. To see more, run").Run(describe)
+			"which can lose the quorum until they are back. To see more, run").Run(describe)
 	case pod.Log.Cause == ensemble.RecordTooLarge:
 		f.Fix("%s"+thenDelete, raiseMaxBuffer(m))
 	case pod.Log.Cause == ensemble.CgroupUnreadable:
@@ -135,7 +136,6 @@ func podsToReplace(c *cluster.Cluster, stalled *ensemble.Member) []*ensemble.Mem
 }
 
 func raiseMaxBuffer(m *ensemble.Member) phrase.Phrase {
-	const mebibyte = 1 << 20
 	if size := m.Pod.Log.RecordBytes; size > 0 && size < math.MaxInt32-mebibyte {
 		return phrase.Of("put -Djute.maxbuffer=%d or more in SERVER_JVMFLAGS", (size/mebibyte+1)*mebibyte)
 	}
@@ -151,7 +151,7 @@ func isBlockedByNetty(c *cluster.Cluster) bool {
 var memberKilled = &validation.Rule{
 	ID: "member-killed", Severity: validation.Warn, Audit: onMembers(findKilledMembers),
 	Consequence: "A member has restarted three times or more, and was last killed: for its memory, for a full heap, or by its " +
-		"liveness probe. It may be Ready in between, but each kill drops its clients, and two at once can take the quorum. The " +
+		"liveness probe. It may be Ready in between, but each kill drops its clients, and two at once can lose the quorum. The " +
 		"finding ends once the member has run for five minutes, and three times as long as it last did.",
 	Remedy: "Raise the memory limit if the pod was OOMKilled, and the heap if its log has an OutOfMemoryError. Otherwise its " +
 		"events say whether the liveness probe needs more time.",
@@ -171,7 +171,8 @@ func findKilledMembers(c *cluster.Cluster, e *ensemble.Ensemble, found *validati
 		case m.Pod.Log.Cause == ensemble.HeapExhausted:
 			report("for a full heap (OutOfMemoryError)").Fix("raise the heap, and the memory limit with it")
 		default:
-			report("by a signal").Fix("see in its events whether the liveness probe needs more time").Run(c.Kubectl("describe", "pod", m.Name))
+			report("by a signal").Fix("check in its events whether the liveness probe needs more time").
+				Run(c.Kubectl("describe", "pod", m.Name))
 		}
 	}
 }
@@ -181,7 +182,7 @@ func findMissingPod(c cluster.Inspection, e *ensemble.Ensemble, found *validatio
 	// A pod's deletion makes the operator write the status, so the cluster is not at rest while one is being replaced.
 	sts, _ := c.LiveStatefulSet()
 	if sts == nil || len(e.Members) >= min(int(*sts.Spec.Replicas), c.Members()) ||
-		!isAtRest(c) || e.Time.Sub(e.LastChange()) <= patience {
+		!hasNoRecentWrite(c) || e.Time.Sub(e.LastChange()) <= patience {
 		return
 	}
 	id := e.IDOf(0)

@@ -15,11 +15,11 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// zookeeperStart.sh gives member 0 a membership of its own if its disk is empty and no other member is Ready.
+// zookeeperStart.sh gives member 0 a member list of its own if its disk is empty and no other member is Ready.
 var splitBrain = &validation.Rule{
 	ID: "split-brain", Severity: validation.Warn, Procedure: recoverFromSplitBrain, Audit: onMembers(findSplitBrain),
 	Consequence: "There are two ensembles behind one Service, and each client gets the data of whichever it reaches. " +
-		"Member 0 founds one of its own if it starts on an empty disk while no other member is Ready. Every pod is Ready.",
+		"Member 0 starts a second one if it starts on an empty disk while no other member is Ready. Every pod is Ready.",
 	Remedy: "While the side with the data is Ready, delete the PVCs and the pods of the other side. What was written to " +
 		"that side is lost. If both sides have data that you need, first stop the clients and copy it to one side.",
 	Example: saying(`spec: {replicas: 3}`, "zk-0 leads alone, with 5 znodes. zk-2 leads zk-1, with 4,000."),
@@ -34,7 +34,7 @@ func findSplitBrain(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.
 	for _, side := range sides {
 		described = append(described, fmt.Sprintf("%s with %d znodes at zxid %s", namesOf(side), side[0].Znodes, side[0].Zxid))
 	}
-	problem := phrase.Of("%d ensembles take clients apart from each other: %s", len(sides), strings.Join(described, "; "))
+	problem := phrase.Of("clients get different data from %d separate ensembles: %s", len(sides), strings.Join(described, "; "))
 
 	keep := ensemble.SideWithData(sides)
 	others := e.Filter(func(m *ensemble.Member) bool { return m.Serves() && !slices.Contains(keep, m) })
@@ -53,8 +53,8 @@ func findSplitBrain(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.
 
 var leftoverVoter = &validation.Rule{
 	ID: "leftover-voter", Severity: validation.Warn, Audit: onMembers(findLeftoverVoters),
-	Consequence: "A member that a scale-down removed failed to leave the membership. It still counts towards " +
-		"the quorum, so the ensemble survives fewer losses than its size suggests, and a roll can be an outage.",
+	Consequence: "A member that a scale-down removed failed to leave the member list. It still counts towards " +
+		"the quorum, so the ensemble tolerates fewer failures than its size suggests, and a rolling restart can cause an outage.",
 	Remedy:  "Remove it with ZooKeeper's reconfig command, as the message shows, while there is a quorum.",
 	Example: saying(`spec: {replicas: 3}`, "The members list the voters 1, 2, 3 and 4, and there is no pod zk-3."),
 }
@@ -83,23 +83,23 @@ func findLeftoverVoters(c *cluster.Cluster, e *ensemble.Ensemble, found *validat
 		return
 	}
 	voters := len(e.Voters())
-	found.Add(replicasField, "the membership still has server.%s, for which there is no pod, so it takes %d of %d voters to serve",
+	found.Add(replicasField, "the member list still has server.%s, for which there is no pod, so a quorum needs %d of %d voters",
 		strings.Join(ids, " and server."), voters/2+1, voters).
-		Fix("while they do, run").Run(removeVoters(c, ids)).DependsOn(ids...)
+		Fix("while there is a quorum, run").Run(removeVoters(c, ids)).DependsOn(ids...)
 }
 
 // zookeeperReady.sh promotes a joining member by removing it as an observer, and adding it as a participant.
 var memberNotVoting = &validation.Rule{
 	ID: "member-not-voting", Severity: validation.Warn, Audit: onMembers(findNonVoters),
-	Consequence: "A member has stayed an observer, or is missing from the membership, as when its readiness probe was " +
-		"killed while promoting it. It serves clients, but adds nothing to the losses that the ensemble survives.",
+	Consequence: "A member has stayed an observer, or is missing from the member list, as when its readiness probe was " +
+		"killed while promoting it. It serves clients, but does not help the ensemble to tolerate a failure.",
 	Remedy:  "Add it as a participant with ZooKeeper's reconfig command, as the message shows.",
 	Example: saying(`spec: {replicas: 3}`, "zk-2 is Ready and serves, and the members list the voters 1 and 2."),
 }
 
 func findNonVoters(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.Collector) {
-	spokesman := e.Representative()
-	if spokesman == nil {
+	representative := e.Representative()
+	if representative == nil {
 		return
 	}
 	for _, m := range e.Members {
@@ -109,13 +109,13 @@ func findNonVoters(c *cluster.Cluster, e *ensemble.Ensemble, found *validation.C
 		ports := c.ZookeeperPorts()
 		server := fmt.Sprintf("server.%d=%s.%s-headless.%s.svc.%s:%d:%d:participant;%d",
 			m.ID, m.Name, c.Name, c.Namespace, c.GetKubernetesClusterDomain(), ports.Quorum, ports.Leader, ports.Client)
-		problem, command := "is missing from the voters", zkCliOn(c, spokesman.Name, "reconfig -add "+plaintext.ShellWord(server))
+		problem, command := "is missing from the voters", zkCliOn(c, representative.Name, "reconfig -add "+plaintext.ShellWord(server))
 		if m.Role == ensemble.Observer {
 			// ZooKeeper counts an observer's vote for its own promotion only once it has followed as no member at all.
 			problem = "has stayed an observer"
-			command = zkCliOn(c, spokesman.Name, "reconfig -remove "+strconv.Itoa(m.ID)) + " && sleep 5 && " + command
+			command = zkCliOn(c, representative.Name, "reconfig -remove "+strconv.Itoa(m.ID)) + " && sleep 5 && " + command
 		}
-		found.Add(membersField, "%s %s, so it adds nothing to the quorum", m.Name, problem).
+		found.Add(membersField, "%s %s, so it does not count towards the quorum", m.Name, problem).
 			Fix("make it a voter").Run(command).DependsOn(m.Name)
 	}
 }
@@ -130,9 +130,9 @@ func isNonVoter(c *cluster.Cluster, m *ensemble.Member) bool {
 
 var editTakesQuorum = &validation.Rule{
 	ID: "edit-takes-quorum", Severity: validation.Warn, State: findQuorumTaken,
-	Consequence: "Counting the voters that the members really have, a roll or a scale-down leaves too few for a quorum, " +
+	Consequence: "Counting the voters that the members really have, a rolling restart or a scale-down leaves too few for a quorum, " +
 		"though the spec's size suggests otherwise. Only a live plan applies this rule.",
-	Remedy: `Run "webhook status", and mend what it finds before you make the edit.`,
+	Remedy: `Run "webhook status", and fix what it finds before you make the edit.`,
 	Before: `spec: {replicas: 3}`,
 	Example: saying(`spec: {replicas: 3, pod: {annotations: {config-revision: "2"}}}`,
 		"The members list the voters 1, 2, 3 and 4, and there is no pod zk-3."),
@@ -147,13 +147,13 @@ func findQuorumTaken(u cluster.Update, found *validation.Collector) {
 	var f *validation.Finding
 	switch {
 	case d.LosesQuorum():
-		// scale-down-loses-quorum has said so.
+		// scale-down-loses-quorum reports this.
 		return
 	case d.To < d.From && scaled.IsLostWithout(0):
 		f = found.Add(replicasField, "this can leave %d of %d voters serving, which is no quorum",
 			scaled.Size()-len(scaled.Down), scaled.Size())
 	case restarts(u) && zookeeper.ToleratedLosses(d.To) > 0 && rolled.IsLostWithout(1):
-		f = found.Add(restartCause(u), "only %d of %d voters would serve, so restarting one of them takes the quorum",
+		f = found.Add(restartCause(u), "only %d of %d voters would serve, so restarting one of them loses the quorum",
 			rolled.Size()-len(rolled.Down), rolled.Size())
 	default:
 		return

@@ -16,7 +16,7 @@ import (
 
 const scriptsDir = "/usr/local/bin"
 
-// Every image has these where its scripts expect them.
+// Every image has these scripts and folders, at the same paths.
 var (
 	scripts    = []string{"zookeeperStart.sh", "zookeeperFunctions.sh", "zookeeperReady.sh", "zookeeperLive.sh"}
 	systemDirs = []string{"/bin", "/etc", "/lib", "/lib64", "/usr/bin", "/usr/lib"}
@@ -38,7 +38,8 @@ var mountHidesFiles = &validation.Rule{
 			if problem, remedy := hiddenBy(c, mount); problem != "" {
 				found.Add(mountField(mount), "%s", problem).Fix("%s", remedy)
 			} else if hidesHelper(c, mount) {
-				found.Add(mountField(mount), "this hides the helper zu.jar, so no member could join or leave").Fix(mountElsewhere).StopsHelper()
+				found.Add(mountField(mount), "no member could join or leave, because this hides zu.jar, the tool that "+
+					"adds and removes members").Fix(mountElsewhere).StopsHelper()
 			}
 		}
 	},
@@ -56,7 +57,7 @@ func hiddenBy(c *cluster.Cluster, mount zookeeper.Mount) (problem, remedy string
 		return hides(r.JavaHome) || hides(r.InstallDir()+"/bin") || hides(r.InstallDir()+"/lib")
 	}
 	if slices.ContainsFunc(systemDirs, hides) || c.Image.Every(hidesPrograms) {
-		return "this hides programs that the image needs, so no member would start", mountElsewhere
+		return "no member would start, because this hides programs that the image needs", mountElsewhere
 	}
 	for _, name := range scripts {
 		script := scriptsDir + "/" + name
@@ -96,29 +97,29 @@ var mountInTheWay = &validation.Rule{
 				found.Add(at, "the operator's own %s is here, and the container would not start", name).
 					Fix("mount it elsewhere")
 			case zookeeper.Within(mount.Path, zookeeper.ConfigDir) && mount.IsFile():
-				found.Add(at, "a single file cannot be mounted inside the operator's ConfigMap, so the container would not start").
+				found.Add(at, "the container would not start, because a single file cannot be mounted inside the operator's ConfigMap").
 					Fix("mount the whole volume as a folder, such as /conf/extra")
 			case zookeeper.Within(mount.Path, "/data/conf") && !files.DataIsPrepared && !mount.Shared:
-				found.Add(at, "this makes /data/conf exist, so the start script takes a new member for a restarted one, and "+
-					"ZooKeeper would exit").
+				found.Add(at, "ZooKeeper would exit, because this creates /data/conf, which makes the start script treat "+
+					"a new member as a restarted one").
 					Fix("mount it elsewhere").StopsJoining()
 			case mount.Name == "data" && slices.Contains(startScriptsEntries, firstElement(mount.SubPath)) &&
 				!files.DataIsPrepared:
 				found.Add(at.Parent().Child("subPath"),
-					"the kubelet makes this folder on a new disk, where the start script must find nothing, so ZooKeeper would exit").
+					"ZooKeeper would exit, because the kubelet creates this folder on a new disk, where the start script must not find it").
 					Fix("choose another name").StopsJoining()
 			case dir == zookeeper.DataDir && name != "conf" && slices.Contains(startScriptsEntries, name):
-				found.Add(at, "the start script must write this file, so no member would start").
+				found.Add(at, "no member would start, because the start script must write this file").
 					Fix("mount it elsewhere")
 			case mount.Path == "/data/version-2" && (mount.IsReadOnly() || mount.GoesWithPod() && !c.IsEphemeral()):
-				found.Add(at, "ZooKeeper's data is in this folder, and this volume would not keep it").
+				found.Add(at, "this volume would not keep ZooKeeper's data, which is in this folder").
 					Fix("mount it elsewhere")
 			}
 		}
 	},
 }
 
-// The start script makes these in /data.
+// The start script creates these entries in /data.
 var startScriptsEntries = []string{"conf", "myid", "zoo.cfg.dynamic"}
 
 func firstElement(subPath string) string {

@@ -136,7 +136,7 @@ func (p *placement) checkSelectors(found *validation.Collector) bool {
 			return p.roomIf(s.isSelected)
 		})
 		if fitting < p.members {
-			found.Add(step.field, "none of the %d nodes matches this, so %s", len(p.sites), atStake(p.Update)).
+			found.Add(step.field, "none of the %d nodes matches this, so %s", len(p.sites), outcomeIfPodFails(p.Update)).
 				Fix("loosen it, or label some nodes")
 			return false
 		}
@@ -150,7 +150,7 @@ func (p *placement) tolerates(taints ...corev1.Taint) bool {
 	return !isKeptOut
 }
 
-// usableNodes returns those that the members select and tolerate.
+// usableNodes returns the nodes that the members select and tolerate.
 func (p *placement) usableNodes() (nodes []*corev1.Node) {
 	required := nodeaffinity.GetRequiredNodeAffinity(p.pod)
 	for _, s := range p.sites {
@@ -170,7 +170,7 @@ func (p *placement) checkTaints(found *validation.Collector) bool {
 	fitting := p.limit(func(s *site) int { return p.roomIf(s.isTolerated && (toleratesCordon || !s.Spec.Unschedulable)) })
 	if fitting < p.members {
 		found.Add(podField.Child("tolerations"), "every node that the members could use is tainted or cordoned, so %s",
-			atStake(p.Update)).
+			outcomeIfPodFails(p.Update)).
 			Fix("tolerate the taint, or choose other nodes")
 	}
 	return fitting >= p.members

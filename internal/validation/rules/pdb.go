@@ -17,6 +17,15 @@ func safeEvictions(c *cluster.Cluster) int32 {
 	return max(zookeeper.ToleratedLosses(c.Spec.Replicas), 1)
 }
 
+// adviseNewPDB advises deleting the PodDisruptionBudget, unless the operator would then create an unsafe one.
+func adviseNewPDB(c *cluster.Cluster, f *validation.Finding, command string) {
+	if safe := safeEvictions(c); c.Spec.MaxUnavailableReplicas > safe {
+		f.Fix("set %s to %d before you replace it", maxUnavailableField, safe)
+		return
+	}
+	f.Fix("to have it recreated, run").Run(command)
+}
+
 var budgetRisksQuorum = &validation.Rule{
 	ID: "budget-risks-quorum", Severity: validation.Warn,
 	Consequence: "The PodDisruptionBudget lets a node drain evict so many members that the rest have no quorum.",
@@ -25,7 +34,7 @@ var budgetRisksQuorum = &validation.Rule{
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 
 		if safe := safeEvictions(c); c.Spec.MaxUnavailableReplicas > safe {
-			found.Add(maxUnavailableField, "a node drain may evict %d of %d members at once, which takes the quorum",
+			found.Add(maxUnavailableField, "a node drain may evict %d of %d members at once, which loses the quorum",
 				c.Spec.MaxUnavailableReplicas, c.Spec.Replicas).
 				Fix("write %d", safe).DependsOn(fmt.Sprint(c.Spec.MaxUnavailableReplicas, safe))
 		}
@@ -66,8 +75,8 @@ var budgetChangeIgnored = &validation.Rule{
 			return
 		}
 		if was != fmt.Sprint(u.Spec.MaxUnavailableReplicas) {
-			found.Add(maxUnavailableField, "the existing PodDisruptionBudget stays at %s", was).
-				Fix("to have the operator recreate it, run").Run(u.Kubectl("delete pdb", u.Name))
+			f := found.Add(maxUnavailableField, "this edit has no effect, and the existing PodDisruptionBudget stays at %s", was)
+			adviseNewPDB(u.Cluster, f, u.Kubectl("delete pdb", u.Name))
 		}
 	},
 }
@@ -85,7 +94,7 @@ var budgetTaken = &validation.Rule{
 		pdb, _ := state.PDBs.Get(u.State, u.Name)
 		if u.Old == nil && pdb != nil && !u.Operator.UpdatesPDB && len(pdbsOn(u.Cluster, u.State)) == 0 {
 			found.Add(nameField,
-				"a PodDisruptionBudget of this name selects other pods, so the members get none, and a drain may take the quorum").
+				"a PodDisruptionBudget of this name selects other pods, so the members get none, and a drain may lose the quorum").
 				Fix("rename that PodDisruptionBudget or the %s", clusterKind)
 		}
 	},
@@ -149,9 +158,9 @@ spec: {maxUnavailable: 2, selector: {matchLabels: {app: zk}}}`),
 		members := int(u.Spec.Replicas)
 		evictable, safe := maxEvictions(pdb, members), int(safeEvictions(u.Cluster))
 		if evictable > safe && evictable > int(u.Spec.MaxUnavailableReplicas) {
-			found.Add(replicasField,
-				"the existing PodDisruptionBudget lets a drain evict %d of %d members, which takes the quorum", evictable, members).
-				Fix("have it recreated").Run(u.Kubectl("delete pdb", u.Name))
+			f := found.Add(replicasField,
+				"the existing PodDisruptionBudget lets a drain evict %d of %d members, which loses the quorum", evictable, members)
+			adviseNewPDB(u.Cluster, f, u.Kubectl("delete pdb", u.Name))
 		}
 	},
 }

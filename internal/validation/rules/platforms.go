@@ -46,7 +46,7 @@ var userOutsideRange = &validation.Rule{
 		// Members that run with this user show that it is allowed.
 		if running := runningSpec(u); running == nil || !ptr.Equal(podUser(running), user) {
 			found.Add(securityField.Child("runAsUser"), "OpenShift refuses a user outside the namespace's range, unless the "+
-				"ServiceAccount is allowed one, so %s", atStake(u)).
+				"ServiceAccount is allowed one, so %s", outcomeIfPodFails(u)).
 				Fix("remove runAsUser and fsGroup, which it assigns")
 		}
 	},
@@ -72,7 +72,7 @@ func isFargate(node *corev1.Node) bool {
 	return node.Labels["eks.amazonaws.com/compute-type"] == "fargate"
 }
 
-// nodesFor returns the nodes on which the members' placement can be judged. Fargate makes a node for each pod, so it
+// nodesFor returns the nodes against which the members' placement can be checked. Fargate makes a node for each pod, so it
 // returns none if the members may go there.
 func nodesFor(u cluster.Update) []*corev1.Node {
 	nodes := slices.Collect(state.Nodes.All(u.State))
@@ -106,7 +106,7 @@ var imageArchitecture = &validation.Rule{
 		if len(foreign) == 0 {
 			return
 		}
-		at, label := specField.Child("image"), unsupportedLabel(u.Cluster, foreign[0])
+		at, label := imageField, unsupportedLabel(u.Cluster, foreign[0])
 		platform := quote(foreign[0].Labels[label])
 		selector, remedy := label, "use an image that has one"
 		if label == corev1.LabelOSStable {
@@ -119,7 +119,7 @@ var imageArchitecture = &validation.Rule{
 				Fix("select the others by %s in %s", selector, podField.Child("nodeSelector"))
 		case running == nil || running.Spec.Image.ToString() != u.Spec.Image.ToString() || editsPlacement(running, u.Cluster):
 			// Members that already run this image on such nodes show that it is rebuilt, or emulated.
-			found.Add(at, "the members may use only nodes of %s, for which this image has no build, so %s", platform, atStake(u)).
+			found.Add(at, "the members may use only nodes of %s, for which this image has no build, so %s", platform, outcomeIfPodFails(u)).
 				Fix("%s", remedy)
 		}
 	},

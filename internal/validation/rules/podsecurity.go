@@ -44,12 +44,13 @@ var podSecurity = &validation.Rule{
 		report := func(at fieldpath.Path, violations []plugins.Violation) {
 			const problem = "Pod Security %q refuses this, so %s: %s"
 			reasons, details := describeViolations(violations)
-			found.Add(at, problem, level.Level, atStake(u), details).ShortProblem = phrase.Of(problem, level.Level, atStake(u), reasons)
+			found.Add(at, problem, level.Level, outcomeIfPodFails(u), details).ShortProblem = phrase.Of(problem, level.Level, outcomeIfPodFails(u), reasons)
 		}
 		if needsOwnContext(violations) {
-			found.Add(podField, "Pod Security %q wants settings on ZooKeeper's container that no field makes, so %s",
-				level.Level, atStake(u)).
-				Fix("lower the namespace to baseline, or have a mutating policy add them")
+			const problem = "%s, because Pod Security %q requires allowPrivilegeEscalation: false and capabilities.drop: [ALL]"
+			f := found.Add(podField, problem+" on ZooKeeper's container, and no field sets those", outcomeIfPodFails(u), level.Level).
+				Fix("lower the namespace to baseline, or add them by a mutating policy")
+			f.ShortProblem = phrase.Of(problem, outcomeIfPodFails(u), level.Level)
 			// Until then, skip what only the restricted level requires, but still report what baseline refuses.
 			level.Level = "baseline"
 			violations = level.Violations(u.SentPod())

@@ -73,7 +73,7 @@ var policyRefusesChild = &validation.Rule{
 		reported := map[policies.Objection]bool{}
 		for _, child := range childRequests(u) {
 			for _, objection := range policies.Evaluate(u.State, child.Request) {
-				if objection.Denies && !reported[objection] && !restsOnStandInImage(u, objection) {
+				if objection.Denies && !reported[objection] && !dependsOnPlaceholderImage(u, objection) {
 					reported[objection] = true
 					object := child.Forms[0].Object
 					reportPolicy(found, child.field, objection, "refuses the "+object.GetKind()+" "+object.GetName())
@@ -84,7 +84,7 @@ var policyRefusesChild = &validation.Rule{
 }
 
 // If the image is left to a fork's operator, it is unknown. The children have Pravega's only as a placeholder.
-func restsOnStandInImage(u cluster.Update, objection policies.Objection) bool {
+func dependsOnPlaceholderImage(u cluster.Update, objection policies.Objection) bool {
 	isNamed := u.Has("image", "repository") && u.Has("image", "tag")
 	return !isNamed && strings.Contains(strings.ToLower(objection.Expression), "image")
 }

@@ -20,7 +20,7 @@ func isTCP(port corev1.ContainerPort) bool {
 	return port.Protocol == "" || port.Protocol == corev1.ProtocolTCP
 }
 
-// samePorts passes over the protocol that the webhook fills in, and the operator does not.
+// samePorts ignores the protocol that the webhook fills in, and the operator does not.
 func samePorts(a, b []corev1.ContainerPort) bool {
 	return slices.EqualFunc(a, b, func(x, y corev1.ContainerPort) bool {
 		if isTCP(x) && isTCP(y) {
@@ -42,7 +42,7 @@ func listenerOn(c *cluster.Cluster, number int32) (name string, found bool) {
 
 var portProtocolIgnored = &validation.Rule{
 	ID: "port-protocol-ignored", Severity: validation.Warn,
-	Consequence: "ZooKeeper and its Services speak TCP, whatever the port says.",
+	Consequence: "ZooKeeper and its Services use TCP, whatever the port says.",
 	Remedy:      "Write TCP, or leave the protocol out.",
 	Example:     `spec: {ports: [{name: client, containerPort: 2181, protocol: UDP}]}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -58,8 +58,8 @@ var portProtocolIgnored = &validation.Rule{
 
 var portInUse = &validation.Rule{
 	ID: "port-in-use", Severity: validation.Warn,
-	Consequence: "A pod's containers share one network, so of a sidecar and ZooKeeper only the first to start can " +
-		"listen. If ZooKeeper loses its admin server's port, it serves clients all the same. On any other port the member " +
+	Consequence: "A pod's containers share one network, so of a sidecar and ZooKeeper only the first to start can listen. " +
+		"If ZooKeeper loses its admin server's port, it serves clients all the same. On any other port the member " +
 		"fails.",
 	Remedy:  "Give the sidecar another port, or move ZooKeeper's in spec.ports.",
 	Example: `spec: {containers: [{name: proxy, image: "proxy:1", ports: [{containerPort: 2181}]}]}`,

@@ -38,7 +38,7 @@ var probeDefaultsLost = &validation.Rule{
 		}
 		unready := "no new member can join"
 		if c.Spec.Replicas == 1 {
-			unready = "a healthy member turns unready"
+			unready = "a healthy member becomes unready"
 		}
 		check("readinessProbe", unready, c.Spec.Probes.ReadinessProbe)
 		check("livenessProbe", "healthy members get restarted", c.Spec.Probes.LivenessProbe)
@@ -48,15 +48,15 @@ var probeDefaultsLost = &validation.Rule{
 var probeTooStrict = &validation.Rule{
 	ID: "probe-too-strict", Severity: validation.Warn,
 	Consequence: "The readiness probe makes a new member a voter, by removing it, sleeping for a second and adding it " +
-		"again. Cut off in between, it strands that member for good. A liveness probe that gives up within seconds kills " +
+		"again. If it times out in between, that member never becomes a voter. A liveness probe that gives up within seconds kills " +
 		"members as they join.",
 	Remedy:  "Give the readiness probe a timeout of 10 seconds, and the liveness probe an initial delay of 10.",
 	Example: `spec: {probes: {readinessProbe: {initialDelaySeconds: 10, timeoutSeconds: 1}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		readiness, liveness := c.Spec.Probes.ReadinessProbe, c.Spec.Probes.LivenessProbe
 		if readiness.TimeoutSeconds > 0 && isCutOffInPromotion(c, 0) {
-			found.Add(probesField.Child("readinessProbe", "timeoutSeconds"), "this probe also adds each new member, and cut "+
-				"off after %d s it strands that member, which then never votes", readiness.TimeoutSeconds).
+			found.Add(probesField.Child("readinessProbe", "timeoutSeconds"), "a new member may never become a voter, "+
+				"because this probe also adds it to the ensemble, and times out after %d s", readiness.TimeoutSeconds).
 				Fix("write 10").StopsJoining()
 		}
 		// Kubernetes' own validation refuses a negative number.

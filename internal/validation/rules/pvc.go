@@ -23,7 +23,7 @@ var storageTypeUnknown = &validation.Rule{
 		// A misspelling such as "persistent" still gets PVCs, which is what it means.
 		if written := c.Written.StorageType; written != "" && !c.IsEphemeral() &&
 			!strings.HasPrefix(strings.ToLower(written), "persist") {
-			found.Add(storageTypeField, "the operator takes %s to mean persistent disks", quote(written)).
+			found.Add(storageTypeField, "the members get persistent disks, because the operator does not know the type %s", quote(written)).
 				Fix(`write "ephemeral" or "persistence"`).DependsOn(written)
 		}
 	},
@@ -37,7 +37,7 @@ var storageBlockIgnored = &validation.Rule{
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		switch {
 		case c.IsEphemeral() && c.Spec.Persistence != nil:
-			found.Add(persistenceField, `storageType is "ephemeral", so no disk is made and a member's data goes with its pod`).
+			found.Add(persistenceField, `storageType is "ephemeral", so no disk is made and a member's data is deleted with its pod`).
 				Fix("remove this block, or write storageType: persistence")
 		case !c.IsEphemeral() && c.Spec.Ephemeral != nil:
 			found.Add(ephemeralField, "this block is ignored and the members get persistent disks").
@@ -47,7 +47,7 @@ var storageBlockIgnored = &validation.Rule{
 }
 
 var accessModesReplaced = &validation.Rule{
-	ID: "access-modes-replaced", Severity: validation.Warn,
+	ID: "access-modes-replaced", Severity: validation.Warn, SafeToApply: true,
 	Consequence: "The operator always asks for ReadWriteOnce.",
 	Remedy:      "Remove accessModes.",
 	Example:     `spec: {persistence: {spec: {accessModes: [ReadWriteMany]}}}`,
@@ -107,7 +107,7 @@ var blockVolume = &validation.Rule{
 	Example:     `spec: {persistence: {spec: {volumeMode: Block}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if pvc := c.PVC(); pvc != nil && ptr.Deref(pvc.VolumeMode, "") == corev1.PersistentVolumeBlock {
-			found.Add(pvcField.Child("volumeMode"), "a block volume cannot be mounted at /data, so no pod would start").
+			found.Add(pvcField.Child("volumeMode"), "no pod would start, because a block volume cannot be mounted at /data").
 				Fix("write Filesystem")
 		}
 	},

@@ -80,16 +80,15 @@ const repairRemedy = "If no member has ever run, make the edit, and then delete 
 // volume. No procedure applies, since those are for running members.
 func (b baseline) adviseRepair(u cluster.Update, found *validation.Collector, at fieldpath.Path) {
 	if b.isUnmade {
-		found.Add(at, "the operator has made nothing yet, but a StatefulSet that it makes before it sees this edit would "+
-			"not follow it").
-			Fix("delete that one").Procedure = ""
+		found.Add(at, "the operator has created nothing yet, but may still create a StatefulSet with the old value").
+			Fix("if it does, delete that StatefulSet").Applies(pvcField).Procedure = ""
 		return
 	}
 	var objects []string
 	for _, pvc := range b.pvcs {
 		if pvc.Status.Phase != corev1.ClaimPending {
-			found.Add(at, "no member has run, but %s has its volume and will not follow this edit", pvc.Name).
-				Fix("delete that PVC if its data can go, and the StatefulSet").Procedure = ""
+			found.Add(at, "no member has run, but %s has its volume and keeps the old value", pvc.Name).
+				Fix("delete that PVC if you do not need its data, and the StatefulSet").Applies(pvcField).Procedure = ""
 			return
 		}
 		objects = append(objects, "pvc/"+pvc.Name)
@@ -97,5 +96,5 @@ func (b baseline) adviseRepair(u cluster.Update, found *validation.Collector, at
 	// A PVC stays until its pod has gone with the StatefulSet, and no new pod takes one that is being deleted.
 	objects = append(objects, "sts/"+u.Name)
 	found.Add(at, "the StatefulSet keeps the old value").Fix("no member has run, so replace it").
-		Run(u.Kubectl("delete", objects...)).Procedure = ""
+		Run(u.Kubectl("delete", objects...)).Applies(pvcField).Procedure = ""
 }

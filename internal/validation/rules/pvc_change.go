@@ -46,10 +46,10 @@ var storageTypeChanged = &validation.Rule{
 		case base.isRepair:
 			base.adviseRepair(u, found, storageTypeField)
 		case u.IsEphemeral():
-			found.Add(storageTypeField, "the StatefulSet cannot lose its disks, so every pod would restart for nothing").
+			found.Add(storageTypeField, "every pod would restart on the same disks, because PVCs cannot be removed from a StatefulSet").
 				Fix("%s", keepDisks)
 		default:
-			found.Add(storageTypeField, "the StatefulSet cannot gain disks, so it would refuse this and every later edit").
+			found.Add(storageTypeField, "this and every later edit would have no effect, because PVCs cannot be added to a StatefulSet").
 				Fix(`keep "ephemeral", or create a new cluster`).
 				FixInSolrCloud("stay without disks with %s: {}, or create a new SolrCloud", ephemeralField)
 		}
@@ -83,8 +83,8 @@ func resizes(u cluster.Update, base baseline) int {
 var diskShrunk = &validation.Rule{
 	ID: "disk-shrunk", Severity: validation.Deny, HarmsNoMember: true,
 	Consequence: "Disks cannot shrink, and even new members get the size that the cluster was created with.",
-	Remedy: "Keep the size. To take back a growth that was never carried out where the StatefulSet cannot be seen, use the allow " +
-		"annotation. " + repairRemedy,
+	Remedy: "Keep the size. Overrule the denial only to undo an increase that was never carried out, where the " +
+		"StatefulSet cannot be seen. " + repairRemedy,
 	Before:  `spec: {persistence: {spec: {resources: {requests: {storage: 20Gi}}}}}`,
 	Example: `spec: {persistence: {spec: {resources: {requests: {storage: 5Gi}}}}}`,
 	Change: pvcRule(func(u cluster.Update, base baseline, found *validation.Collector) {
@@ -125,13 +125,13 @@ var diskGrown = &validation.Rule{
 			base.adviseRepair(u, found, sizeField)
 		case base.allPVCs(func(c *corev1.PersistentVolumeClaim) bool { return sizeOf(&c.Spec).Cmp(*to) >= 0 }):
 			found.Add(sizeField, "the PVCs have grown, but new members would get %s", from).
-				Fix("run").Run(u.Kubectl(deleteKeepingPods, u.Name))
+				Fix("run").Run(u.Kubectl(deleteKeepingPods, u.Name)).Applies(pvcField, pvcAnnotationsField)
 		case base.cannotExpand(u.State):
 			found.Add(sizeField, "the disks stay at %s, and their storage class cannot expand them", from).
-				Fix("have allowVolumeExpansion turned on, or move to a new %s", clusterKind)
+				Fix("set allowVolumeExpansion on the class, or move to a new %s", clusterKind)
 		default:
 			found.Add(sizeField, "the disks stay at %s", from).
-				Fix("patch each PVC to %s, then run", to).Run(u.Kubectl(deleteKeepingPods, u.Name))
+				Fix("patch each PVC to %s, then run", to).Run(u.Kubectl(deleteKeepingPods, u.Name)).Applies(pvcField, pvcAnnotationsField)
 		}
 	}),
 }
@@ -139,8 +139,8 @@ var diskGrown = &validation.Rule{
 var storageClassChanged = &validation.Rule{
 	ID: "storage-class-changed", Severity: validation.Deny, HarmsNoMember: true,
 	Consequence: "No disk changes its class, and even new members get the class that the cluster was created with.",
-	Remedy: "Keep the class. If you are moving the disks by hand, or only naming the class that they already have where the PVCs " +
-		"cannot be seen, use the allow annotation. " + repairRemedy,
+	Remedy: "Keep the class. Overrule the denial only if you move the disks by hand, or name the class that they already " +
+		"have where the PVCs cannot be seen. " + repairRemedy,
 	Before:  `spec: {persistence: {spec: {storageClassName: slow}}}`,
 	Example: `spec: {persistence: {spec: {storageClassName: fast}}}`,
 	Change: pvcRule(func(u cluster.Update, base baseline, found *validation.Collector) {
@@ -169,7 +169,7 @@ var storageClassChanged = &validation.Rule{
 
 var claimChangeIgnored = &validation.Rule{
 	ID: "claim-change-ignored", Severity: validation.Warn,
-	Consequence: "Neither existing nor new PVCs follow an edit of the PVC's annotations or spec.",
+	Consequence: "Neither existing nor new PVCs get an edit of the PVC's annotations or spec.",
 	Remedy: "Edit the existing PVCs by hand. For new ones, delete the StatefulSet with --cascade=orphan. " +
 		repairRemedy,
 	Before:  `spec: {}`,
@@ -180,13 +180,13 @@ var claimChangeIgnored = &validation.Rule{
 				base.adviseRepair(u, found, at)
 				return
 			}
-			found.Add(at, "no PVC follows this edit").
-				Fix("change the existing ones by hand, and for new ones run").Run(u.Kubectl(deleteKeepingPods, u.Name))
+			found.Add(at, "no PVC gets this edit").
+				Fix("change the existing ones by hand, and for new ones run").Run(u.Kubectl(deleteKeepingPods, u.Name)).Applies(pvcField, pvcAnnotationsField)
 		}
 		annotations := u.Spec.Persistence.Annotations
 		if !maps.Equal(annotations, u.Old.Spec.Persistence.Annotations) &&
 			!maps.Equal(annotations, base.template.Annotations) {
-			report(fieldpath.Parse("spec.persistence.annotations"))
+			report(pvcAnnotationsField)
 		}
 		rest := restOfPVC(*u.PVC())
 		isEdited := !equality.Semantic.DeepEqual(rest, restOfPVC(*u.Old.PVC()))

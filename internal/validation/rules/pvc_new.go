@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -91,10 +93,5 @@ func newEphemeralPVCs(u cluster.Update, index int) pvcGroup {
 }
 
 func hasVolume(c *cluster.Cluster, name string) bool {
-	for i := range c.Spec.Volumes {
-		if c.Spec.Volumes[i].Name == name {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == name })
 }

@@ -74,7 +74,7 @@ func countBindableInAnyMode(u cluster.Update, group pvcGroup) int {
 }
 
 var claimsDiffer = &validation.Rule{
-	ID: "claims-differ", Severity: validation.Warn,
+	ID: "claims-differ", Severity: validation.Warn, SafeToApply: true,
 	Consequence: "A member takes any existing PVC of its name, with that PVC's size, class and data. " +
 		"The operator never deletes the PVCs of an earlier cluster, even under reclaimPolicy Delete.",
 	Remedy: "To keep the data, write the size and class that the PVCs have. Otherwise delete them before you create the " +
@@ -113,7 +113,7 @@ func checkClass(u cluster.Update, pvcs []*corev1.PersistentVolumeClaim, found *v
 		case mayBeInUse(u, pvc):
 			f.Fix("write its class")
 		default:
-			f.Fix("write its class, or delete it if its data can go")
+			f.Fix("write its class, or delete it if you do not need its data")
 		}
 		return
 	}
@@ -134,7 +134,7 @@ func checkSize(u cluster.Update, pvcs []*corev1.PersistentVolumeClaim, found *va
 			Fix("write %s", size)
 		switch {
 		case !mayBeInUse(u, pvc):
-			f.Fix("write %s, or delete the PVC if its data can go", size)
+			f.Fix("write %s, or delete the PVC if you do not need its data", size)
 		case size.Cmp(*wanted) < 0:
 			f.Fix("write %s, or grow it", size).Procedure = growADisk
 		}
@@ -165,7 +165,7 @@ func checkReclaim(u cluster.Update, pvcs []*corev1.PersistentVolumeClaim, found 
 		mayBeOwn := mayRunAlready(u) && pvc.Labels["uid"] == string(sts.OwnerReferences[0].UID)
 		if !isOwnPVC(u, pvc) && !mayBeOwn {
 			found.Add(reclaimField, "the PVC %s is older than this cluster, so the operator will never delete it", pvc.Name).
-				Fix("do so yourself when the cluster is gone")
+				Fix("delete it yourself after the cluster")
 			return
 		}
 	}
@@ -173,7 +173,7 @@ func checkReclaim(u cluster.Update, pvcs []*corev1.PersistentVolumeClaim, found 
 
 var claimsRetained = &validation.Rule{
 	ID: "claims-retained", Severity: validation.Warn,
-	Consequence: "A new member starts on the PVC that a removed one left, with the old membership on it, and fails to " +
+	Consequence: "A new member starts on the PVC that a removed one left, with the old member list on it, and fails to " +
 		"rejoin.",
 	Remedy: "Delete the PVCs of the added members before you scale up. Afterwards, delete each PVC together with its " +
 		"pod, and the StatefulSet recreates both.",

@@ -19,7 +19,7 @@ const maxEnsembleSize = 7
 
 var evenEnsemble = &validation.Rule{
 	ID: "even-ensemble", Severity: validation.Warn,
-	Consequence: "An even ensemble survives no more losses than one with a member fewer, and two members survive none.",
+	Consequence: "An even ensemble tolerates no more failures than one with a member fewer, and two members tolerate none.",
 	Remedy:      "Use 1, 3, 5 or 7 replicas.",
 	Example:     `spec: {replicas: 4}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
@@ -30,7 +30,7 @@ var evenEnsemble = &validation.Rule{
 				Fix("use 3")
 		case members > 2 && members < maxEnsembleSize &&
 			zookeeper.ToleratedLosses(members) == zookeeper.ToleratedLosses(members-1):
-			found.Add(replicasField, "%d members survive no more losses than %d do", members, members-1).
+			found.Add(replicasField, "%d members tolerate no more failures than %d do", members, members-1).
 				Fix("use %d or %d", members-1, members+1)
 		}
 	},
@@ -53,7 +53,7 @@ var largeEnsemble = &validation.Rule{
 var noQuorum = &validation.Rule{
 	ID: "no-quorum", Severity: validation.Warn, Procedure: recoverFromLostQuorum, Audit: findLostQuorum,
 	Consequence: "No majority of the members is ready, or they are and cannot elect a leader, so the ensemble serves no " +
-		"client. Where a start, a roll or a change of size could explain too few ready members, the rule waits ten minutes.",
+		"client. Where a start, a rolling restart or a change of size could explain too few ready members, the rule waits ten minutes.",
 	Remedy:  "Find out from the pods' events and logs what keeps the members down, and fix that before any other edit.",
 	Example: `{spec: {replicas: 3}, status: {replicas: 3, readyReplicas: 1, metaRootCreated: true}}`,
 }
@@ -63,12 +63,12 @@ func findLostQuorum(c cluster.Inspection, found *validation.Collector) {
 		return
 	}
 	members, ready := headcount(c.Cluster)
-	if zookeeper.HasQuorum(ready, members) || !isMoreThanPassing(c, members, ready) {
+	if zookeeper.HasQuorum(ready, members) || !isLastingOutage(c, members, ready) {
 		findLostElection(c.Cluster, found)
 		return
 	}
 	if e := c.Ensemble; e != nil && e.Works() && slices.ContainsFunc(e.Sides()[0], func(m *ensemble.Member) bool { return m.Pod.IsReady }) {
-		// The members know better than the status, which may be stale.
+		// The members' answers are newer than the status, which may be stale.
 		return
 	}
 	if ready == 0 {
@@ -79,7 +79,7 @@ func findLostQuorum(c cluster.Inspection, found *validation.Collector) {
 		f.Fix(leaveOldNetty+", and delete the pods once the StatefulSet has it", images.Pravega.LatestTag).Procedure = ""
 		return
 	}
-	f.Fix("see what keeps the others down").Run(c.Kubectl("describe", "pods", "-l", "app="+c.Name))
+	f.Fix("see why the others are not ready").Run(c.Kubectl("describe", "pods", "-l", "app="+c.Name))
 }
 
 // findLostElection is for members that are Ready, which says only that their processes answer.
@@ -90,7 +90,7 @@ func findLostElection(c *cluster.Cluster, found *validation.Collector) {
 	}
 	if ready := e.Filter(func(m *ensemble.Member) bool { return m.Pod.IsReady && m.HasAnswered() }); len(ready) > 0 {
 		found.Add(membersField, "no client is served: the pods are Ready, but there is no leader for %s", namesOf(ready)).
-			Fix("see in a log which voters cannot be reached, such as those that a scale-down removed").Run(showLog(c, ready[0]))
+			Fix("read a log to see which voters cannot be reached, such as those that a scale-down removed").Run(showLog(c, ready[0]))
 	}
 }
 
@@ -110,8 +110,8 @@ func headcount(c *cluster.Cluster) (members, ready int) {
 	return members, ready
 }
 
-// isMoreThanPassing reports whether more is down than the one member that a start, a roll or a resize takes down.
-func isMoreThanPassing(c cluster.Inspection, members, ready int) bool {
+// isLastingOutage reports whether more is down than the one member that a start, a restart or a resize takes down.
+func isLastingOutage(c cluster.Inspection, members, ready int) bool {
 	switch {
 	case !c.Status.MetaRootCreated && c.Status.CurrentVersion == "":
 		// Until the others have joined, the first member is a quorum by itself.

@@ -129,7 +129,7 @@ func chargeServices(u cluster.Update, found *validation.Collector) {
 	}
 	_, knowsOwn := state.Services.Get(u.State, admin.Name)
 	ledger := plugins.NewLedger(state.Services.Kind, u.State, knowsOwn && !state.Services.Failed(u.State))
-	for _, service := range []*corev1.Service{children.ClientService, children.HeadlessService, admin} {
+	for _, service := range children.Services() {
 		var refusal *plugins.Refusal
 		if live, _ := state.Services.Get(u.State, service.Name); live == nil {
 			refusal = ledger.Create(service)

@@ -23,7 +23,7 @@ var referenceMissing = &validation.Rule{
 			if reported == maxPerRule || !makesPods(u) {
 				return
 			}
-			found.Add(reference.Field, "%s, so %s", lack, atStake(u)).
+			found.Add(reference.Field, "%s, so %s", lack, outcomeIfPodFails(u)).
 				Fix("create it, or fix the name")
 			reported++
 		}

@@ -41,7 +41,7 @@ var tooLittleToStart = &validation.Rule{
 		memory := limits.Memory()
 		if bytes := memory.AsApproximateFloat64(); bytes >= 1 &&
 			bytes < zookeeper.MinMemoryMiB*mebibyte && memory.MilliValue()%1000 == 0 {
-			f := found.Add(limitsField.Key("memory"), "a member would be killed as it starts in %s",
+			f := found.Add(limitsField.Key("memory"), "a member would be killed as it starts, with a memory limit of %s",
 				describeLimit(c, corev1.ResourceMemory)).
 				Fix("allow 512Mi or more").DependsOn(memory.String())
 			if launcher := c.Image.Launcher(); launcher != nil && launcher.ReadsHeapVariable {

@@ -15,11 +15,12 @@ import (
 // The operator writes the whole spec back from its Go types when it adds its finalizer or a default, or resets
 // triggerRollingRestart. It then owns every field whose JSON has changed, and a list is one field.
 var valueRespelled = &validation.Rule{
-	ID: "value-respelled", Severity: validation.Warn, Fallback: true,
+	ID: "value-respelled", Severity: validation.Warn, Fallback: true, SafeToApply: true,
 	Consequence: "The operator, or for a SolrCloud Solr's, writes this value back in another spelling, and so comes to own it. " +
-		"Helm 4 does not force its applies, so its next upgrade fails with a conflict. The rule speaks only if Helm 4 applies the object, or " +
+		"Helm 4 does not force its applies, so its next upgrade fails with a conflict. The rule reports this only if Helm " +
+		"4 applies the object, or " +
 		"may: in a command, for a chart and for a manifest with Helm's label.",
-	Remedy: "Write the value as the operator would. Once an upgrade fails, that mends it too, as does --force-conflicts.",
+	Remedy: "Write the value as the operator would. Once an upgrade fails, that fixes it too, as does --force-conflicts.",
 	Example: `metadata:
   labels: {app.kubernetes.io/managed-by: Helm}
   managedFields: [{manager: helm, operation: Apply}]
@@ -58,7 +59,7 @@ func (r *respelling) compare(at fieldpath.Path, written, rewritten any, isInList
 			r.report(at, "leave it out")
 		}
 	case fieldpath.IsScalar(written):
-		// zero-replaced has the zeros.
+		// zero-replaced reports the zeros.
 		if written != rewritten && written != 0.0 && !redact.IsFreeText(at) {
 			r.report(at, "write %s", jsonOf(rewritten))
 		}
@@ -78,7 +79,8 @@ func (r *respelling) compare(at fieldpath.Path, written, rewritten any, isInList
 
 func (r *respelling) report(at fieldpath.Path, remedy string, args ...any) {
 	if r.count++; r.count <= maxPerRule {
-		r.found.Add(at, "the operator respells this, which can fail the next upgrade by Helm 4").Fix(remedy, args...).DependsOn(remedy)
+		r.found.Add(at, "the next upgrade by Helm 4 can fail, because the operator rewrites this "+
+			"in another form").Fix(remedy, args...).DependsOn(remedy)
 	}
 }
 

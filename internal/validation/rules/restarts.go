@@ -28,7 +28,7 @@ var configNeedsRestart = &validation.Rule{
 	Consequence: "Members read zoo.cfg only when they start, and an edit of config restarts none.",
 	Remedy: "Change an entry of pod.annotations in the same edit, or of zookeeperPodPolicy.annotations in a SolrCloud. " +
 		"Don't commit triggerRollingRestart: the operator resets it, so Flux or Argo CD would set it again, and restart " +
-		"the members for ever.",
+		"the members forever.",
 	Before:  `spec: {config: {snapCount: 10000}}`,
 	Example: `spec: {config: {snapCount: 20000}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
@@ -41,7 +41,7 @@ var configNeedsRestart = &validation.Rule{
 				OrInSolrCloud("%s", podAnnotationsField)
 		}
 		found.Add(configField, "running members keep their old settings until they restart").
-			Fix("to restart them, change any entry of %s, such as config-revision", annotations)
+			Fix("to restart them, change any entry of %s, such as config-revision", annotations).Applies(configField)
 	},
 }
 
@@ -50,7 +50,7 @@ var restartFlagField = specField.Child("triggerRollingRestart")
 var restartFlagInManifest = &validation.Rule{
 	ID: "restart-flag-in-manifest", Severity: validation.Warn,
 	Consequence: "The operator resets triggerRollingRestart once it has acted on it. Each later apply or sync of the " +
-		"manifest sets it again, so under Flux or Argo CD the members restart for ever.",
+		"manifest sets it again, so under Flux or Argo CD the members restart forever.",
 	Remedy: "Remove it, and change an entry of pod.annotations to restart the members. For a single restart, set it " +
 		"with kubectl patch, which gets no warning.",
 	Example: `spec: {triggerRollingRestart: true}`,

@@ -20,8 +20,8 @@ func All() []*validation.Rule {
 		configRange, sessionTimeouts, configSyntax, configFatal,
 		storageTypeChanged, diskShrunk, storageClassChanged, clientPortChanged, logDirMoved, scaleDownLosesQuorum,
 
-		notJudged, scaleDownLeavesVoter, nettyBlocksRestart, maxBufferLowered,
-		quorumSecurityInOneRoll, ephemeralRestart, restartFlagInManifest,
+		notChecked, scaleDownLeavesVoter, nettyBlocksRestart, maxBufferLowered,
+		quorumSecurityInOneRestart, ephemeralRestart, restartFlagInManifest,
 		scaleDownWithoutQuorum, scaleUpTooSoon, replicasBeforeFormed,
 		replicasDropped, upgradeFailed, upgradeInProgress, addressChanged,
 		finalizerStranded, protectionMisplaced, imageReset, imageDowngrade, budgetRisksQuorum, adminServerExposed, aclNotEnforced, logDirNotKept,
@@ -42,7 +42,7 @@ func All() []*validation.Rule {
 		noVolume, noNode, imageArchitecture, referenceMissing, membersCutOff, wrongClusterDomain,
 		statefulSetAhead, claimsInherited, claimsRetained, claimsDiffer, liveBudgetRisksQuorum,
 		foreignPods, budgetTaken, secondBudget, accountOverwritten, accountShared, policyWarns, namespaceAnnotation,
-		// This comes after them, since it reports what they could not read.
+		// This rule comes after the state rules, since it reports what they could not read.
 		checksIncomplete,
 
 		// Only the webhook applies this, to a deletion.
@@ -91,8 +91,9 @@ var (
 	specField           = fieldpath.Parse("spec")
 	replicasField       = specField.Child("replicas")
 	maxUnavailableField = specField.Child("maxUnavailableReplicas")
-	repositoryField     = specField.Child("image", "repository")
-	tagField            = specField.Child("image", "tag")
+	imageField          = specField.Child("image")
+	repositoryField     = imageField.Child("repository")
+	tagField            = imageField.Child("tag")
 	labelsField         = specField.Child("labels")
 	portsField          = specField.Child("ports")
 	probesField         = specField.Child("probes")
@@ -116,11 +117,12 @@ var (
 	tickField        = configField.Child("tickTime")
 	additionalConfig = configField.Child("additionalConfig")
 
-	storageTypeField = specField.Child("storageType")
-	persistenceField = specField.Child("persistence")
-	ephemeralField   = specField.Child("ephemeral")
-	reclaimField     = persistenceField.Child("reclaimPolicy")
-	pvcField         = persistenceField.Child("spec")
-	classField       = pvcField.Child("storageClassName")
-	sizeField        = pvcField.Child("resources", "requests").Key("storage")
+	storageTypeField    = specField.Child("storageType")
+	persistenceField    = specField.Child("persistence")
+	ephemeralField      = specField.Child("ephemeral")
+	reclaimField        = persistenceField.Child("reclaimPolicy")
+	pvcField            = persistenceField.Child("spec")
+	pvcAnnotationsField = persistenceField.Child("annotations")
+	classField          = pvcField.Child("storageClassName")
+	sizeField           = pvcField.Child("resources", "requests").Key("storage")
 )

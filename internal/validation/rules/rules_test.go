@@ -25,7 +25,7 @@ func needsNoState(rule *validation.Rule) bool { return rule.Object != nil || rul
 func hasState(rule *validation.Rule) bool { return rule.State != nil && rule != editTakesQuorum }
 
 func reviewerOf(t *testing.T, rule *validation.Rule) *admission.Reviewer {
-	if rule == notJudged {
+	if rule == notChecked {
 		return reviewer(t, "undecodable=off")
 	}
 

@@ -21,7 +21,7 @@ status: {replicas: 5, readyReplicas: 2, metaRootCreated: true}`,
 		if operator.HasMembers(&u.Old.Status) && u.Spec.Replicas < members && !zookeeper.HasQuorum(ready, members) &&
 			!operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
 			found.Add(replicasField, "only %d of %d members are ready, so the operator waits until a quorum is back, and "+
-				"then scales at once, which may lose it again", ready, members).
+				"then scales down at once, which may lose the quorum again", ready, members).
 				Fix("get them all ready first")
 		}
 	},
@@ -31,13 +31,13 @@ var replicasBeforeFormed = &validation.Rule{
 	ID: "replicas-before-formed", Severity: validation.Warn,
 	Consequence: "Until every member has been ready once, the operator cannot scale. " +
 		"While replicas differs from the count that the cluster was created with, no edit at all reaches the StatefulSet.",
-	Remedy:  "Keep the count, and fix what holds the members up. Scale once status.metaRootCreated is true.",
+	Remedy:  "Keep the count, and fix what keeps the members from starting. Scale once status.metaRootCreated is true.",
 	Before:  `{spec: {replicas: 3}, status: {replicas: 2, readyReplicas: 1}}`,
 	Example: `spec: {replicas: 5}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
 		if u.Spec.Replicas != u.Old.Spec.Replicas && operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
 			found.Add(replicasField,
-				"the ensemble has never formed, so no edit reaches it while this differs from the count that it was created with").
+				"no edit takes effect while this differs from the original count, because the members have never all been ready").
 				Fix("keep that count until status.metaRootCreated is true").
 				FixInSolrCloud("keep that count until the ZookeeperCluster's status.metaRootCreated is true")
 		}
@@ -46,8 +46,8 @@ var replicasBeforeFormed = &validation.Rule{
 
 var scaleUpTooSoon = &validation.Rule{
 	ID: "scale-up-too-soon", Severity: validation.Warn,
-	Consequence: "A scale-down has not settled, so the removed members' PVCs are still there, even under reclaimPolicy " +
-		"Delete. A member that starts on one finds itself outside the membership, and exits.",
+	Consequence: "A scale-down has not finished, so the removed members' PVCs are still there, even under reclaimPolicy " +
+		"Delete. A member that starts on one finds itself missing from the member list, and exits.",
 	Remedy: "Wait until the removed members' pods and PVCs are gone. If it has happened, delete that member's PVC and " +
 		"pod.",
 	Before:  `{spec: {replicas: 3}, status: {replicas: 4, readyReplicas: 4, metaRootCreated: true}}`,
@@ -56,7 +56,7 @@ var scaleUpTooSoon = &validation.Rule{
 		was := u.Old.Spec.Replicas
 		if u.Spec.Replicas > was && u.Old.Status.Replicas > was && !u.IsEphemeral() &&
 			!operator.HasNeverFormed(&u.Old.ZookeeperCluster) {
-			found.Add(replicasField, "the scale-down to %d has not settled, and a member fails on a removed one's PVC", was).
+			found.Add(replicasField, "a new member would fail on a removed one's PVC, because the scale-down to %d has not finished", was).
 				Fix("wait until the pods and PVCs from data-%s-%d up are gone", u.Name, was)
 		}
 	},
@@ -64,7 +64,7 @@ var scaleUpTooSoon = &validation.Rule{
 
 var scaleDownRetainsDisks = &validation.Rule{
 	ID: "scale-down-retains-disks", Severity: validation.Warn,
-	Consequence: "The removed members' disks stay, with the old membership on them. " +
+	Consequence: "The removed members' disks stay, with the old member list on them. " +
 		"A later scale-up starts from those disks, and the members fail to rejoin.",
 	Remedy:  "Delete the removed members' PVCs before you scale up again.",
 	Before:  `spec: {replicas: 5, pod: {terminationGracePeriodSeconds: 60}}`,

@@ -40,9 +40,10 @@ func TestScaling(t *testing.T) {
 }
 
 func TestOnlyTheDefaultImagesIdleMembersAreSlowToLeave(t *testing.T) {
+	const outcome = "scaling from 3 to 1 can lose the quorum permanently, because "
 	for image, want := range map[string]string{"": "even idle members", adobesImage: "members with clients", ownImage: "members with clients"} {
 		edit := admissiontest.Case{Before: inSpec(image + "replicas: 3"), Object: inSpec(image + "replicas: 1")}
-		if got := edit.Review(t, reviewer(t, anyHeap))[0].Message(); !strings.HasPrefix(got, want) {
+		if got := edit.Review(t, reviewer(t, anyHeap))[0].Message(); !strings.HasPrefix(got, outcome+want) {
 			t.Errorf("%s gets %q", image, got)
 		}
 	}

@@ -54,7 +54,7 @@ var operatorShutOut = &validation.Rule{
 	Example: `spec: {config: {additionalConfig: {sessionRequireClientSASLAuth: "true"}}}`,
 	Object: func(c *cluster.Cluster, found *validation.Collector) {
 		if at, value, _ := settingOf(c, "leaderServes"); value == "no" {
-			found.Add(at, "a new ensemble's first member leads, and would refuse the helper that adds the second, so it never forms").
+			found.Add(at, "a new ensemble would never form, because its first member would refuse the connection that adds the second").
 				Fix("remove this").DependsOn("leaderServes")
 		}
 		keys := []string{"sessionRequireClientSASLAuth"}
@@ -63,7 +63,7 @@ var operatorShutOut = &validation.Rule{
 		}
 		for _, key := range keys {
 			if at, value, _ := settingOf(c, key); strings.EqualFold(value, "true") {
-				found.Add(at, "%s also shuts out the operator and its helper, so no member could join or leave", key).
+				found.Add(at, "no member could join or leave, because %s also blocks the operator and its scripts", key).
 					Fix("remove it, and limit clients with a NetworkPolicy").DependsOn(key).StopsHelper()
 			}
 		}
@@ -78,8 +78,8 @@ func checkHelpersTLSPort(c *cluster.Cluster, found *validation.Collector) {
 		return
 	}
 	at := slices.IndexFunc(c.Spec.Ports, func(p corev1.ContainerPort) bool { return p.Name == "client" && p.ContainerPort == port })
-	found.Add(portsField.Index(at).Child("containerPort"), "this image's helper speaks only TLS to port %d, so no member could "+
-		"join or leave", port).
+	found.Add(portsField.Index(at).Child("containerPort"), "no member could join or leave, because this image's scripts "+
+		"use only TLS on port %d", port).
 		Fix("choose another client port").StopsHelper()
 }
 
@@ -94,7 +94,7 @@ kind: SolrCloud
 spec: {zookeeperRef: {provided: {acl: {secret: zk-acl, usernameKey: user, passwordKey: password}}}}`,
 	Object: func(_ *cluster.Cluster, found *validation.Collector) {
 		for _, name := range found.Request.AddedSolrACLs {
-			found.Add(specField.Child(name), "the ZooKeeper operator always writes skipACL=yes, so this protects nothing").
+			found.Add(specField.Child(name), "this protects nothing, because the ZooKeeper operator always writes skipACL=yes").
 				Fix("limit who connects with a NetworkPolicy")
 		}
 	},
@@ -145,14 +145,14 @@ const sslQuorum, portUnification = "sslQuorum", "portUnification"
 // Each of these stages needs the one before it, and two members can talk only if they are at most one apart.
 var saslStages = []string{enableSASL, learnerRequireSASL, serverRequireSASL}
 
-var quorumSecurityInOneRoll = &validation.Rule{
+var quorumSecurityInOneRestart = &validation.Rule{
 	ID: "quorum-security-in-one-roll", Severity: validation.Warn, Procedure: turnOnTLS,
 	Consequence: "A restarted member cannot talk to those that still have the old TLS or SASL settings. " +
-		"Halfway through the roll neither side has a quorum, and nobody is served.",
-	Remedy: "Take three rolls, and let each finish. For TLS: set portUnification to true, with the stores; then change " +
+		"Halfway through the rolling restart neither side has a quorum, and no client is served.",
+	Remedy: "Use three rolling restarts, and let each finish. For TLS: set portUnification to true, with the stores; then change " +
 		"sslQuorum; then set portUnification to false. For SASL: set quorum.auth.enableSasl, then learnerRequireSasl, then " +
 		"serverRequireSasl, and turn them off in the opposite order. Change a pod annotation with each edit, so that the " +
-		"members restart. On Adobe's image, wait a minute between the rolls.",
+		"members restart. On Adobe's image, wait a minute between the restarts.",
 	Before:  `spec: {config: {additionalConfig: {sslQuorum: "true"}}}`,
 	Example: `spec: {pod: {annotations: {config-revision: "2"}}, config: {additionalConfig: {sslQuorum: "false"}}}`,
 	Change: func(u cluster.Update, found *validation.Collector) {
@@ -164,7 +164,7 @@ var quorumSecurityInOneRoll = &validation.Rule{
 			if operator.HasNeverFormed(&u.Old.ZookeeperCluster) || u.NoMemberRan() {
 				return
 			}
-			found.Add(additionalConfig.Key(cmp.Or(now.EntryOf(key), key)), "in one roll this takes the quorum").
+			found.Add(additionalConfig.Key(cmp.Or(now.EntryOf(key), key)), "in one rolling restart this loses the quorum").
 				Fix("roll out %s", stages)
 		}
 		// With portUnification a member accepts both kinds of connection, whichever kind it makes itself.
@@ -175,7 +175,7 @@ var quorumSecurityInOneRoll = &validation.Rule{
 		case to > from+1:
 			report(saslStages[to-1], "enableSasl, then learnerRequireSasl, then serverRequireSasl, each by itself")
 		case to < from-1:
-			report(saslStages[to], "the end of serverRequireSasl, then of learnerRequireSasl, then of enableSasl")
+			report(saslStages[to], "\"false\" for serverRequireSasl, then learnerRequireSasl, then enableSasl")
 		}
 	},
 }

@@ -71,7 +71,7 @@ func TestQuorumSecurityTakesOneStageAtATime(t *testing.T) {
 			for to, now := range stages {
 				var want []*validation.Rule
 				if max(from-to, to-from) > 1 {
-					want = append(want, quorumSecurityInOneRoll)
+					want = append(want, quorumSecurityInOneRestart)
 				}
 				findings := admissiontest.Case{Before: spec(3, was), Object: spec(3, now)}.Review(t, reviewer(t))
 				if !slices.EqualFunc(findings, want, func(f validation.Finding, rule *validation.Rule) bool { return f.Rule == rule && isWhole(f) }) {

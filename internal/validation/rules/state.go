@@ -11,7 +11,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// Helpers for the rules that have a State function. Such a rule stays silent unless it knows all that it needs. It
+// Helpers for the rules that have a State function. Such a rule reports nothing unless it knows all that it needs. It
 // never names an object outside the cluster's namespace, unless the user wrote that name.
 
 // A spec can have thousands of containers, and one cause tends to hit them all.
@@ -32,8 +32,8 @@ func editsSpec(u cluster.Update) bool {
 	return u.Old == nil || !equality.Semantic.DeepEqual(&u.Old.Spec, &u.Spec)
 }
 
-// atStake says what happens to the ensemble if a new pod does not start.
-func atStake(u cluster.Update) string {
+// outcomeIfPodFails says what happens to the ensemble if a new pod does not start.
+func outcomeIfPodFails(u cluster.Update) string {
 	switch {
 	case u.Old == nil:
 		return "no member would start"

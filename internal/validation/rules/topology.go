@@ -86,7 +86,7 @@ func (p *placement) checkSpread(found *validation.Collector) {
 			return !hasKey
 		})
 		if !slices.ContainsFunc(labelled, func(s site) bool { return s.room > 0 }) {
-			found.Add(at.Index(i).Child("topologyKey"), "no usable node has this label, so %s", atStake(p.Update)).
+			found.Add(at.Index(i).Child("topologyKey"), "no usable node has this label, so %s", outcomeIfPodFails(p.Update)).
 				Fix("fix the key, or write ScheduleAnyway")
 			return
 		}

@@ -24,7 +24,8 @@ var upgradeInProgress = &validation.Rule{
 		status := &u.Old.Status
 		if u.Spec.Image.Tag != u.Old.Spec.Image.Tag && u.Spec.Image.Tag != status.TargetVersion &&
 			status.IsClusterInUpgradingState() && !status.IsClusterInUpgradeFailedState() {
-			found.Add(tagField, "status.currentVersion will name %s, and a pod stuck on that tag stays", quote(status.TargetVersion)).
+			found.Add(tagField, "status.currentVersion will name %s, and a pod stuck on that tag "+
+				"is not replaced", quote(status.TargetVersion)).
 				Fix("delete any such pod once the StatefulSet has this edit")
 		}
 	},
@@ -34,7 +35,7 @@ var upgradeInProgress = &validation.Rule{
 var upgradeFailed = &validation.Rule{
 	ID: "upgrade-failed", Severity: validation.Warn, Procedure: undoUpgrade, HarmlessCommand: true,
 	Consequence: "After a failed upgrade the operator leaves the StatefulSet alone, so no edit reaches the pods, not " +
-		"even a rollback. Adobe's operator takes up its work again once every pod is ready and up to date.",
+		"even a rollback. Adobe's operator resumes once every pod is ready and up to date.",
 	Remedy: `Make the edit, and clear the conditions: kubectl patch zk NAME --subresource=status --type=merge -p ` +
 		`'{"status":{"conditions":null}}'. The operator may take 30 seconds to notice. Delete the stuck pod only when the ` +
 		`StatefulSet has the edit, or it comes back unchanged.`,
@@ -45,13 +46,12 @@ var upgradeFailed = &validation.Rule{
 		if !u.Operator.HoldsAfterFailedUpgrade(&u.Old.Status, live) || equality.Semantic.DeepEqual(u.Spec, u.Old.Spec) {
 			return
 		}
+		problem, remedy := "the last upgrade failed, so the operator ignores spec changes", `run this, then "webhook status"`
 		if u.Operator.ClearsFailedUpgrade {
-			found.Add(firstChange(u), "the last upgrade failed, so this waits until the pods recover").
-				Fix(`if they cannot, run this, then "webhook status"`).Run(clearStatus(u.Cluster, "conditions"))
-			return
+			problem, remedy = "the last upgrade failed, so this waits until the pods recover", "if they cannot, "+remedy
 		}
-		found.Add(firstChange(u), "the last upgrade failed, so the operator ignores spec changes").
-			Fix(`run this, then "webhook status"`).Run(clearStatus(u.Cluster, "conditions"))
+		found.Add(firstChange(u), "%s", problem).
+			Fix("%s", remedy).Run(clearStatus(u.Cluster, "conditions")).Applies(imageField, podField)
 	},
 	Audit: func(c cluster.Inspection, found *validation.Collector) {
 		if live, _ := c.LiveStatefulSet(); c.Operator.HoldsAfterFailedUpgrade(&c.Status, live) && !isBeingDeleted(c) {

@@ -36,11 +36,11 @@ var rootRefused = &validation.Rule{
 			case own.RunAsUser != nil:
 				found.Add(at.Child("securityContext", "runAsUser"), "the kubelet refuses user 0 with runAsNonRoot, so this "+
 					"container would never start").
-					Fix("set runAsNonRoot: false beside it, or choose another user")
+					Fix("set runAsNonRoot: false in this container, or choose another user")
 			case own.RunAsNonRoot != nil:
 				found.Add(at.Child("securityContext", "runAsNonRoot"), "the kubelet refuses this with the pod's user 0, so this "+
 					"container would never start").
-					Fix("remove it, or set another runAsUser beside it")
+					Fix("remove it, or set another runAsUser in this container")
 			}
 		}
 	},
@@ -85,11 +85,11 @@ var userCannotStart = &validation.Rule{
 				Fix("%s", userAdvice(c, setAUser, "ignore this"))
 		case user > 0 && pod.FSGroup == nil && !c.IsEphemeral() && !c.Member().Files.DataIsPrepared:
 			found.Add(securityField.Child("runAsUser"),
-				"this user cannot write to a disk that belongs to root, as most new ones do, so no member would start").
+				"no member would start, because this user cannot write to a disk that belongs to root, as most new ones do").
 				Fix("%s", userAdvice(c, phrase.Of("set fsGroup: %d too", user), "remove this")).StopsJoining()
 		case user > 0 && c.Spec.Replicas > 1 && c.Image.IsStock() && c.Image.Every(keepsJarFromUsers):
 			found.Add(securityField.Child("runAsUser"),
-				"this image keeps its helper zu.jar where only root can read it, so no member could join or leave").
+				"no member could join or leave, because in this image only root can read zu.jar, the tool that adds and removes members").
 				Fix("use a later image").StopsHelper()
 		}
 	},
@@ -104,8 +104,8 @@ var userCannotStart = &validation.Rule{
 		isOldUserKnown := was.RunAsUser != nil || u.Old.Image.IsStock() && !isOnOpenShift(u.Cluster)
 		if keepsFiles && user > 0 && user != ptr.Deref(was.RunAsUser, 0) && isOldUserKnown &&
 			!u.IsEphemeral() && !u.Member().Files.DataIsPrepared && !u.NoMemberRan() {
-			found.Add(securityField.Child("runAsUser"), "under OnRootMismatch the members' files stay the old user's, so the "+
-				"first member that restarts could not write its data").
+			found.Add(securityField.Child("runAsUser"), "a restarted member could not write its data, because under "+
+				"OnRootMismatch its files still belong to the old user").
 				Fix("set fsGroupChangePolicy: Always until all have restarted")
 		}
 	},

@@ -29,11 +29,11 @@ var scriptVariable = &validation.Rule{
 		}
 		if file := member.Env.Get("ZOOCFG"); file.IsLiteral() && file.Value != "" && file.Value != "zoo.cfg" {
 			found.Add(variableField(file.Index),
-				"zkEnv.sh looks for this inside /data/conf, where the operator puts only zoo.cfg, so ZooKeeper would exit").
+				"ZooKeeper would exit, because it looks for this file in /data/conf, where the operator puts only zoo.cfg").
 				Fix("remove it, and use %s", configField)
 		}
 		if off := member.Env.Get("ZOO_DATADIR_AUTOCREATE_DISABLE"); off.Value != "" && !member.Files.DataIsPrepared {
-			found.Add(variableField(off.Index), "with any value here, zkServer.sh exits on a new member's empty disk").
+			found.Add(variableField(off.Index), "a new member would exit on its empty disk, whatever value this has").
 				Fix("remove it").DependsOn().StopsJoining()
 		}
 	},
@@ -85,8 +85,8 @@ var jmxInvalid = &validation.Rule{
 		auth, chosen := member.JVM.Property("com.sun.management.jmxremote.authenticate")
 		checkJMXPasswords(member.JVM, option.Index, !chosen || strings.EqualFold(auth.Value(), "true"), found)
 		if option.ReachesEveryJVM() && c.Spec.Replicas > 1 {
-			found.Add(variableField(option.Index), "the helper JVM gets %s too, and cannot open the JMX port a second time, "+
-				"so no member could join or leave", option.Variable).
+			found.Add(variableField(option.Index), "no member could join or leave, because the tool that adds them gets "+
+				"%s too, and cannot open the JMX port a second time", option.Variable).
 				Fix("set it in SERVER_JVMFLAGS").DependsOn(zookeeper.JMXPortProperty).StopsHelper()
 		}
 	},
@@ -95,7 +95,7 @@ var jmxInvalid = &validation.Rule{
 func checkJMXPort(c *cluster.Cluster, at fieldpath.Path, text string, found *validation.Collector) {
 	number, err := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
 	if err != nil {
-		found.Add(at, "the JMX port is not a port number, so the JVM would exit").
+		found.Add(at, "the JVM would exit, because the JMX port is not a port number").
 			Fix("write one such as 9010").DependsOn(text)
 	} else if name, taken := listenerOn(c, int32(number)); taken {
 		found.Add(at, "JMX would take ZooKeeper's port %q, so the member would fail", name).
@@ -107,7 +107,7 @@ func checkJMXPasswords(jvm zookeeper.CommandLine, index int, authenticates bool,
 	const prefix = "-Dcom.sun.management."
 	_, hasUsers := jvm.Last(prefix+"jmxremote.password.file=", prefix+"jmxremote.login.config=", prefix+"config.file=")
 	if authenticates && !hasUsers && jvm.IsWhole() {
-		found.Add(variableField(index), "JMX wants passwords and has no file of them, so the JVM would exit").
+		found.Add(variableField(index), "the JVM would exit, because JMX authentication is on and has no password file").
 			Fix("add %sjmxremote.password.file, or set JMXPORT alone", prefix).DependsOn("passwords")
 	}
 }

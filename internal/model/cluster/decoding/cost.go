@@ -9,12 +9,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Cost estimates the time to judge a value in the worst case, in units of about 100 ns. "make cost-search" looks for
+// Cost estimates the time to check a value in the worst case, in units of about 100 ns. "make cost-search" looks for
 // specs that take longer than these prices predict.
 const (
 	// The largest valid spec, with 24,000 variables, takes two thirds of this.
 	costLimit = 750_000
-	// Scanning the parts that are left out has a cost too. It is capped, so that an ordinary spec is still judged.
+	// Scanning the parts that are left out has a cost too. It is capped, so that an ordinary spec is still checked.
 	leftOutBytesPerUnit = 2
 	ordinaryCost        = 50_000
 

@@ -1,5 +1,5 @@
 // Package decoding turns an object into the operator's Go types, at a bounded cost.
-// What those types cannot hold, or is too large to judge, is left out and listed.
+// What those types cannot hold, or is too large to check, is left out and listed.
 package decoding
 
 import (

@@ -13,7 +13,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-const partLeftOut = "the spec is too large as a whole, so this part was not judged"
+const partLeftOut = "the spec is too large as a whole, so this part was not checked"
 
 // cut is a gap, with the range of bytes to remove so that the rest can be decoded.
 type cut struct {
@@ -73,7 +73,7 @@ func inOrder(cuts []cut) []cut {
 	return cuts
 }
 
-// withinCostLimit adds the costliest parts to the cuts, until the rest can be judged.
+// withinCostLimit adds the costliest parts to the cuts, until the rest can be checked.
 func (w *screener) withinCostLimit(leftOut int) []cut {
 	cuts := w.cuts
 	for _, c := range cuts {
@@ -160,7 +160,7 @@ func (w *screener) collection(s *shape) (err error) {
 	}
 	if items > s.maxItems && len(w.cuts) < maxGaps {
 		gap := w.tooLarge(keptDigest,
-			fmt.Sprintf("there are %d items here, and those after the first %d were not judged", items, s.maxItems))
+			fmt.Sprintf("there are %d items here, and those after the first %d were not checked", items, s.maxItems))
 		w.cuts = append(w.cuts, cut{gap, keptEnd, w.Offset() - 1, ""})
 		w.cost = keptCost
 	}

@@ -29,7 +29,7 @@ const (
 	custom
 )
 
-// shape is one place in the operator's types: what JSON fits there, and what it costs to judge.
+// shape is one place in the operator's types: what JSON fits there, and what it costs to check.
 type shape struct {
 	kind   kind
 	goType reflect.Type

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -102,13 +103,27 @@ func (t *tracer) addError(problem Problem, format string) {
 
 // nameProblem replaces Kubernetes' errors about a bad name. There are a dozen, and none says what a good name is.
 func (t *tracer) nameProblem() Problem {
-	limit := phrase.Of("50").OrInSolrCloud("30")
-	suffix := phrase.Of(`the operator appends "-admin-server"`).OrInSolrCloud(`the operators append "-solrcloud-zookeeper-admin-server"`)
 	return Problem{
 		Child: "the cluster's Services or pods", Field: nameField, Type: field.ErrorTypeInvalid, Value: t.cluster.Name,
-		Remedy: phrase.Of("use at most %s lower-case letters, digits and hyphens, with no dot: %s to name a Service, "+
-			"which older Kubernetes releases also want to start with a letter", limit, suffix),
+		Remedy: nameRemedy(t.cluster.Name),
 	}
+}
+
+// nameRemedy names the first requirement that a refused name breaks.
+func nameRemedy(name string) phrase.Phrase {
+	const maxLength = 50
+	switch {
+	case len(name) > maxLength:
+		return phrase.Of(`use at most %d characters, because the operator appends "-admin-server" to name a Service`, maxLength).
+			OrInSolrCloud(`use at most 30 characters, because the operators append "-solrcloud-zookeeper-admin-server" to name a Service`)
+	case strings.Contains(name, "."):
+		return phrase.Of("remove the dots, because the name of a Service cannot have any")
+	case name != strings.ToLower(name):
+		return phrase.Of("write the name in lower case")
+	case name != "" && unicode.IsDigit(rune(name[0])):
+		return phrase.Of("start the name with a letter, as this Kubernetes release requires of a Service")
+	}
+	return phrase.Of("use only lower-case letters and digits, with hyphens between them")
 }
 
 // Pairs of ports are the only warnings that name a second place.
