@@ -105,7 +105,7 @@ func (a *authority) reconcile(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// settled reports whether the API server has had time to trust all of keys.
+// settled reports whether the API server has had time to load every root of the keyring.
 func (a *authority) settled(keys keyring, targets []*target, now time.Time) bool {
 	for _, t := range targets {
 		if !t.carries(a.published) {
@@ -164,7 +164,7 @@ func (a *authority) nextKeyring(stored map[string][]byte, now time.Time, targets
 		}
 		return recoverKeyring(now, a.Lifetimes, signer, injectedRoots(targets))
 	case signer.usableAt(now) && !keys.trusted().has(signer.certificate):
-		// Someone put in another CA, as from a backup, while this replica serves a leaf of the old one.
+		// Someone has stored another CA, for example from a backup, while this replica serves a leaf of the old CA.
 		keys.retire(now, a.Lifetimes, signer)
 	}
 	return keys.advance(now, a.Lifetimes, a.settled(keys, targets, now))

@@ -50,7 +50,7 @@ func parseCA(certificatePEM, keyPEM []byte) (*ca, error) {
 	}
 	matches, err := pki.PublicKeyMatchesCertificate(key.Public(), certificate)
 	if err != nil || !matches || !certificate.IsCA {
-		return nil, errors.New("it holds no CA with its own key")
+		return nil, errors.New("the certificate is not a CA, or the key does not match it")
 	}
 	return &ca{certificate, key}, nil
 }

@@ -25,8 +25,8 @@ const (
 
 const reloadInterval = 500 * time.Millisecond
 
-// Files serves tls.crt and tls.key from a folder. controller-runtime's watcher would
-// keep a half-written chain for good, and swap a valid certificate for an expired one.
+// Files serves tls.crt and tls.key from a folder. controller-runtime's watcher would keep a half-written chain permanently,
+// and replace a valid certificate with an expired one.
 type Files struct {
 	dir     string
 	current atomic.Pointer[tls.Certificate]
@@ -123,8 +123,8 @@ func (f *Files) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 // Ready implements Source.
 func (f *Files) Ready() error { return unexpired(f) }
 
-// Trusting returns a caBundle with the folder's ca.crt added, if that is missing. It
-// only ever adds, because replicas see a new file at different times and must not fight.
+// Trusting returns a caBundle that includes the folder's ca.crt. It removes no valid root, because replicas see a new file
+// at different times and must not undo each other's writes.
 func (f *Files) Trusting(bundle []byte) ([]byte, error) {
 	own, err := f.readRoots()
 	if err != nil {

@@ -35,7 +35,7 @@ type target struct {
 	kube.Object
 	// bundles maps the JSON pointer of each caBundle to the value that was read.
 	bundles map[string][]byte
-	// These follow our own writes.
+	// Each of our own writes updates these fields.
 	resourceVersion string
 	managedFields   []metav1.ManagedFieldsEntry
 }
@@ -72,7 +72,7 @@ func readTargets(ctx context.Context, client dynamic.Interface, o Options) (targ
 	return targets, nil
 }
 
-// bundlesFor leaves out the hooks that call someone else.
+// bundlesFor skips the webhooks that call another Service.
 func bundlesFor(o Options, encoded []byte) (map[string][]byte, error) {
 	var object struct {
 		Webhooks []caller `json:"webhooks"`
@@ -146,8 +146,7 @@ func (t *target) disown(ctx context.Context, client dynamic.Interface) error {
 	return t.set(ctx, client, map[string][]byte{"/metadata/managedFields": encoded})
 }
 
-// set writes JSON values by their pointers. It fails with a conflict if someone else has changed the target since it
-// was read.
+// set writes values at their JSON pointers. It fails with a conflict if the target has changed since it was read.
 func (t *target) set(ctx context.Context, client dynamic.Interface, values map[string][]byte) error {
 	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q}`, t.resourceVersion)
 	for pointer, value := range values {

@@ -20,8 +20,8 @@ const (
 // errNewerFormat keeps a rollback from destroying what a later release wrote.
 var errNewerFormat = errors.New("a newer release wrote the Secret: upgrade, or delete the Secret to start with a new CA")
 
-// keyring is what the replicas share. A root enters it as next, signs as
-// current, and stays trusted as retired until its last leaf has expired.
+// keyring holds the CAs that the replicas share. A root starts as next, signs as current, and stays trusted as retired until
+// its last leaf has expired.
 type keyring struct {
 	current, next *ca
 	retired       roots
@@ -119,9 +119,8 @@ func (k keyring) advance(now time.Time, l Lifetimes, settled bool) (_ keyring, e
 	return k, err
 }
 
-// recoverKeyring replaces a lost Secret. A replica that still has the key goes on
-// with it and starts a rotation, since someone may have deleted the Secret to get one.
-// Either way, what the API server trusts now stays trusted while other replicas catch up.
+// recoverKeyring replaces a lost Secret. A replica that still has the key keeps using it and starts a rotation, since
+// someone may have deleted the Secret to force one. The injected roots stay trusted while other replicas catch up.
 func recoverKeyring(now time.Time, l Lifetimes, signer *ca, injected roots) (k keyring, err error) {
 	fresh, err := newCA(now, l.CA)
 	if err != nil {

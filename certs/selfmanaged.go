@@ -64,7 +64,7 @@ func (s *SelfManaged) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certifica
 	return s.leaves.GetCertificate(hello)
 }
 
-// Ready implements Source. Once the CA has been injected, it stays ready even if the API server is down.
+// Ready implements Source. Once the CA is injected, the source stays ready even if the API server is down.
 func (s *SelfManaged) Ready() error {
 	if !s.authority.injected.Load() {
 		return fmt.Errorf("the CA is not yet in a webhook configuration %q that calls the Service %s/%s",

@@ -1,5 +1,5 @@
-// Package certs provides the webhook's serving certificate: from files, which is
-// also how cert-manager delivers one, from a self-managed CA, or made up for one run.
+// Package certs provides the webhook's serving certificate: from files, which is also how cert-manager delivers one, from a
+// self-managed CA, or generated for one run.
 package certs
 
 import (
@@ -13,7 +13,7 @@ import (
 type Source interface {
 	// Start renews or reloads the certificate until ctx ends.
 	Start(ctx context.Context) error
-	// GetCertificate fits tls.Config. The certificate has its Leaf set.
+	// GetCertificate is the callback of tls.Config. The certificate has its Leaf set.
 	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	// Ready returns why the API server would not accept the certificate, or nil.
 	Ready() error

@@ -76,7 +76,7 @@ const (
 // clusters in it, and the SolrClouds that provide or own one. serve/local/protection.yaml has the policy that enforces it.
 const ProtectLabel = AnnotationPrefix + "protect"
 
-// Protects reports whether ProtectLabel protects with this value. Any value does that does not say no.
+// Protects reports whether ProtectLabel protects with this value. Every value does, except the spellings of "no".
 func Protects(value string) bool {
 	return !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value))
 }

@@ -135,11 +135,12 @@ func swapKeys(value jsontext.Value, at *level) jsontext.Value {
 	return swapped.Bytes()
 }
 
-// likeKubernetes encodes as Kubernetes does, in under half the time. The size limit on a spec counts those bytes.
+// likeKubernetes gives the same bytes as Kubernetes' encoder, in under half the time. The size limit on a spec counts those
+// bytes.
 var likeKubernetes = json.JoinOptions(json.Deterministic(true), json.FormatNilMapAsNull(true), json.FormatNilSliceAsNull(true),
 	jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true))
 
-// EncodeAs returns a cluster's JSON in the given version. An object of another kind keeps its own.
+// EncodeAs returns a cluster's JSON in the given version. An object of another kind is not converted.
 func EncodeAs(cluster *unstructured.Unstructured, version api.Version) ([]byte, error) {
 	encoded, err := json.Marshal(cluster.Object, likeKubernetes)
 	if err != nil || cluster.GetKind() != api.Kind || cluster.GetAPIVersion() == version.APIVersion() {

@@ -11,7 +11,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// Replicas is the size of an ensemble that names none.
+// Replicas is the default size of an ensemble.
 const Replicas = 3
 
 // Result is the defaults that one object lacks.

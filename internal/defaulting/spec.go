@@ -45,7 +45,7 @@ func fillProbes(probes *section) {
 	probes.fill("livenessProbe", `{`+timing+`}`)
 }
 
-// With generateName there is no name yet, and what derives from it is left to the operator.
+// With generateName there is no name yet, so the operator fills in the defaults that contain the name.
 func fillLabels(labels *section, name jsontext.Value) {
 	if name != nil {
 		labels.fill("app", string(name))
@@ -127,8 +127,8 @@ func fillStorage(spec *section) {
 	}
 }
 
-// Without a size the operator replaces all requests. Adding one beside other
-// requests would keep those alive, and so change the PVC.
+// Without a size, the operator replaces all requests. Adding a size beside other requests would preserve those requests, and
+// so change the PVC.
 func fillSize(requests *section) {
 	if !slices.ContainsFunc(requests.Object, func(m rawjson.Member) bool { return string(m.Name) != "storage" }) {
 		requests.fill("storage", `"`+v1beta1.DefaultZookeeperCacheVolumeSize+`"`)

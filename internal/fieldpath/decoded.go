@@ -8,9 +8,9 @@ import (
 	"strconv"
 )
 
-// These work on decoded JSON, where nothing tells a field from a map's key.
+// The functions in this file work on decoded JSON, where a field and a map key look the same.
 
-// Lookup follows a path through decoded JSON as far as that has it, and returns the number of steps taken.
+// Lookup follows a path through decoded JSON as far as the path exists, and returns the number of steps taken.
 func Lookup(value any, path Path) (reached any, steps int) {
 	for i, step := range path {
 		var next any
@@ -70,7 +70,7 @@ func appendScalars(leaves []Leaf, at Path, value any) []Leaf {
 	return leaves
 }
 
-// Replaced returns a decoded value with another at a path that it has. It shares all else with the original.
+// Replaced returns a copy of a decoded value with a replacement at an existing path. The rest is shared with the original.
 func Replaced(value any, path Path, replacement any) any {
 	if len(path) == 0 {
 		return replacement

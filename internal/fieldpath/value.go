@@ -117,7 +117,7 @@ func scalarText(value reflect.Value) (string, bool) {
 	return "", false
 }
 
-// Dereference follows pointers, and takes nil for the zero value.
+// Dereference follows pointers, and returns the zero value for nil.
 func Dereference(value reflect.Value) reflect.Value {
 	for value.Kind() == reflect.Pointer {
 		if value.IsNil() {

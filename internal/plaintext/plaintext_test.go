@@ -16,7 +16,7 @@ func TestClipKeepsWholeCharacters(t *testing.T) {
 	}
 }
 
-func TestNearestTellsASlipFromAnotherWord(t *testing.T) {
+func TestNearestTellsATypoFromAnotherWord(t *testing.T) {
 	for typed, want := range map[string]bool{"Replica": true, "size": false} {
 		if nearest, near := Nearest(typed, []string{"ports", "replicas"}); near != want || near && nearest != "replicas" {
 			t.Errorf("%s: %s, %t", typed, nearest, near)

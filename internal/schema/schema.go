@@ -26,7 +26,7 @@ import (
 )
 
 // builtinCRD is generated from the operator's Go types by "make generate".
-// Each command reads it, and as YAML that would take three times as long.
+// Every command parses the CRD, and YAML would take three times as long as JSON.
 //
 //go:embed builtin-crd.json
 var builtinCRD []byte

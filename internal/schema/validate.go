@@ -55,7 +55,7 @@ func (v *Version) Validate(ctx context.Context, encoded, old []byte) ([]Violatio
 	return violationsOf(append(slices.DeleteFunc(onCreate, elsewhere), slices.DeleteFunc(onUpdate, inMetadata)...), object), nil
 }
 
-// The library has the field of this error only in its text.
+// The library names the field of this error only in the message.
 var overflow = regexp.MustCompile(`^Checked value must be of type integer with format (\w+) in (.+)$`)
 
 func violationsOf(errors field.ErrorList, object *unstructured.Unstructured) (violations []Violation) {

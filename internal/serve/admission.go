@@ -94,7 +94,7 @@ func (h *Hooks) fill(answer *admissionResponse, hook Hook, review *admissionRevi
 	return allowed
 }
 
-// admissionResponse mirrors the API's type, whose tags suit only the slower encoding/json.
+// admissionResponse mirrors the API's type, whose tags work only with the slower encoding/json.
 type admissionResponse struct {
 	UID              string                `json:"uid"`
 	Allowed          bool                  `json:"allowed"`

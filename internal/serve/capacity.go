@@ -27,8 +27,8 @@ const (
 	maxQueueWait = 12 * time.Second
 )
 
-// capacity bounds the memory of all requests in flight. Each size has its own
-// lane, so that a queue of huge or stalled requests holds up no ordinary one.
+// capacity limits the memory of all requests in flight. Each size has its own lane, so that huge or stalled requests do not
+// delay ordinary ones.
 type capacity struct{ heads, medium, large lane }
 
 type lane struct {
@@ -44,7 +44,7 @@ func newCapacity() *capacity {
 	}
 }
 
-// enter waits for room, for no longer than the caller does.
+// enter waits for free memory in a lane, but no longer than the caller waits.
 func enter(from caller, room *semaphore.Weighted, weight int64, deadline time.Time) *refusal {
 	if room.TryAcquire(weight) {
 		return nil
@@ -69,7 +69,7 @@ func noRoom(ctx context.Context) *refusal {
 
 var heads = sync.Pool{New: func() any { return new([headSize]byte) }}
 
-// body is a request's bytes, and the room that they take in a lane.
+// body is a request's bytes, and the memory that is reserved for them in a lane.
 type body struct {
 	data   []byte
 	head   *[headSize]byte
@@ -156,7 +156,7 @@ var errStopping = errors.New("the server is stopping")
 
 const defaultCallTimeout = 30 * time.Second
 
-// caller is whoever sent a request.
+// caller is the client that sent a request.
 type caller struct {
 	request *http.Request
 	arrived time.Time

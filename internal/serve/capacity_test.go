@@ -33,7 +33,7 @@ func TestWaitingEndsWithTheCaller(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			h, answer, began := newHooks(t), httptest.NewRecorder(), time.Now()
-			leave, _ := h.workers.large.judging.Enter(t.Context(), "other")
+			leave, _ := h.workers.large.validating.Enter(t.Context(), "other")
 			ctx, cancel := context.WithCancelCause(t.Context())
 			time.AfterFunc(time.Second, func() { cancel(c.cause) })
 			h.ServeHTTP(answer, largeCreateIn("a").WithContext(ctx))
@@ -41,7 +41,7 @@ func TestWaitingEndsWithTheCaller(t *testing.T) {
 				t.Errorf("%s: after %s, %s", name, waited, answer.Body)
 			}
 			leave()
-			if _, err := h.workers.large.judging.Enter(ctx, "a"); err != nil {
+			if _, err := h.workers.large.validating.Enter(ctx, "a"); err != nil {
 				t.Errorf("%s: the namespace's turn was not given back", name)
 			}
 		})

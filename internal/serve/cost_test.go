@@ -30,10 +30,10 @@ func TestNoRequestAllocatesFarMoreThanTheLargestValidSpec(t *testing.T) {
 	if response, _ := admit(t, h, Validate, string(valid)); !response.Allowed || len(response.Warnings) > 0 {
 		t.Fatalf("the largest valid spec gets %+v", response)
 	}
-	yardstick := allocated(Validate, valid)
+	baseline := allocated(Validate, valid)
 	for name, request := range fixtures.Costly() {
 		for _, hook := range []Hook{Mutate, Validate} {
-			if ratio := allocated(hook, request.Review("")) / yardstick; ratio > 5 {
+			if ratio := allocated(hook, request.Review("")) / baseline; ratio > 5 {
 				t.Errorf("%s %s allocates %.1f times as much", hook, name, ratio)
 			}
 		}
@@ -62,7 +62,7 @@ func BenchmarkGrowth(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
 				if answer := post(h, Validate, bytes.NewReader(c.review)); bytes.Contains(answer.Body.Bytes(), []byte("too-large")) {
-					b.Fatal("the spec was not judged")
+					b.Fatal("the spec was not validated")
 				}
 			}
 		})

@@ -19,7 +19,7 @@ func deletingCluster(fragment, more string) string {
 	return deleting("ZookeeperCluster", string(fixtures.Cluster(fragment)), more)
 }
 
-func TestADeletionIsOnlyWarnedOf(t *testing.T) {
+func TestADeletionOnlyGetsAWarning(t *testing.T) {
 	const orphan, threePVCs = `,"options":{"propagationPolicy":"Orphan"}`, "the PVCs data-zk-0, data-zk-1 and data-zk-2 are deleted with the cluster"
 	cloud := solrCloud(t, "", "{persistence: {reclaimPolicy: Delete}}")
 	for name, c := range map[string]struct {

@@ -22,18 +22,18 @@ const (
 	Mutate   Hook = "mutate"
 	Validate Hook = "validate"
 	Convert  Hook = "convert"
-	// ValidateSolr judges a SolrCloud by the cluster that the Solr operator would make for it.
+	// ValidateSolr validates the cluster that the Solr operator would create for a SolrCloud.
 	ValidateSolr Hook = "validate-solrcloud"
 )
 
-// Hooks is the HTTP handler for all of them.
+// Hooks is the HTTP handler for all hooks.
 type Hooks struct {
 	*http.ServeMux
-	reviewer admission.Reviewer
-	capacity *capacity
-	workers  *workers
-	metrics  *metrics
-	lifted   *liftedDenials
+	reviewer   admission.Reviewer
+	capacity   *capacity
+	workers    *workers
+	metrics    *metrics
+	downgrades *downgrades
 	// events is nil unless findings become Events.
 	events Recorder
 
@@ -66,8 +66,8 @@ func refuse(code int, format string, args ...any) *refusal {
 func NewHooks(reviewer *admission.Reviewer) *Hooks {
 	h := &Hooks{ServeMux: http.NewServeMux(), reviewer: *reviewer, capacity: newCapacity(),
 		workers: newWorkers(), metrics: newMetrics()}
-	h.lifted = newLiftedDenials()
-	h.metrics.registry.MustRegister(h.lifted.total)
+	h.downgrades = newDowngrades()
+	h.metrics.registry.MustRegister(h.downgrades.total)
 	if collector, ok := reviewer.State.(prometheus.Collector); ok {
 		h.metrics.registry.MustRegister(collector)
 	}
@@ -136,8 +136,8 @@ func answerSafely(from caller, route *route, w http.ResponseWriter, body []byte)
 	return route.answer(from, w, body)
 }
 
-// httpStatus keeps the answer to a malformed review readable for the API server, which
-// shows it to the user. Our own failures are failed calls, so that failurePolicy decides.
+// httpStatus returns 200 for a malformed review, so that the API server reads the answer and shows it to the user. The
+// webhook's own failures keep their error status, so that failurePolicy decides.
 func (r *refusal) httpStatus(uid string) int {
 	if r.code == http.StatusBadRequest && uid != "" {
 		return http.StatusOK

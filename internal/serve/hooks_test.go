@@ -61,7 +61,7 @@ func conversionOf(desired, objects string) string {
 		`],"desiredAPIVersion":"` + desired + `","uid":"u1"}}`
 }
 
-func TestRecordedRequestsAreAllowedInSilence(t *testing.T) {
+func TestRecordedRequestsAreAllowedAndNotLogged(t *testing.T) {
 	var log bytes.Buffer
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))

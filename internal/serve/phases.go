@@ -65,7 +65,7 @@ func (c call) write() *admission.Write {
 	return write
 }
 
-// isProbe recognises the dry run that tests whether the webhook is called. No setting can silence the answer to it.
+// isProbe recognises the dry run that tests whether the webhook is called. No setting can turn off the answer to a probe.
 func (c call) isProbe() bool {
 	return c.dryRun && c.old == nil && rawjson.String(c.object.Metadata.Get("annotations", api.AllowAnnotation)) == api.ProbeMark
 }

@@ -17,12 +17,12 @@ import (
 
 // publish logs the findings of a real write and records them as Events, for users whose tools show no warnings.
 func (h *Hooks) publish(hook Hook, review *admissionReview, findings validation.Findings) {
-	// The entry for deletions is registered as having no side effects.
+	// The webhook for deletions is registered as having no side effects.
 	if review.dryRun || review.isDeletion() {
 		return
 	}
 	if !findings.Denied() {
-		h.lifted.report(review, findings)
+		h.downgrades.report(review, findings)
 	}
 	if h.events != nil && review.subject == clusterKind {
 		h.events.Record(review.asWrite(hook, findings))
@@ -74,7 +74,7 @@ func (h *Hooks) RecordEvents(recorder Recorder) {
 	h.metrics.registry.MustRegister(recorder)
 }
 
-// HasSideEffects reports whether a request that is no dry run may change anything.
+// HasSideEffects reports whether a request that is not a dry run may change anything.
 func (h *Hooks) HasSideEffects() bool { return h.events != nil }
 
 func (r *admissionReview) asWrite(hook Hook, findings validation.Findings) events.Write {

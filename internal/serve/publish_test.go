@@ -38,7 +38,7 @@ func updating(before, after string) string {
 	return `"operation":"UPDATE","oldObject":` + string(fixtures.Cluster(before)) + `,"object":` + string(fixtures.Cluster(after))
 }
 
-func TestALiftedDenialCountsOnceForEachRealWrite(t *testing.T) {
+func TestADowngradedDenialCountsOnceForEachRealWrite(t *testing.T) {
 	const twoFaults, noPDB = "spec: {config: {initLimit: -1, syncLimit: -1}}", "spec: {maxUnavailableReplicas: 0}"
 	from := func(generation int) string {
 		return updating(fmt.Sprintf("{metadata: {uid: u, generation: %d}, spec: {}}", generation), twoFaults)
@@ -67,8 +67,8 @@ func TestALiftedDenialCountsOnceForEachRealWrite(t *testing.T) {
 				}
 			}
 			counted := 0.0
-			if testutil.CollectAndCount(h.lifted.total) > 0 {
-				counted = testutil.ToFloat64(h.lifted.total)
+			if testutil.CollectAndCount(h.downgrades.total) > 0 {
+				counted = testutil.ToFloat64(h.downgrades.total)
 			}
 			if logged := strings.Count(log.String(), "\n"); counted != c.want || float64(logged) != c.want {
 				t.Errorf("counted %v, want %v, and logged:\n%s", counted, c.want, &log)
@@ -80,17 +80,17 @@ func TestALiftedDenialCountsOnceForEachRealWrite(t *testing.T) {
 	}
 }
 
-func TestLiftedSeriesAreBounded(t *testing.T) {
-	l := newLiftedDenials()
-	for i := range 2 * maxLiftedSeries {
-		l.count(liftedSeries{fmt.Sprint("team-", i), "disk-shrunk", validation.DowngradedByWarnOnly})
+func TestDowngradeSeriesAreBounded(t *testing.T) {
+	l := newDowngrades()
+	for i := range 2 * maxDowngradeSeries {
+		l.count(downgradeSeries{fmt.Sprint("team-", i), "disk-shrunk", validation.DowngradedByWarnOnly})
 	}
-	l.count(liftedSeries{"team-0", "disk-shrunk", validation.DowngradedByWarnOnly})
+	l.count(downgradeSeries{"team-0", "disk-shrunk", validation.DowngradedByWarnOnly})
 	count := func(namespace string) float64 {
 		return testutil.ToFloat64(l.total.WithLabelValues(namespace, "disk-shrunk", "warn-only"))
 	}
 	series := testutil.CollectAndCount(l.total)
-	if series != maxLiftedSeries+1 || count("team-0") != 2 || count("_other") != maxLiftedSeries {
+	if series != maxDowngradeSeries+1 || count("team-0") != 2 || count("_other") != maxDowngradeSeries {
 		t.Errorf("%d series, with %v in the first and %v in the last", series, count("team-0"), count("_other"))
 	}
 }
@@ -139,7 +139,7 @@ type sourceFunc func(state.Query) *state.Snapshot
 
 func (f sourceFunc) Read(_ context.Context, q state.Query) *state.Snapshot { return f(q) }
 
-func TestTheMutatingPhaseReadsTheNamespaceOnlyToJudge(t *testing.T) {
+func TestTheMutatingPhaseReadsTheNamespaceOnlyToValidate(t *testing.T) {
 	store, reads := state.NewStore(), 0
 	const namespace = `{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"default",
 		"annotations":{"webhook.zookeeper.pravega.io/rules":"budget-below-one=deny"}}}`

@@ -18,7 +18,7 @@ import (
 // envelope is what admission and conversion reviews share.
 type envelope struct{ apiVersion, kind, uid string }
 
-// read scans a review once, and hands member the request's other fields.
+// read scans a review once, and calls member for each field of the request except the UID.
 func (e *envelope) read(body []byte, kind string, member func(s *rawjson.Scanner, name []byte) error) error {
 	hasRequest := false
 	err := rawjson.Scan(body, func(s *rawjson.Scanner) error {
@@ -58,7 +58,7 @@ func (e *envelope) read(body []byte, kind string, member func(s *rawjson.Scanner
 	return nil
 }
 
-// uidOf finds the UID of a review that was refused, even one that is cut short.
+// uidOf finds the UID of a refused review, even if the body is truncated.
 func uidOf(body []byte) (uid string) {
 	_ = rawjson.Scan(body, func(s *rawjson.Scanner) error {
 		return s.Object(func(name rawjson.Name) error {
@@ -104,7 +104,7 @@ func parseAdmissionReview(body []byte, subject schema.GroupVersionKind) (*admiss
 	switch err := r.read(body, "AdmissionReview", r.readMember); {
 	case r.isDeletion() && r.uid != "":
 		r.object = nil
-		// No deletion is refused, so one that cannot be read goes on without a review.
+		// A deletion is never denied, so an unreadable one is allowed without validation.
 		if err != nil || r.old == nil || r.old.APIVersion != apiVersion || r.objectKind != subject.Kind {
 			r.old = nil
 		}

@@ -30,7 +30,7 @@ type Options struct {
 	Certificates                  certs.Source
 	// AlsoReady, if set, is a further condition of readiness.
 	AlsoReady func() error
-	// ShutdownDelay is how long the server goes on answering once it is unready.
+	// ShutdownDelay is how long the server keeps answering after it becomes unready.
 	ShutdownDelay time.Duration
 }
 
@@ -50,7 +50,7 @@ func New(hooks *Hooks, options Options) *Server {
 		TLSOpts: []func(*tls.Config){func(config *tls.Config) {
 			config.GetCertificate = options.Certificates.GetCertificate
 			config.MinVersion = tls.VersionTLS12
-			// The API server speaks HTTP/1.1 to a Service anyway, and its separate connections spread over the replicas.
+			// The API server uses HTTP/1.1 for a Service anyway, and separate connections spread over the replicas.
 			config.NextProtos = []string{"http/1.1"}
 		}},
 	})}
@@ -125,7 +125,7 @@ func (s *Server) probes() http.Handler {
 	return mux
 }
 
-// Plain serves HTTP until ctx ends. flag is the one that names the address.
+// Plain serves HTTP until ctx ends. flag is the command-line flag that sets the address.
 func Plain(ctx context.Context, flag, address string, handler http.Handler) error {
 	if cmp.Or(address, Disabled) == Disabled {
 		return nil

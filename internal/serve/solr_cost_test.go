@@ -37,11 +37,11 @@ func TestNoSolrCloudAllocatesFarMoreThanTheLargestValidOne(t *testing.T) {
 		}
 		return float64(after.TotalAlloc - before.TotalAlloc)
 	}
-	yardstick := allocated(fixtures.LargestValid())
+	baseline := allocated(fixtures.LargestValid())
 	requests := fixtures.Costly()
 	requests["inherited labels"] = fixtures.Request{Metadata: `"labels":{` + fixtures.Repeated(150_000, `"k%d":"="`) + `},`}
 	for name, request := range requests {
-		if ratio := allocated(request) / yardstick; ratio > 5 {
+		if ratio := allocated(request) / baseline; ratio > 5 {
 			t.Errorf("%s allocates %.1f times as much", name, ratio)
 		}
 	}

@@ -25,7 +25,7 @@ func solrReview(old, object string) string {
 	return admissionOf(`"operation":"UPDATE","kind":{"kind":"SolrCloud"},"oldObject":` + old + `,"object":` + object)
 }
 
-func TestSolrCloudsAreJudgedByTheirCluster(t *testing.T) {
+func TestSolrCloudsAreValidatedByTheirCluster(t *testing.T) {
 	const (
 		broken, smallDisk = "{config: {initLimit: -1}}", "{persistence: {}}"
 		disk              = "{persistence: {spec: {resources: {requests: {storage: 9Gi}}}}}"
@@ -38,7 +38,7 @@ func TestSolrCloudsAreJudgedByTheirCluster(t *testing.T) {
 	for name, c := range map[string]struct {
 		old, object string
 		code        int32
-		// said is part of the denial or the warnings. Empty wants silence.
+		// said is part of the denial or the warnings. If it is empty, no warning is expected.
 		said string
 	}{
 		"sound": {object: cloud("{}")},

@@ -10,16 +10,16 @@ import (
 )
 
 const (
-	// A larger spec can take a hundred times its size in memory to judge.
+	// Validating a larger spec can take a hundred times its size in memory.
 	ordinarySpec = 16 * kibibyte
-	// A spec is decoded before the state is read, and stays decoded meanwhile. This bounds the bytes of all such specs.
+	// A spec stays decoded while the state is read. maxDecoded limits the total bytes of such specs.
 	maxDecoded = 384 * kibibyte
 )
 
-// workers bounds how many specs are decoded, and how many of them are being judged. Namespaces take turns.
+// workers limits how many specs are decoded, and how many are being validated. Namespaces take turns.
 type workers struct{ ordinary, large pool }
 
-type pool struct{ decoded, judging *fairshare.Gate }
+type pool struct{ decoded, validating *fairshare.Gate }
 
 func newWorkers() *workers {
 	return &workers{
@@ -37,7 +37,7 @@ type turn struct {
 	timedOut                 bool
 }
 
-// turnOf chooses a request's pool. It does not wait yet.
+// turnOf chooses a request's pool, without waiting.
 func (w *workers) turnOf(review *admissionReview) *turn {
 	size, oldSize := specSize(review.object), specSize(review.old)
 	t := &turn{pool: w.ordinary, namespace: review.resource().Namespace(), weight: max(size+oldSize, kibibyte)}
@@ -52,7 +52,7 @@ func (t *turn) await(ctx context.Context) (err error) {
 	waiting, cancel := context.WithTimeout(ctx, maxQueueWait)
 	defer cancel()
 	if t.leavePool, err = t.decoded.EnterWith(waiting, t.namespace, int64(t.weight)); err == nil {
-		t.releaseWorker, err = t.judging.Enter(waiting, t.namespace)
+		t.releaseWorker, err = t.validating.Enter(waiting, t.namespace)
 	}
 	t.timedOut = err != nil
 	return err
@@ -88,7 +88,7 @@ func (s pausingSource) Read(ctx context.Context, query state.Query) *state.Snaps
 	s.turn.releaseWorker()
 	s.turn.releaseWorker = nil
 	snapshot := s.Source.Read(ctx, query)
-	// This fails only if ctx has ended, and then no rule runs.
-	s.turn.releaseWorker, _ = s.turn.judging.Enter(ctx, s.turn.namespace)
+	// Enter fails only if ctx has ended, and then no rule runs.
+	s.turn.releaseWorker, _ = s.turn.validating.Enter(ctx, s.turn.namespace)
 	return snapshot
 }

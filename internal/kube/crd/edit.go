@@ -78,7 +78,7 @@ func edit(
 	return result, written, err
 }
 
-// disown needs a write of its own, since the API server credits every change to its writer.
+// disown needs a separate write, since the API server makes the writer the owner of every changed field.
 func disown(ctx context.Context, client *kube.Client, current *conversion.CRD) error {
 	// A shutdown must not come between the two writes.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), disownTimeout)

@@ -12,8 +12,8 @@ import (
 // Pravega's releases before v0.2.14 had this field.
 const formerField = "spec.volumes.ephemeral.readOnly"
 
-// AddedFields returns the fields of a CRD that no release of Pravega's had, which mark it as a fork's. Descriptions,
-// metadata and our own version don't count.
+// AddedFields returns the fields of a CRD that no Pravega release has had, which show that the CRD is from a fork.
+// Descriptions, metadata and v2alpha1 are ignored.
 func AddedFields(crd, pravega *conversion.CRD) []string {
 	own, ownErr := conversion.OwnSchema(crd)
 	known, knownErr := conversion.OwnSchema(pravega)

@@ -10,8 +10,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 )
 
-// handOverAnnotation on the CRD names the Service, as NAMESPACE/NAME, whose install is to take the conversion from
-// another.
+// handOverAnnotation on the CRD names the Service, as NAMESPACE/NAME, that is to take over the conversion.
 const handOverAnnotation = "webhook.zookeeper.pravega.io/hand-over-to"
 
 // errNoCAYet makes a Keeper retry without logging an error.
@@ -23,8 +22,8 @@ type Install struct {
 	Port               int32
 	// InjectCAFrom names the Certificate from which cert-manager fills in the caBundle, or is empty.
 	InjectCAFrom string
-	// Bundle turns the CRD's caBundle into the one to write, and must return an adequate one unchanged. It is nil with
-	// cert-manager.
+	// Bundle returns the caBundle to write, given the CRD's current one. It must not change a caBundle that is up to date.
+	// Bundle is nil with cert-manager.
 	Bundle func(current []byte) ([]byte, error)
 }
 
@@ -54,7 +53,7 @@ func (i Install) Manage(crd *conversion.CRD) error {
 				api.CRDName, handOverAnnotation, self),
 		}
 	case current.Service != nil:
-		// cert-manager would go on injecting the predecessor's CA.
+		// cert-manager would keep injecting the CA of the previous install.
 		delete(crd.Annotations, injectAnnotation)
 	}
 
@@ -80,7 +79,7 @@ func (i Install) Inject(crd *conversion.CRD) error {
 	return nil
 }
 
-// route has no caBundle yet.
+// route returns this install's Route, without a caBundle.
 func (i Install) route() Route {
 	return Route{Service: &apiextensionsv1.ServiceReference{Namespace: i.Namespace,
 		Name: i.Service, Path: new("/convert"), Port: &i.Port}}

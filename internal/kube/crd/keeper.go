@@ -30,8 +30,8 @@ type TakenError struct{ By, Remedy string }
 
 func (e *TakenError) Error() string { return e.By + " converts this CRD: " + e.Remedy }
 
-// Keeper makes a change to the operator's CRD, and makes it again whenever it is undone.
-// Every replica derives the same result, and writes only a difference, so none needs to lead.
+// Keeper makes a change to the operator's CRD, and repeats the change whenever it is undone. Every replica derives the same
+// result and writes only if the CRD differs, so no leader election is needed.
 type Keeper struct {
 	Client *kube.Client
 	Change func(context.Context, *conversion.CRD) error
@@ -67,7 +67,7 @@ func (k *Keeper) keep(ctx context.Context) (again time.Duration, err error) {
 	taken, isTaken := errors.AsType[*TakenError](err)
 	switch {
 	case isTaken:
-		k.standBack(taken)
+		k.logTaken(taken)
 	case errors.Is(err, errNoCAYet):
 		return caPollInterval, nil
 	case err == nil || apierrors.IsNotFound(err):
@@ -78,10 +78,10 @@ func (k *Keeper) keep(ctx context.Context) (again time.Duration, err error) {
 	return resyncInterval, nil
 }
 
-func (k *Keeper) standBack(taken *TakenError) {
+func (k *Keeper) logTaken(taken *TakenError) {
 	if k.takenBy != taken.By {
 		k.takenBy = taken.By
-		slog.Warn("standing back from the CRD: "+taken.By+" converts it", "remedy", taken.Remedy)
+		slog.Warn("not changing the CRD: "+taken.By+" converts it", "remedy", taken.Remedy)
 	}
 }
 
@@ -110,7 +110,7 @@ type Observer struct {
 	See    func(*conversion.CRD) error
 }
 
-// Start returns after its first attempt to read the CRD, so that no request is answered before that. It keeps watching
+// Start returns after its first attempt to read the CRD, so that no request is answered earlier. The Observer keeps watching
 // until ctx ends.
 func (o Observer) Start(ctx context.Context) error {
 	watcher, err := kube.NewWatcher(o.Client.Config)
@@ -119,9 +119,9 @@ func (o Observer) Start(ctx context.Context) error {
 	}
 	first, cancel := context.WithTimeout(ctx, firstReadTimeout)
 	defer cancel()
-	_, err = o.look(first)
+	_, err = o.read(first)
 	if apierrors.IsForbidden(err) {
-		slog.Warn("cannot read the operator's CRD, so taking it for Pravega's",
+		slog.Warn("cannot read the operator's CRD, so assuming that it is Pravega's",
 			"remedy", "grant get, list and watch on the CRD "+api.CRDName+", or for a fork set the --default-image flags")
 	}
 	go func() {
@@ -131,15 +131,15 @@ func (o Observer) Start(ctx context.Context) error {
 			case <-ctx.Done():
 				return
 			case <-time.After(forbiddenPause):
-				_, err = o.look(ctx)
+				_, err = o.read(ctx)
 			}
 		}
-		kube.Follower{Name: "reading the CRD", Watcher: watcher, Objects: []kube.Object{operatorCRD}, Task: o.look}.Run(ctx)
+		kube.Follower{Name: "reading the CRD", Watcher: watcher, Objects: []kube.Object{operatorCRD}, Task: o.read}.Run(ctx)
 	}()
 	return nil
 }
 
-func (o Observer) look(ctx context.Context) (again time.Duration, err error) {
+func (o Observer) read(ctx context.Context) (again time.Duration, err error) {
 	// Return the memory now: a decoded CRD takes more than the idle server, and this runs rarely.
 	defer debug.FreeOSMemory()
 	installed, err := o.Client.CRD(ctx, api.CRDName)

@@ -1,5 +1,5 @@
-// Package crd looks after the operator's CRD: it adds v2alpha1 and keeps it there, exports the result, and describes
-// any CRD's versions.
+// Package crd manages the operator's CRD: it adds v2alpha1, keeps that version in place and exports the result. The package
+// also describes the versions of any CRD.
 package crd
 
 import (
@@ -29,9 +29,9 @@ const (
 // Route is how the API server reaches /convert.
 type Route = apiextensionsv1.WebhookClientConfig
 
-// AddV2alpha1 gives the operator's CRD its second version. injectCAFrom names a cert-manager Certificate, or is empty.
-// A CRD that differs only in descriptions is left alone: "webhook crd" trims them, and its output must not be fought
-// over.
+// AddV2alpha1 gives the operator's CRD its second version. injectCAFrom names a cert-manager Certificate, or is empty. A CRD
+// that differs only in descriptions is not changed, because "webhook crd" trims them and its output must stay as it was
+// applied.
 func AddV2alpha1(crd *conversion.CRD, route Route, injectCAFrom string) error {
 	both, err := twoVersions(crd, route, injectCAFrom)
 	if err != nil {

@@ -79,7 +79,7 @@ func ServedVersions(crd *conversion.CRD) (served []string) {
 	return served
 }
 
-// StorageVersion is the one in which objects are written now.
+// StorageVersion returns the version in which objects are written now, or "".
 func StorageVersion(crd *conversion.CRD) string {
 	for _, v := range crd.Spec.Versions {
 		if v.Storage {
@@ -124,7 +124,7 @@ func hazards(crd *conversion.CRD, v Versions) []Hazard {
 	return found
 }
 
-// liveHazards are those that a dump of the CRD cannot show.
+// liveHazards returns the hazards that a dump of the CRD cannot show.
 func liveHazards(ctx context.Context, client *kube.Client, crd *conversion.CRD) []Hazard {
 	service := conversion.WebhookOf(crd).Service
 	if service == nil {
@@ -140,7 +140,7 @@ func liveHazards(ctx context.Context, client *kube.Client, crd *conversion.CRD) 
 		service.Namespace, service.Name)}}
 }
 
-// A version that is neither served nor stored cannot lose a field, and descriptions hold none.
+// schemasDiffer ignores descriptions, and versions that are neither served nor stored, since those cannot lose a field.
 func schemasDiffer(crd *conversion.CRD) bool {
 	var first *apiextensionsv1.JSONSchemaProps
 	for _, v := range crd.Spec.Versions {

@@ -10,7 +10,7 @@ type Budget struct {
 	held  map[string]int
 }
 
-// NewBudget returns one of which nothing is held.
+// NewBudget returns a budget with the whole total free.
 func NewBudget(total int) *Budget { return &Budget{free: total, held: map[string]int{}} }
 
 // Reserve never waits. If it succeeds, the caller must call release.

@@ -14,7 +14,7 @@ type Queue[T any] struct {
 	pushed chan struct{}
 }
 
-// NewQueue returns an empty one. It has no limit of its own: pair it with a Budget.
+// NewQueue returns an empty queue. A queue has no size limit, so use it with a Budget.
 func NewQueue[T any]() *Queue[T] {
 	return &Queue[T]{items: map[string][]T{}, pushed: make(chan struct{}, 1)}
 }

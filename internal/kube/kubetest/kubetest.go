@@ -37,13 +37,13 @@ func CRD() *apiextensionsv1.CustomResourceDefinition {
 	}
 }
 
-// Store holds one CRD, for one goroutine. Unlike client-go's fakes, it refuses a stale write and credits a change to its writer.
+// Store holds one CRD, for one goroutine. Unlike client-go's fakes, it rejects a stale write and updates managedFields.
 type Store struct {
 	crdclient.CustomResourceDefinitionInterface
 	CRD *apiextensionsv1.CustomResourceDefinition
-	// Writes counts those that were stored.
+	// Writes counts the successful updates.
 	Writes int
-	// Rivals are other clients' changes. One of them gets in just before each write.
+	// Rivals are other clients' changes. One of them is applied just before each write.
 	Rivals []func(*apiextensionsv1.CustomResourceDefinition)
 
 	revision int

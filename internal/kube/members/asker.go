@@ -1,5 +1,5 @@
-// Package members asks the members of an ensemble about themselves, by port-forward through the API server. Only
-// commands use it, with their user's rights.
+// Package members queries the members of an ensemble by port-forward through the API server. Only commands use the package,
+// with their user's permissions.
 package members
 
 import (
@@ -29,7 +29,7 @@ import (
 
 // Asker implements ensemble.Source.
 type Asker struct {
-	// Timeout is how long a member has for all its answers. Pause is the time between two looks.
+	// Timeout is how long a member has for all its answers. Pause is the time between two samples.
 	Timeout, Pause time.Duration
 
 	config *rest.Config
@@ -40,7 +40,7 @@ type Asker struct {
 	forbidden sets.Set[string]
 	// unseen has the first reason for each thing that could not be read.
 	unseen map[string]string
-	// failure is the first error in listing pods, other than a missing right.
+	// failure is the first error in listing pods, other than a missing permission.
 	failure error
 }
 
@@ -53,28 +53,28 @@ func NewAsker(config *rest.Config) (*Asker, error) {
 	}, err
 }
 
-// Three looks outlast the four seconds in which members notice that their leader is gone, and the election after them.
-const maxLooks = 3
+// Three samples outlast the four seconds in which members notice that their leader is gone, and the election that follows.
+const maxSamples = 3
 
-// Ask looks at the members, and again while what they say might pass.
+// Ask takes a sample of the members' answers, and takes more while a problem in them could be temporary.
 func (a *Asker) Ask(ctx context.Context, target ensemble.Target) *ensemble.Ensemble {
 	if target.PodsAreUnreadable {
 		a.note(whatMembersSay, errors.New("their pods cannot be listed"))
 		return nil
 	}
-	var looks []*ensemble.Ensemble
+	var samples []*ensemble.Ensemble
 	for {
-		look, err := a.look(ctx, target)
+		sample, err := a.sample(ctx, target)
 		if err != nil {
 			a.note(whatMembersSay, err)
 			a.noteFailure(err)
 			return nil
 		}
-		if look.IsStable() {
-			return look
+		if sample.IsStable() {
+			return sample
 		}
-		if looks = append(looks, look); len(looks) == maxLooks {
-			return ensemble.Best(looks)
+		if samples = append(samples, sample); len(samples) == maxSamples {
+			return ensemble.Best(samples)
 		}
 		select {
 		case <-ctx.Done():
@@ -84,8 +84,8 @@ func (a *Asker) Ask(ctx context.Context, target ensemble.Target) *ensemble.Ensem
 	}
 }
 
-func (a *Asker) look(ctx context.Context, target ensemble.Target) (*ensemble.Ensemble, error) {
-	// The pods come first, so that a member whose pod is gone has had its chance to leave the membership.
+func (a *Asker) sample(ctx context.Context, target ensemble.Target) (*ensemble.Ensemble, error) {
+	// The pods are listed first, so that a member whose pod is gone has had time to leave the membership.
 	pods, err := a.pods(ctx, target)
 	if err != nil {
 		return nil, err
@@ -161,7 +161,7 @@ func (a *Asker) answers(ctx context.Context, pod *corev1.Pod, target ensemble.Ta
 	if err != nil {
 		return nil, err
 	}
-	// The probes connect from the same address as we do, and must never find the member's limit used up.
+	// The pod's probes connect from the same address as the tunnel, so two connections must stay free for them.
 	return tunnel.askAll(ctx, max(target.MaxClientCnxns-2, 1))
 }
 
@@ -224,14 +224,14 @@ func (a *Asker) noteFailure(err error) {
 	}
 }
 
-// Failure returns an error that has kept a whole ensemble from being asked and that a retry may fix, or nil.
+// Failure returns an error that prevented querying a whole ensemble and that a retry may fix, or nil.
 func (a *Asker) Failure() error {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	return a.failure
 }
 
-// IsForbidden reports whether the user lacks the right to forward a port.
+// IsForbidden reports whether the user lacks the permission to forward a port.
 func (a *Asker) IsForbidden() bool {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()

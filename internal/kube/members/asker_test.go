@@ -38,7 +38,7 @@ func count(requests []string, request string) int {
 	return len(slices.DeleteFunc(requests, func(other string) bool { return other != request }))
 }
 
-func TestASoundEnsembleIsAskedOnceAndOnlyRead(t *testing.T) {
+func TestAHealthyEnsembleIsSampledOnceAndOnlyRead(t *testing.T) {
 	server := &memberstest.Server{Members: always(ensembletest.Sound(3))}
 	e := askerOf(t, server).Ask(t.Context(), target)
 
@@ -56,12 +56,12 @@ func TestASoundEnsembleIsAskedOnceAndOnlyRead(t *testing.T) {
 		t.Errorf("it requested %s", requests)
 	}
 	if lists := count(seen.Requests, "GET pods"); lists != 1 || e.OtherSamples != nil {
-		t.Errorf("it looked %d times", lists)
+		t.Errorf("it sampled %d times", lists)
 	}
 }
 
-func TestItAsksAgainWhileTroubleMightPass(t *testing.T) {
-	for electionEnds, wantLooks := range map[int]int{2: 2, 3: 3, 9: maxLooks} {
+func TestItSamplesAgainWhileAProblemMayBeTemporary(t *testing.T) {
+	for electionEnds, wantSamples := range map[int]int{2: 2, 3: 3, 9: maxSamples} {
 		server := &memberstest.Server{Members: func(lists int) ensembletest.Members {
 			members := ensembletest.Sound(3)
 			for _, m := range members {
@@ -72,8 +72,8 @@ func TestItAsksAgainWhileTroubleMightPass(t *testing.T) {
 			return members
 		}}
 		e := askerOf(t, server).Ask(t.Context(), target)
-		if looks := count(server.Seen().Requests, "GET pods"); looks != wantLooks || e.Works() != (electionEnds <= maxLooks) {
-			t.Errorf("with an election until look %d it looked %d times, and Works is %t", electionEnds, looks, e.Works())
+		if samples := count(server.Seen().Requests, "GET pods"); samples != wantSamples || e.Works() != (electionEnds <= maxSamples) {
+			t.Errorf("with an election until sample %d it sampled %d times, and Works is %t", electionEnds, samples, e.Works())
 		}
 	}
 }
@@ -107,7 +107,7 @@ func hangs(ctx context.Context, _ ensemble.Command, _ io.Writer) (bool, error) {
 
 var floods = repeats(strings.Repeat("Mode: leader\n", 1000), 0)
 
-func TestSilenceMeansNoQuorumWithTheOldNetty(t *testing.T) {
+func TestAnEmptyAnswerMeansNoQuorumWithTheOldNetty(t *testing.T) {
 	asker, withNetty := askerOf(t, &memberstest.Server{Members: always(ensembletest.Sound(3)), Misbehave: says("")}), target
 	withNetty.IsSilentWithoutQuorum = true
 	if m := asker.Ask(t.Context(), withNetty).Members[0]; m.Role != ensemble.NotServing {
@@ -126,9 +126,9 @@ func TestAMemberThatMisbehavesIsUnknown(t *testing.T) {
 		"closes":         {says(""), "without an answer"},
 		"resets":         {fails("read tcp4: connection reset by peer"), "without an answer"},
 		"alerts":         {says("\x15\x03\x03\x00\x02\x02\x50"), "only TLS"},
-		"speaks HTTP":    {says("HTTP/1.1 400 Bad Request\r\n\r\n"), "not that of a member"},
-		"stands alone":   {says("Zxid: 0x5\nMode: standalone\nNode count: 5\n"), "not that of a member"},
-		"lacks a zxid":   {says("Mode: leader\nNode count: 5\n"), "not that of a member"},
+		"speaks HTTP":    {says("HTTP/1.1 400 Bad Request\r\n\r\n"), "not from a member"},
+		"stands alone":   {says("Zxid: 0x5\nMode: standalone\nNode count: 5\n"), "not from a member"},
+		"lacks a zxid":   {says("Mode: leader\nNode count: 5\n"), "not from a member"},
 		"refuses":        {says("srvr is not executed because it is not in the whitelist.\n"), "whitelist"},
 		"does not hear":  {fails("dial tcp4 127.0.0.1:2181: connect: connection refused"), "nothing listens on port 2181"},
 		"breaks its way": {fails("failed to find sandbox: \x1b[2Jgone"), `the port-forward failed: \x1b[2Jgone`},

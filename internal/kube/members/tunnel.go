@@ -73,7 +73,7 @@ func dial(config *rest.Config, url *url.URL) (httpstream.Connection, error) {
 		return nil, err
 	}
 	bySPDY := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, url)
-	// Only the first of the two keeps the API server's status in its error.
+	// Only the WebSocket dialer keeps the API server's status in its error.
 	wasForbidden := false
 	connection, _, err := portforward.NewFallbackDialerForStreaming(byWebSocket, bySPDY, func(err error) bool {
 		refusal, isRefused := errors.AsType[*httpstream.UpgradeFailureError](err)
@@ -86,7 +86,7 @@ func dial(config *rest.Config, url *url.URL) (httpstream.Connection, error) {
 	return connection, err
 }
 
-// askAll sends every command, over at most so many connections at once. It fails only if srvr does.
+// askAll sends every command, over a limited number of connections at once. Only a failure of srvr is an error.
 func (t *tunnel) askAll(ctx context.Context, connections int) (ensemble.Answers, error) {
 	var (
 		asking errgroup.Group
@@ -119,7 +119,7 @@ var maxAnswer = map[ensemble.Command]int64{
 	ensemble.Srvr: 16 << 10, ensemble.Conf: 64 << 10, ensemble.Envi: 128 << 10, ensemble.Mntr: 1 << 20, ensemble.Cons: 1 << 20,
 }
 
-// ask leaves its own side of the stream open, since containerd cuts an answer off one second after that closes.
+// ask leaves its own side of the stream open, since containerd truncates the answer one second after that side closes.
 func (t *tunnel) ask(id int, command ensemble.Command) (string, error) {
 	failure, err := t.stream(id, corev1.StreamTypeError)
 	if err != nil {
@@ -158,7 +158,7 @@ func (t *tunnel) stream(id int, streamType string) (httpstream.Stream, error) {
 // explain returns the container runtime's reason why there was no answer, or nil if it gives none.
 func (t *tunnel) explain(failure httpstream.Stream) error {
 	const longest = 4 << 10
-	// The stream's end is all that can go wrong here.
+	// The only possible error is that the stream has ended.
 	said, _ := io.ReadAll(io.LimitReader(failure, longest))
 	_ = failure.Reset()
 	switch reason := strings.TrimSpace(string(said)); {

@@ -57,7 +57,7 @@ func (m *Migration) Run(ctx context.Context) error {
 
 // A killed run may have left us as the owner of spec.versions. Any edit gives up that ownership.
 func (m *Migration) finishEarlierRun(ctx context.Context) error {
-	m.say("Every object of %s is stored as %s already.", m.CRDName, m.To)
+	m.printf("Every object of %s is stored as %s already.", m.CRDName, m.To)
 	if m.DryRun {
 		return nil
 	}
@@ -73,8 +73,8 @@ func (m *Migration) migrate(ctx context.Context, definition *conversion.CRD) err
 		return fmt.Errorf("conversion does not work, so nothing was changed: %w", err)
 	}
 	if m.isToV2alpha1() {
-		m.say("Warning: with v2alpha1 stored, every read and write of the operator goes through the webhook.")
-		m.say(`While the webhook is down, the operator cannot reconcile. "webhook migrate --to v1beta1" is the way back.`)
+		m.printf("Warning: with v2alpha1 stored, every read and write of the operator goes through the webhook.")
+		m.printf(`While the webhook is down, the operator cannot reconcile. To undo this, run "webhook migrate --to v1beta1".`)
 	}
 	if m.DryRun {
 		return m.describe(ctx, definition)
@@ -90,7 +90,7 @@ func (m *Migration) migrate(ctx context.Context, definition *conversion.CRD) err
 	if err := m.trimStoredVersions(ctx, definition); err != nil {
 		return err
 	}
-	m.say("Done: all %d objects are stored as %s.", rewritten, m.To)
+	m.printf("Done: all %d objects are stored as %s.", rewritten, m.To)
 	return nil
 }
 
@@ -103,7 +103,7 @@ func (m *Migration) describe(ctx context.Context, definition *conversion.CRD) er
 	if err != nil {
 		return err
 	}
-	m.say("Dry run: would store %s as %s (now %s), rewrite %d objects, and then trim status.storedVersions.",
+	m.printf("Dry run: would store %s as %s (now %s), rewrite %d objects, and then trim status.storedVersions.",
 		definition.Name, m.To, strings.Join(definition.Status.StoredVersions, ", "), count)
 	return nil
 }
@@ -131,7 +131,7 @@ func (m *Migration) isToV2alpha1() bool {
 	return m.CRDName == api.CRDName && m.To == string(api.V2alpha1)
 }
 
-func (m *Migration) say(format string, args ...any) {
+func (m *Migration) printf(format string, args ...any) {
 	_, _ = fmt.Fprintf(m.Progress, format+"\n", args...)
 }
 

@@ -90,7 +90,7 @@ func TestStoredVersionsStayIfTheCRDChanged(t *testing.T) {
 	expectError(t, migration.trimStoredVersions(t.Context(), began), "changed during the migration")
 }
 
-func TestTasksRetryWhatPassesAndSkipWhatIsGone(t *testing.T) {
+func TestTasksRetryTransientErrorsAndSkipDeletedObjects(t *testing.T) {
 	resource := kube.Clusters(api.V1beta1).GroupResource()
 	var conflicted atomic.Bool
 	task := objectTask(func(_ context.Context, object *metav1.PartialObjectMetadata) (bool, error) {

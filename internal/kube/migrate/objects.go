@@ -20,8 +20,8 @@ import (
 const workers = 4
 
 var (
-	patientBackoff = wait.Backoff{Steps: 9, Duration: 20 * time.Millisecond, Factor: 2, Jitter: 0.5}
-	asOurselves    = metav1.PatchOptions{FieldManager: kube.FieldManager}
+	retryBackoff = wait.Backoff{Steps: 9, Duration: 20 * time.Millisecond, Factor: 2, Jitter: 0.5}
+	asOurselves  = metav1.PatchOptions{FieldManager: kube.FieldManager}
 )
 
 // An objectTask works on one object, and reports whether it had anything to do.
@@ -36,7 +36,7 @@ func (m *Migration) eachObject(
 		done, err := task.onPage(ctx, page)
 		if done > 0 {
 			total += done
-			m.say("%s %d objects.", verb, total)
+			m.printf("%s %d objects.", verb, total)
 		}
 		return err
 	})
@@ -50,7 +50,7 @@ func (task objectTask) onPage(ctx context.Context, page []metav1.PartialObjectMe
 	for i := range page {
 		object := &page[i]
 		group.Go(func() error {
-			err := retry.OnError(patientBackoff, isTransient, func() error {
+			err := retry.OnError(retryBackoff, isTransient, func() error {
 				did, err := task(ctx, object)
 				if did && err == nil {
 					done.Add(1)
@@ -72,7 +72,7 @@ func isTransient(err error) bool {
 		apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err)
 }
 
-// isGone tells a deleted object from a resource that is no longer served, which is a 404 too.
+// isGone distinguishes a deleted object from a resource that is no longer served, which is a 404 too.
 func isGone(err error, name string) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {

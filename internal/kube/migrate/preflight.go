@@ -41,8 +41,8 @@ func (m *Migration) checkServed(definition *conversion.CRD) error {
 	return fmt.Errorf("unknown version %.80q: %s serves %s", m.To, definition.Name, strings.Join(served, ", "))
 }
 
-// checkProtection refuses to store v2alpha1 in a CRD that can be deleted. The API server would then refuse the operator's
-// own CRD as invalid, and a forcing tool answers that by deleting the CRD with every cluster.
+// checkProtection refuses to store v2alpha1 in a CRD that can be deleted. The API server would then reject the operator's
+// own CRD as invalid, and a tool that forces the apply would delete the CRD with every cluster.
 func (m *Migration) checkProtection(ctx context.Context) error {
 	definitions, definitionsErr := m.Client.Admission.ValidatingAdmissionPolicies().List(ctx, metav1.ListOptions{})
 	bindings, bindingsErr := m.Client.Admission.ValidatingAdmissionPolicyBindings().List(ctx, metav1.ListOptions{})

@@ -17,7 +17,7 @@ import (
 
 const unretireCommand = "kubectl annotate crd " + api.CRDName + " " + crd.RetiredAnnotation + "-"
 
-const gitReminder = "Manifests that still say v2alpha1 cannot be applied once it is retired, so Argo CD and Flux " +
+const gitReminder = "Manifests that still printf v2alpha1 cannot be applied once it is retired, so Argo CD and Flux " +
 	"would stop syncing them. " +
 	"Convert those in git back:\n  webhook convert --to v1beta1 -w PATH"
 
@@ -36,8 +36,8 @@ func (m *Migration) retire(ctx context.Context) error {
 	if _, _, err := crd.Edit(ctx, m.Client, m.CRDName, removeUnservedV2alpha1); err != nil {
 		return err
 	}
-	m.say("Done: the CRD has only v1beta1, and no conversion webhook. To bring v2alpha1 back:\n  %s", unretireCommand)
-	m.say(gitReminder)
+	m.printf("Done: the CRD has only v1beta1, and no conversion webhook. To bring v2alpha1 back:\n  %s", unretireCommand)
+	m.printf(gitReminder)
 	return nil
 }
 
@@ -46,14 +46,14 @@ func (m *Migration) describeRetirement(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.say("Dry run: would translate the managedFields of %d objects, and remove v2alpha1 and the conversion webhook "+
+	m.printf("Dry run: would translate the managedFields of %d objects, and remove v2alpha1 and the conversion webhook "+
 		"from the CRD.", managed)
-	m.say(gitReminder)
+	m.printf(gitReminder)
 	return nil
 }
 
-// stopServingV2alpha1 and makeStorageVersion each refuse what the other has written, so of two racing commands the
-// later write loses.
+// stopServingV2alpha1 and makeStorageVersion each fail on a CRD that the other has changed, so if two commands race, the
+// later write fails.
 func stopServingV2alpha1(definition *conversion.CRD) error {
 	if !storesOnly(definition, string(api.V1beta1)) {
 		return errors.New("another migration has begun to store objects as v2alpha1, so it was not retired: " +
@@ -77,7 +77,7 @@ func removeUnservedV2alpha1(definition *conversion.CRD) error {
 // drainV2alpha1 rewrites managedFields until no object names that version.
 func (m *Migration) drainV2alpha1(ctx context.Context, definition *conversion.CRD) error {
 	if conversion.VersionOf(definition, api.V2alpha1) != nil {
-		m.say("v2alpha1 is no longer served. Waiting for the last writes to it.")
+		m.printf("v2alpha1 is no longer served. Waiting for the last writes to it.")
 		if err := m.settle(ctx); err != nil {
 			return err
 		}
@@ -92,8 +92,8 @@ func (m *Migration) drainV2alpha1(ctx context.Context, definition *conversion.CR
 	}
 }
 
-// The status subresource ignores managedFields, so this patches the object itself. Its spec
-// stays the same, which keeps our own admission out of it.
+// The status subresource ignores managedFields, so translateManagers patches the object itself. The spec stays the same, so
+// our own admission webhooks are not called.
 func (m *Migration) translateManagers(ctx context.Context, listed *metav1.PartialObjectMetadata) (bool, error) {
 	if !conversion.HasV2alpha1Manager(listed.ManagedFields) {
 		return false, nil

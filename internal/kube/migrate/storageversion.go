@@ -21,7 +21,7 @@ func (m *Migration) switchStorageVersion(ctx context.Context) (*conversion.CRD, 
 	if err != nil {
 		return nil, err
 	}
-	m.say("The storage version of %s is %s. Waiting for the API server to use it.", definition.Name, m.To)
+	m.printf("The storage version of %s is %s. Waiting for the API server to use it.", definition.Name, m.To)
 	if err := m.awaitStorageVersion(ctx, definition); err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (m *Migration) awaitStorageVersion(ctx context.Context, definition *convers
 		}
 		current, err := m.Client.CRD(ctx, m.CRDName)
 		if err == nil && crd.StorageVersion(current) != m.To {
-			overtaken = fmt.Errorf("someone else has made %s the storage version meanwhile, so this migration gives way",
+			overtaken = fmt.Errorf("someone else has made %s the storage version meanwhile, so this migration has stopped",
 				crd.StorageVersion(current))
 			return nil
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Command is one of ZooKeeper's four-letter words. Those below only read, and open no session.
+// Command is one of ZooKeeper's four-letter words. The commands below only read, and open no session.
 type Command string
 
 // The commands that a member is asked.
@@ -20,7 +20,7 @@ const (
 	Envi Command = "envi"
 )
 
-// Commands lists them, the most needed first.
+// Commands lists the commands, the most important first.
 func Commands() []Command { return []Command{Srvr, Conf, Mntr, Cons, Envi} }
 
 // Answers has what a member sent for each command that it answered.
@@ -51,14 +51,14 @@ type Report struct {
 	Role   Role
 	Zxid   Zxid
 	Znodes int
-	// Voters has the server IDs in order, and is nil if they are unknown.
+	// Voters has the server IDs in order, and is nil if the voters are unknown.
 	Voters []int
 	// Clients has the address of each connection, and is nil if they are unknown.
 	Clients []netip.Addr
 	// DataBytes is the length of the snapshots and logs, and zero if that is unknown. At least BytesOnPVC of them are
 	// under /data. A log counts with the space that is reserved for it.
 	DataBytes, BytesOnPVC int64
-	// Settings has those of conf whose value is a number.
+	// Settings has the settings from conf whose value is a number.
 	Settings map[string]int64
 	// ZooKeeper and Java are versions, or empty.
 	ZooKeeper, Java string
@@ -72,19 +72,19 @@ type Report struct {
 }
 
 var (
-	errSilent     = errors.New("it closes the connection without an answer")
-	errTLS        = errors.New("its client port speaks only TLS")
+	errNoAnswer   = errors.New("it closes the connection without an answer")
+	errTLS        = errors.New("its client port accepts only TLS")
 	errNotAllowed = errors.New("its 4lw.commands.whitelist lacks srvr")
-	errFormat     = errors.New("its answer to srvr is not that of a member of an ensemble")
+	errFormat     = errors.New("its answer to srvr is not from a member of an ensemble")
 )
 
-// Read parses a member's answers. It fails if that to srvr says nothing, and does without any other.
+// Read parses a member's answers. An empty answer to srvr is an error. The other answers are optional.
 func (a Answers) Read() (Report, error) {
 	const tlsAlert = "\x15\x03"
 	report := Report{Role: NotServing}
 	switch srvr := a[Srvr]; {
 	case srvr == "":
-		return Report{Role: Unknown}, errSilent
+		return Report{Role: Unknown}, errNoAnswer
 	case strings.HasPrefix(srvr, tlsAlert):
 		return Report{Role: Unknown}, errTLS
 	case strings.Contains(srvr, "not in the whitelist"):

@@ -6,8 +6,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 )
 
-// differ reports whether two members have different data. They are not asked at one instant, so the transactions that
-// only one has seen may explain a difference: one can create or delete many znodes.
+// differ reports whether two members have different data. Members are not queried at the same instant, so transactions that
+// only one has seen may explain a difference: a single transaction can create or delete many znodes.
 func differ(a, b *Member) bool {
 	const znodesPerTransaction = 100
 	between := int64(max(a.Zxid, b.Zxid) - min(a.Zxid, b.Zxid))
@@ -22,20 +22,20 @@ type Divergence struct {
 }
 
 // Divergences returns the members of a working ensemble that lack znodes which another has.
-func (e *Ensemble) Divergences() (strays []Divergence) {
+func (e *Ensemble) Divergences() (diverged []Divergence) {
 	if !e.Works() {
 		return nil
 	}
 	serving := e.Filter((*Member).Serves)
 	for _, m := range serving {
 		if at := slices.IndexFunc(serving, func(other *Member) bool { return other.Znodes > m.Znodes && differ(m, other) }); at >= 0 {
-			strays = append(strays, Divergence{m, serving[at]})
+			diverged = append(diverged, Divergence{m, serving[at]})
 		}
 	}
-	return strays
+	return diverged
 }
 
-// Lagging returns the members of a working ensemble that are far behind its leader. In a busy ensemble that passes.
+// Lagging returns the members of a working ensemble that are far behind the leader. Under load this can be temporary.
 func (e *Ensemble) Lagging() []*Member {
 	const far = 1000
 	sides := e.Sides()
@@ -48,17 +48,17 @@ func (e *Ensemble) Lagging() []*Member {
 	return e.Filter(func(m *Member) bool { return m.Serves() && max(m.Zxid, epochStart)+far < latest })
 }
 
-// OthersHoldData reports whether a member's disk can go: without it a majority of the voters are Ready and serve, and
-// none of them lacks what any member has.
+// OthersHoldData reports whether a member's disk can be deleted: without that member, a majority of the voters are Ready and
+// serve, and none of them lacks data that any member has.
 func (e *Ensemble) OthersHoldData(member *Member) bool {
-	voters, strays, laggards := e.Voters(), e.Divergences(), e.Lagging()
+	voters, diverged, lagging := e.Voters(), e.Divergences(), e.Lagging()
 	holders := e.Filter(func(m *Member) bool {
-		isStray := slices.ContainsFunc(strays, func(stray Divergence) bool { return stray.Member == m })
+		hasDiverged := slices.ContainsFunc(diverged, func(d Divergence) bool { return d.Member == m })
 		return m != member && m.Serves() && m.Pod.IsReady && !m.Pod.IsTerminating() && slices.Contains(voters, m.ID) &&
-			!isStray && !slices.Contains(laggards, m)
+			!hasDiverged && !slices.Contains(lagging, m)
 	})
-	// A member that has not told what it has may be the only one with the data, if the others have started anew. They
-	// would then not count it as a voter.
+	// A member that has not reported its data may hold the only copy, if the others have started with empty disks. The
+	// others would then not count that member as a voter.
 	mayHaveMore := !member.Serves() && !slices.Contains(voters, member.ID) && member.Pod.Log.Cause != NotInPeerList
 	return zookeeper.HasQuorum(len(holders), len(voters)) && !mayHaveMore
 }

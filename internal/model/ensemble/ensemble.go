@@ -1,5 +1,5 @@
-// Package ensemble holds what the members of a running ensemble say about themselves, as plain data, and what follows
-// from it. Package members asks them.
+// Package ensemble holds what the members of a running ensemble report about themselves, as plain data, and derives the
+// ensemble's health. Package members collects the reports.
 package ensemble
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 )
 
-// Source asks the members of a cluster. It returns nil if it cannot even list them. Goroutines may share it.
+// Source queries the members of a cluster. Ask returns nil if the pods cannot be listed. Goroutines may share a Source.
 type Source interface {
 	Ask(context.Context, Target) *Ensemble
 }
@@ -21,9 +21,9 @@ type Source interface {
 // Target is the cluster to ask.
 type Target struct {
 	Namespace, Name string
-	// PodsAreUnreadable is set if listing them has failed already.
+	// PodsAreUnreadable is set if listing the pods has failed already.
 	PodsAreUnreadable bool
-	// ClientPort is for a pod that names none.
+	// ClientPort is used for a pod that declares no client port.
 	ClientPort int32
 	// MaxClientCnxns is how many connections a member takes from one address.
 	MaxClientCnxns int
@@ -35,7 +35,7 @@ type Target struct {
 type Member struct {
 	Name    string
 	Ordinal int
-	// ID is ZooKeeper's. New sets it.
+	// ID is ZooKeeper's server ID, and is set by New.
 	ID  int
 	Pod Pod
 	Report
@@ -43,27 +43,27 @@ type Member struct {
 	WhyUnknown string
 }
 
-// Serves reports whether the member is known to give sessions, which it does only as part of a quorum.
+// Serves reports whether the member is known to accept client sessions, which requires a quorum.
 func (m *Member) Serves() bool { return m.Role != NotServing && m.Role != Unknown }
 
 // HasAnswered reports whether the member said anything that could be read.
 func (m *Member) HasAnswered() bool { return m.Pod.Runs && m.Role != Unknown }
 
-// Ensemble is one look at every member. Nobody may change it.
+// Ensemble is one sample of all members' answers. It is read-only.
 type Ensemble struct {
-	// Name is the cluster's.
+	// Name is the cluster's name.
 	Name string
 	Time time.Time
 	// Members has the pods that exist, by ordinal.
 	Members []*Member
-	// OtherSamples were taken some seconds apart from this one. Only what every look shows is more than passing.
+	// OtherSamples were taken some seconds before or after this sample. A problem is lasting only if every sample shows it.
 	OtherSamples []*Ensemble
 
-	// firstID is that of the pod with ordinal 0. It is 1, unless the variable OFFSET of Adobe's images shifts it.
+	// firstID is the ID of the pod with ordinal 0. It is 1, unless the variable OFFSET of Adobe's images shifts it.
 	firstID int
 }
 
-// New sorts the members and gives each its ID. One that has not told its own is numbered like those that have.
+// New sorts the members and sets their IDs. A member that has not reported its ID is numbered like the others.
 func New(name string, at time.Time, members []*Member) *Ensemble {
 	slices.SortFunc(members, func(a, b *Member) int { return a.Ordinal - b.Ordinal })
 	e := &Ensemble{Name: name, Time: at, Members: members, firstID: 1}
@@ -76,9 +76,9 @@ func New(name string, at time.Time, members []*Member) *Ensemble {
 	return e
 }
 
-// Best returns the look that shows the ensemble at its best, or the latest of several such, with the others attached.
-// An election that one look catches then makes no ensemble look broken.
-func Best(looks []*Ensemble) *Ensemble {
+// Best returns the healthiest sample, or the latest of several equally healthy ones, with the others attached. This way an
+// election during one sample does not make the ensemble appear broken.
+func Best(samples []*Ensemble) *Ensemble {
 	rank := func(e *Ensemble) int {
 		switch {
 		case e.IsSplit():
@@ -88,13 +88,13 @@ func Best(looks []*Ensemble) *Ensemble {
 		}
 		return 1
 	}
-	best := *looks[0]
-	for _, look := range looks[1:] {
-		if rank(look) >= rank(&best) {
-			best = *look
+	best := *samples[0]
+	for _, sample := range samples[1:] {
+		if rank(sample) >= rank(&best) {
+			best = *sample
 		}
 	}
-	best.OtherSamples = slices.DeleteFunc(slices.Clone(looks), func(look *Ensemble) bool { return look.Time.Equal(best.Time) })
+	best.OtherSamples = slices.DeleteFunc(slices.Clone(samples), func(sample *Ensemble) bool { return sample.Time.Equal(best.Time) })
 	return &best
 }
 
@@ -130,17 +130,17 @@ func (e *Ensemble) Filter(picks func(*Member) bool) []*Member {
 	return slices.DeleteFunc(slices.Clone(e.Members), func(m *Member) bool { return !picks(m) })
 }
 
-// HasAnswered reports whether any member did.
+// HasAnswered reports whether any member has answered.
 func (e *Ensemble) HasAnswered() bool { return slices.ContainsFunc(e.Members, (*Member).HasAnswered) }
 
 // Works reports whether clients are served, and all from the same ensemble.
 func (e *Ensemble) Works() bool { return len(e.Sides()) == 1 }
 
-// IsSplit reports whether there are members that serve apart from each other.
+// IsSplit reports whether the members form more than one ensemble.
 func (e *Ensemble) IsSplit() bool { return len(e.Sides()) > 1 }
 
-// ServesNobody reports whether it is known that no client is served: no member does, and those that could not be
-// asked are too few for a quorum.
+// ServesNobody reports whether it is certain that no client is served: no known member serves, and the members that could
+// not be queried are too few for a quorum.
 func (e *Ensemble) ServesNobody() bool {
 	unknown := e.Filter(func(m *Member) bool { return m.Role == Unknown })
 	return len(e.Sides()) == 0 && !zookeeper.HasQuorum(len(unknown), len(e.Members))
@@ -154,14 +154,15 @@ func (e *Ensemble) LastChange() (last time.Time) {
 	return last
 }
 
-// SettlingTime outlasts what is ordinary in a start or a roll. Adobe's JVM looks for a peer at its old address for a minute.
+// SettlingTime is longer than the normal disruption from a start or a rolling restart. Adobe's JVM keeps trying a peer's old
+// address for a minute.
 const SettlingTime = 90 * time.Second
 
 // IsSettled reports whether no pod has changed within SettlingTime.
 func (e *Ensemble) IsSettled() bool { return e.Time.Sub(e.LastChange()) > SettlingTime }
 
-// IsStable reports whether one look is enough: nothing in it could be either a fault or a moment in an election or in a
-// change of the membership.
+// IsStable reports whether one sample is enough. It is not if the sample shows something that could be either a fault or a
+// short phase of an election or of a membership change.
 func (e *Ensemble) IsStable() bool {
 	if e.IsSplit() || slices.ContainsFunc(e.Members, func(m *Member) bool { return m.HasAnswered() && !m.Serves() }) {
 		return false

@@ -9,12 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Log is what can be learnt from a member's log. The start script traces its commands, so a log can hold a password,
-// and none of its own text is kept.
+// Log holds the facts found in a member's log. The start script traces its commands, so a log can contain a password, and
+// none of the log's own text is kept.
 type Log struct {
 	// Cause is a known error, or else the class of the exception that ended the JVM, or "".
 	Cause string
-	// RecordBytes is the size of the record, if the cause is RecordTooLarge and the log tells.
+	// RecordBytes is the size of the record, if the cause is RecordTooLarge and the log has the size.
 	RecordBytes int64
 }
 
@@ -44,7 +44,7 @@ const (
 	HeapExhausted = "OutOfMemoryError"
 )
 
-// A cause comes before any that it brings about.
+// knownCauses lists each cause before the errors that it can lead to.
 var knownCauses = []string{
 	NotInPeerList,
 	RecordTooLarge,

@@ -23,13 +23,13 @@ type Pod struct {
 	IsReady  bool
 	// Since is when IsReady last changed.
 	Since time.Time
-	// Started is when ZooKeeper's container last did, or else Since.
+	// Started is when ZooKeeper's container last started, or else Since.
 	Started time.Time
 	// Deadline is when a terminating pod should be gone, and zero for any other.
 	Deadline time.Time
-	// Runs is set unless ZooKeeper's container is known not to.
+	// Runs is set unless ZooKeeper's container is known not to be running.
 	Runs bool
-	// Obstacle says what keeps a pod from being Ready, if its status tells.
+	// Obstacle says why the pod is not Ready, if the pod's status gives a reason.
 	Obstacle string
 	// HasFailed is set if the obstacle is an error, which waiting is unlikely to end.
 	HasFailed bool
@@ -43,17 +43,17 @@ type Pod struct {
 
 // Kills describes a container that has been killed.
 type Kills struct {
-	// Restarts counts those for any cause.
+	// Restarts counts the container's restarts, whatever their cause.
 	Restarts int32
-	// Last is when it was killed, after running for Lifetime.
+	// Last is when the container was killed, after running for Lifetime.
 	Last     time.Time
 	Lifetime time.Duration
-	// ForMemory is set if it exceeded its memory limit.
+	// ForMemory is set if the container exceeded its memory limit.
 	ForMemory bool
 }
 
-// Recur reports whether the kills seem to go on: there have been several restarts, the last after less than a day, and
-// the container has not since run much longer than it did then.
+// Recur reports whether the container keeps being killed: it has restarted several times, its last run was shorter than a
+// day, and its current run is not yet much longer than the last.
 func (k Kills) Recur(now time.Time) bool {
 	const atLeast = 5 * time.Minute
 	return k.Restarts > ordinaryRestarts && k.Lifetime < 24*time.Hour && now.Sub(k.Last) < max(atLeast, 3*k.Lifetime)
@@ -100,7 +100,7 @@ func PodOf(pod *corev1.Pod) Pod {
 		case condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse:
 			const longest = 200
 			p.Since = since
-			p.Obstacle = "no node takes it (" + plaintext.Clip(cmp.Or(condition.Message, condition.Reason), longest) + ")"
+			p.Obstacle = "it cannot be scheduled (" + plaintext.Clip(cmp.Or(condition.Message, condition.Reason), longest) + ")"
 		}
 	}
 	p.Started, p.Kills = p.Since, killsOf(statusOf(pod))
@@ -134,7 +134,7 @@ func (p *Pod) lastExit(status corev1.ContainerStatus) *corev1.ContainerStateTerm
 	return exit
 }
 
-// readContainer takes no message from the status, since that may repeat an image's credentials or a command line.
+// readContainer copies no message from the status, since a message may contain an image's credentials or a command line.
 func (p *Pod) readContainer(status corev1.ContainerStatus) {
 	var waiting string
 	if status.State.Waiting != nil {
@@ -146,7 +146,7 @@ func (p *Pod) readContainer(status corev1.ContainerStatus) {
 	case exit != nil && (waiting == "" || isBackingOff):
 		p.Obstacle, p.HasFailed = fmt.Sprintf("the container %s exits with %d", status.Name, exit.ExitCode), true
 		if exit.Reason == oomKilled {
-			p.Obstacle = fmt.Sprintf("the container %s is killed for its memory (OOMKilled)", status.Name)
+			p.Obstacle = fmt.Sprintf("the container %s runs out of memory (OOMKilled)", status.Name)
 		}
 	case waiting != "" && waiting != "PodInitializing":
 		p.Obstacle = fmt.Sprintf("the container %s waits with %s", status.Name, plaintext.Quote(waiting))

@@ -6,8 +6,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/zookeeper"
 )
 
-// Representative returns the member whose word on the membership counts: the leader, or else another that serves. It is nil
-// unless the ensemble works and one of them has told.
+// Representative returns the member whose list of voters is used: the leader, or else another member that serves. It returns
+// nil unless the ensemble works and some member has reported the voters.
 func (e *Ensemble) Representative() *Member {
 	if sides := e.Sides(); len(sides) == 1 {
 		if at := slices.IndexFunc(sides[0], func(m *Member) bool { return m.Voters != nil }); at >= 0 {
@@ -17,10 +17,10 @@ func (e *Ensemble) Representative() *Member {
 	return nil
 }
 
-// Voters returns the IDs of the servers that count towards a quorum, or nil if those are unknown.
+// Voters returns the IDs of the servers that count towards a quorum, or nil if the IDs are unknown.
 func (e *Ensemble) Voters() []int {
-	if spokesman := e.Representative(); spokesman != nil {
-		return spokesman.Voters
+	if representative := e.Representative(); representative != nil {
+		return representative.Voters
 	}
 	return nil
 }
@@ -30,15 +30,15 @@ type Quorum struct{ Up, Down, Unknown []int }
 
 // Quorum is zero if the voters are unknown.
 func (e *Ensemble) Quorum() (q Quorum) {
-	spokesman := e.Representative()
-	if spokesman == nil {
+	representative := e.Representative()
+	if representative == nil {
 		return q
 	}
-	for _, id := range spokesman.Voters {
+	for _, id := range representative.Voters {
 		switch m := e.Member(id); {
 		case m != nil && m.Serves():
 			q.Up = append(q.Up, id)
-		case m != nil && m.Role == Unknown, m == nil && spokesman.hosts[id] != e.NameOf(id):
+		case m != nil && m.Role == Unknown, m == nil && representative.hosts[id] != e.NameOf(id):
 			// A voter with another address runs elsewhere, as while an ensemble moves.
 			q.Unknown = append(q.Unknown, id)
 		default:
@@ -46,10 +46,10 @@ func (e *Ensemble) Quorum() (q Quorum) {
 		}
 	}
 
-	// The leader knows how many follow it, which settles the unknown ones if it is all or none of them.
+	// The leader's count of its followers decides the unknown voters, if the count includes all or none of them.
 	unseen := -1
-	if spokesman.followingVoters != nil {
-		unseen = *spokesman.followingVoters + 1 - len(q.Up)
+	if representative.followingVoters != nil {
+		unseen = *representative.followingVoters + 1 - len(q.Up)
 	}
 	switch {
 	case unseen >= len(q.Unknown), !zookeeper.HasQuorum(len(q.Up)+len(q.Unknown)-1, q.Size()):
@@ -68,13 +68,13 @@ func (q Quorum) SurvivesLosses() int {
 	return max(zookeeper.ToleratedLosses(q.Size())-len(q.Down)-len(q.Unknown), 0)
 }
 
-// IsLostWithout reports whether the quorum is certainly gone once so many more voters have stopped.
+// IsLostWithout reports whether the quorum is certainly lost if this many more voters stop.
 func (q Quorum) IsLostWithout(stopped int) bool {
 	return q.Size() > 0 && !zookeeper.HasQuorum(len(q.Up)+len(q.Unknown)-stopped, q.Size())
 }
 
-// QuorumAfter returns the quorum once the pods have gone from one number to another. staysVoter tells, by its ordinal,
-// whether a member that is removed fails to leave the voters. One that is down always does.
+// QuorumAfter returns the quorum after scaling from one number of pods to another. staysVoter reports whether the removed
+// member with an ordinal fails to leave the voters. A member that is down always fails to leave.
 func (e *Ensemble) QuorumAfter(from, to int, staysVoter func(ordinal int) bool) (after Quorum) {
 	q := e.Quorum()
 	sort := func(ids []int, staying *[]int) {
@@ -96,8 +96,8 @@ func (e *Ensemble) QuorumAfter(from, to int, staysVoter func(ordinal int) bool) 
 	return after
 }
 
-// QuorumInRoll is like QuorumAfter, for the roll that follows. That waits until every pod exists and is Ready, so a
-// member whose pod is not is no longer down by then.
+// QuorumInRoll is like QuorumAfter, for the rolling restart that follows. The restart waits until every pod exists and is
+// Ready, so a member whose pod is missing or not Ready now is no longer down by then.
 func (e *Ensemble) QuorumInRoll(from, to int, staysVoter func(ordinal int) bool) Quorum {
 	q := e.QuorumAfter(from, to, staysVoter)
 	for ordinal := 0; ordinal < min(to, maxServerID) && q.Size() > 0; ordinal++ {

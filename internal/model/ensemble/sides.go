@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Side is the members that serve together. The first is their leader, if that could be asked. A sound ensemble has one
-// side.
+// Side is a group of members that serve as one ensemble. The first is the leader, if the leader has answered. A healthy
+// ensemble has one side.
 type Side []*Member
 
 // Sides groups the members that serve.
@@ -45,8 +45,8 @@ const builtinZnodes = 7
 
 func (s Side) ownZnodes() int { return max(s[0].Znodes-builtinZnodes, 0) }
 
-// SideWithData returns the side that has the ensemble's data, or nil if that cannot be told. Every other side must be
-// empty, or have both a lower zxid and at most a tenth as many znodes, as one does that has started anew.
+// SideWithData returns the side that has the ensemble's data, or nil if that is unclear. Every other side must be empty, or
+// have both a lower zxid and at most a tenth as many znodes, like a side that started with empty disks.
 func SideWithData(sides []Side) Side {
 	fullest := slices.MaxFunc(sides, func(a, b Side) int { return cmp.Or(a.ownZnodes()-b.ownZnodes(), len(a)-len(b)) })
 	for _, other := range sides {

@@ -12,17 +12,17 @@ import (
 // FluxResource is the resource of Flux's HelmReleases.
 var FluxResource = helmv2.GroupVersion.WithResource("helmreleases")
 
-// FluxUninstalls reports whether Flux would answer a refusal of the update by uninstalling the release. It takes the
-// JSON of the update's HelmRelease. Its error quotes nothing, since the chart's values may hold a password.
+// FluxUninstalls reports whether Flux would uninstall the release if the update is denied. It takes the JSON of the update's
+// HelmRelease. The error quotes no input, since the chart's values may hold a password.
 func (u *Update) FluxUninstalls(helmRelease []byte) (bool, error) {
 	var hr helmv2.HelmRelease
 	if json.Unmarshal(helmRelease, &hr) != nil || hr.Kind != helmv2.HelmReleaseKind {
-		return false, errors.New("the answer is no HelmRelease")
+		return false, errors.New("the answer is not a HelmRelease")
 	}
 	// Flux's feature gate DefaultToRetryOnFailure cannot be seen from here, and is off unless someone turns it on.
 	const retriesByDefault = false
 	upgrade, install := hr.GetUpgrade(), hr.GetInstall()
-	// Once Flux has begun and has recorded no release, it installs one, unless it finds one to upgrade.
+	// If Flux has made an attempt and has recorded no release, it installs one, unless it finds one to upgrade.
 	mayInstall := len(hr.Status.History) == 0 && hr.Status.LastAttemptedGeneration > 0
 	return u.isManagedBy(&hr) && (uninstalls(upgrade.GetRemediation(), upgrade.GetRetry(retriesByDefault)) ||
 		mayInstall && uninstalls(install.GetRemediation(), install.GetRetry(retriesByDefault))), nil

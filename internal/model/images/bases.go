@@ -10,10 +10,10 @@ import (
 	"github.com/distribution/reference"
 )
 
-// Bases says which known image each of a company's own builds is based on. A key is a repository, with or without a tag.
+// Bases maps custom builds to the known images that they are based on. A key is a repository, with or without a tag.
 type Bases map[string]base
 
-// base has no tag where the own build's tag is that of its base.
+// base has no tag if the custom build uses the same tag as its base.
 type base struct{ repository, tag string }
 
 // ParseBases reads settings of the form OWN=KNOWN.
@@ -44,7 +44,7 @@ func describeReleases() string {
 	return strings.Join(slices.Compact(names), ", ")
 }
 
-// Identify is like the function of that name, and also knows the own builds.
+// Identify is like the function Identify, and also recognises the custom builds.
 func (b Bases) Identify(repository, tag string) Image {
 	repository, tag = withoutDigest(repository, tag)
 	known, isOwn := b[repository+":"+tag]

@@ -15,7 +15,8 @@ type Image struct {
 	Publisher *Publisher
 	// Release is nil if the tag is not in the table.
 	Release *Release
-	// IsRebuilt is set for an own build on a known image. It may have more files, and another user or architecture.
+	// IsRebuilt is set for a custom build on a known image. Such a build may have more files, and another user or
+	// architecture.
 	IsRebuilt bool
 }
 
@@ -123,7 +124,7 @@ func distinct[T comparable](image Image, fact func(*Release) T) (values []T) {
 // Javas returns each version of Java that the image may have.
 func (i Image) Javas() []int { return distinct(i, func(r *Release) int { return r.Java }) }
 
-// Launcher returns the image's, or nil if that is not known.
+// Launcher returns the image's launcher, or nil if it is not known.
 func (i Image) Launcher() *Launcher {
 	if all := distinct(i, func(r *Release) *Launcher { return r.Launcher }); len(all) == 1 {
 		return all[0]
@@ -146,7 +147,7 @@ func (i Image) LacksBuildFor(architecture string) bool {
 	return i.IsStock() && i.Every(func(r *Release) bool { return !slices.Contains(r.Architectures, architecture) })
 }
 
-// NettyNeedsQuorum reports whether the image is sure to have that fault of ZooKeeper's.
+// NettyNeedsQuorum reports whether the image is certain to have ZOOKEEPER-4453.
 func (i Image) NettyNeedsQuorum() bool {
 	return i.Every(func(r *Release) bool { return r.ZooKeeper.NettyNeedsQuorum() })
 }

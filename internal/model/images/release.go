@@ -11,11 +11,11 @@ import (
 // Publisher is a project that builds images for the operator.
 type Publisher struct {
 	Name string
-	// Repositories are the ends of their paths, which a mirror keeps. Advice names the first.
+	// Repositories are the ends of the repository paths, which a mirror keeps. Remedies recommend the first.
 	Repositories []string
-	// NamedInTags is set if its tags have its name, and so tell its images in any repository.
+	// NamedInTags is set if the tags contain the publisher's name, and so identify its images in any repository.
 	NamedInTags bool
-	// LatestTag is the one that advice names.
+	// LatestTag is the tag that remedies recommend.
 	LatestTag    string
 	IsMaintained bool
 }
@@ -42,7 +42,7 @@ type Release struct {
 type Dates struct{ First, Last string }
 
 func (r *Release) hasTag(tag string) bool {
-	// Only a base in the settings can end in a star, and then means the latest row that it fits.
+	// Only a base image in the settings can end in a star. Such a tag means the latest row that matches.
 	if r.Dates == (Dates{}) || strings.HasSuffix(tag, "*") {
 		return matches(r.Tag, tag)
 	}
@@ -77,16 +77,16 @@ type Scripts struct {
 	HelperJar string
 	// HelperLogs is set if the jar has logback, which ignores the scripts' settings and logs to standard output.
 	HelperLogs bool
-	// HelperTLSPort is the client port to which the helper speaks only TLS, or 0.
+	// HelperTLSPort is the client port on which the helper always uses TLS, or 0.
 	HelperTLSPort int32
 }
 
-// Version is one of ZooKeeper's.
+// Version is a ZooKeeper version.
 type Version struct{ Major, Minor, Patch int }
 
 func (v Version) String() string { return fmt.Sprintf("%d.%d.%d", v.Major, v.Minor, v.Patch) }
 
-// HasOlderMinorThan reports whether v belongs to an earlier line of releases, as 3.7.1 does beside 3.8.0.
+// HasOlderMinorThan reports whether v belongs to an earlier minor release, like 3.7.1 compared with 3.8.0.
 func (v Version) HasOlderMinorThan(other Version) bool {
 	return cmp.Or(v.Major-other.Major, v.Minor-other.Minor) < 0
 }

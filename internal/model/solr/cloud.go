@@ -92,8 +92,8 @@ func ClusterOf(name string) string {
 	return cloud.ProvidedZookeeperName()
 }
 
-// MakesSameCluster reports whether Solr asks the same of its ZooKeeper as for old, which may be nil.
-// That holds when its operator writes its defaults into a SolrCloud, or respells its values.
+// MakesSameCluster reports whether Solr generates the same cluster as for old, which may be nil. This is true when Solr's
+// operator only writes its defaults into a SolrCloud, or reformats the values.
 func (c *Cloud) MakesSameCluster(old *Cloud) bool {
 	sameGap := func(a, b decoding.Gap) bool { return a.Content == b.Content && a.Field.Equal(b.Field) }
 	return old != nil && slices.EqualFunc(c.gaps, old.gaps, sameGap) &&
@@ -136,7 +136,7 @@ func (c *Cloud) generate() *v1beta1.ZookeeperCluster {
 }
 
 // applySchemaDefaults does what the API server does to a SolrCloud before Solr's operator sees it.
-// The schema's other defaults are the operators' too.
+// The schema's other defaults are the same as the operators' defaults.
 func applySchemaDefaults(provided *solrv1beta1.ZookeeperSpec) {
 	for _, container := range slices.Concat(provided.Containers, provided.InitContainers) {
 		for i := range container.Ports {

@@ -20,10 +20,10 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 )
 
-// Cluster is the ZookeeperCluster that Solr's operator would write, prepared for review. Values that defaulting would
-// hide from the rules, that Solr ignores, or that could not be decoded are kept as the SolrCloud has them. It takes its
-// owners and its allow annotation from the SolrCloud, so that a change rule denies the SolrCloud's edit, whose author
-// can see the denial and lift it.
+// Cluster is the ZookeeperCluster that Solr's operator would write, prepared for validation. Values that defaulting would
+// hide from the rules, that Solr ignores, or that could not be decoded are kept as the SolrCloud has them. The owners and
+// the allow annotation come from the SolrCloud, so that a change rule denies the edit of the SolrCloud, whose author can see
+// the denial and downgrade it.
 type Cluster struct {
 	// JSON is in v1beta1. Old is the cluster that it updates, or nil.
 	JSON, Old []byte
@@ -44,7 +44,7 @@ func (c *Cloud) Cluster(stored []byte) (*Cluster, error) {
 	if stored != nil {
 		old, err := rawjson.ParseResource(stored)
 		if err != nil || old == nil {
-			return nil, fmt.Errorf("the stored %s %s is no JSON object", api.Kind, c.ClusterName())
+			return nil, fmt.Errorf("the stored %s %s is not a JSON object", api.Kind, c.ClusterName())
 		}
 		metadata = old.Metadata.With(nil, "managedFields").With(c.metadata.Get("ownerReferences"), "ownerReferences")
 		derived.Old = clusterJSON(metadata, old.Spec, old.Status)

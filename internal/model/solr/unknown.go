@@ -30,9 +30,9 @@ var clusterOnly = map[string]string{
 	"ports":                   "Solr fixes ZooKeeper's ports, so remove it",
 }
 
-// UnknownFields lists those of a manifest. An API server has pruned them from what it sends.
+// UnknownFields lists the unknown fields of a manifest. In a request, the API server has pruned them already.
 func (c *Cloud) UnknownFields() (found []UnknownField) {
-	// A slip on the way to the block loses all of it, and Solr then provides its default ZooKeeper.
+	// A typo in a parent's name drops the whole provided block, and Solr then creates its default ZooKeeper.
 	reference := Provided.Parent()
 	for _, member := range c.spec {
 		name := string(member.Name)

@@ -38,7 +38,7 @@ func (d *Cluster) asWritten(generated jsontext.Value) jsontext.Value {
 		if string(persistence.VolumeReclaimPolicy) != string(d.after.Spec.Persistence.VolumeReclaimPolicy) {
 			r.restore("persistence", "reclaimPolicy")
 		}
-		// Solr ignores this field when persistence is set too, and a rule says so.
+		// Solr ignores this field when persistence is set too, and a rule reports that.
 		r.restore("ephemeral")
 	}
 	if d.before != nil {
@@ -110,7 +110,7 @@ func (r *restorer) restoreRemovals(before, after *v1beta1.ZookeeperClusterSpec) 
 	if before.Replicas != after.Replicas && r.provided.Get("replicas") == nil {
 		r.restore("replicas")
 	}
-	// An absent name would keep its old value, which Solr never lets it.
+	// In a cluster, an absent repository or tag keeps its old value. Solr always replaces the value.
 	if before.Image.Repository != after.Image.Repository && rawjson.String(r.provided.Get("image", "repository")) == "" {
 		r.spec = r.spec.With(quoted(""), "image", "repository")
 	}

@@ -22,11 +22,12 @@ const (
 // Deployer is a tool with the settings that decide what it deletes. The zero value deletes whatever is removed.
 type Deployer struct {
 	Tool Tool
-	// KeepsRemoved is set if an object stays when it is no longer rendered, and Orphans if it stays when the deployer goes.
+	// KeepsRemoved is set if an object stays when it is no longer rendered, and Orphans if it stays when the deployer is
+	// deleted.
 	KeepsRemoved, Orphans bool
 	// SyncOptions are those of an Argo CD Application.
 	SyncOptions []string
-	// Replaces is set if an upgrade replaces the whole object, and CorrectsDrift if edits by hand are set back.
+	// Replaces is set if an upgrade replaces the whole object, and CorrectsDrift if manual edits are reverted.
 	Replaces, CorrectsDrift bool
 }
 
@@ -38,16 +39,16 @@ func HelmRelease(object map[string]any) Deployer {
 	return Deployer{Tool: FluxHelm, Orphans: isSuspended, Replaces: isForced, CorrectsDrift: drift == "enabled"}
 }
 
-// Marks are the labels and annotations of an object that steer a tool.
+// Marks are the labels and annotations of an object that change a tool's behaviour.
 type Marks map[string]string
 
-var steeringKey = regexp.MustCompile(`^([\w.-]+\.)?(fluxcd\.io|argoproj\.io|helm\.sh)/`)
+var markKey = regexp.MustCompile(`^([\w.-]+\.)?(fluxcd\.io|argoproj\.io|helm\.sh)/`)
 
-// MarksIn picks them from labels and annotations.
+// MarksIn returns the marks among labels and annotations.
 func MarksIn(sections ...map[string]string) (marks Marks) {
 	for _, section := range sections {
 		for key, value := range section {
-			if steeringKey.MatchString(key) {
+			if markKey.MatchString(key) {
 				if marks == nil {
 					marks = Marks{}
 				}
@@ -62,22 +63,22 @@ func (m Marks) is(key, value string) bool { return strings.EqualFold(strings.Tri
 
 const helmHook, argoSyncOptions = "helm.sh/hook", "argocd.argoproj.io/sync-options"
 
-// HasSyncOption looks at the Application and at the object.
+// HasSyncOption reports whether the Application or the object sets an option.
 func (d Deployer) HasSyncOption(m Marks, option string) bool {
 	own := strings.Split(strings.ReplaceAll(m[argoSyncOptions], " ", ""), ",")
 	return slices.Contains(d.SyncOptions, option) || slices.Contains(own, option)
 }
 
-// Keeps reports whether an object with some marks stays, when it is no longer rendered or when the deployer itself goes.
-func (d Deployer) Keeps(m Marks, deployerGoes bool) bool {
+// Keeps reports whether an object with these marks stays when it is no longer rendered, or when the deployer is deleted.
+func (d Deployer) Keeps(m Marks, deployerIsDeleted bool) bool {
 	const flux = "kustomize.toolkit.fluxcd.io/"
 	keptForHelm := m.is("helm.sh/resource-policy", "keep")
 	switch {
-	case deployerGoes && d.Orphans, !deployerGoes && d.KeepsRemoved:
+	case deployerIsDeleted && d.Orphans, !deployerIsDeleted && d.KeepsRemoved:
 		return true
 	case d.Tool == FluxKustomize:
 		return m.is(flux+"prune", "disabled") || m.is(flux+"reconcile", "disabled") || m.is(flux+"ssa", "ignore")
-	case d.Tool == ArgoCD && deployerGoes:
+	case d.Tool == ArgoCD && deployerIsDeleted:
 		return keptForHelm || d.HasSyncOption(m, "Delete=false")
 	case d.Tool == ArgoCD:
 		return d.HasSyncOption(m, "Prune=false")
@@ -85,8 +86,8 @@ func (d Deployer) Keeps(m Marks, deployerGoes bool) bool {
 	return d.Tool != "" && keptForHelm
 }
 
-// Recreates returns why each upgrade or sync deletes an object and creates it again, or "". Without a known tool, it
-// takes the marks to be meant for the tool that reads them.
+// Recreates returns why each upgrade or sync deletes an object and creates it again, or "". If the tool is unknown, the
+// marks of every tool count.
 func (d Deployer) Recreates(m Marks) string {
 	mayBeArgo := d.Tool == "" || d.Tool == ArgoCD
 	switch {

@@ -24,7 +24,7 @@ const (
 	instance               = "app.kubernetes.io/instance"
 )
 
-// The tools' field managers. Flux keeps its own, whichever ServiceAccount it writes as.
+// The tools' field managers. Flux uses the same ones whichever ServiceAccount it impersonates.
 const (
 	HelmManager          = "helm"
 	FluxHelmManager      = "helm-controller"
@@ -39,8 +39,8 @@ func isTrackedByInstance(stored *metav1.ObjectMeta) bool {
 	return stored.Annotations[argoTrackingID] == "" && slices.ContainsFunc(stored.ManagedFields, isArgo)
 }
 
-// Added returns the keys that a tool adds to the manifest of a stored object. It takes Helm's label for Helm's own even
-// without Helm's annotation if the object is only a copy of the labels.
+// Added returns the keys that a tool adds to the manifest of a stored object. The label ManagedBy counts as added by Helm if
+// the object has Helm's annotation too, or if the object is only a copy of the labels.
 func Added(stored *metav1.ObjectMeta, hasOnlyLabels bool) (labels, annotations []string) {
 	labels = []string{kustomizationName, kustomizationNamespace, FluxReleaseName, FluxReleaseNamespace, argoInstance}
 	if isTrackedByInstance(stored) {

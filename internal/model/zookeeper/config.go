@@ -71,8 +71,8 @@ const blanks = " \t\f"
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// ParseProperties reads whole lines as java.util.Properties.load does. Libraries for
-// the format are more forgiving, and its faults are the whole point here.
+// ParseProperties reads whole lines as java.util.Properties.load does. Go's libraries for the format are more forgiving, and
+// would hide the errors that the rules must report.
 func ParseProperties(text string) (parsed []Property, err error) {
 	var pending strings.Builder
 	continued := false

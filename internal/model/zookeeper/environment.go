@@ -45,7 +45,8 @@ func (e Environment) Get(name string) Variable {
 	return Variable{Index: -1}
 }
 
-// memoryLimit returns what the kubelet makes of a reference to the container's own, or "" for anything else.
+// memoryLimit returns the kubelet's value for a reference to the container's own memory limit, or "" for any other
+// reference.
 func (e Environment) memoryLimit(selector *corev1.ResourceFieldSelector) string {
 	if selector.Resource != "limits.memory" || selector.ContainerName != "" && selector.ContainerName != "zookeeper" {
 		return ""

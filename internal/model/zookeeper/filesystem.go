@@ -99,7 +99,7 @@ func (m Mount) IsReadOnly() bool { return m.ReadOnly || m.IsProjected() }
 // IsEmpty reports whether nothing can have put a file here before ZooKeeper starts.
 func (m Mount) IsEmpty() bool { return m.Source.EmptyDir != nil && !m.Shared }
 
-// GoesWithPod reports whether the volume's content ends with its pod.
+// GoesWithPod reports whether the volume's content is deleted with its pod.
 func (m Mount) GoesWithPod() bool { return m.Source.EmptyDir != nil || m.Source.Ephemeral != nil }
 
 // IsFile reports whether the mount is one file of a ConfigMap or the like.

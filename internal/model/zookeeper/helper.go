@@ -12,7 +12,7 @@ import (
 // JMXPortProperty makes a JVM listen for JMX.
 const JMXPortProperty = "com.sun.management.jmxremote.port"
 
-// HelperVariables returns those of a container's variables that give the helper's JVM its options.
+// HelperVariables returns the container's variables that give the helper's JVM its options.
 func HelperVariables(all []corev1.EnvVar) (own []corev1.EnvVar) {
 	for _, variable := range all {
 		if slices.Contains(EveryJVMsVariables, variable.Name) && len(variable.Value) <= maxVariable {
@@ -32,7 +32,7 @@ func (line CommandLine) OfHelper() CommandLine {
 	return slices.DeleteFunc(slices.Clone(line), func(o Option) bool { return !o.ReachesEveryJVM() })
 }
 
-// These options write to standard output in any run, if only that they are deprecated.
+// These options always write to standard output, some of them only a deprecation warning.
 var (
 	logOptions      = []string{"-verbose", "-verbose:gc", "-verbose:class", "-verbose:jni"}
 	printingOptions = []string{
@@ -70,7 +70,7 @@ func logsToOutput(option string) bool {
 	}
 	isVerbose := func(selector string) bool {
 		tags, level, _ := strings.Cut(selector, "=")
-		// Other tags may have nothing to say in a short run.
+		// Other tags may log nothing in a short run.
 		return slices.Contains([]string{"", "all", "gc", "gc*", "class+load"}, tags) &&
 			slices.Contains([]string{"", "info", "debug", "trace"}, level)
 	}

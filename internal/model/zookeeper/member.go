@@ -16,8 +16,8 @@ type Member struct {
 	Files  FileSystem
 }
 
-// NewMember reads a spec. envIsWhole is false if spec.pod.env may lack entries, and launcher is nil if the
-// image's is not known.
+// NewMember reads a spec. envIsWhole is false if spec.pod.env may lack entries, and launcher is nil if the image's launcher
+// is not known.
 func NewMember(spec *v1beta1.ZookeeperClusterSpec, envIsWhole bool, launcher *images.Launcher) *Member {
 	env := Environment{spec.Pod.Env, envIsWhole, spec.Pod.Resources}
 	return &Member{
@@ -25,7 +25,7 @@ func NewMember(spec *v1beta1.ZookeeperClusterSpec, envIsWhole bool, launcher *im
 	}
 }
 
-// Lacks reports whether it is certain that neither zoo.cfg has a key, nor the JVM the property "zookeeper." + key.
+// Lacks reports whether it is certain that a key is set neither in zoo.cfg nor as the JVM property "zookeeper." + key.
 func (m *Member) Lacks(key string) bool {
 	_, inFile := m.Config.Value(key)
 	_, inJVM := m.JVM.Property("zookeeper." + key)

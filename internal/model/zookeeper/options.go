@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// StackSize reads the option as -Xss, if it is that.
+// StackSize returns the size of an -Xss option. ok is false for any other option.
 func (o Option) StackSize() (bytes int64, wellFormed, ok bool) {
 	text, ok := strings.CutPrefix(o.Text, "-Xss")
 	bytes, wellFormed = parseSize(text)
@@ -113,7 +113,7 @@ func (line CommandLine) MaxBuffer() (option Option, bytes int64, known bool) {
 	if bytes, err := strconv.ParseInt(option.Value(), 0, 32); err == nil {
 		return option, bytes, true
 	}
-	// Java takes a value that is no number for none.
+	// Java ignores a value that is not a number.
 	return option, byDefault, isSet || line.IsWhole()
 }
 

@@ -30,7 +30,7 @@ func (o Option) XX() (xx XX, ok bool) {
 		xx.Sign, rest = rest[0], rest[1:]
 	}
 	xx.Name = rest
-	// Some options that take a text allow a colon before it. It stays in the value, which is then no number.
+	// Some options allow a colon before a text value. The colon stays in the value, so the value is not read as a number.
 	if end := strings.IndexAny(rest, "=:"); end >= 0 {
 		xx.Name, xx.Value, xx.HasValue = rest[:end], strings.TrimPrefix(rest[end:], "="), true
 	}
@@ -45,14 +45,14 @@ var Collectors = strings.Fields(`UseSerialGC UseParallelGC UseG1GC UseZGC UseShe
 //go:embed xx.txt
 var xxTable string
 
-// Support is how one version of Java takes an -XX option.
+// Support describes how one version of Java accepts an -XX option.
 type Support struct {
 	Form Form
 	// Lock is one of Locks, for an option that must be unlocked first.
 	Lock string
 }
 
-// Locks are the kinds of option that the JVM takes only after another.
+// Locks are the kinds of option that the JVM accepts only after an option that unlocks them.
 var Locks = []string{"Experimental", "Diagnostic"}
 
 // Unlocks reports whether the option opens a lock for those after it.
@@ -61,7 +61,7 @@ func (o Option) Unlocks(lock string) bool { return o.Text == "-XX:+Unlock"+lock+
 // Form is how an option is written.
 type Form string
 
-// The forms, as the table spells them.
+// The forms, as the table spells them. The table also has "any", which accepts every spelling.
 const (
 	// Unlisted is for a name that none of the table's Javas has.
 	Unlisted Form = ""
@@ -104,7 +104,7 @@ var knownXX = sync.OnceValue(func() (table xxOptions) {
 	return table
 })
 
-// On returns how a Java takes the option. That Java must be one of a known image.
+// On returns how a Java version accepts the option. The version must be in a known image.
 func (xx XX) On(java int) Support {
 	table := knownXX()
 	if all, isListed := table.support[xx.Name]; isListed {

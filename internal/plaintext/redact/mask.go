@@ -51,7 +51,7 @@ func (m Mask) Entries(path fieldpath.Path, entries map[string]string) map[string
 	return masked
 }
 
-// key hides one in free text that has no value, since YAML makes such a key of the rest of an unquoted value with a comma.
+// key hides a key without a value in free text, since YAML turns the rest of an unquoted value with a comma into such a key.
 func (m Mask) key(path fieldpath.Path, isEmpty bool) string {
 	if isEmpty && IsFreeText(path.Parent()) {
 		return m.number(path.Last().Name, Hidden)

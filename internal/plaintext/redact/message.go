@@ -57,7 +57,7 @@ func replace(message, text, shown string) string {
 	if text == shown || len(text) < MinLength {
 		return message
 	}
-	// Only this many are looked at: a message has no room for more, and the text can be a megabyte.
+	// Only the start of the text is searched for: the message has no room for more, and the text can be a megabyte.
 	text = text[:min(len(text), max(len(message), recognisedBy))]
 	escaped := strconv.Quote(text)
 	for _, spelling := range []string{plaintext.Line(text), escaped[1 : len(escaped)-1]} {
@@ -69,8 +69,8 @@ func replace(message, text, shown string) string {
 const (
 	// A message may have clipped a long text, which is therefore found by this many bytes of its start.
 	recognisedBy = 32
-	// MinLength is that of the shortest text that is hidden. A shorter one is unlikely to be a password,
-	// and may be one of the message's own words.
+	// MinLength is the length of the shortest text that is hidden. A shorter text is unlikely to be a password, and may be
+	// one of the message's own words.
 	MinLength = 4
 	// A shorter text is hidden only where it is a whole word, since it may be part of another word by chance.
 	minInsideWord = 8
@@ -114,7 +114,7 @@ func UnparsedLine(line string) string {
 	return start + Hidden
 }
 
-// Parsers put what they read in quotes or after a colon. One quoted character is a sign that they expected.
+// Parsers put their input in quotes or after a colon. A single quoted character is one that the parser expected.
 var parserQuote = regexp.MustCompile("'.'|(?s:(?:['\"`]|: ).*)")
 
 // ParserError returns a parser's own words, up to where it starts to quote its input.

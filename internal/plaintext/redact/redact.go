@@ -1,5 +1,5 @@
 // Package redact decides how much of a spec's text a report, a warning, an Event or a log may show.
-// Free text can hold a password, so it is hidden whole. Of any other text, a part that looks like one is cut.
+// Free text can hold a password, so all of it is hidden. In other text, only a part that looks like a password is hidden.
 package redact
 
 import (
@@ -22,7 +22,7 @@ var freeTextFields = []string{
 // IsFreeText reports whether a user may write anything at or below a path.
 func IsFreeText(path fieldpath.Path) bool {
 	if path.Last().Name == "path" && path.HasField("httpGet") {
-		// Its query may have a token.
+		// The URL's query may contain a token.
 		return true
 	}
 	at := slices.IndexFunc(path, func(step fieldpath.Step) bool { return slices.Contains(freeTextFields, step.Name) })
@@ -103,7 +103,7 @@ func Key(path fieldpath.Path) string {
 	return cutAfter(path.Last().Name, keySeparators)
 }
 
-// Path prints a path, less any value that was typed into one of its keys.
+// Path prints a path, without any value that was typed into one of its keys.
 func Path(path fieldpath.Path) string {
 	shown := slices.Clone(path)
 	for i, step := range path {

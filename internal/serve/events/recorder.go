@@ -1,4 +1,4 @@
-// Package events writes the findings on a write as Events, for those whose tools show no warning.
+// Package events records the findings of a write as Events, for users whose tools show no warnings.
 package events
 
 import (
@@ -22,7 +22,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// The reasons of our Events, which "kubectl get events --field-selector" can pick.
+// The reasons of our Events, for use with "kubectl get events --field-selector".
 const (
 	reasonDenied        = "Denied"
 	reasonWouldBeDenied = "WouldBeDenied"
@@ -32,14 +32,14 @@ const (
 
 const (
 	component = "zookeeper-webhook"
-	// From ten Events of one reason on, the correlator folds them into one.
+	// The correlator combines ten or more Events with the same reason into one.
 	maxEventsPerWrite = 8
 	maxMessageLength  = 1000
-	// One namespace can have half of these.
+	// One namespace can fill half of the queue.
 	maxQueuedEvents = 1024
 )
 
-// Write is a create or an update that was no dry run.
+// Write is a create or an update that is not a dry run.
 type Write struct {
 	Namespace, Name string
 	// UID is empty for a create that was denied, or that is still in the mutating phase.
@@ -79,7 +79,7 @@ func NewRecorder(ctx context.Context, client *kube.Client) (*Recorder, error) {
 	return r, nil
 }
 
-// Record never waits. What finds no room is dropped, and counted.
+// Record never waits. If the queue is full, the Events are dropped and counted.
 func (r *Recorder) Record(w Write) {
 	const mayBePrefix = true
 	if len(apivalidation.NameIsDNSSubdomain(w.Name, mayBePrefix)) > 0 {
@@ -118,7 +118,8 @@ func (r *Recorder) enqueue(cluster corev1.ObjectReference, notes []note) {
 	}
 }
 
-// awaitUID waits for a new object's UID, by which "kubectl describe" finds Events. It fails if none is stored.
+// awaitUID waits for a new object's UID, which "kubectl describe" uses to find Events. It returns false if the object is
+// never stored.
 func (r *Recorder) awaitUID(cluster *corev1.ObjectReference) (mayExist bool) {
 	// These pauses add up to the longest that a write can take.
 	tries := wait.Backoff{Duration: 150 * time.Millisecond, Factor: 3, Steps: 7}
@@ -146,8 +147,7 @@ func (n note) event(cluster corev1.ObjectReference) *corev1.Event {
 	}
 }
 
-// notesOn gives the first finding of each rule, most serious first. Of a write that was denied, only the denials
-// matter.
+// notesOn returns the first finding of each rule, most serious first. For a denied write it returns only the denials.
 func notesOn(findings validation.Findings) (notes []note) {
 	if findings.Denied() {
 		findings = findings.Denials()

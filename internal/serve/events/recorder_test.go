@@ -29,7 +29,7 @@ func TestNotes(t *testing.T) {
 	for i := range 30 {
 		many = append(many, finding(fmt.Sprint("rule-", i), validation.Warn, ""))
 	}
-	lifted := validation.Findings{
+	downgraded := validation.Findings{
 		finding("a", validation.Warn, validation.DowngradedByWarnOnly), finding("b", validation.Warn, validation.DowngradedByNamespace),
 		finding("c", validation.Warn, validation.DowngradedByAnnotation), many[0], many[0],
 	}
@@ -38,8 +38,8 @@ func TestNotes(t *testing.T) {
 		reasons    []string
 		lastEnding string
 	}{
-		{lifted, []string{"WouldBeDenied", "Exempted", "Exempted", "Warned"}, "[rule-0]"},
-		{append(validation.Findings{finding("d", validation.Deny, "")}, lifted...), []string{"Denied"}, "[d]"},
+		{downgraded, []string{"WouldBeDenied", "Exempted", "Exempted", "Warned"}, "[rule-0]"},
+		{append(validation.Findings{finding("d", validation.Deny, "")}, downgraded...), []string{"Denied"}, "[d]"},
 		{many, slices.Repeat([]string{"Warned"}, 9), `22 more rules have findings: "webhook check" lists them all [more-findings]`},
 	} {
 		var reasons []string
@@ -53,16 +53,16 @@ func TestNotes(t *testing.T) {
 	}
 }
 
-// silence is an API server that never answers.
-type silence struct{}
+// hangingServer is an API server that never answers.
+type hangingServer struct{}
 
-func (silence) RoundTrip(r *http.Request) (*http.Response, error) {
+func (hangingServer) RoundTrip(r *http.Request) (*http.Response, error) {
 	<-r.Context().Done()
 	return nil, r.Context().Err()
 }
 
-func TestASilentAPIServerHoldsUpNoWriteAndPilesUpNoGoroutines(t *testing.T) {
-	client, err := kube.NewClient(&rest.Config{Host: "http://127.0.0.1", Transport: silence{}}, "")
+func TestAHangingAPIServerDelaysNoWriteAndLeaksNoGoroutines(t *testing.T) {
+	client, err := kube.NewClient(&rest.Config{Host: "http://127.0.0.1", Transport: hangingServer{}}, "")
 	if err != nil {
 		t.Fatal(err)
 	}

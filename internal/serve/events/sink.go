@@ -30,8 +30,8 @@ const (
 	writeFailed = "write-failed"
 )
 
-// sink writes Events, one at a time. client-go's own recorder would not do: it has one queue for all
-// namespaces, and drops from it uncounted. Its correlator counts repeats and limits each cluster's rate.
+// sink writes Events, one at a time. client-go's recorder is not used, because it has one queue for all namespaces and does
+// not count what it drops. client-go's correlator counts repeats and limits each cluster's rate.
 type sink struct {
 	running    context.Context
 	client     coreclient.EventsGetter
@@ -93,7 +93,7 @@ func (s *sink) write(event *corev1.Event) {
 		err = s.send(correlated)
 	}
 	if apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-		// A namespace that is going needs no Event.
+		// A namespace that is being deleted needs no Event.
 		return
 	}
 	if err != nil {
@@ -103,7 +103,7 @@ func (s *sink) write(event *corev1.Event) {
 	s.log.Record(s.running, err)
 }
 
-// send raises the count of an earlier Event, and creates one if there is none or that has expired.
+// send increases the count of an earlier Event. If there is none, or it has expired, send creates an Event.
 func (s *sink) send(correlated *record.EventCorrelateResult) (err error) {
 	event, events := correlated.Event, s.client.Events(correlated.Event.Namespace)
 	var stored *corev1.Event

@@ -1,5 +1,5 @@
-// Package incluster runs the webhook behind a Service, as config/webhook installs it: with its certificate, and upkeep
-// of the CRD.
+// Package incluster runs the webhook behind a Service, as config/webhook installs it. The package also keeps the certificate
+// and the CRD up to date.
 package incluster
 
 import (
@@ -26,7 +26,7 @@ type Options struct {
 	// CertDir holds the certificate. If it is empty, the CA is self-managed.
 	CertDir string
 	CA      certs.Options
-	// ManageCRD adds v2alpha1 to the CRD. InjectCRD only keeps the caBundle of one that has it.
+	// ManageCRD adds v2alpha1 to the CRD. InjectCRD only updates the caBundle of a CRD that has v2alpha1 already.
 	ManageCRD, InjectCRD bool
 }
 
@@ -57,7 +57,7 @@ func Serve(ctx context.Context, client *kube.Client, hooks *serve.Hooks, options
 	return err
 }
 
-// keeper returns nil if the CRD needs none. The self-managed CA does its own injecting.
+// keeper returns nil if the CRD needs no Keeper. A self-managed CA injects its own caBundle.
 func (o Options) keeper(client *kube.Client, source certificates) *crd.Keeper {
 	install := o.Install
 	install.Bundle = source.bundle
@@ -77,7 +77,7 @@ func (o Options) keeper(client *kube.Client, source certificates) *crd.Keeper {
 	}
 }
 
-// checkCRD refuses, before anything is written, missing rights and a CRD that cannot get a second version.
+// checkCRD fails, before anything is written, if a permission is missing or the CRD cannot get a second version.
 func (o Options) checkCRD(ctx context.Context, client *kube.Client) error {
 	if err := client.Require(ctx, rbacRemedy, crd.KeeperPermission()); err != nil {
 		return err
@@ -132,7 +132,7 @@ func (o Options) selfManaged(ctx context.Context, client *kube.Client) (certific
 	if err != nil {
 		return certificates{}, err
 	}
-	// The source keeps a caBundle current once it is there.
+	// The Keeper writes only the first caBundle. The source updates it from then on.
 	firstBundle := func(current []byte) ([]byte, error) {
 		if len(current) > 0 {
 			return current, nil

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// configurationName names both webhook configurations. An install from config/webhook has another.
+	// configurationName names both webhook configurations. An install from config/webhook uses another name.
 	configurationName = "zookeeper-webhook-local"
 	hookSuffix        = ".local.webhook." + api.Group
 
@@ -52,8 +52,8 @@ type configurations struct {
 	validating *registrationv1.ValidatingWebhookConfiguration
 }
 
-// newConfigurations mirrors config/webhook, and a test compares the two. Here every entry fails open, so that a killed
-// run blocks nobody. Controllers therefore need no entry of their own.
+// newConfigurations mirrors config/webhook, and a test compares the two. Here every webhook fails open, so that a killed
+// process blocks nobody. Controllers therefore need no separate webhook.
 func newConfigurations(url string, bundle []byte, writesEvents bool) configurations {
 	sideEffects := registrationv1.SideEffectClassNone
 	if writesEvents {

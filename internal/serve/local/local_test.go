@@ -101,7 +101,7 @@ func TestAnInstallsConversionIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestStoredV2alpha1StaysOnLeaving(t *testing.T) {
+func TestStoredV2alpha1StaysAfterUnregistering(t *testing.T) {
 	store := &kubetest.Store{CRD: kubetest.CRD()}
 	r := registration{client: store.Client(), caBundle: []byte("ours"), manageCRD: true}
 	if err := r.addV2alpha1(t.Context(), store.CRD); err != nil {

@@ -40,8 +40,8 @@ func (r *registration) trialIsInForce(ctx context.Context) error {
 	return r.reachesBothHooks(ctx, probeLabels())
 }
 
-// trialIsReplaced returns nil once the API server uses the real configurations, which shows when an unlabelled probe
-// arrives. In a namespace that has opted out, it shows when a labelled probe no longer arrives.
+// trialIsReplaced returns nil once the API server uses the real configurations. The sign is that an unlabelled probe arrives
+// or, in a namespace that has opted out, that a labelled probe no longer arrives.
 func (r *registration) trialIsReplaced(ctx context.Context) error {
 	pending := r.reachesBothHooks(ctx, nil)
 	if pending == nil {

@@ -21,7 +21,7 @@ import (
 //go:embed protection.yaml
 var protectionManifests string
 
-// protection is what refuses a deletion.
+// protection holds the policies that deny a deletion.
 type protection struct {
 	policies []*registrationv1.ValidatingAdmissionPolicy
 	bindings []*registrationv1.ValidatingAdmissionPolicyBinding
@@ -42,7 +42,7 @@ func newProtection() (p *protection, err error) {
 	return p, err
 }
 
-// permittedProtection returns nil if the user may not install it, since the webhook is of use without it.
+// permittedProtection returns nil if the user may not install the policies, since the webhook is useful without them.
 func permittedProtection(ctx context.Context, client *kube.Client) (*protection, error) {
 	p, err := newProtection()
 	if err != nil {
@@ -68,7 +68,7 @@ func (p *protection) install(ctx context.Context, client *kube.Client) (err erro
 	return nil
 }
 
-// remove tries every object, whatever becomes of the others.
+// remove tries to delete every object, even after a failure.
 func (p *protection) remove(ctx context.Context, client *kube.Client) (err error) {
 	for _, policy := range p.policies {
 		deleted := client.Admission.ValidatingAdmissionPolicies().Delete(ctx, policy.Name, metav1.DeleteOptions{})

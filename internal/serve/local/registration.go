@@ -19,14 +19,14 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
 )
 
-const leaveTimeout = 30 * time.Second
+const unregisterTimeout = 30 * time.Second
 
-// registration is one run's entry in the webhook configurations, and in the CRD.
+// registration is what one run adds to the webhook configurations and to the CRD.
 type registration struct {
 	client *kube.Client
 	// url is where the API server finds the hooks, without a final slash.
 	url string
-	// caBundle also tells this run's entries from another's.
+	// caBundle also distinguishes this run's webhooks from those of another run.
 	caBundle                []byte
 	manageCRD, writesEvents bool
 	arrivals                func() arrivals
@@ -44,7 +44,7 @@ func (r *registration) ready() error {
 	return nil
 }
 
-// check refuses, before anything is written, what cannot work.
+// check fails, before anything is written, if the registration cannot work.
 func (r *registration) check(ctx context.Context) error {
 	definition, err := r.client.CRD(ctx, api.CRDName)
 	if err != nil {
@@ -69,18 +69,18 @@ func (r *registration) check(ctx context.Context) error {
 
 // run registers the webhook, which must be serving, and unregisters it when ctx ends or a step fails.
 func (r *registration) run(ctx context.Context) error {
-	stayErr := r.stay(ctx)
+	runErr := r.keepRegistered(ctx)
 	if ctx.Err() != nil {
-		stayErr = nil
+		runErr = nil
 	}
-	// Leaving must work after the context has ended.
-	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
+	// Unregistering must work after the context has ended.
+	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), unregisterTimeout)
 	defer cancel()
-	leaveErr := r.leave(leaving)
-	return errors.Join(stayErr, leaveErr)
+	unregisterErr := r.unregister(cleanup)
+	return errors.Join(runErr, unregisterErr)
 }
 
-func (r *registration) stay(ctx context.Context) error {
+func (r *registration) keepRegistered(ctx context.Context) error {
 	// Register for probes only at first, so that no real write depends on a webhook that cannot be reached.
 	trial := newConfigurations(r.url, r.caBundle, r.writesEvents)
 	trial.narrowToProbe()

@@ -22,7 +22,7 @@ import (
 // Options are the settings of "serve --local".
 type Options struct {
 	Server serve.Options
-	// URL is how the API server reaches this process. If it is empty, that is where the server listens.
+	// URL is how the API server reaches this process. The default is the address on which the server listens.
 	URL       string
 	ManageCRD bool
 	// DeletionProtection also installs the policy that enforces the label protect.
@@ -64,7 +64,7 @@ func Serve(ctx context.Context, client *kube.Client, hooks *serve.Hooks, options
 	options.Server.AlsoReady = r.ready
 	https := serve.New(hooks, options.Server)
 
-	// The server outlives the registration, so that no request finds it gone.
+	// The server stops after the webhook is unregistered, so that no request fails.
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopServing()
 	group, ctx := errgroup.WithContext(ctx)
@@ -90,7 +90,7 @@ func awaitListening(ctx context.Context, https *serve.Server) bool {
 func (o Options) address() (*url.URL, error) {
 	if o.URL == "" {
 		if o.Server.Host == "" || net.ParseIP(o.Server.Host).IsUnspecified() {
-			return nil, errors.New("--host names every address, so add --url with the one by which the API server reaches this machine")
+			return nil, errors.New("--host listens on all addresses, so set --url to the address at which the API server reaches this machine")
 		}
 		return &url.URL{Scheme: "https", Host: o.listenAddress()}, nil
 	}

@@ -34,13 +34,13 @@ type Server struct {
 	Namespaces []string
 	// Cluster is a YAML fragment.
 	Cluster string
-	// Members returns them as they are after a namespace's pods have been listed so many times.
+	// Members returns the members' state after a namespace's pods have been listed this many times.
 	Members func(lists int) ensembletest.Members
-	// Misbehave, if set, answers in the place of the member zk-0, and reports whether it has.
+	// Misbehave, if set, may answer instead of the member zk-0, and reports whether it did.
 	Misbehave func(ctx context.Context, command ensemble.Command, to io.Writer) (bool, error)
 	// Delay is how long a connection stays open after its answer.
 	Delay time.Duration
-	// Forbidden is the end of a path that the user has no right to, such as "/portforward".
+	// Forbidden is the end of a path for which the user has no permission, such as "/portforward".
 	Forbidden string
 	// Fails, if set, picks the requests that get a 500, by the last part of their path.
 	Fails func(resource string) bool
@@ -48,7 +48,7 @@ type Server struct {
 	mutex sync.Mutex
 	seen  Seen
 	lists map[string]int
-	// tunnels counts the open ones, and connections those to each pod.
+	// tunnels counts the open tunnels, and connections counts the open connections to each pod.
 	tunnels     int
 	connections map[string]int
 }
@@ -165,7 +165,7 @@ func (s *Server) member(namespace, pod string) (found *ensembletest.Member) {
 	return found
 }
 
-// forward speaks only SPDY, as an API server before Kubernetes 1.31 does.
+// forward supports only SPDY, like an API server before Kubernetes 1.31.
 func (s *Server) forward(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost {
 		w.WriteHeader(http.StatusBadRequest)

@@ -38,10 +38,10 @@ type Member struct {
 	Log string
 }
 
-// Members has them by ordinal.
+// Members is indexed by ordinal.
 type Members []*Member
 
-// Sound returns an ensemble that has run for an hour, each member on a node of its own. The last one leads.
+// Sound returns a healthy ensemble that has run for an hour, each member on its own node. The last member is the leader.
 func Sound(size int) (members Members) {
 	var voters []int
 	for ordinal := range size {
@@ -105,7 +105,7 @@ func (m *Member) Killed(restarts int32, reason string, ago time.Duration) *Membe
 	return m
 }
 
-// Answer returns what the member says. One whose role is Unknown says nothing.
+// Answer returns the member's reply to a command. A member whose role is Unknown replies with nothing.
 func (m *Member) Answer(command ensemble.Command) string {
 	answer, err := recorded.ReadFile("recorded/" + string(command) + ".txt")
 	switch {
@@ -137,7 +137,7 @@ type Samples []Members
 
 // Ask implements ensemble.Source.
 func (all Samples) Ask(context.Context, ensemble.Target) *ensemble.Ensemble {
-	var looks []*ensemble.Ensemble
+	var samples []*ensemble.Ensemble
 	for i, members := range all {
 		var asked []*ensemble.Member
 		for ordinal, m := range members {
@@ -145,9 +145,9 @@ func (all Samples) Ask(context.Context, ensemble.Target) *ensemble.Ensemble {
 				asked = append(asked, m.asked(ordinal))
 			}
 		}
-		looks = append(looks, ensemble.New("zk", time.Now().Add(time.Duration(i)*time.Second), asked))
+		samples = append(samples, ensemble.New("zk", time.Now().Add(time.Duration(i)*time.Second), asked))
 	}
-	return ensemble.Best(looks)
+	return ensemble.Best(samples)
 }
 
 func (m *Member) asked(ordinal int) *ensemble.Member {

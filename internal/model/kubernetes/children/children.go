@@ -1,5 +1,5 @@
 // Package children runs Kubernetes' own validators on what the operator would create
-// for a cluster, and traces each complaint back to the user's field.
+// for a cluster, and traces each error and warning back to the user's field.
 package children
 
 import (
@@ -26,7 +26,7 @@ type Problem struct {
 	Type  field.ErrorType
 	// Value is the offending scalar, if Kubernetes names one.
 	Value string
-	// Remedy is set where ours is better than what Kubernetes says.
+	// Remedy is set if Kubernetes' own message does not explain the fix.
 	Detail, Remedy phrase.Phrase
 }
 
@@ -87,13 +87,13 @@ var olderRelease atomic.Pointer[version.Version]
 // OlderRelease returns the release that Emulate was asked for, if that is before OldestKubernetes, and else nil.
 func OlderRelease() *version.Version { return olderRelease.Load() }
 
-// Release returns the one that Emulate was given, or the newest that this build has if that is later.
+// Release returns the release that Emulate was given, but at most the newest that this build has.
 func Release() *version.Version {
 	return cmp.Or(olderRelease.Load(), utilfeature.DefaultMutableFeatureGate.EmulationVersion())
 }
 
-// Emulate makes the whole process judge by one release's rules, or by those of the
-// nearest release in range. It returns a note if it had to take another release.
+// Emulate makes the whole process validate with the rules of one Kubernetes release, or of the nearest supported release. It
+// returns a note if it had to use another release.
 func Emulate(release string) (note string, err error) {
 	parsed, err := version.ParseGeneric(release)
 	if err != nil {
@@ -110,7 +110,7 @@ func Emulate(release string) (note string, err error) {
 		used = NewestKubernetes
 	}
 	if used != wanted {
-		note = fmt.Sprintf("judging by the rules of Kubernetes %s, the nearest to %s that this build has", used, wanted)
+		note = fmt.Sprintf("validating with the rules of Kubernetes %s, the nearest to %s that this build has", used, wanted)
 	}
 	return note, utilfeature.DefaultMutableFeatureGate.SetEmulationVersion(used)
 }

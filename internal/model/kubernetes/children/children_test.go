@@ -45,7 +45,7 @@ func TestOnlyFaultsBeforeTheServicesKeepPodsAway(t *testing.T) {
 	}
 }
 
-func TestFaultsPastTheLimitAreOwnedUpTo(t *testing.T) {
+func TestErrorsPastTheLimitAreCounted(t *testing.T) {
 	variables := fixtures.Repeated(1500, "{name: =}")
 	problems := Validate(render(t, "spec: {containers: ["+fixtures.Repeated(3, "{name: c%d, image: a, env: ["+variables+"]}")+"]}"))
 	if len(problems.Errors) != maxTraced || problems.Untraced == 0 {

@@ -36,7 +36,7 @@ func (l *locator) locate(path fieldpath.Path, value, format string) []fieldpath.
 	}
 	target, steps := fieldpath.Reach(reflect.ValueOf(l.cluster), path)
 	here := path[:steps]
-	// Requests are compared with limits as a whole, and equal amounts say nothing.
+	// Requests are compared with limits as a whole, so an equal amount does not identify the field.
 	isRequests := here.Last().Name == "requests" && here.Parent().Last().Name == "resources"
 	if value == "" || isRequests || target.Kind() == reflect.String {
 		return only(here)

@@ -119,15 +119,15 @@ func (o serviceOrigin) of(p *Problem) []fieldpath.Path {
 	})(p)
 }
 
-// port blames the entry that the user wrote, also where the clash shows on a default.
+// port returns the entry that the user wrote, even if Kubernetes reports the conflict on a default port.
 func (o serviceOrigin) port(p *Problem, index int) fieldpath.Path {
 	ports, entries := o.service.Spec.Ports, o.cluster.Spec.Ports
-	blamed := o.entry(ports[index])
+	reported := o.entry(ports[index])
 	if p.Type == field.ErrorTypeDuplicate {
 		first := slices.IndexFunc(ports, func(port corev1.ServicePort) bool { return port.Port == ports[index].Port })
 		other := o.entry(ports[first])
-		if isDefaultPort(entries[blamed]) {
-			blamed, other = other, blamed
+		if isDefaultPort(entries[reported]) {
+			reported, other = other, reported
 		}
 		p.Value = strconv.Itoa(int(ports[index].Port))
 		byDefault := ""
@@ -137,7 +137,7 @@ func (o serviceOrigin) port(p *Problem, index int) fieldpath.Path {
 		p.Detail = phrase.Of("the port %s has this number too%s", redact.Quote(entries[other].Name), byDefault)
 		p.Remedy = phrase.Of("give each of the five named ports its own")
 	}
-	return portsField.Index(blamed).Child("containerPort")
+	return portsField.Index(reported).Child("containerPort")
 }
 
 // Of several entries with one name, the operator takes the last.

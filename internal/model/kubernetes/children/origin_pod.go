@@ -140,7 +140,7 @@ func (o podOrigin) ofVolume(p *Problem, index int, rest fieldpath.Path) []fieldp
 	return only(unknownField)
 }
 
-// Kubernetes blames hostNetwork, which a ZookeeperCluster cannot set.
+// Kubernetes reports the error at hostNetwork, which a ZookeeperCluster cannot set.
 func (o podOrigin) ofHostProcess(p *Problem) (fields []fieldpath.Path) {
 	if p.Field.Last().Name != "hostNetwork" {
 		return nil

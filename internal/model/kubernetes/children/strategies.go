@@ -37,9 +37,8 @@ type answer struct {
 	warnings []string
 }
 
-// create runs a registry's strategy as the API server does. It leaves out the
-// declarative pass, which costs as much again and only repeats these checks for
-// the fields that the operator can set. The differential test holds that true.
+// create runs a registry's strategy as the API server does. It skips declarative validation, which doubles the cost and only
+// repeats these checks for the fields that the operator can set. The differential test verifies this.
 func create(strategy rest.RESTCreateStrategy, object runtime.Object) field.ErrorList {
 	strategy.PrepareForCreate(context.Background(), object)
 	return strategy.Validate(context.Background(), object)

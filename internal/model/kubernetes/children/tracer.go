@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/pravega/zookeeper-operator/api/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -29,7 +28,7 @@ type tracer struct {
 	Problems
 	locator
 	errorsTraced, warningsTraced int
-	// refusedIn holds the first child that was refused over each field.
+	// refusedIn holds, for each field, the first child that was refused because of the field.
 	refusedIn map[string]string
 	seen      map[problemKey]bool
 }
@@ -101,29 +100,21 @@ func (t *tracer) addError(problem Problem, format string) {
 	}
 }
 
-// nameProblem replaces Kubernetes' errors about a bad name. There are a dozen, and none says what a good name is.
+// nameProblem replaces Kubernetes' dozen errors about a bad name with the first requirement that the name breaks.
 func (t *tracer) nameProblem() Problem {
-	return Problem{
-		Child: "the cluster's Services or pods", Field: nameField, Type: field.ErrorTypeInvalid, Value: t.cluster.Name,
-		Remedy: nameRemedy(t.cluster.Name),
-	}
-}
-
-// nameRemedy names the first requirement that a refused name breaks.
-func nameRemedy(name string) phrase.Phrase {
-	const maxLength = 50
+	const maxName = 50
+	name := t.cluster.Name
+	remedy := phrase.Of("use only lower-case letters, digits and hyphens, as in the name of a Service")
 	switch {
-	case len(name) > maxLength:
-		return phrase.Of(`use at most %d characters, because the operator appends "-admin-server" to name a Service`, maxLength).
-			OrInSolrCloud(`use at most 30 characters, because the operators append "-solrcloud-zookeeper-admin-server" to name a Service`)
 	case strings.Contains(name, "."):
-		return phrase.Of("remove the dots, because the name of a Service cannot have any")
-	case name != strings.ToLower(name):
-		return phrase.Of("write the name in lower case")
-	case name != "" && unicode.IsDigit(rune(name[0])):
-		return phrase.Of("start the name with a letter, as this Kubernetes release requires of a Service")
+		remedy = phrase.Of("remove the dots, because the name of a Service cannot have one")
+	case len(name) > maxName:
+		remedy = phrase.Of(`use at most %d characters, because the operator appends "-admin-server" to name a Service`, maxName).
+			OrInSolrCloud(`use at most 30 characters, because the operators append "-solrcloud-zookeeper-admin-server" to name a Service`)
+	case strings.IndexAny(name, "0123456789") == 0:
+		remedy = phrase.Of("start with a letter, because this Kubernetes release requires that in the name of a Service")
 	}
-	return phrase.Of("use only lower-case letters and digits, with hyphens between them")
+	return Problem{Child: "the cluster's Services or pods", Field: nameField, Type: field.ErrorTypeInvalid, Value: name, Remedy: remedy}
 }
 
 // Pairs of ports are the only warnings that name a second place.

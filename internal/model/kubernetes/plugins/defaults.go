@@ -130,7 +130,7 @@ func CountBindable(pvcs []*corev1.PersistentVolumeClaim, snapshot *state.Snapsho
 			count++
 			continue
 		}
-		// It fails on a malformed selector, over which the PVC is refused anyway.
+		// The only error is a malformed selector, for which the PVC is refused anyway.
 		volume, _ := storagehelpers.FindMatchingVolume(pvc, volumes, nil, taken, false, true)
 		if volume != nil {
 			taken[volume.Name] = volume

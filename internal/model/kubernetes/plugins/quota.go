@@ -20,7 +20,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 )
 
-// Ledger follows a namespace's quotas while objects of one kind come and go.
+// Ledger tracks a namespace's quotas while objects of one kind are created and deleted.
 type Ledger struct {
 	kind      *state.Kind
 	evaluator quota.Evaluator
@@ -44,7 +44,7 @@ func NewLedger(kind *state.Kind, snapshot *state.Snapshot, knowsOwn bool) *Ledge
 		}
 		if knowsOwn {
 			if len(quota.Mask(stored.Status.Used, counted)) < len(counted) {
-				q.Status.Used = quota.Add(q.Status.Used, l.usageInSight(&q, snapshot))
+				q.Status.Used = quota.Add(q.Status.Used, l.usageInSnapshot(&q, snapshot))
 			}
 			maps.Copy(q.Status.Used, stored.Status.Used)
 		}
@@ -68,7 +68,7 @@ func evaluatorOf(kind *state.Kind) quota.Evaluator {
 	}
 }
 
-func (l *Ledger) usageInSight(q *corev1.ResourceQuota, snapshot *state.Snapshot) (total corev1.ResourceList) {
+func (l *Ledger) usageInSnapshot(q *corev1.ResourceQuota, snapshot *state.Snapshot) (total corev1.ResourceList) {
 	for _, object := range snapshot.Sets[l.kind].Objects {
 		total = quota.Add(total, l.usage(q, object.(runtime.Object)))
 	}
@@ -79,7 +79,7 @@ func (l *Ledger) usage(q *corev1.ResourceQuota, object runtime.Object) corev1.Re
 	if matches, err := l.evaluator.Matches(q, object); err != nil || !matches {
 		return nil
 	}
-	// It fails only on an object of another kind.
+	// Usage fails only on an object of another kind.
 	usage, _ := l.evaluator.Usage(object)
 	return quota.Mask(usage, quota.ResourceNames(q.Status.Hard))
 }
@@ -101,7 +101,7 @@ type Refusal struct {
 	Containers []string
 }
 
-// The plugin has only text for its reasons.
+// The plugin gives its reasons only as text.
 var (
 	exceeded = regexp.MustCompile(`exceeded quota: (\S+), requested: ([^=]+)=([^,]+).*, used: [^=]+=([^,]+).*, limited: [^=]+=([^,]+)`)
 	lacking  = regexp.MustCompile(`failed quota: (\S+): must specify (\S+) for: ([^;]+)`)

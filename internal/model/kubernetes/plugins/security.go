@@ -30,8 +30,8 @@ func securityEvaluator() policy.Evaluator {
 // SecurityLevel is what Pod Security enforces in a namespace.
 type SecurityLevel struct{ psa.LevelVersion }
 
-// SecurityLevelOf reads a namespace's labels. ok is false if they enforce nothing: the API server's own default shows
-// in no object.
+// SecurityLevelOf reads a namespace's labels. ok is false if the labels enforce nothing. The API server's own default level
+// cannot be read from any object.
 func SecurityLevelOf(namespace *corev1.Namespace) (level SecurityLevel, ok bool) {
 	open := psa.LevelVersion{Level: psa.LevelPrivileged, Version: psa.LatestVersion()}
 	// A malformed label yields the strictest level, and the API server enforces that too.
@@ -52,8 +52,8 @@ func (l SecurityLevel) Violations(pod *corev1.Pod) (violations []Violation) {
 	return violations
 }
 
-// IsSafeSysctl reports whether a kubelet of some release allows a sysctl by default. The baseline level has the same
-// list, and unlike the kubelet's code it keeps that of each release.
+// IsSafeSysctl reports whether a kubelet of some release allows a sysctl by default. Pod Security's baseline level has the
+// same list and, unlike the kubelet's code, keeps the list of every release.
 func IsSafeSysctl(name string, release *version.Version) bool {
 	pod := &corev1.PodSpec{SecurityContext: &corev1.PodSecurityContext{Sysctls: []corev1.Sysctl{{Name: name}}}}
 	wanted := psa.MajorMinorVersion(int(release.Major()), int(release.Minor()))

@@ -44,7 +44,7 @@ func validatorOf(policy *definition) validating.Validator {
 	return validator
 }
 
-// compile builds the API server's validator from its parts, less the audit annotations, which refuse nothing.
+// compile builds the API server's validator from its parts, without the audit annotations, which deny nothing.
 func compile(policy *definition) validating.Validator {
 	spec := &policy.Spec
 	compiler, err := cel.NewCompositedCompiler(baseEnvironment())
@@ -76,20 +76,19 @@ func compile(policy *definition) validating.Validator {
 
 var variableUse = regexp.MustCompile(`\bvariables\.(\w+)`)
 
-// dependsOn reports whether an expression of a policy looks at an input: itself, through a variable, or in a match
-// condition.
+// dependsOn reports whether an expression of a policy reads an input: directly, through a variable, or in a match condition.
 func dependsOn(policy *definition, expression string, input *regexp.Regexp) bool {
 	tainted := map[string]bool{}
-	looks := func(expression string) bool {
+	reads := func(expression string) bool {
 		uses := variableUse.FindAllStringSubmatch(expression, -1)
 		return input.MatchString(expression) || slices.ContainsFunc(uses, func(use []string) bool { return tainted[use[1]] })
 	}
 	// A variable can use only those before it.
 	for _, variable := range policy.Spec.Variables {
-		tainted[variable.Name] = looks(variable.Expression)
+		tainted[variable.Name] = reads(variable.Expression)
 	}
-	return looks(expression) ||
+	return reads(expression) ||
 		slices.ContainsFunc(policy.Spec.MatchConditions, func(c admissionregistrationv1.MatchCondition) bool {
-			return looks(c.Expression)
+			return reads(c.Expression)
 		})
 }

@@ -111,7 +111,7 @@ func (e *evaluation) paramsOf(policy *definition, ref *admissionregistrationv1.P
 type Sender int
 
 const (
-	// Anyone is whoever applies the manifest. Nothing is known of them.
+	// Anyone is the unknown user who applies the manifest.
 	Anyone Sender = iota
 	// Operator has a ServiceAccount whose name and namespace are its installer's choice.
 	Operator

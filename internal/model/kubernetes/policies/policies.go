@@ -1,5 +1,5 @@
 // Package policies applies ValidatingAdmissionPolicies with the API server's own matcher and CEL validator.
-// A verdict that rests on something unknown, such as who sends a manifest, is left out.
+// A verdict that depends on something unknown, such as who sends a manifest, is left out.
 package policies
 
 import (
@@ -49,7 +49,7 @@ type evaluation struct {
 	namespace namespace
 }
 
-// Evaluate returns what the snapshot's policies, which it must have, say against a request.
+// Evaluate returns the validations that a request fails. The snapshot must include the policies.
 func Evaluate(snapshot *state.Snapshot, request Request) (objections []Objection) {
 	e := &evaluation{request, snapshot.Policies, namespaceOf(snapshot, request.Forms[0].Object.GetNamespace())}
 	for _, policy := range e.policies.Definitions {

@@ -17,46 +17,46 @@ import (
 
 const (
 	// Beyond this many series, further namespaces share one label value, which is not a valid namespace name.
-	maxLiftedSeries = 2000
-	otherNamespaces = "_other"
+	maxDowngradeSeries = 2000
+	otherNamespaces    = "_other"
 
 	// The API server allows this long for one write, including its retries.
 	maxWrite        = 34 * time.Second
 	maxRecentWrites = 1024
 )
 
-// liftedDenials logs and counts the writes that were admitted only because a denial was lifted, once for each rule.
-type liftedDenials struct {
+// downgrades logs and counts the writes that were allowed only because a denial was downgraded, once for each rule.
+type downgrades struct {
 	total *prometheus.CounterVec
 
 	mutex  sync.Mutex
-	series sets.Set[liftedSeries]
+	series sets.Set[downgradeSeries]
 	recent *cache.LRUExpireCache
 }
 
-type liftedSeries struct {
+type downgradeSeries struct {
 	namespace, rule string
 	by              validation.Downgrade
 }
 
-func newLiftedDenials() *liftedDenials {
-	return &liftedDenials{
-		// Prometheus would rename a label "namespace", which it gives to the pod's own.
+func newDowngrades() *downgrades {
+	return &downgrades{
+		// The label is not "namespace", because Prometheus uses that name for the pod's own namespace.
 		total: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: metricPrefix + "would_deny_total",
-			Help: "Writes that a rule would have denied, by what lifted the denial. No dry run counts.",
+			Help: "Writes that a rule would have denied, by what downgraded the denial. Dry runs are not counted.",
 		}, []string{"resource_namespace", "rule", "lifted_by"}),
-		series: sets.New[liftedSeries](),
+		series: sets.New[downgradeSeries](),
 		recent: cache.NewLRUExpireCache(maxRecentWrites),
 	}
 }
 
-func (l *liftedDenials) report(review *admissionReview, findings validation.Findings) {
+func (d *downgrades) report(review *admissionReview, findings validation.Findings) {
 	for _, f := range findings.OnePerRule() {
-		if f.DowngradedBy == "" || l.isRepeat(review, f.Rule) {
+		if f.DowngradedBy == "" || d.isRepeat(review, f.Rule) {
 			continue
 		}
-		l.count(liftedSeries{review.object.Namespace(), f.Rule.ID, f.DowngradedBy})
+		d.count(downgradeSeries{review.object.Namespace(), f.Rule.ID, f.DowngradedBy})
 		slog.Info("would be denied", "uid", review.uid, "user", review.user,
 			"operation", review.operation, "kind", review.objectKind,
 			"namespace", review.object.Namespace(), "name", review.name(),
@@ -64,34 +64,34 @@ func (l *liftedDenials) report(review *admissionReview, findings validation.Find
 	}
 }
 
-func (l *liftedDenials) count(s liftedSeries) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if !l.series.Has(s) && (len(l.series) >= maxLiftedSeries || len(kubevalidation.IsDNS1123Label(s.namespace)) > 0) {
+func (d *downgrades) count(s downgradeSeries) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if !d.series.Has(s) && (len(d.series) >= maxDowngradeSeries || len(kubevalidation.IsDNS1123Label(s.namespace)) > 0) {
 		s.namespace = otherNamespaces
 	}
-	l.series.Insert(s)
-	l.total.WithLabelValues(s.namespace, s.rule, string(s.by)).Inc()
+	d.series.Insert(s)
+	d.total.WithLabelValues(s.namespace, s.rule, string(s.by)).Inc()
 }
 
-// isRepeat spots a write that is reviewed again: in a reinvocation, in the other phase, or after a conflict. Each call
-// has a request UID of its own, so an update is known by the generation that it replaces, and a create by its name.
-func (l *liftedDenials) isRepeat(review *admissionReview, rule *validation.Rule) bool {
+// isRepeat detects a write that is reviewed again: in a reinvocation, in the other phase, or after a conflict. Each call has
+// its own request UID, so an update is identified by the generation that it replaces, and a create by its name.
+func (d *downgrades) isRepeat(review *admissionReview, rule *validation.Rule) bool {
 	type write struct{ namespace, name, uid, generation, rule string }
 	key := write{namespace: review.object.Namespace(), name: review.object.Name(), rule: rule.ID}
 	if review.old != nil {
 		key.uid, key.generation = rawjson.String(review.old.Metadata.Get("uid")), string(review.old.Metadata.Get("generation"))
 	}
-	// A create is validated once, so only the rules of the mutating phase can meet it again.
+	// A create is validated once, so only the rules of the mutating phase can see it again.
 	canRepeat := key.generation != "" || rule.AsSent
 	if !canRepeat || key.name == "" || len(key.namespace)+len(key.name)+len(key.uid)+len(key.generation) > maxReason {
 		return false
 	}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if _, seen := l.recent.Get(key); seen {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if _, seen := d.recent.Get(key); seen {
 		return true
 	}
-	l.recent.Add(key, struct{}{}, maxWrite)
+	d.recent.Add(key, struct{}{}, maxWrite)
 	return false
 }

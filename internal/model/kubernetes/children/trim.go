@@ -16,15 +16,15 @@ import (
 // No label that is made from the cluster's name is this long.
 const maxMergedLabel = 300
 
-// matchLabelKeys copies a label's value into a selector for each mention, and each
-// copy is validated. The StatefulSet is refused over such a label all the same.
+// matchLabelKeys copies a label's value into a selector for each mention, and each copy is validated. Validating the
+// StatefulSet still reports a label that is dropped here.
 func dropLongLabels(pod *core.Pod) {
 	maps.DeleteFunc(pod.Labels, func(_, value string) bool { return len(value) > maxMergedLabel })
 }
 
 // A pod may have many variables, but each error about one is costly to trace. Once there are more errors than are
 // traced, the remaining variables are dropped.
-func dropVariablesPast(spec *core.PodSpec, drawsComplaint func(name string, earlier sets.Set[string]) bool) {
+func dropVariablesPast(spec *core.PodSpec, isReported func(name string, earlier sets.Set[string]) bool) {
 	lists, variables := [][]core.Container{spec.InitContainers, spec.Containers}, 0
 	for _, containers := range lists {
 		for i := range containers {
@@ -34,16 +34,16 @@ func dropVariablesPast(spec *core.PodSpec, drawsComplaint func(name string, earl
 	if variables <= maxTraced {
 		return
 	}
-	complaints, earlier := 0, sets.New[string]()
+	reported, earlier := 0, sets.New[string]()
 	for _, containers := range lists {
 		for i := range containers {
 			container := &containers[i]
 			clear(earlier)
 			for j := 0; j < len(container.Env); j++ {
-				if complaints > maxTraced {
+				if reported > maxTraced {
 					container.Env = container.Env[:j]
-				} else if drawsComplaint(container.Env[j].Name, earlier) {
-					complaints++
+				} else if isReported(container.Env[j].Name, earlier) {
+					reported++
 				}
 			}
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
 )
 
-func (r *registration) leave(ctx context.Context) error {
+func (r *registration) unregister(ctx context.Context) error {
 	replaced, err := r.isReplaced(ctx)
 	if err != nil {
 		return stillRegistered(err)
@@ -31,14 +31,14 @@ func (r *registration) leave(ctx context.Context) error {
 		return stillRegistered(err)
 	}
 
-	const wayBack = `start "serve --local --manage-crd" again, and run "webhook migrate --to v1beta1 --retire"`
+	const remedy = `start "serve --local --manage-crd" again, and run "webhook migrate --to v1beta1 --retire"`
 	whyLeft, err := r.restoreCRD(ctx)
 	switch {
 	case err != nil:
-		return fmt.Errorf("v2alpha1 may still be in the CRD (%w): %s", err, wayBack)
+		return fmt.Errorf("v2alpha1 may still be in the CRD (%w): %s", err, remedy)
 	case whyLeft != "":
 		slog.Warn("unregistered, but v2alpha1 and its conversion are left behind in the CRD",
-			"because", whyLeft, "remedy", wayBack)
+			"because", whyLeft, "remedy", remedy)
 	case !keepsProtection:
 		slog.Info("unregistered: nothing is left behind")
 	}
@@ -51,7 +51,7 @@ func stillRegistered(err error) error {
 		err, kinds, configurationName)
 }
 
-// deleteConfigurations tries both, whatever becomes of the first.
+// deleteConfigurations tries to delete both, even after a failure.
 func (r *registration) deleteConfigurations(ctx context.Context) error {
 	validatingErr := r.client.Admission.ValidatingWebhookConfigurations().Delete(ctx, configurationName, metav1.DeleteOptions{})
 	mutatingErr := r.client.Admission.MutatingWebhookConfigurations().Delete(ctx, configurationName, metav1.DeleteOptions{})
@@ -78,7 +78,7 @@ func storesV2alpha1(definition *conversion.CRD) bool {
 	return slices.Contains(definition.Status.StoredVersions, string(api.V2alpha1))
 }
 
-// restoreCRD takes this run's v2alpha1 out again, or says why it must stay.
+// restoreCRD removes the v2alpha1 that this run added, or returns why the version must stay.
 func (r *registration) restoreCRD(ctx context.Context) (whyLeft string, err error) {
 	if !r.manageCRD {
 		return "", nil
