@@ -2,6 +2,7 @@ package children
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -57,5 +58,18 @@ func TestARefusedPodMeetsNoWarningThatWouldPanic(t *testing.T) {
 	problems := Validate(render(t, "spec: {volumes: [{name: a, projected: {sources: [{clusterTrustBundle: {path: x}}]}}]}"))
 	if len(problems.Errors) != 1 || !problems.Errors[0].Field.HasField("clusterTrustBundle") {
 		t.Errorf("%+v", problems)
+	}
+}
+
+func TestABadNameGetsTheRequirementThatItBreaks(t *testing.T) {
+	for name, want := range map[string]string{
+		"zk.prod":               "remove the dots",
+		strings.Repeat("z", 51): "use at most 50 characters",
+		"zk_prod":               "use only lower-case letters",
+	} {
+		problems := Validate(render(t, "metadata: {name: "+name+"}"))
+		if len(problems.Errors) != 1 || !strings.HasPrefix(problems.Errors[0].Remedy.String(), want) {
+			t.Errorf("%s: %+v", name, problems)
+		}
 	}
 }
