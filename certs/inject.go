@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -118,15 +120,7 @@ func (t *target) carries(bundle []byte) bool {
 }
 
 func (t *target) inject(ctx context.Context, client dynamic.Interface, bundle []byte) error {
-	encoded, err := json.Marshal(bundle)
-	if err != nil {
-		return err
-	}
-	values := map[string][]byte{}
-	for pointer := range t.bundles {
-		values[pointer] = encoded
-	}
-	if err := t.set(ctx, client, values); err != nil {
+	if err := t.set(ctx, client, bundle, slices.Collect(maps.Keys(t.bundles))...); err != nil {
 		return err
 	}
 	slog.Info("caBundle injected", "resource", t.Resource.Resource, "name", t.Name)
@@ -139,18 +133,18 @@ func (t *target) disown(ctx context.Context, client dynamic.Interface) error {
 	if !changed {
 		return nil
 	}
-	encoded, err := json.Marshal(others)
+	return t.set(ctx, client, others, "/metadata/managedFields")
+}
+
+// set writes a value at each JSON pointer. It fails with a conflict if the target has changed since it was read.
+func (t *target) set(ctx context.Context, client dynamic.Interface, value any, pointers ...string) error {
+	encoded, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return t.set(ctx, client, map[string][]byte{"/metadata/managedFields": encoded})
-}
-
-// set writes values at their JSON pointers. It fails with a conflict if the target has changed since it was read.
-func (t *target) set(ctx context.Context, client dynamic.Interface, values map[string][]byte) error {
 	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q}`, t.resourceVersion)
-	for pointer, value := range values {
-		patch = fmt.Appendf(patch, `,{"op":"add","path":%q,"value":%s}`, pointer, value)
+	for _, pointer := range pointers {
+		patch = fmt.Appendf(patch, `,{"op":"add","path":%q,"value":%s}`, pointer, encoded)
 	}
 	patch = append(patch, ']')
 	options := metav1.PatchOptions{FieldManager: kube.FieldManager}

@@ -54,15 +54,8 @@ func (index pathIndex) add(at fieldpath.Path, value any) {
 	if len(at) == maxIndexDepth {
 		return
 	}
-	switch value := value.(type) {
-	case map[string]any:
-		for name, field := range value {
-			index.add(at.Child(name), field)
-		}
-	case []any:
-		for i, item := range value {
-			index.add(at.Index(i), item)
-		}
+	for step, child := range fieldpath.Children(value) {
+		index.add(at.Join(fieldpath.Path{step}), child)
 	}
 }
 

@@ -57,11 +57,9 @@ func (i Install) Manage(crd *conversion.CRD) error {
 		delete(crd.Annotations, injectAnnotation)
 	}
 
-	bundle, err := i.trusted(route.CABundle)
-	if err != nil {
+	if err := i.updateBundle(&route); err != nil {
 		return err
 	}
-	route.CABundle = bundle
 	return AddV2alpha1(crd, route, i.InjectCAFrom)
 }
 
@@ -70,13 +68,7 @@ func (i Install) Inject(crd *conversion.CRD) error {
 	if !i.Converts(crd) {
 		return nil
 	}
-	route := crd.Spec.Conversion.Webhook.ClientConfig
-	bundle, err := i.trusted(route.CABundle)
-	if err != nil {
-		return err
-	}
-	route.CABundle = bundle
-	return nil
+	return i.updateBundle(crd.Spec.Conversion.Webhook.ClientConfig)
 }
 
 // route returns this install's Route, without a caBundle.
@@ -85,13 +77,13 @@ func (i Install) route() Route {
 		Name: i.Service, Path: new("/convert"), Port: &i.Port}}
 }
 
-func (i Install) trusted(current []byte) ([]byte, error) {
+func (i Install) updateBundle(route *Route) (err error) {
 	if i.Bundle == nil {
-		return current, nil
+		return nil
 	}
-	bundle, err := i.Bundle(current)
-	if err == nil && len(bundle) == 0 {
-		return nil, errNoCAYet
+	route.CABundle, err = i.Bundle(route.CABundle)
+	if err == nil && len(route.CABundle) == 0 {
+		return errNoCAYet
 	}
-	return bundle, err
+	return err
 }

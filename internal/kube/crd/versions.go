@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -81,12 +82,8 @@ func ServedVersions(crd *conversion.CRD) (served []string) {
 
 // StorageVersion returns the version in which objects are written now, or "".
 func StorageVersion(crd *conversion.CRD) string {
-	for _, v := range crd.Spec.Versions {
-		if v.Storage {
-			return v.Name
-		}
-	}
-	return ""
+	name, _ := apihelpers.GetCRDStorageVersion(crd)
+	return name
 }
 
 // Strategy is how the CRD converts.

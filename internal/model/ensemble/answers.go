@@ -1,6 +1,7 @@
 package ensemble
 
 import (
+	"cmp"
 	"errors"
 	"net/netip"
 	"regexp"
@@ -99,9 +100,7 @@ func (a Answers) Read() (Report, error) {
 	}
 	environment := fields(a[Envi], "=")
 	report.Java = versionIn(environment["java.version"])
-	if report.ZooKeeper == "" {
-		report.ZooKeeper = versionIn(environment["zookeeper.version"])
-	}
+	report.ZooKeeper = cmp.Or(report.ZooKeeper, versionIn(environment["zookeeper.version"]))
 	return report, nil
 }
 

@@ -66,9 +66,7 @@ const (
 	// Unlisted is for a name that none of the table's Javas has.
 	Unlisted Form = ""
 	// Absent is for an option of another version of Java.
-	Absent Form = "-"
-	// AnyForm is for an option that this Java ignores, or has in some builds only.
-	AnyForm Form = "any"
+	Absent  Form = "-"
 	Switch  Form = "switch"
 	Whole   Form = "whole"
 	Decimal Form = "decimal"

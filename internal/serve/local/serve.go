@@ -71,20 +71,14 @@ func Serve(ctx context.Context, client *kube.Client, hooks *serve.Hooks, options
 	group.Go(func() error { return https.Run(serving) })
 	group.Go(func() error {
 		defer stopServing()
-		if !awaitListening(ctx, https) {
+		isListening := func(context.Context) (bool, error) { return https.Listening() == nil, nil }
+		if wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, isListening) != nil {
+			// ctx has ended before anything was registered.
 			return nil
 		}
 		return r.run(ctx)
 	})
 	return group.Wait()
-}
-
-// awaitListening is false if ctx ends first.
-func awaitListening(ctx context.Context, https *serve.Server) bool {
-	err := wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) {
-		return https.Listening() == nil, nil
-	})
-	return err == nil
 }
 
 func (o Options) address() (*url.URL, error) {

@@ -1,6 +1,7 @@
 package policies
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,10 +95,7 @@ func (e *evaluation) paramsOf(policy *definition, ref *admissionregistrationv1.P
 	if candidates == nil || err != nil {
 		return nil, false
 	}
-	wanted := ref.Namespace
-	if wanted == "" {
-		wanted = e.namespace.object.Name
-	}
+	wanted := cmp.Or(ref.Namespace, e.namespace.object.Name)
 	for _, param := range candidates {
 		isInScope := param.GetNamespace() == "" || param.GetNamespace() == wanted
 		if isInScope && (param.GetName() == ref.Name || selector.Matches(labels.Set(param.GetLabels()))) {
@@ -132,10 +130,7 @@ func (s Sender) identities(policy *definition) []user.Info {
 		identities := []user.Info{account(operatorAccount, operatorAccount)}
 		// The operator may be any account that the policy names, except one of Kubernetes' own.
 		for _, literal := range accountLiteral.FindAllStringSubmatch(strings.Join(state.Expressions(policy), "\n"), -1) {
-			namespace, name := literal[1], literal[2]
-			if name == "" {
-				name = operatorAccount
-			}
+			namespace, name := literal[1], cmp.Or(literal[2], operatorAccount)
 			if namespace != "kube-system" {
 				identities = append(identities, account(namespace, name))
 			}
