@@ -57,11 +57,11 @@ func advise(s *schema.Version, o *manifest.Object, field fieldpath.Path) advice 
 	}
 	parent, name := field.Parent(), field.Last().Name
 	siblings := fieldsAt(s, parent)
-	if to := knownPlace(s, field, siblings); to != nil {
+	if to := knownPath(s, field, siblings); to != nil {
 		return adviseMove(o, manifest.Move{From: field, To: to})
 	}
 	nearest, near := plaintext.Nearest(name, siblings)
-	places := placesOf(s, name, parent)
+	places := pathsOfField(s, name, parent)
 	inConfig := parent.Equal(configField)
 	switch {
 	case !near && len(places) == 0 && mayBePartOfAValue(o, field):
@@ -70,7 +70,7 @@ func advise(s *schema.Version, o *manifest.Object, field fieldpath.Path) advice 
 		return adviseMove(o, manifest.Move{From: field, To: additionalConfigField.Child(name), AsString: true})
 	case name == "readOnly" && parent.Last().Name == "ephemeral" && parent.Parent().Last().Bracketed:
 		return advice{remedy: phrase.Of("operator v0.2.14 removed it, so set readOnly on the mount instead")}
-	case len(places) == 1 && isSureMove(parent, places[0].Parent()):
+	case len(places) == 1 && isSafeMove(parent, places[0].Parent()):
 		return adviseMove(o, manifest.Move{From: field, To: places[0]})
 	case len(places) > 0:
 		return suggest(places...)
@@ -99,12 +99,12 @@ func adviseMove(o *manifest.Object, move manifest.Move) advice {
 
 // A field that is one level too high or too low can be moved safely. One from another branch, such as pod.selector, may
 // have been meant for something else.
-func isSureMove(from, to fieldpath.Path) bool {
+func isSafeMove(from, to fieldpath.Path) bool {
 	return to.Parent().Equal(from) || from.Parent().Equal(to)
 }
 
-// knownPlace corrects the common mistakes, the names of the other API version, and wrong letter case.
-func knownPlace(s *schema.Version, field fieldpath.Path, siblings []string) fieldpath.Path {
+// knownPath corrects the common mistakes, the names of the other API version, and wrong letter case.
+func knownPath(s *schema.Version, field fieldpath.Path, siblings []string) fieldpath.Path {
 	for _, typo := range typos {
 		if !typo.from.Equal(field) {
 			continue
@@ -147,11 +147,11 @@ func fieldsAt(s *schema.Version, path fieldpath.Path) []string {
 // Deeper than this, all fields belong to Kubernetes' own types.
 const maxParentDepth = 3
 
-// placesOf looks for a field of that name among the operator's own: at or below
-// the parent if there is any, and otherwise anywhere in the spec.
-func placesOf(s *schema.Version, name string, parent fieldpath.Path) []fieldpath.Path {
+// pathsOfField returns the paths of the operator's fields that have a name. Paths below the parent are preferred to
+// paths elsewhere in the spec.
+func pathsOfField(s *schema.Version, name string, parent fieldpath.Path) []fieldpath.Path {
 	if len(parent) == 0 {
-		places := appendPlaces(nil, schemaAt(s, specField), specField, name)
+		places := appendPathsOfField(nil, schemaAt(s, specField), specField, name)
 		if slices.Contains(metadataFields, name) {
 			places = append(places, metadataField.Child(name))
 		}
@@ -161,35 +161,35 @@ func placesOf(s *schema.Version, name string, parent fieldpath.Path) []fieldpath
 	if inList || len(parent) > maxParentDepth || !parent.HasPrefix(specField) {
 		return nil
 	}
-	if below := appendPlaces(nil, schemaAt(s, parent), parent, name); len(below) > 0 {
+	if below := appendPathsOfField(nil, schemaAt(s, parent), parent, name); len(below) > 0 {
 		return below
 	}
-	return appendPlaces(nil, schemaAt(s, specField), specField, name)
+	return appendPathsOfField(nil, schemaAt(s, specField), specField, name)
 }
 
-func appendPlaces(places []fieldpath.Path, node *structuralschema.Structural, at fieldpath.Path, name string) []fieldpath.Path {
+func appendPathsOfField(places []fieldpath.Path, node *structuralschema.Structural, at fieldpath.Path, name string) []fieldpath.Path {
 	for _, field := range slices.Sorted(maps.Keys(node.Properties)) {
 		if field == name {
 			places = append(places, at.Child(field))
 		} else if len(at) < maxParentDepth {
-			places = appendPlaces(places, new(node.Properties[field]), at.Child(field), name)
+			places = appendPathsOfField(places, new(node.Properties[field]), at.Child(field), name)
 		}
 	}
 	return places
 }
 
-// Fix moves the unknown fields that can belong in only one place, and overwrites no value. It
-// changes the file in memory, and returns the moves. What it cannot move stays for the check to report.
+// Fix moves the unknown fields that have only one possible path, and returns the moves. Fix changes the file in memory
+// and overwrites no value. The check reports the fields that Fix cannot move.
 func (c *Checker) Fix(file *manifest.File) ([]manifest.Move, error) {
-	return file.MoveFields(c.sureMoves)
+	return file.MoveFields(c.safeMoves)
 }
 
-func (c *Checker) sureMoves(o *manifest.Object) (moves []manifest.Move) {
+func (c *Checker) safeMoves(o *manifest.Object) (moves []manifest.Move) {
 	name, isCluster := o.Version()
 	if !isCluster {
 		return nil
 	}
-	// An unusable schema and malformed metadata are the check's to report.
+	// The check reports an unusable schema and malformed metadata.
 	version, err := c.Schema.Of(name)
 	if err != nil {
 		return nil

@@ -8,7 +8,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// Allowance lifts one rule for one cluster or SolrCloud. Namespace is empty for any.
+// Allowance downgrades one rule for one cluster or SolrCloud. Namespace is empty for any.
 type Allowance struct{ Namespace, Name, Rule string }
 
 // ParseAllowance reads [NAMESPACE/]NAME=ID.
@@ -21,7 +21,7 @@ func ParseAllowance(text string, registry *validation.Registry) (Allowance, erro
 	}
 	rule, err := registry.Lookup(id)
 	if err == nil && (rule.AboutFiles || rule.ProtectsOthers) {
-		err = fmt.Errorf("%s cannot be lifted for one cluster", id)
+		err = fmt.Errorf("%s cannot be downgraded to a warning for one cluster", id)
 	}
 	return allowance, err
 }

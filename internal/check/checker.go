@@ -1,5 +1,6 @@
-// Package check gives manifests the verdict of an API server that has the webhook, and plans what applying them would
-// do. It puts the findings at their lines, and adds what only a file can show, such as unknown and duplicate fields.
+// Package check validates manifests as an API server with the webhook would, and plans what applying them would do. The
+// package gives each finding its file and line, and adds the problems that only a file can have, such as unknown and
+// duplicate fields.
 package check
 
 import (
@@ -25,20 +26,20 @@ type Checker struct {
 	Schema   *schema.Schema
 	// State is the Reviewer's, or nil.
 	State State
-	// Allowed has the rules that are lifted for single clusters, as their allow annotations would.
+	// Allowed has the rules that are downgraded to warnings for single clusters, as their allow annotations would.
 	Allowed []Allowance
 	// Namespace is where an object goes that names none. It may be empty.
 	Namespace string
 
 	severities map[*validation.Rule]validation.Severity
-	// old is nil without an old side.
+	// old is nil unless --old or --base is given.
 	old *oldClusters
 }
 
 // NewChecker gives unknown and duplicate fields the severity fields, unless the reviewer's policy sets another.
 // It fails if that policy lowers a rule that must deny. state may be nil.
 func NewChecker(reviewer admission.Reviewer, crd *schema.Schema, state State, fields validation.Severity) (*Checker, error) {
-	// These rules foretell what kubectl and the API server do, so the webhook's --warn-only does not reach them.
+	// These rules predict what kubectl and the API server do, so the webhook's --warn-only does not reach them.
 	severities := map[*validation.Rule]validation.Severity{
 		rules.Unreadable: validation.Deny, rules.SchemaViolation: validation.Deny, rules.WrongKind: validation.Deny,
 		rules.ApplyConflict: validation.Deny, rules.DeletionProtected: validation.Deny,
@@ -49,7 +50,7 @@ func NewChecker(reviewer admission.Reviewer, crd *schema.Schema, state State, fi
 	}
 	switch {
 	case severities[rules.Unreadable] != validation.Deny:
-		return nil, errors.New("unreadable cannot be lowered, since what was not read was not checked: " +
+		return nil, errors.New("unreadable cannot be lowered, because a file that cannot be read is not checked: " +
 			"leave such files out, or pass --ignore-unrelated")
 	case severities[rules.SchemaViolation] != validation.Deny:
 		return nil, errors.New("schema cannot be lowered, since the API server refuses such an object " +
@@ -59,10 +60,10 @@ func NewChecker(reviewer admission.Reviewer, crd *schema.Schema, state State, fi
 	return &Checker{Reviewer: &reviewer, Schema: crd, State: state, severities: severities}, nil
 }
 
-// Step gives the result for a ZookeeperCluster or a SolrCloud. Check is one, and Plan another.
+// Step returns the result for a ZookeeperCluster or a SolrCloud. Checker.Check and Planner.Plan are Steps.
 type Step func(context.Context, *Write) (Result, error)
 
-// Each judges the objects in files on every core, and collects the results in their order. It fails only if ctx ends.
+// Each checks the objects in files on every core, and collects the results in their order. It fails only if ctx ends.
 func (c *Checker) Each(ctx context.Context, files manifest.Files, step Step, collect func(Result)) error {
 	workers := runtime.GOMAXPROCS(0)
 	if _, isLive := c.State.(*Live); isLive {
@@ -78,7 +79,7 @@ func (c *Checker) Each(ctx context.Context, files manifest.Files, step Step, col
 	})
 }
 
-// Results judges the objects of one document. parseErr is the document's, or nil.
+// Results checks the objects of one document. parseErr is the document's, or nil.
 func (c *Checker) Results(ctx context.Context, d *manifest.Document, parseErr error, step Step) (results []Result) {
 	if parseErr != nil {
 		return []Result{Unreadable(d.File(), parseErr)}
@@ -103,19 +104,19 @@ func (c *Checker) result(ctx context.Context, o *manifest.Object, step Step) (re
 		if err != nil {
 			return Unreadable(o.File(), o.Problem(err))
 		}
-		result = w.withoutGuesses(result, change.IsSame)
+		result = w.withoutUncertain(result, change.IsSame)
 	}
 	// A value that the chart ignores leaves the cluster unchanged.
 	result.Findings = append(result.Findings, c.unreadValues(o)...)
 	return result
 }
 
-// Check is the Step that takes a manifest to replace the stored cluster.
+// Check is the Step that validates a manifest as a replacement of the stored cluster.
 func (c *Checker) Check(ctx context.Context, w *Write) (Result, error) {
 	if w.UsesOtherZooKeeper() {
 		return Result{Outcome: Skipped}, nil
 	}
-	// A check can do without a stored cluster that cannot be read, and the state's notes say so.
+	// If the stored cluster cannot be read, the check continues, and State.Unseen reports the error.
 	_ = c.FindStored(ctx, w)
 	w.keepDefaultedImage()
 	w.KeepToolMarks()
@@ -139,7 +140,7 @@ func (c *Checker) Review(
 	findings := slices.Concat(w.findings, schemaFindings(w.Manifest, verdict.Violations), verdict.Findings)
 	findings = slices.DeleteFunc(findings,
 		func(f validation.Finding) bool { return c.severities[f.Rule] == validation.Off })
-	placed := append(placeAll(w.Manifest, findings), c.duplicateFindings(w.Manifest)...)
+	placed := append(locateAll(w.Manifest, findings), c.duplicateFindings(w.Manifest)...)
 	if c.severities[rules.UnknownField] != validation.Off {
 		for _, field := range w.unnamedKeys {
 			placed = append(placed, c.unnamedKeyFinding(w.Manifest, field))

@@ -30,7 +30,7 @@ func (c *Checker) otherKind(o *manifest.Object) Result {
 	if !isNearMiss || f.Severity == validation.Off {
 		return Result{Outcome: Skipped}
 	}
-	return Result{Findings: placeAll(o, validation.Findings{f})}
+	return Result{Findings: locateAll(o, validation.Findings{f})}
 }
 
 func (c *Checker) unknownFinding(field fieldpath.Path, remedy phrase.Phrase) validation.Finding {
@@ -43,13 +43,13 @@ func (c *Checker) unknownFinding(field fieldpath.Path, remedy phrase.Phrase) val
 func (c *Checker) duplicateFindings(o *manifest.Object) (found []Finding) {
 	f := validation.Finding{Rule: rules.DuplicateField, Severity: c.severities[rules.DuplicateField]}
 	for _, duplicate := range o.Duplicates() {
-		// The rest of a SolrCloud is none of our business.
+		// The other fields of a SolrCloud do not affect ZooKeeper.
 		if f.Severity == validation.Off || o.IsSolrCloud() && !duplicate.Field.HasPrefix(solr.Provided) {
 			continue
 		}
 		f.Field, f.Remedy = duplicate.Field, phrase.Of("merge the two")
 		f.Problem = phrase.Of("this key is also on line %d, and only the last one counts", duplicate.FirstLine)
-		at := manifest.Location{File: o.File().Path, Place: duplicate.Place}
+		at := manifest.Location{File: o.File().Path, Position: duplicate.Position}
 		if o.File().Origin != nil {
 			at, f.Problem = o.Source(f.Field), phrase.Of("this key is rendered twice, and only the last one counts")
 		}
@@ -74,12 +74,12 @@ func (c *Checker) unreadValues(o *manifest.Object) (found []Finding) {
 	return found
 }
 
-// placeAll puts each finding at its key or, if the file lacks that, at the nearest parent.
-func placeAll(o *manifest.Object, findings validation.Findings) []Finding {
+// locateAll puts each finding at its key or, if the file lacks that, at the nearest parent.
+func locateAll(o *manifest.Object, findings validation.Findings) []Finding {
 	placed := make([]Finding, len(findings))
 	for i, f := range findings {
 		at := o.Source(f.Field)
-		f.Remedy = f.Remedy.WithPaths(o.Spell)
+		f.Remedy = f.Remedy.WithPaths(o.ValuePath)
 		if f.Severity == validation.Deny && strings.Contains(at.Scalar, "{{") {
 			f.Notes = append(f.Notes, phrase.Of("if this is a Helm template, "+manifest.TemplateAdvice))
 		}

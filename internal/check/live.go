@@ -20,7 +20,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 )
 
-// This applies unless --request-timeout is longer.
+// getTimeout limits each read, unless --request-timeout is longer.
 const getTimeout = 10 * time.Second
 
 // Live is the state that the user may read from an API server.
@@ -49,7 +49,7 @@ func (l *Live) CRD(ctx context.Context) (*conversion.CRD, error) {
 	defer cancel()
 	installed, err := l.Client.CRD(ctx, api.CRDName)
 	if err != nil {
-		l.note("the CRD, so that of operator v0.2.15 stood in", err)
+		l.note("the CRD, so the CRD of operator v0.2.15 was used instead", err)
 		return schema.BuiltinCRD()
 	}
 	return installed, nil
@@ -60,7 +60,8 @@ func (l *Live) Stored(ctx context.Context, namespace, name string) (*rawjson.Res
 	return l.Cluster(ctx, namespace, name, "it was checked as new")
 }
 
-// Cluster returns nil for one that does not exist. If it cannot be read, a note says what the caller does instead.
+// Cluster returns a stored cluster, or nil if none exists. If the read fails, Cluster records a note that ends in
+// instead.
 func (l *Live) Cluster(ctx context.Context, namespace, name, instead string) (*rawjson.Resource, error) {
 	stored, err := l.get(ctx, kube.Clusters(api.V1beta1), namespace, name)
 	if err != nil {
@@ -72,7 +73,7 @@ func (l *Live) Cluster(ctx context.Context, namespace, name, instead string) (*r
 	return resourceOf(stored)
 }
 
-// solrCloud returns nil for one that does not exist, or cannot be read.
+// solrCloud returns nil if the SolrCloud does not exist or cannot be read.
 func (l *Live) solrCloud(ctx context.Context, namespace, name string) *unstructured.Unstructured {
 	stored, err := l.get(ctx, solr.GroupVersionResource, namespace, name)
 	if err != nil {

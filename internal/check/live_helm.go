@@ -19,11 +19,12 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/tools"
 )
 
-// Helm itself stops at the size of a Secret, which is about a tenth of this once it is compressed.
+// maxRelease limits an uncompressed release. Helm stores a release in a Secret, where the compressed release is at most
+// about a tenth of this size.
 const maxRelease = 32 << 20
 
-// HelmManifest returns an object as Helm rendered it for the release that is deployed, or nil if that cannot be read.
-// Helm 3 sends only what differs from that, and keeps it nowhere but in a Secret.
+// HelmManifest returns an object as Helm rendered it for the deployed release, or nil if the release cannot be read.
+// Helm 3 sends only the differences from this manifest, which exists only in the release's Secret.
 func (l *Live) HelmManifest(ctx context.Context, stored *unstructured.Unstructured) *unstructured.Unstructured {
 	name := stored.GetAnnotations()[tools.HelmReleaseName]
 	// Flux keeps the Secret beside the HelmRelease.

@@ -9,15 +9,16 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/tools"
 )
 
-// KeepToolMarks gives what the write sends the labels and annotations that a tool has put on the stored object, since a
-// manifest's lack of them is no change. That matters most for a SolrCloud, whose labels go on to the members' pods.
+// KeepToolMarks copies the labels and annotations that a deployment tool added from the stored object to w.Sent,
+// because omitting them from a manifest is not a change. This matters most for a SolrCloud, whose labels are copied to
+// the members' pods.
 func (w *Write) KeepToolMarks() {
 	if w.Sent != nil {
 		w.AddToolMarks(w.Sent)
 	}
 }
 
-// AddToolMarks gives them to any object.
+// AddToolMarks copies the labels and annotations that a deployment tool added from the stored object to another object.
 func (w *Write) AddToolMarks(to *unstructured.Unstructured) {
 	var stored metav1.ObjectMeta
 	switch {
@@ -25,7 +26,7 @@ func (w *Write) AddToolMarks(to *unstructured.Unstructured) {
 		stored.Labels, stored.Annotations = w.StoredCloud.GetLabels(), w.StoredCloud.GetAnnotations()
 		stored.ManagedFields = w.StoredCloud.GetManagedFields()
 	case w.Old != nil && w.OldManifest == nil && w.OldCloud == nil:
-		// Of a SolrCloud, its cluster has at least the labels. Metadata that cannot be read has no marks.
+		// A SolrCloud's cluster has at least the SolrCloud's labels. Metadata that cannot be read counts as empty.
 		_ = json.Unmarshal(w.Old.Metadata.JSON(), &stored)
 	}
 	labels, annotations := tools.Added(&stored, w.Manifest.IsSolrCloud() && w.StoredCloud == nil)

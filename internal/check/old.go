@@ -16,33 +16,33 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
-// oldCluster is a cluster of the old side.
+// oldCluster is a cluster before the change, from --old or --base.
 type oldCluster struct {
 	namespace string
-	// pathOf spells a path of the stored cluster as the old manifest has it.
+	// pathOf converts a path in the stored cluster to the path in the old manifest.
 	pathOf func(fieldpath.Path) fieldpath.Path
 	// At most one of these is set, in v1beta1. stored is for what came from an API server or from a SolrCloud.
 	manifest, stored []byte
-	// cloud is set if it comes from a SolrCloud.
+	// cloud is set if the cluster comes from a SolrCloud.
 	cloud *solr.Cloud
 	unset []manifest.Unset
 }
 
-// oldClusters is the old side. Nil holds nothing.
+// oldClusters holds the clusters before the change. A nil pointer is an empty set.
 type oldClusters struct {
-	byUpdate map[manifest.Position]source.Change
+	byUpdate map[manifest.ObjectKey]source.Change
 	// unpaired has the ZookeeperClusters that no manifest updates, by name. In a dump, a SolrCloud may have made one.
 	unpaired map[string][]*manifest.Header
-	// provided has those for which that has turned out to be so.
+	// provided has the unpaired clusters that a SolrCloud is known to have made.
 	provided sync.Map
 }
 
-// UseOld makes each manifest that continues a cluster of the old side an update of it.
+// UseOld makes the checker treat each manifest that has an old cluster as an update.
 func (c *Checker) UseOld(changes []source.Change) {
-	c.old = &oldClusters{byUpdate: map[manifest.Position]source.Change{}, unpaired: map[string][]*manifest.Header{}}
+	c.old = &oldClusters{byUpdate: map[manifest.ObjectKey]source.Change{}, unpaired: map[string][]*manifest.Header{}}
 	for _, change := range changes {
 		if change.New != nil {
-			c.old.byUpdate[change.New.Position()] = change
+			c.old.byUpdate[change.New.ObjectKey()] = change
 		} else if change.Old.Kind == api.Kind {
 			c.old.unpaired[change.Old.Name] = append(c.old.unpaired[change.Old.Name], change.Old)
 		}
@@ -54,7 +54,7 @@ func (all *oldClusters) changeOf(o *manifest.Object) source.Change {
 	if all == nil {
 		return source.Change{}
 	}
-	return all.byUpdate[o.Ref().Position()]
+	return all.byUpdate[o.Ref().ObjectKey()]
 }
 
 // providedBy returns the cluster that a SolrCloud made, if the old side is a dump with exactly one of that name.
@@ -86,7 +86,7 @@ func (c *Checker) addOld(w *Write) error {
 	return err
 }
 
-// readOld returns an empty one for nil.
+// readOld parses an old cluster. If h is nil, the result is empty.
 func (c *Checker) readOld(h *manifest.Header) (*oldCluster, error) {
 	old := &oldCluster{}
 	if h == nil {
@@ -103,7 +103,7 @@ func (c *Checker) readOld(h *manifest.Header) (*oldCluster, error) {
 		err = store(old, o)
 	}
 	if err != nil {
-		return old, fmt.Errorf("cannot read the old side: %w", h.File().Describe(err))
+		return old, fmt.Errorf("cannot read the old manifest: %w", h.File().Describe(err))
 	}
 	return old, nil
 }

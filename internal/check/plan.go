@@ -33,8 +33,8 @@ import (
 // Planner makes plans. Goroutines may share it.
 type Planner struct {
 	*Checker
-	// Manager is the field manager of a forced server-side apply, and IsClientSide asks for kubectl's client-side one.
-	// Without either, the stored object tells which tool applies it.
+	// Manager is the field manager of a forced server-side apply. IsClientSide selects kubectl's client-side apply. If
+	// neither is set, the planner infers the tool from the stored object.
 	Manager      string
 	IsClientSide bool
 	// Diff adds the children before and after.
@@ -43,7 +43,7 @@ type Planner struct {
 	mergeTypes func() (managedfields.TypeConverter, error)
 }
 
-// NewPlanner returns one that merges as each object's own tool would.
+// NewPlanner returns a Planner that merges each object in the same way as the tool that manages the object.
 func NewPlanner(checker *Checker) *Planner {
 	mergeTypes := sync.OnceValues(func() (managedfields.TypeConverter, error) { return newMergeTypes(checker.Schema) })
 	return &Planner{Checker: checker, mergeTypes: mergeTypes}
@@ -55,7 +55,7 @@ func (p *Planner) Plan(ctx context.Context, w *Write) (Result, error) {
 	switch {
 	case err != nil || result.Plan == nil || w.Old == nil:
 	case p.old.changeOf(w.Manifest).IsDeleted:
-		// It goes with its Namespace or its CRD.
+		// The cluster is deleted together with its Namespace or its CRD.
 		result.Plan = nil
 	case !w.UsesOtherZooKeeper():
 		err = p.addRecreation(ctx, w, &result)
@@ -84,18 +84,18 @@ func (p *Planner) planWrite(ctx context.Context, w *Write) (Result, error) {
 	if w.OldManifest == nil || p.Manager != "" && len(stored.GetManagedFields()) > 0 {
 		ways = p.toolsFor(ctx, w, stored)
 	}
-	return p.planGravest(ctx, w, stored, ways)
+	return p.planWorstCase(ctx, w, stored, ways)
 }
 
-// planGravest plans the write by each tool that may apply it.
-func (p *Planner) planGravest(
+// planWorstCase plans the write for each tool that may apply it, and returns the plan with the highest impact.
+func (p *Planner) planWorstCase(
 	ctx context.Context, w *Write, stored *unstructured.Unstructured, ways []tool,
-) (gravest Result, _ error) {
+) (worst Result, _ error) {
 	var planned []*unstructured.Unstructured
 	for i, by := range ways {
 		merged := *w
 		if err := p.merge(&merged, stored, by); err != nil {
-			return gravest, err
+			return worst, err
 		}
 		if slices.ContainsFunc(planned, func(other *unstructured.Unstructured) bool { return reflect.DeepEqual(other, merged.Sent) }) {
 			continue
@@ -105,22 +105,22 @@ func (p *Planner) planGravest(
 		if err != nil || result.Plan == nil {
 			return result, err
 		}
-		if i > 0 && slices.Compare(gravity(result.Plan), gravity(gravest.Plan)) <= 0 {
+		if i > 0 && slices.Compare(impact(result.Plan), impact(worst.Plan)) <= 0 {
 			continue
 		}
 		if by.note == "" && i > 0 && by.name != ways[0].name {
-			by.note = fmt.Sprintf("both %s and %s have applied this object, and the plan shows the graver outcome", ways[0].name, by.name)
+			by.note = fmt.Sprintf("both %s and %s have applied this object, and the plan shows the worse outcome", ways[0].name, by.name)
 		}
-		gravest, result.Plan.Tool = result, by.name
+		worst, result.Plan.Tool = result, by.name
 		if by.note != "" {
 			result.Plan.Notes = append(result.Plan.Notes, by.note)
 		}
 	}
-	return gravest, nil
+	return worst, nil
 }
 
-// gravity counts the objects that each type of effect touches, the most serious type first.
-func gravity(plan *Plan) []int {
+// impact counts the objects that each type of effect touches, the most serious type first.
+func impact(plan *Plan) []int {
 	types := operator.EffectTypes()
 	touched := make([]sets.Set[string], len(types))
 	for _, effect := range plan.Effects {
@@ -154,9 +154,9 @@ func (p *Planner) planMerged(ctx context.Context, w *Write) (Result, error) {
 	switch {
 	case err != nil:
 	case verdict.Object == nil:
-		plan.Notes = append(plan.Notes, "it has no effect, since the API server refuses it by the CRD's schema")
+		plan.Notes = append(plan.Notes, "the manifest has no effect, because the API server refuses it by the CRD's schema")
 	case verdict.Edit == nil:
-		plan.Notes = append(plan.Notes, "its effects are unknown, since the operator could not read the spec as it is or was")
+		plan.Notes = append(plan.Notes, "the effects are unknown, because the operator could not read the spec before or after the change")
 	default:
 		err = p.describe(plan, verdict.Edit, verdict.Effects, o)
 		p.addNotes(plan, verdict.Verdict, w)
@@ -173,7 +173,7 @@ func leftRunning(w *Write) Result {
 	cause := solr.Provided.Parent().Child("connectionInfo")
 	plan := newPlan(w)
 	message := "Solr uses another ZooKeeper, and leaves the cluster " + plaintext.Quote(w.Old.Name()) +
-		" running: delete that once its data can go"
+		" running: delete the cluster when you no longer need its data"
 	plan.Effects = []Effect{{Type: operator.Ignored, Field: cause.String(), Line: lineOf(w.Manifest, cause), Message: message}}
 	return Result{Plan: plan}
 }
@@ -199,7 +199,7 @@ func lineOf(o *manifest.Object, field fieldpath.Path) int {
 	return place.Line
 }
 
-// addNotes says where the plan rests on an assumption, and marks one that changes nothing.
+// addNotes says where the plan depends on an assumption, and marks one that changes nothing.
 func (p *Planner) addNotes(plan *Plan, verdict admission.Verdict, w *Write) {
 	object, old, live := verdict.Object, verdict.Old, verdict.Edit.Live
 	unknown := unknownEffects(object, old)
@@ -211,15 +211,15 @@ func (p *Planner) addNotes(plan *Plan, verdict admission.Verdict, w *Write) {
 		plan.Notes = append(plan.Notes, "it removes the label "+api.ProtectLabel+", which protects the cluster from deletion")
 	}
 	if w.OldManifest != nil && live.NothingRuns && p.State == nil {
-		plan.Notes = append(plan.Notes, "the old manifest cannot have started a member, so none is taken to run; "+
-			"if an earlier one did, pass that as --old, or plan against the live cluster")
+		plan.Notes = append(plan.Notes, "the old manifest cannot have started a member, so the plan assumes that no member runs; "+
+			"if an earlier manifest started members, pass that manifest with --old, or plan against the live cluster")
 	}
 	if old == nil && live.StatefulSet != nil {
-		plan.Notes = append(plan.Notes, "its StatefulSet exists already, and the operator would take that over; "+
-			"if the cluster does too, pass it with --old")
+		plan.Notes = append(plan.Notes, "its StatefulSet exists already, and the operator would take the StatefulSet over; "+
+			"if the cluster exists too, pass its manifest with --old")
 	}
 	if plan.Diff != "" && rawjson.Lookup(object.Spec, "image", "repository") == nil {
-		plan.Notes = append(plan.Notes, "the operator chooses the image, so the one in the diff only stands in for it")
+		plan.Notes = append(plan.Notes, "the operator chooses the image, so the image in the diff is only a placeholder")
 	}
 }
 
@@ -249,7 +249,7 @@ func unknownEffects(object, old *rawjson.Resource) (notes []string) {
 
 func membersByName(object jsontext.Value) map[string]jsontext.Value {
 	members := map[string]jsontext.Value{}
-	// What is no object has no members.
+	// A value that is not an object has no members.
 	_ = json.Unmarshal(object, &members)
 	return members
 }

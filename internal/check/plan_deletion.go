@@ -15,9 +15,9 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
-// Remainder plans what Each has not: the clusters that are deleted, kept or unchanged. Call it after Each. It returns
-// no plan for any other change.
-func (p *Planner) Remainder(ctx context.Context, change source.Change) (result Result, _ error) {
+// PlanRemaining plans a cluster that Each does not: one that is deleted, kept or unchanged. For any other change the
+// result has no plan. Call PlanRemaining after Each.
+func (p *Planner) PlanRemaining(ctx context.Context, change source.Change) (result Result, _ error) {
 	h := change.Old
 	plan := &Plan{Namespace: h.Namespace, Name: h.Name, Kind: h.Kind, File: h.File().Path, Action: None}
 	if change.Cause != "" {

@@ -10,8 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// isNotOperators picks the writes of others than the operator, which is whoever writes the status.
-func isNotOperators(stored *unstructured.Unstructured) func(metav1.ManagedFieldsEntry) bool {
+// isNotFromOperator returns a filter for the managedFields entries that the operator did not write. The operator is the
+// manager that writes the status.
+func isNotFromOperator(stored *unstructured.Unstructured) func(metav1.ManagedFieldsEntry) bool {
 	all := stored.GetManagedFields()
 	return func(entry metav1.ManagedFieldsEntry) bool {
 		return !strings.Contains(entry.Manager, "operator") && !slices.ContainsFunc(all, func(other metav1.ManagedFieldsEntry) bool {
@@ -43,7 +44,7 @@ func ownedBy(stored *unstructured.Unstructured, picks func(metav1.ManagedFieldsE
 	if len(stored.GetManagedFields()) == 0 {
 		owned = all
 	}
-	// It was decoded a moment ago.
+	// Encoding cannot fail, because the value was decoded from JSON.
 	encoded, _ := json.Marshal(owned)
 	return encoded
 }

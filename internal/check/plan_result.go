@@ -34,7 +34,7 @@ type Plan struct {
 	Tool string `json:"tool,omitzero"`
 	// Denied is set if the edit would be refused. The effects then say what it would do if it were admitted.
 	Denied bool `json:"denied"`
-	// IsAccepted is set if the user has said that the effects are meant.
+	// IsAccepted is set if the user has confirmed that the effects are intended.
 	IsAccepted bool     `json:"accepted,omitzero"`
 	Effects    []Effect `json:"effects"`
 	Notes      []string `json:"notes,omitempty"`
@@ -91,8 +91,8 @@ func (all Plans) Accept(names []string, root string) {
 	}
 }
 
-// Failures returns why the plans do not pass some gates, and what would have to be accepted. A gate is an effect's type
-// or a severity, and any gate stops what is not known.
+// Failures returns why the plans fail the --fail-on values in gates, and the names to pass to --accept. A gate is an
+// effect type or a severity. With any gate, an unknown change is a failure too.
 func (all Plans) Failures(gates []string) (reasons, toAccept []string) {
 	for _, plan := range all.Plans {
 		for _, gate := range gates {
@@ -104,7 +104,7 @@ func (all Plans) Failures(gates []string) (reasons, toAccept []string) {
 	}
 	for _, u := range all.Unknown() {
 		if len(gates) > 0 && !u.IsAccepted {
-			reasons = append(reasons, "--fail-on: what could not be rendered may have changed, with any effect")
+			reasons = append(reasons, "--fail-on: a source that could not be rendered may have changed, and its effects are unknown")
 			toAccept = append(toAccept, filepath.ToSlash(u.File))
 		}
 	}

@@ -34,7 +34,8 @@ type tool struct {
 
 const helm4 = "Helm 4"
 
-// knownTools has the tools by their entry in managedFields. Of two that lead to the same, the earlier is taken.
+// knownTools identifies the tools by their entry in managedFields. If two tools give the same result, the plan names
+// the first.
 var knownTools = []struct {
 	name, manager string
 	operation     metav1.ManagedFieldsOperationType
@@ -65,21 +66,21 @@ func (p *Planner) toolsFor(ctx context.Context, w *Write, stored *unstructured.U
 
 	var ways []tool
 	for _, known := range knownTools {
-		isIts := func(entry metav1.ManagedFieldsEntry) bool {
+		isFromTool := func(entry metav1.ManagedFieldsEntry) bool {
 			return entry.Manager == known.manager && entry.Operation == known.operation
 		}
 		switch t := (tool{name: known.name}); {
-		case !slices.ContainsFunc(entries, isIts):
+		case !slices.ContainsFunc(entries, isFromTool):
 		case known.operation == metav1.ManagedFieldsOperationApply:
 			t.manager, t.isForced = known.manager, known.isForced || len(ways) > 0
 			if known.manager == tools.FluxKustomizeManager {
-				t.takesOver = byHand(entries)
+				t.takesOver = manualManagers(entries)
 			}
 			ways = append(ways, t)
 		case known.manager == tools.FluxHelmManager:
-			ways = append(ways, p.fluxHelm3(ctx, w, stored, p.helm3(ctx, t, stored, isIts))...)
+			ways = append(ways, p.fluxHelm3(ctx, w, stored, p.helm3(ctx, t, stored, isFromTool))...)
 		case known.manager == tools.HelmManager:
-			ways = append(ways, p.helm3(ctx, t, stored, isIts)...)
+			ways = append(ways, p.helm3(ctx, t, stored, isFromTool)...)
 		case known.name == string(tools.ArgoCD):
 			ways = append(ways, argoCD(w, t, lastApplied))
 		default:
@@ -93,12 +94,13 @@ func (p *Planner) toolsFor(ctx context.Context, w *Write, stored *unstructured.U
 	case len(lastApplied) > 0:
 		return []tool{{name: "kubectl", last: lastApplied}}
 	case stored.GetAnnotations()[tools.HelmReleaseName] != "" && w.IsLive:
-		return p.helm3(ctx, tool{name: "Helm 3"}, stored, isNotOperators(stored))
+		return p.helm3(ctx, tool{name: "Helm 3"}, stored, isNotFromOperator(stored))
 	}
 	return unknownTools(w, stored, entries)
 }
 
-// argoCD is for its client-side ways. With Replace=true it leaves no copy of what it has applied.
+// argoCD returns the client-side apply or the replace of Argo CD. With Replace=true, Argo CD does not write the
+// last-applied annotation.
 func argoCD(w *Write, argo tool, lastApplied []byte) tool {
 	by := w.Manifest.File().Deployer
 	argo.last, argo.replaces = lastApplied, by.HasSyncOption(tools.MarksIn(w.Manifest.GetAnnotations()), "Replace=true")
@@ -150,8 +152,8 @@ func appliers(entries []metav1.ManagedFieldsEntry) (managers []string) {
 	return managers
 }
 
-// byHand returns the managers whose edits Flux undoes.
-func byHand(entries []metav1.ManagedFieldsEntry) sets.Set[string] {
+// manualManagers returns the managers whose edits Flux undoes.
+func manualManagers(entries []metav1.ManagedFieldsEntry) sets.Set[string] {
 	managers := sets.New[string]()
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Manager, "kubectl") || entry.Manager == "before-first-apply" {
@@ -161,22 +163,23 @@ func byHand(entries []metav1.ManagedFieldsEntry) sets.Set[string] {
 	return managers
 }
 
-// helm3 needs the release's last manifest. Without that, it has at least what Helm still owns, and at most what anyone
-// but the operator does.
+// helm3 returns the ways in which Helm 3 may merge, which depend on the release's last manifest. If that manifest
+// cannot be read, helm3 returns two estimates: the fields that Helm still owns, and the fields that any manager except
+// the operator owns.
 func (p *Planner) helm3(
-	ctx context.Context, helm tool, stored *unstructured.Unstructured, isHelms func(metav1.ManagedFieldsEntry) bool,
+	ctx context.Context, helm tool, stored *unstructured.Unstructured, isFromHelm func(metav1.ManagedFieldsEntry) bool,
 ) []tool {
 	if live, isLive := p.State.(*Live); isLive {
 		if last := live.HelmManifest(ctx, stored); last != nil {
-			// It was decoded a moment ago.
+			// Encoding cannot fail, because the value was decoded from JSON.
 			helm.last, _ = last.MarshalJSON()
 			helm.sendsOnlyChanges = true
 			return []tool{helm}
 		}
 	}
 	atMost := helm
-	helm.last, atMost.last = ownedBy(stored, isHelms), ownedBy(stored, isNotOperators(stored))
-	atMost.note = "the release's Secret could not be read, so this takes Helm to remove every field that the manifest lacks"
+	helm.last, atMost.last = ownedBy(stored, isFromHelm), ownedBy(stored, isNotFromOperator(stored))
+	atMost.note = "the release's Secret could not be read, so the plan assumes that Helm removes every field that the manifest lacks"
 	return []tool{helm, atMost}
 }
 
@@ -192,8 +195,8 @@ func unknownTools(w *Write, stored *unstructured.Unstructured, entries []metav1.
 		return []tool{{replaces: true}}
 	}
 	return []tool{{}, {
-		last: ownedBy(stored, isNotOperators(stored)),
-		note: "no known tool manages this object, so the plan shows the graver outcome, in which the fields that the " +
+		last: ownedBy(stored, isNotFromOperator(stored)),
+		note: "no known tool manages this object, so the plan shows the worse outcome, in which the fields that the " +
 			"manifest lacks are removed: for kubectl apply, which would keep them, pass --server-side=false",
 	}}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
-// Finding is a fault at its place. One from a live cluster has no file, line or column.
+// Finding is a problem and its location. A finding about a live cluster has no file, line or column.
 type Finding struct {
 	File      string              `json:"file"`
 	Line      int                 `json:"line"`
@@ -23,7 +23,7 @@ type Finding struct {
 	DowngradedBy validation.Downgrade `json:"liftedBy,omitzero"`
 	// Owner is what writes a live cluster, such as a SolrCloud or a Helm release.
 	Owner string `json:"owner,omitzero"`
-	// InTrouble is set if a live cluster suffers from the fault now.
+	// InTrouble is set if the problem affects a live cluster now.
 	InTrouble bool    `json:"inTrouble,omitzero"`
 	Excerpt   Excerpt `json:"-"`
 	// IsRendered is set if its line may be the source of other clusters too.

@@ -24,8 +24,8 @@ type StateFiles struct {
 	store *state.Store
 	// namespace is the user's choice, or empty.
 	namespace string
-	// inhabited lists the namespaces in which the files have objects, and declared those with a Namespace object.
-	inhabited, declared sets.Set[string]
+	// populated lists the namespaces in which the files have objects, and declared those with a Namespace object.
+	populated, declared sets.Set[string]
 	// missed lists the namespaces that rules asked about, and of which the files have nothing.
 	missed      sets.Set[string]
 	missedMutex sync.Mutex
@@ -36,7 +36,7 @@ type StateFiles struct {
 func ReadStateFiles(paths []string, stdin io.Reader, namespace string) (*StateFiles, error) {
 	s := &StateFiles{
 		store: state.NewStore(), namespace: namespace,
-		inhabited: sets.New[string](), declared: sets.New[string](), missed: sets.New[string](),
+		populated: sets.New[string](), declared: sets.New[string](), missed: sets.New[string](),
 	}
 	for _, path := range paths {
 		if err := s.addPath(path, stdin); err != nil {
@@ -99,7 +99,7 @@ func (s *StateFiles) add(o *manifest.Object) error {
 		case kind == state.Namespaces.Kind:
 			s.declared.Insert(o.GetName())
 		case kind.Namespaced:
-			s.inhabited.Insert(cmp.Or(o.GetNamespace(), fallback))
+			s.populated.Insert(cmp.Or(o.GetNamespace(), fallback))
 		}
 	}
 	return s.store.Add(encoded, fallback)
@@ -107,7 +107,7 @@ func (s *StateFiles) add(o *manifest.Object) error {
 
 // Namespace is the user's choice, or else the only one that the files are about.
 func (s *StateFiles) Namespace() string {
-	candidates := s.inhabited
+	candidates := s.populated
 	if len(candidates) == 0 {
 		candidates = s.declared
 	}
@@ -126,7 +126,7 @@ func (*StateFiles) Stored(context.Context, string, string) (*rawjson.Resource, e
 // Read implements state.Source. A dump of other namespaces doesn't show that this one is empty.
 func (s *StateFiles) Read(ctx context.Context, q state.Query) *state.Snapshot {
 	snapshot := s.store.Read(ctx, q)
-	if s.inhabited.Has(q.Namespace) || s.declared.Has(q.Namespace) {
+	if s.populated.Has(q.Namespace) || s.declared.Has(q.Namespace) {
 		return snapshot
 	}
 	s.missedMutex.Lock()
@@ -143,7 +143,7 @@ func (s *StateFiles) Unseen() []string {
 	s.missedMutex.Lock()
 	defer s.missedMutex.Unlock()
 	for _, namespace := range sets.List(s.missed) {
-		notes = append(notes, fmt.Sprintf("the namespace %s: the state holds nothing of it (-n places objects that name no namespace)",
+		notes = append(notes, fmt.Sprintf("the namespace %s: the state has no object in this namespace (-n sets the namespace of objects that have none)",
 			plaintext.Quote(namespace)))
 	}
 	return notes

@@ -70,7 +70,8 @@ func (w *Write) strayKeys() []fieldpath.Path {
 	return keys
 }
 
-// appendEmptyEntries finds them in free text, such as annotations. The items of a list there have fields, such as value.
+// appendEmptyEntries appends the keys without a value in free-text maps, such as annotations. List items are skipped,
+// because their keys are field names.
 func appendEmptyEntries(keys []fieldpath.Path, at fieldpath.Path, value any) []fieldpath.Path {
 	isFreeTextMap := redact.IsFreeText(at) && !at.Last().Bracketed
 	for step, child := range fieldpath.Children(value) {

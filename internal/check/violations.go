@@ -92,7 +92,7 @@ var typeNames = map[string]string{
 	"object": "a mapping", "array": "a list", "null": "null",
 }
 
-func describeWrongType(wanted, got string, path fieldpath.Path, value manifest.Place) *validation.Finding {
+func describeWrongType(wanted, got string, path fieldpath.Path, value manifest.Position) *validation.Finding {
 	gotName := typeNames[got]
 	shown := plaintext.Clip(value.Scalar, maxValue)
 	switch {

@@ -44,7 +44,7 @@ type Write struct {
 	OldCloud *solr.Cloud
 	// StoredCloud is that SolrCloud as an API server has it, or nil.
 	StoredCloud *unstructured.Unstructured
-	// MayUseHelm4 is set if that may be the tool that applies the manifest.
+	// MayUseHelm4 is set if Helm 4 may be the tool that applies the manifest.
 	MayUseHelm4 bool
 	// IsLive is set if Old comes from the state, and not from --old.
 	IsLive bool

@@ -84,7 +84,7 @@ func TestAuditLeadsWithTheWorst(t *testing.T) {
 	fleet := serveFleet(t)
 	fixtures.Golden(t, "testdata/audit.text", webhook(t, "", "audit", fleet).expect(t, exitDenied).stdout)
 	webhook(t, "", "audit", "--warn-only", "--rule=undecodable=off", fleet).
-		expect(t, 0, "config-range    warn, lifted by warn-only  1", "; 1 would be denied without --warn-only")
+		expect(t, 0, "config-range    warn, downgraded by warn-only  1", "; 1 would be denied without --warn-only")
 
 	asJSON := webhook(t, "", "audit", "-o=json", fleet).expect(t, exitDenied, `"owner":"SolrCloud search"`, `"inTrouble":true`)
 	var parsed struct {

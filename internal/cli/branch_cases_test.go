@@ -143,7 +143,7 @@ func TestFluxKustomizations(t *testing.T) {
 			},
 		},
 		"the CRD goes": {
-			Expect: "deletes", Branch: files{"site/crd.yaml": ""}, says: []string{"goes with the CustomResourceDefinition"},
+			Expect: "deletes", Branch: files{"site/crd.yaml": ""}, says: []string{"deleted together with the CustomResourceDefinition"},
 			Base: merged(fiveInApps, files{"site/crd.yaml": object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: zookeeperclusters.zookeeper.pravega.io", "{}")}),
 		},
 	})

@@ -118,7 +118,7 @@ func (b branch) run(t *testing.T) {
 		t.Fatalf("unknown expectation %q", b.Expect)
 	}
 	got.expect(t, exitDenied, append(b.says, " 0 denied")...)
-	_, trailers, _ := strings.Cut(got.stderr, "or end a commit's message with ")
+	_, trailers, _ := strings.Cut(got.stderr, "or end a commit message with ")
 	commit(t, "Accept it\n\n"+strings.NewReplacer(`" and "`, "\n", `"`, "").Replace(trailers), nil)
 	planBranch(t, b.Args...).expect(t, 0, "accepted")
 }

@@ -22,11 +22,11 @@ func newCheckCommand() *cobra.Command {
 	var o checkOptions
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
-		Short: "Give the cluster's verdict on manifests, before they are applied",
-		Long: `Do to manifests what an API server with the webhook would: prune them, apply the
-defaults, and judge them by the schema and the rules. A PATH is a file, a folder, or -.
+		Short: "Check manifests as the cluster would, before they are applied",
+		Long: `Process manifests as an API server with the webhook would: prune them, apply the
+defaults, and validate them against the schema and the rules. A PATH is a file, a folder, or -.
 Overlays, charts and what Flux or Argo CD deploy are rendered first. With
---state or --live, also judge the manifests by the objects around them.`,
+--state or --live, also check the manifests against the other objects in the cluster.`,
 		Example: `  webhook check .
   webhook check my-chart --values prod.yaml
   webhook check --chart solr=../solr-operator/helm/solr apps/
@@ -39,7 +39,7 @@ Overlays, charts and what Flux or Argo CD deploy are rendered first. With
 	}
 	o.manifestFlags.register(cmd)
 	o.reportFlags.register(cmd)
-	cmd.Flags().BoolVar(&o.fix, "fix", false, "move misplaced fields whose place is certain, in the files themselves")
+	cmd.Flags().BoolVar(&o.fix, "fix", false, "move misplaced fields that have only one possible path, and save the files")
 	return cmd
 }
 

@@ -36,7 +36,7 @@ func newConvertCommand() *cobra.Command {
 		Use:   "convert --to VERSION PATH...",
 		Short: "Rewrite manifests in the other API version",
 		Long: "Rewrite manifests in the other API version. Only apiVersion and the renamed keys change.\n" +
-			"With -w it names the kustomize patches that it had to leave in the old spelling.",
+			"With -w it names the kustomize patches that still use the old field names.",
 		Example: `  webhook convert --to v2alpha1 zookeeper.yaml
   webhook convert --to v1beta1 -w manifests/`,
 		Args: needPaths, ValidArgsFunction: completeManifests, RunE: o.run,

@@ -76,7 +76,7 @@ type reportFlags struct {
 func (f *reportFlags) register(cmd *cobra.Command) {
 	f.format, f.failOn = report.Text, validation.Deny
 	addChoice(cmd, &f.format, "output", "o", "output format", report.Text, report.JSON, report.SARIF, report.GitHub)
-	addChoice(cmd, &f.failOn, "fail-on", "", "least severity that exits with 1", validation.Deny, validation.Warn)
+	addChoice(cmd, &f.failOn, "fail-on", "", "lowest severity that gives exit status 1", validation.Deny, validation.Warn)
 }
 
 func (f *reportFlags) start(to io.Writer) *report.Report {
@@ -111,5 +111,5 @@ func sayNotes(cmd *cobra.Command, notes ...string) {
 	}
 }
 
-// silentReport counts, and prints nothing.
-func silentReport() *report.Report { return report.NewReport(io.Discard, report.Text, nil, false) }
+// countingReport counts, and prints nothing.
+func countingReport() *report.Report { return report.NewReport(io.Discard, report.Text, nil, false) }

@@ -67,18 +67,18 @@ type fieldValidation string
 var fieldSeverities = map[fieldValidation]validation.Severity{"strict": validation.Deny,
 	"warn": validation.Warn, "ignore": validation.Off}
 
-// checkerFlags are shared by the commands that judge files.
+// checkerFlags are shared by the commands that check files.
 type checkerFlags struct {
-	verdict  verdictFlags
+	review   reviewFlags
 	schema   schemaFlag
 	validate fieldValidation
 }
 
 func (f *checkerFlags) register(cmd *cobra.Command, validate fieldValidation) {
-	f.verdict.register(cmd)
+	f.review.register(cmd)
 	f.schema.register(cmd)
 	f.validate = validate
-	addChoice(cmd, &f.validate, "validate", "", "what unknown and duplicate fields get", "strict", "warn", "ignore")
+	addChoice(cmd, &f.validate, "validate", "", "how to treat unknown and duplicate fields", "strict", "warn", "ignore")
 }
 
 // checker uses the discovered Kubernetes release and the installed CRD, unless flags override them. Offline, discovered
@@ -86,7 +86,7 @@ func (f *checkerFlags) register(cmd *cobra.Command, validate fieldValidation) {
 func (f *checkerFlags) checker(
 	cmd *cobra.Command, state check.State, discovered string, installed crdReader,
 ) (*check.Checker, error) {
-	reviewer, err := f.verdict.forCommand(cmd, discovered)
+	reviewer, err := f.review.forCommand(cmd, discovered)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (f *checkerFlags) checker(
 	return checker, nil
 }
 
-// useCRD returns the CRD to judge by, and chooses the default image by it.
+// useCRD returns the CRD to validate against, and chooses the default image for that CRD's operator.
 func (f *checkerFlags) useCRD(cmd *cobra.Command, installed crdReader) (*conversion.CRD, error) {
 	if f.schema.crd == "" && installed == nil {
 		// The built-in CRD is Pravega's, so it need not be parsed to look for a fork's fields.
@@ -115,7 +115,7 @@ func (f *checkerFlags) useCRD(cmd *cobra.Command, installed crdReader) (*convers
 	if err != nil {
 		return nil, err
 	}
-	note, err := f.verdict.image.operator.See(definition)
+	note, err := f.review.image.operator.See(definition)
 	sayNotes(cmd, note)
 	return definition, err
 }
@@ -142,8 +142,9 @@ func (f *stateFlags) register(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("state", "live")
 }
 
-// refuseIdle rejects such a flag without --live, since the user would take an offline verdict for a live one.
-func (f *stateFlags) refuseIdle(hasOld bool) error {
+// checkFlags rejects the flags that would have no effect. Without the error, a user could mistake an offline result for
+// a live one.
+func (f *stateFlags) checkFlags(hasOld bool) error {
 	if f.live {
 		return nil
 	}

@@ -31,7 +31,7 @@ func (f *imageFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.given.Repository, repositoryFlag, defaulting.OperatorImage.Repository, "repository"+usage)
 	flags.StringVar(&f.given.Tag, tagFlag, defaulting.OperatorImage.Tag, "tag"+usage)
 	flags.StringSliceVar(&f.baseSettings, baseFlag, nil,
-		"judge an image of your own like the known one that it is built on, as `OWN=KNOWN` (repeatable)")
+		"check your own image like the known image that it is built on, as `OWN=KNOWN` (repeatable)")
 }
 
 func (f *imageFlags) parse() (err error) {

@@ -27,7 +27,7 @@ func TestAnImageIsKnownByTheCRDWhereNoneIsNamed(t *testing.T) {
 	check("image: {repository: pravega/zookeeper, tag: 0.2.15}, "+bigStart, adobe).expect(t, 1, "[heap-invalid]")
 }
 
-func TestAnOwnBuildIsJudgedLikeItsBase(t *testing.T) {
+func TestAnOwnBuildIsCheckedLikeItsBase(t *testing.T) {
 	const manifest = head + "spec: {image: {repository: team/zk, tag: a}, pod: {env: [{name: JVMFLAGS, value: -Xms2g}]}}"
 	webhook(t, manifest, "check", "-").expect(t, 0, "0 warnings")
 	webhook(t, manifest, "check", "-", "--image-base=team/zk=pravega/zookeeper:0.2.15").expect(t, 1, "[heap-invalid]")

@@ -14,7 +14,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
-// inputFlags say which files under a command's paths are judged, and how charts are rendered.
+// inputFlags say which files under a command's paths are checked, and how charts are rendered.
 type inputFlags struct {
 	source.Options
 	charts []string
@@ -25,11 +25,11 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	addExclude(cmd, &f.Search.Exclude)
 	flags.StringVar(&f.Search.StdinName, "stdin-filename", "", "`path` under which to report what comes from standard input")
 	flags.BoolVar(&f.IgnoreUnrelated, "ignore-unrelated", false,
-		"pass over named files that have nothing to do with ZooKeeper, and succeed if none has")
+		"skip named files that are unrelated to ZooKeeper, and succeed if all are unrelated")
 	flags.StringArrayVar(&f.Values, "values", nil, "`file` with values for a PATH that is a chart (repeatable)")
 	flags.StringVar(&f.ReleaseName, "release-name", "", "`name` of the release, for a chart that no HelmRelease or Application installs")
 	flags.BoolVar(&f.PullCharts, "pull-charts", false, "let helm fetch the charts that the repository lacks; with --base, only from URLs that the base names")
-	flags.BoolVar(&f.ShowErrors, "show-errors", false, "print the whole errors of kustomize and Helm, which may quote a password")
+	flags.BoolVar(&f.ShowErrors, "show-errors", false, "print the full errors of kustomize and Helm, which may quote a password")
 	flags.StringArrayVar(&f.charts, "chart", nil, "where to find a chart that the repository lacks, as `NAME=DIR` (repeatable)")
 }
 
@@ -46,7 +46,7 @@ func (f *inputFlags) check() error {
 			_, err = os.Stat(filepath.Join(resolved, "Chart.yaml"))
 		}
 		if err != nil {
-			return fmt.Errorf("--chart %s is no chart: %w", plaintext.Quote(given), err)
+			return fmt.Errorf("--chart %s is not a chart: %w", plaintext.Quote(given), err)
 		}
 		f.Charts[name] = resolved
 	}
@@ -57,7 +57,7 @@ func (f *inputFlags) check() error {
 type globs []string
 
 func addExclude(cmd *cobra.Command, to *[]string) {
-	cmd.Flags().Var((*globs)(to), "exclude", "pass over files and folders whose path ends in this `glob` (repeatable)")
+	cmd.Flags().Var((*globs)(to), "exclude", "skip files and folders whose path ends in this `glob` (repeatable)")
 }
 
 func (g *globs) String() string { return strings.Join(*g, " ") }
@@ -66,7 +66,7 @@ func (*globs) Type() string { return "stringArray" }
 
 func (g *globs) Set(glob string) error {
 	if !manifest.ValidGlob(glob) {
-		return errors.New("this is no glob: it is empty, or a [ or a { is not closed")
+		return errors.New("the glob is invalid: it is empty, or a [ or a { is not closed")
 	}
 	*g = append(*g, glob)
 	return nil

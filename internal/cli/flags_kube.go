@@ -96,7 +96,7 @@ func (f *kubeFlags) connect() (*kube.Client, error) {
 	return kube.NewClient(config, namespace)
 }
 
-// applyInPodToo sets what clientcmd silently drops when it falls back on a pod's service account.
+// applyInPodToo sets what clientcmd drops without an error when it falls back on a pod's service account.
 func (f *kubeFlags) applyInPodToo(config *rest.Config) error {
 	user := f.overrides.AuthInfo
 	if user.Impersonate != "" && config.Impersonate.UserName == "" {

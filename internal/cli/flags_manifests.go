@@ -14,7 +14,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
-// manifestFlags are shared by the commands that judge the manifests under some paths.
+// manifestFlags are shared by the commands that check the manifests under some paths.
 type manifestFlags struct {
 	settings checkerFlags
 	inputs   inputFlags
@@ -26,7 +26,7 @@ func (f *manifestFlags) register(cmd *cobra.Command) {
 	f.settings.register(cmd, "strict")
 	f.inputs.register(cmd)
 	f.state.register(cmd)
-	cmd.Flags().StringVar(&f.inputs.Old, "old", "", "`path` with the clusters as they are now, to judge the manifests as updates")
+	cmd.Flags().StringVar(&f.inputs.Old, "old", "", "`path` with the clusters as they are now, to check the manifests as updates")
 	cmd.Flags().StringSliceVar(&f.allow, "allow", nil,
 		"turn a rule's denial into a warning for one cluster, as `[NAMESPACE/]NAME=ID` (repeatable)")
 }
@@ -41,7 +41,7 @@ func (f *manifestFlags) checker(cmd *cobra.Command, paths []string) (*check.Chec
 	if readers > 1 {
 		return nil, errors.New("standard input can be read only once: name a file")
 	}
-	if err := f.state.refuseIdle(!cmd.Flags().Changed("namespace") || f.hasOld() || len(f.inputs.Values) > 0 || f.inputs.ReleaseName != ""); err != nil {
+	if err := f.state.checkFlags(!cmd.Flags().Changed("namespace") || f.hasOld() || len(f.inputs.Values) > 0 || f.inputs.ReleaseName != ""); err != nil {
 		return nil, err
 	}
 	if err := f.inputs.check(); err != nil {

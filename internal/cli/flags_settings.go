@@ -15,8 +15,9 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
-// settable has the flags that a repository may set, which may be a stranger's. The others would reach an API server,
-// run a program from a kubeconfig, write files or print passwords. True marks those that name a path.
+// settable has the flags that a repository's settings file may set. The repository may be untrusted, and the other
+// flags could reach an API server, run a program from a kubeconfig, write files or print passwords. The value is true
+// if the flag takes a path.
 var settable = map[string]bool{
 	"accept": false, "allow": false, "base": false, "chart": true, "crd": true, "default-image-repository": false, "default-image-tag": false,
 	"diff": false, "exclude": false, "fail-on": false, "field-manager": false, "ignore-unrelated": false, "image-base": false,
@@ -25,7 +26,7 @@ var settable = map[string]bool{
 }
 
 // applySettings gives the flags that the user has not set their values from the settings file, and returns that file's
-// folder. It passes over a setting that only the other command takes.
+// folder. applySettings skips a setting that only the other command takes.
 func applySettings(cmd, other *cobra.Command, path string) (root string, _ error) {
 	settings, err := source.ReadSettings(path)
 	if err != nil {
@@ -63,7 +64,7 @@ func applySettings(cmd, other *cobra.Command, path string) (root string, _ error
 		}
 	}
 	if namespace := flags.Lookup("namespace"); settings.Flags["namespace"] != nil {
-		// Unlike the flag, it needs no other.
+		// Unlike the --namespace flag, the setting is valid without --state, --live or --old.
 		namespace.Changed = false
 	}
 	return filepath.Dir(settings.Path), nil

@@ -15,7 +15,7 @@ import (
 // fleetFlags are shared by the commands that check the stored clusters.
 type fleetFlags struct {
 	kube          kubeFlags
-	verdict       verdictFlags
+	review        reviewFlags
 	allNamespaces bool
 	selector      string
 }
@@ -23,7 +23,7 @@ type fleetFlags struct {
 func (f *fleetFlags) register(cmd *cobra.Command) {
 	f.kube.register(cmd)
 	f.kube.registerNamespace(cmd, "namespace of the clusters (default the kubeconfig's)")
-	f.verdict.register(cmd)
+	f.review.register(cmd)
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "check the clusters of every namespace")
 	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "check only the clusters whose labels match this `selector`")
 	cmd.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
@@ -37,15 +37,15 @@ func (f *fleetFlags) open(cmd *cobra.Command) (*fleet.Fleet, error) {
 	if _, err := labels.Parse(f.selector); err != nil {
 		return nil, fmt.Errorf("-l: %w", err)
 	}
-	chosen := &fleet.Fleet{Selector: f.selector, FollowsRelease: f.verdict.kubernetes == "", Parallel: clustersAtOnce}
-	reviewer, err := f.verdict.forCommand(cmd, "")
+	chosen := &fleet.Fleet{Selector: f.selector, FollowsRelease: f.review.kubernetes == "", Parallel: clustersAtOnce}
+	reviewer, err := f.review.forCommand(cmd, "")
 	if err != nil {
 		return nil, err
 	}
 	if err := refuseFileRules(reviewer.Policy); err != nil {
 		return nil, err
 	}
-	chosen.Reviewer, chosen.Operator = *reviewer, f.verdict.image.operator
+	chosen.Reviewer, chosen.Operator = *reviewer, f.review.image.operator
 	if chosen.Client, err = f.kube.connect(); err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ type logFlags struct{ level, format string }
 
 func (f *logFlags) register(cmd *cobra.Command) {
 	f.level, f.format = "info", "json"
-	addChoice(cmd, &f.level, "log-level", "", "least level that is logged", "debug", "info", "warn", "error")
+	addChoice(cmd, &f.level, "log-level", "", "lowest level that is logged", "debug", "info", "warn", "error")
 	addChoice(cmd, &f.format, "log-format", "", "log format", "json", "text")
 }
 
@@ -30,7 +30,7 @@ func (f *logFlags) handler(to io.Writer) slog.Handler {
 	return slog.NewJSONHandler(to, options)
 }
 
-// routeLogs sends our log, and that of every library, to one place. controller-runtime heeds only the first call.
+// routeLogs sends our log, and that of every library, to one place. controller-runtime uses only the first call.
 func routeLogs(handler slog.Handler) {
 	// This also takes the standard library's "log".
 	slog.SetDefault(slog.New(handler))
@@ -39,7 +39,7 @@ func routeLogs(handler slog.Handler) {
 	klog.SetLogger(libraries)
 }
 
-// discardLogs silences the libraries in interactive commands, which report what matters as an error.
+// discardLogs turns off the libraries' logs in interactive commands, which report what matters as an error.
 var discardLogs = sync.OnceFunc(func() { routeLogs(slog.DiscardHandler) })
 
 // libraryHandler keeps a library's errors, and makes the rest of what it says debug output.

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	status := run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
-	// No command can be relied on to make every library speak.
+	// No command can be relied on to make every library log.
 	klog.Warning("library chatter")
 	klog.Background().Info("library chatter")
 	ctrllog.Log.WithName("part").Info("library chatter")

@@ -37,8 +37,8 @@ func newPlanCommand() *cobra.Command {
 are deleted, what waits for a restart and what is ignored. The findings of "webhook check"
 follow, and PATH is rendered as there. It compares with the live clusters, merges as the
 tool that manages each would, and only reads. Where members would stop, it asks them who
-votes and who is connected. With --base, --old or --state it is offline, and a cluster
-that only the old side has is a deletion.`,
+votes and who is connected. With --base, --old or --state it works offline, and a cluster
+that exists only before the change is planned as a deletion.`,
 		Example: `  webhook plan zookeeper.yaml
   webhook plan --diff -n kafka zookeeper.yaml
   webhook plan -n kafka --release-name orders my-chart --values prod.yaml
@@ -122,7 +122,7 @@ func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	tally := silentReport()
+	tally := countingReport()
 	plans, err := o.planAll(cmd, planner, inputs, tally)
 	if err != nil {
 		return err
@@ -142,7 +142,7 @@ func (o *planOptions) planAll(cmd *cobra.Command, planner *check.Planner, inputs
 		all.Plans = append(all.Plans, *result.Plan)
 		if o.state.live && result.Plan.Action == check.Create && strings.Contains(result.Plan.Name, source.DefaultReleaseName) {
 			// The real cluster has another name, and what happens to it is unknown.
-			const reason = "the cluster's name depends on the release's: pass --release-name"
+			const reason = "the cluster's name depends on the release name: pass --release-name"
 			tally.Unrendered = append(tally.Unrendered, source.Unrendered{File: result.Plan.File, Reason: reason, MayHaveChanged: true})
 		}
 	}
@@ -154,7 +154,7 @@ func (o *planOptions) planAll(cmd *cobra.Command, planner *check.Planner, inputs
 		inputs.Changes = nil
 	}
 	for _, change := range inputs.Changes {
-		result, err := planner.Remainder(cmd.Context(), change)
+		result, err := planner.PlanRemaining(cmd.Context(), change)
 		if err != nil {
 			return all, err
 		}
@@ -173,7 +173,7 @@ func (o *planOptions) conclude(cmd *cobra.Command, plans check.Plans, tally *rep
 	printed := report.Plans{Plans: plans, Checked: tally.Summary()}
 	reasons, toAccept := plans.Failures(o.failOn)
 	if len(toAccept) > 0 {
-		printed.WayOut = o.wayOut(toAccept)
+		printed.AcceptHint = o.acceptHint(toAccept)
 	}
 	if err := printed.Print(cmd.OutOrStdout(), o.format, wantsColour(cmd.OutOrStdout())); err != nil {
 		return err
@@ -199,19 +199,19 @@ func (o *planOptions) conclude(cmd *cobra.Command, plans check.Plans, tally *rep
 	if len(reasons) == 0 {
 		return bySeverity.outcome(tally)
 	}
-	say(cmd, "%s", printed.WayOut)
+	say(cmd, "%s", printed.AcceptHint)
 	return cmp.Or(bySeverity.outcome(tally), errDenied)
 }
 
-func (o *planOptions) wayOut(toAccept []string) string {
+func (o *planOptions) acceptHint(toAccept []string) string {
 	const maxNamed = 20
 	var flags, trailers []string
 	for _, name := range toAccept[:min(len(toAccept), maxNamed)] {
 		flags, trailers = append(flags, "--accept "+plaintext.ShellWord(name)), append(trailers, `"`+source.AcceptTrailer+": "+name+`"`)
 	}
-	text := "if this is meant, pass " + strings.Join(flags, " ")
+	text := "if this is intended, pass " + strings.Join(flags, " ")
 	if o.inputs.Base != "" {
-		text += ", or end a commit's message with " + strings.Join(trailers, " and ")
+		text += ", or end a commit message with " + strings.Join(trailers, " and ")
 	}
 	return text
 }

@@ -87,8 +87,8 @@ func TestPlanOfAnUpdate(t *testing.T) {
 		"never formed": {asStored + "status: {replicas: 2, readyReplicas: 1}", "spec: {replicas: 5, image: {tag: x}}",
 			"update; ignored spec.image.tag; ignored spec.replicas", "never formed"},
 		"a repair": {"spec: {pod: {env: [{name: 'a=b'}]}}", "spec: {}",
-			"update; add-members spec.replicas; update spec", "none is taken to run"},
-		"a wrong type before": {"spec: {replicas: '5'}", "spec: {}", "update; add-members spec.replicas; update spec", "none is taken to run"},
+			"update; add-members spec.replicas; update spec", "assumes that no member runs"},
+		"a wrong type before": {"spec: {replicas: '5'}", "spec: {}", "update; add-members spec.replicas; update spec", "assumes that no member runs"},
 		"a dump keeps what others wrote": {
 			asStored + "  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{\"spec\":{\"replicas\":5}}'}\n" +
 				"spec: {replicas: 5, pod: {annotations: {restartTime: then}}}", "spec: {}", "update; remove-members spec.replicas", ""},
@@ -107,7 +107,7 @@ func TestPlanOfAnUpdate(t *testing.T) {
 	}
 }
 
-func TestPlanSpeaksOfTheQuorumOnlyWhenItIsAtStake(t *testing.T) {
+func TestPlanMentionsTheQuorumOnlyWhenItIsAtStake(t *testing.T) {
 	for _, ready := range []string{"5", "4"} {
 		old := ordersWith(asStored + "spec: {replicas: 5}\nstatus: {replicas: 5, metaRootCreated: true, readyReplicas: " + ready + "}")
 		if text := planOf(t, old, ordersWith("spec: {replicas: 5, image: {tag: x}}")).expect(t, 0, "restart").stdout; strings.Contains(text, "quorum") {
@@ -227,7 +227,7 @@ func TestPlanOfHeldEditsReadsTheServices(t *testing.T) {
 	}
 }
 
-func TestALongPlanKeepsWhatIsGravest(t *testing.T) {
+func TestALongPlanKeepsTheWorstEffects(t *testing.T) {
 	var old, now strings.Builder
 	add := func(name, before, after string) {
 		old.WriteString(strings.Replace(ordersWith(before), "orders", name, 1) + "\n---\n")

@@ -93,7 +93,7 @@ func versionText() string {
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
-		Short:   "Print the build, and whose rules it applies",
+		Short:   "Print the version, and the supported operator and Kubernetes versions",
 		Example: "  webhook version",
 		Args:    cobra.NoArgs,
 		Run:     func(cmd *cobra.Command, _ []string) { cmd.Print(versionText()) },

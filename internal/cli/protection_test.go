@@ -9,7 +9,7 @@ import (
 
 const protectLabels = "labels: {" + api.ProtectLabel + ": 'true'}"
 
-func TestAPlanForetellsARefusedDeletion(t *testing.T) {
+func TestAPlanPredictsARefusedDeletion(t *testing.T) {
 	labelled, plain := ordersWith("  "+protectLabels+"\nspec: {}"), ordersWith("spec: {}")
 	cloud := "apiVersion: solr.apache.org/v1beta1\nkind: SolrCloud\nmetadata: {name: search, " + protectLabels + "}"
 	inProtectedNamespace := "--state=" + folderWith(t, "ns.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: shop, "+protectLabels+"}}")

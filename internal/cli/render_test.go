@@ -87,7 +87,7 @@ func TestAFindingLandsWhereItsOwnerWouldEdit(t *testing.T) {
 	}
 }
 
-func TestABaseIsJudgedThroughItsOverlays(t *testing.T) {
+func TestABaseIsCheckedThroughItsOverlays(t *testing.T) {
 	// By itself the base is denied, since its mount has no volume.
 	const volume = "patches: [{path: p.yaml}]\n"
 	patch := head + "spec: {volumes: [{name: v, emptyDir: {}}]}"
@@ -109,7 +109,7 @@ func TestABaseIsJudgedThroughItsOverlays(t *testing.T) {
 	}
 }
 
-func TestFixMendsABaseAndLeavesItsPatches(t *testing.T) {
+func TestFixRepairsABaseAndLeavesItsPatches(t *testing.T) {
 	patch := head + "spec:\n  size: 5\n"
 	enterRepository(t, withBase("  size: 5\n", map[string]string{"prod/kustomization.yaml": onBase + "patches: [{path: p.yaml}]", "prod/p.yaml": patch}))
 	webhook(t, "", "check", "--fix", ".").expect(t, exitDenied, "base/zk.yaml: moved", "prod/p.yaml:6:3: deny")
@@ -123,7 +123,7 @@ func gitOps(kind, spec string) string {
 	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: a}\nspec: %s\n", cmp.Or(group, "argoproj.io/v1alpha1"), kind, spec)
 }
 
-func TestWhatHasNothingToDoWithUsGetsNoWord(t *testing.T) {
+func TestUnrelatedFilesAreNotReported(t *testing.T) {
 	enterRepository(t, map[string]string{
 		"zk.yaml":                       head,
 		"broken.yaml":                   "a: [",
@@ -275,13 +275,13 @@ func TestARepositoryCanNeitherDownloadNorReadOutside(t *testing.T) {
 	}
 }
 
-func TestAllowLiftsOneRuleForOneCluster(t *testing.T) {
+func TestAllowDowngradesOneRuleForOneCluster(t *testing.T) {
 	const broken = "spec: {config: {initLimit: -1}}\n"
 	both := head + broken + "---\n" + ordersWith(broken)
 	webhook(t, both, "check", "--allow=zk=config-range", "-").expect(t, exitDenied, "1 denied", "allowed by --allow")
 	webhook(t, both, "check", "--allow=zk=config-range,orders=config-range", "-").expect(t, 0)
 	webhook(t, both, "check", "--allow=other/zk=config-range", "-").expect(t, exitDenied, "2 denied")
-	webhook(t, both, "check", "--allow=zk=undecodable", "-").expect(t, exitFailed, "cannot be lifted")
+	webhook(t, both, "check", "--allow=zk=undecodable", "-").expect(t, exitFailed, "cannot be downgraded")
 	webhook(t, both, "check", "--allow=config-range", "-").expect(t, exitFailed, "NAME=ID")
 }
 

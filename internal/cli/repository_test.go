@@ -86,7 +86,7 @@ func TestExclude(t *testing.T) {
 			webhook(t, "", "convert", "--to=v2alpha1", "--exclude", glob, "new").expect(t, status)
 		})
 	}
-	webhook(t, "", "check", "--exclude=[a", "new").expect(t, exitFailed, "no glob")
+	webhook(t, "", "check", "--exclude=[a", "new").expect(t, exitFailed, "the glob is invalid")
 }
 
 func TestStdinFilename(t *testing.T) {

@@ -64,7 +64,7 @@ func newRootCommand() *cobra.Command {
 		Long: `Default, validate and convert the ZookeeperClusters of the Pravega ZooKeeper
 operator, as a webhook in the cluster or on files before they get there.
 
-Exit status: 0 if all is well, 1 if something was denied, 2 if the job could not be done.`,
+Exit status: 0 if all is well, 1 if something was denied, 2 if the command failed.`,
 		Example: `  webhook check manifests/
   webhook audit -A
   webhook status -A
@@ -76,7 +76,7 @@ Exit status: 0 if all is well, 1 if something was denied, 2 if the job could not
 	}
 	root.SetVersionTemplate("{{.Version}}")
 	// Left to cobra, this would also take -v, which kubectl's users expect to mean verbosity.
-	root.Flags().Bool("version", false, "print the build, and whose rules it applies")
+	root.Flags().Bool("version", false, "print the version, and the supported operator and Kubernetes versions")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
 	})

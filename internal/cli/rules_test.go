@@ -31,7 +31,7 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 		t.Run(rule.ID, func(t *testing.T) {
 			args, example := []string{"check", "-"}, rule.Example
 			if rule.ID == "not-judged" {
-				// As its entry says, it speaks only for a rule that is off.
+				// This rule reports only when another rule is off.
 				args = append(args, "--rule=undecodable=off")
 			}
 			if cluster, around, hasState := strings.Cut(example, "---\n# around it\n"); hasState {
@@ -44,7 +44,7 @@ func TestRulesPrintExamplesThatFail(t *testing.T) {
 			}
 			checked := webhook(t, withHead(example), args...)
 			if !strings.Contains(checked.stdout, "["+rule.ID+"]") {
-				t.Errorf("the rule is silent:\n%s%s", checked.stdout, checked.stderr)
+				t.Errorf("the rule does not report:\n%s%s", checked.stdout, checked.stderr)
 			}
 		})
 	}

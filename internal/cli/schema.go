@@ -54,7 +54,7 @@ func (o *schemaOptions) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-// The first two are kubeconform's default layout, and the last is that of CRD catalogues.
+// schemaFiles has kubeconform's default layout in the first two rows, and the layout of CRD catalogues in the last.
 var schemaFiles = []struct {
 	pattern string
 	strict  bool

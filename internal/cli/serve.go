@@ -28,7 +28,7 @@ import (
 
 type serveOptions struct {
 	kube    kubeFlags
-	verdict verdictFlags
+	review  reviewFlags
 	service serviceFlags
 	logs    logFlags
 	server  serve.Options
@@ -76,7 +76,7 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
 	flags.BoolVar(&o.injectCRD, "inject-crd", false,
 		`keep the CA, self-managed or from --cert-dir, in a CRD that "webhook crd" made (--manage-crd implies it)`)
 	flags.BoolVar(&o.clusterChecks, "cluster-checks", false,
-		"also judge by a cluster's namespace, quotas, storage and nodes, with read rights only (default true with --local)")
+		"also check against a cluster's namespace, quotas, storage and nodes, with read rights only (default true with --local)")
 	o.checked.registerForChecks(cmd)
 	flags.BoolVar(&o.events, "events", false,
 		"write the findings on a real write as Events; the registration must say sideEffects: NoneOnDryRun (default true with --local)")
@@ -89,7 +89,7 @@ the replicas keep in a Secret, from --cert-dir, or, with --local, is made for th
 	o.kube.register(cmd)
 	o.kube.registerNamespace(cmd, "namespace of the Service and the Secret (default the pod's, or the kubeconfig's)")
 	o.service.register(cmd, 0, "port of the webhook's Service (default --port)")
-	o.verdict.register(cmd)
+	o.review.register(cmd)
 	o.logs.register(cmd)
 	return cmd
 }
@@ -155,9 +155,9 @@ func (o *serveOptions) fillDefaults(cmd *cobra.Command) {
 }
 
 func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
-	reviewer, verdictErr := o.verdict.reviewer()
+	reviewer, reviewErr := o.review.reviewer()
 	flagsErr := o.checkFlags(cmd)
-	if err := errors.Join(verdictErr, flagsErr); err != nil {
+	if err := errors.Join(reviewErr, flagsErr); err != nil {
 		return err
 	}
 	if err := refuseFileRules(reviewer.Policy); err != nil {
@@ -174,7 +174,7 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	// Requests that come while the server drains are judged and recorded in full too.
+	// Requests that come while the server drains are validated and recorded in full too.
 	untilExit, exit := context.WithCancel(context.WithoutCancel(ctx))
 	defer exit()
 	if err := o.followRelease(ctx, client); err != nil {
@@ -184,7 +184,7 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	slog.Info("starting", "version", ownVersion(), "kubernetes", o.verdict.kubernetes, "warnOnly", o.verdict.warnOnly,
+	slog.Info("starting", "version", ownVersion(), "kubernetes", o.review.kubernetes, "warnOnly", o.review.warnOnly,
 		"clusterChecks", reviewer.State != nil, "events", hooks.HasSideEffects())
 
 	if o.local {
@@ -201,7 +201,7 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
 		}
 	}
 	if o.certDir == "" && !inPod() {
-		slog.Warn("this waits for an install from config/webhook to call it: outside a cluster you probably want --local")
+		slog.Warn("the server waits for calls from an install of config/webhook: outside a cluster you probably want --local")
 	}
 	return incluster.Serve(ctx, client, hooks, options)
 }
@@ -218,7 +218,7 @@ func (o *serveOptions) connect() (*kube.Client, error) {
 	case errors.Is(err, errNoAPIServer) && o.certDir == "" && !o.local:
 		return nil, fmt.Errorf("%w; to serve without a cluster, pass --cert-dir", err)
 	case err != nil && !o.needsAPIServer():
-		slog.Warn("there is no API server, so there are no cluster checks and no Events, and the CRD is taken for Pravega's",
+		slog.Warn("there is no API server, so there are no cluster checks and no Events, and the CRD is assumed to be Pravega's",
 			"error", err.Error())
 		return nil, nil
 	}
@@ -227,7 +227,7 @@ func (o *serveOptions) connect() (*kube.Client, error) {
 
 // hooks adds the state and the Event recorder, and keeps them running until ctx ends. client may be nil.
 func (o *serveOptions) hooks(ctx context.Context, client *kube.Client, reviewer *admission.Reviewer) (*serve.Hooks, error) {
-	reviewer.Schema = o.verdict.image.operator.Schema
+	reviewer.Schema = o.review.image.operator.Schema
 	if client == nil {
 		return serve.NewHooks(reviewer), nil
 	}
@@ -247,7 +247,7 @@ func (o *serveOptions) hooks(ctx context.Context, client *kube.Client, reviewer 
 		}
 		hooks.RecordEvents(recorder)
 	}
-	return hooks, crd.Observer{Client: client, See: o.verdict.image.operator.Follow}.Start(ctx)
+	return hooks, crd.Observer{Client: client, See: o.review.image.operator.Follow}.Start(ctx)
 }
 
 // clusterDomain returns the DNS domain of Services, or "" if that is unknown.
@@ -273,7 +273,7 @@ func limitMemory() {
 // followRelease chooses the Kubernetes release whose rules apply. Unless a flag names the release, it follows the API server's until ctx ends.
 func (o *serveOptions) followRelease(ctx context.Context, client *kube.Client) (err error) {
 	current := ""
-	if client != nil && o.verdict.kubernetes == "" {
+	if client != nil && o.review.kubernetes == "" {
 		if current, err = client.Release(ctx); err != nil && o.needsAPIServer() {
 			return err
 		} else if err != nil {
@@ -281,7 +281,7 @@ func (o *serveOptions) followRelease(ctx context.Context, client *kube.Client) (
 		}
 		go installed.FollowRelease(ctx, client, current)
 	}
-	note, err := o.verdict.emulate(current)
+	note, err := o.review.emulate(current)
 	if note != "" {
 		slog.Warn(note)
 	}

@@ -26,7 +26,7 @@ func newStatusCommand() *cobra.Command {
 		Short: "Ask the members whether their ensemble works",
 		Long: `Ask the members of a cluster, or of all in a namespace, whether their ensemble works and
 how many more losses it survives. A Ready pod says neither. Each member gets a row, and
-each finding has the way out. It only reads, by port-forward, with your own rights.
+each finding has a remedy. The command only reads, by port-forward, with your own rights.
 
 Exit status: 0 if it works, also during a roll; 1 if it is in trouble; 2 if no member could
 be asked.`,
@@ -46,7 +46,7 @@ func (o *statusOptions) run(cmd *cobra.Command, names []string) error {
 	case o.wait < 0:
 		return errors.New("--wait needs a positive duration, such as 10m")
 	case len(names) > 0 && (o.fleet.allNamespaces || o.fleet.selector != ""):
-		return errors.New("a NAME goes with neither -A nor -l")
+		return errors.New("a NAME can be combined with neither -A nor -l")
 	}
 	chosen, err := o.fleet.open(cmd)
 	if err != nil {

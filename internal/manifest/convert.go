@@ -41,7 +41,7 @@ func (f *File) Convert(to api.Version) (clusters int, changed bool, err error) {
 func (o *Object) conversionSplices(to api.Version) (splices []splice) {
 	d := o.document
 	if apiVersion, ok := d.entriesOf(o.node)["apiVersion"]; ok {
-		splices = append(splices, d.respell(apiVersion.value, to.APIVersion()))
+		splices = append(splices, d.replaceScalar(apiVersion.value, to.APIVersion()))
 	}
 	for _, rename := range conversion.Renames {
 		parent, found := d.follow(o.node, fieldpath.Parse(rename.Parent))
@@ -51,9 +51,9 @@ func (o *Object) conversionSplices(to api.Version) (splices []splice) {
 		for _, key := range keysOf(parent[len(parent)-1].value) {
 			switch keyName(key) {
 			case rename.V1beta1:
-				splices = append(splices, d.respell(key, rename.V2alpha1))
+				splices = append(splices, d.replaceScalar(key, rename.V2alpha1))
 			case rename.V2alpha1:
-				splices = append(splices, d.respell(key, rename.V1beta1))
+				splices = append(splices, d.replaceScalar(key, rename.V1beta1))
 			}
 		}
 	}
@@ -82,7 +82,7 @@ func (d *Document) converted(splices []splice, to api.Version) (*Document, error
 	kind, apiVersion := entries["kind"].value, entries["apiVersion"].value
 	isTypedList := kind != nil && apiVersion != nil && kind.Value == api.Kind+"List"
 	if isTypedList {
-		splices = append(splices, d.respell(apiVersion, to.APIVersion()))
+		splices = append(splices, d.replaceScalar(apiVersion, to.APIVersion()))
 	}
 	result, err := d.edited(applySplices(d.text, splices), func(expected *Document) error {
 		if isTypedList {

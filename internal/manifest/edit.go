@@ -28,8 +28,8 @@ func applySplices(text string, splices []splice) string {
 	return edited.String() + text[next:]
 }
 
-// respell changes a scalar's text, and leaves its quotes, tag and anchor.
-func (d *Document) respell(scalar *node, text string) splice {
+// replaceScalar changes a scalar's text, and leaves its quotes, tag and anchor.
+func (d *Document) replaceScalar(scalar *node, text string) splice {
 	scalar = resolve(scalar)
 	start := d.offset(scalar)
 	if scalar.Anchor != "" {

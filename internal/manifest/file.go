@@ -87,7 +87,7 @@ func Read(path string, from io.Reader, isDump bool) (*File, error) {
 		return file, WithoutPath(err)
 	}
 	if len(data) > limit {
-		// Its start tells whether it has anything to do with us.
+		// The caller uses the start of the file to decide whether the file is about ZooKeeper.
 		file.text = string(data)
 		return file, fmt.Errorf("the file is larger than %d MiB: split it", limit>>20)
 	}

@@ -17,14 +17,14 @@ type Ref struct {
 	index    int
 }
 
-// Position is the same for two Refs to one object.
-type Position struct {
+// ObjectKey is the same for two Refs to one object.
+type ObjectKey struct {
 	file         *File
 	start, index int
 }
 
-// Position can be a map's key.
-func (r Ref) Position() Position { return Position{r.document.file, r.document.start, r.index} }
+// ObjectKey returns a value that identifies the object and can be a map key.
+func (r Ref) ObjectKey() ObjectKey { return ObjectKey{r.document.file, r.document.start, r.index} }
 
 // File returns the file that holds the object.
 func (r Ref) File() *File { return r.document.file }
@@ -51,7 +51,7 @@ func (d *Document) unparsed() *Document {
 	return &Document{file: d.file, start: d.start, firstLine: d.firstLine, text: d.text, isJSON: d.isJSON, list: d.list}
 }
 
-// Header is what tells an object from others.
+// Header holds the fields that identify an object.
 type Header struct {
 	Ref
 	schema.GroupKind
@@ -63,7 +63,7 @@ type Header struct {
 
 var headerKey = regexp.MustCompile(`\n["']?(apiVersion|kind|metadata|items|<<)\b`)
 
-// Headers takes an unparsed document, and leaves it so. It passes over the spec where that comes last.
+// Headers takes an unparsed document, and leaves it so. Headers skips the spec if the spec is the last field.
 func (d *Document) Headers() (headers []Header, _ error) {
 	whole, short := d.unparsed(), d.unparsed()
 	if start, rest, _ := strings.Cut(d.text, "\nspec:"); !headerKey.MatchString(rest) {

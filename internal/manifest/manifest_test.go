@@ -117,7 +117,7 @@ func TestDuplicates(t *testing.T) {
 	if len(found) != 2 {
 		t.Fatalf("got %+v", found)
 	}
-	if first := found[0]; !first.Field.Equal(spec.Child("l").Index(0).Child("a.b")) || first.FirstLine != 3 || first.Place.Line != 4 {
+	if first := found[0]; !first.Field.Equal(spec.Child("l").Index(0).Child("a.b")) || first.FirstLine != 3 || first.Position.Line != 4 {
 		t.Errorf("got %+v", first)
 	}
 	if !found[1].Field.Equal(spec.Child("m", "j")) {

@@ -44,7 +44,7 @@ func (o *Object) moveSplices(in *Document, move locatedMove) []splice {
 	}
 	switch {
 	case resolve(m.home.value) == m.field.parent && len(m.missing) == 1:
-		return []splice{m.respell(m.field.key, m.missing[0].Name)}
+		return []splice{m.replaceScalar(m.field.key, m.missing[0].Name)}
 	case isFlow(m.field.parent):
 		return m.moveFlowEntry()
 	}
@@ -55,9 +55,9 @@ func isFlow(n *node) bool { return n.Style&yamlnodes.FlowStyle != 0 }
 
 // entryText returns text[start:end] with the entry's key, and perhaps its value, as the target needs them.
 func (m mover) entryText(start, end int) string {
-	splices := []splice{m.respell(m.field.key, m.missing.Last().Name)}
+	splices := []splice{m.replaceScalar(m.field.key, m.missing.Last().Name)}
 	if m.quotesValue() {
-		splices = append(splices, m.respell(m.field.value, strconv.Quote(m.field.value.Value)))
+		splices = append(splices, m.replaceScalar(m.field.value, strconv.Quote(m.field.value.Value)))
 	}
 	withinEntry := func(offset int) int { return min(max(offset, start), end) - start }
 	for i := range splices {

@@ -113,7 +113,7 @@ func (o *Object) IsCheckedKind() bool {
 	return isCluster || o.IsSolrCloud()
 }
 
-// IsSolrCloud reports whether the object is one.
+// IsSolrCloud reports whether the object is a SolrCloud.
 func (o *Object) IsSolrCloud() bool {
 	return o.GetAPIVersion() == solr.APIVersion && o.GetKind() == solr.Kind
 }

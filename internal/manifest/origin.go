@@ -11,7 +11,7 @@ import (
 
 // Origin says where a rendered file comes from.
 type Origin struct {
-	// Layers has the last to act first.
+	// Layers lists the layers in reverse order of application.
 	Layers []Layer
 	// Deployer is the object that a field comes from if no layer has it. It may be zero.
 	Deployer Ref
@@ -26,22 +26,23 @@ type Layer struct {
 	At   fieldpath.Path
 	// Key is set if the layer is one value, which a chart gets at that path.
 	Key fieldpath.Path
-	// File is set in the place of all those if a ConfigMap is generated from it.
+	// File is set instead of Host, At and Key if a ConfigMap is generated from the file.
 	File *File
 	// IsBase is set for a resource, and for a chart's own values.
 	IsBase bool
-	// These say which objects it is for, and are empty for any. A name has each of NameParts.
+	// Kind, Namespace and NameParts select the objects that the layer applies to. An empty field matches any object. A
+	// name matches if it contains all NameParts.
 	Kind, Namespace string
 	NameParts       []string
 }
 
-// Location is a place in a named file.
+// Location is a position in a named file.
 type Location struct {
 	File string
-	Place
+	Position
 }
 
-func topOf(file string) Location { return Location{file, Place{Line: 1, Column: 1}} }
+func topOf(file string) Location { return Location{file, Position{Line: 1, Column: 1}} }
 
 // content is a parsed layer.
 type content struct {

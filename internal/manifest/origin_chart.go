@@ -13,7 +13,7 @@ import (
 type Template struct {
 	// File is where to report a field that comes from no value. It may be empty.
 	File string
-	// Reads has the values that it names.
+	// Reads has the paths of the values that the template uses.
 	Reads []fieldpath.Path
 	// Renames is set for a stock chart. It has a field and the value that sets it, the most specific first.
 	Renames [][2]string
@@ -23,8 +23,8 @@ type Template struct {
 
 var sourceComment = regexp.MustCompile(`(?m)^# Source: [^/\n]+/((?:charts/[^/\n]+/)*)(templates/.+?)\r?$`)
 
-// template also returns the path of the subchart's values. A post-renderer drops the comment that names the template, and
-// the one under the empty name then stands in.
+// template returns the object's template, and the path of its subchart's values. A post-renderer drops the comment that
+// names the template. The entry with the empty name is then used instead.
 func (o *Object) template() (_ Template, prefix fieldpath.Path) {
 	origin, source := o.File().Origin, sourceComment.FindStringSubmatch(o.Text())
 	switch {
@@ -39,8 +39,8 @@ func (o *Object) template() (_ Template, prefix fieldpath.Path) {
 	return origin.Templates[source[2]], prefix
 }
 
-// Spell returns the value that sets a field in a stock chart, and otherwise the field itself.
-func (o *Object) Spell(field fieldpath.Path) fieldpath.Path {
+// ValuePath returns the value that sets a field in a stock chart, and otherwise the field itself.
+func (o *Object) ValuePath(field fieldpath.Path) fieldpath.Path {
 	template, prefix := o.template()
 	for _, pair := range template.Renames {
 		if rest, ok := field.Cut(fieldpath.Parse(pair[0])); ok && len(rest)+len(pair[1]) > 0 {
@@ -62,14 +62,14 @@ func (o *Object) traceValues(path fieldpath.Path) (_ Location, isTraced bool) {
 		return fallback, false
 	}
 	path = path[:steps]
-	spelled := o.Spell(path)
+	valuePath := o.ValuePath(path)
 	for _, c := range o.contents() {
-		if _, steps := fieldpath.Lookup(c.value, spelled); steps == len(spelled) && !spelled.Equal(path) {
-			return c.locate(spelled), true
+		if _, steps := fieldpath.Lookup(c.value, valuePath); steps == len(valuePath) && !valuePath.Equal(path) {
+			return c.locate(valuePath), true
 		}
 		own, steps := fieldpath.Lookup(c.value, prefix)
 		if steps == len(prefix) {
-			if at := template.likeliest(own, path, fmt.Sprint(value)); at != nil {
+			if at := template.bestMatch(own, path, fmt.Sprint(value)); at != nil {
 				return c.locate(prefix.Join(at)), true
 			}
 		}
@@ -77,23 +77,23 @@ func (o *Object) traceValues(path fieldpath.Path) (_ Location, isTraced bool) {
 	return fallback, false
 }
 
-// likeliest returns the one value that is most like a field, or nil. The whole text counts more than a part of it, and
+// bestMatch returns the one value that is most like a field, or nil. The whole text counts more than a part of it, and
 // then each name that their paths share.
-func (t Template) likeliest(values any, field fieldpath.Path, text string) (best fieldpath.Path) {
+func (t Template) bestMatch(values any, field fieldpath.Path, text string) (best fieldpath.Path) {
 	most := 0
 	var visit func(at fieldpath.Path, value any)
 	visit = func(at fieldpath.Path, value any) {
-		likeness := 0
+		score := 0
 		if own := fmt.Sprint(value); own == text {
-			likeness = 2 + len(slices.DeleteFunc(slices.Clone(at), func(step fieldpath.Step) bool { return !field.HasField(step.Name) }))
+			score = 2 + len(slices.DeleteFunc(slices.Clone(at), func(step fieldpath.Step) bool { return !field.HasField(step.Name) }))
 		} else if fieldpath.IsScalar(value) && own != "" && strings.Contains(text, own) && !strings.HasPrefix(text, "map[") {
-			likeness = 1
+			score = 1
 		}
 		switch {
 		case !slices.ContainsFunc(t.Reads, at.HasPrefix):
-		case likeness > most:
-			best, most = at, likeness
-		case likeness == most:
+		case score > most:
+			best, most = at, score
+		case score == most:
 			best = nil
 		}
 		for step, child := range fieldpath.Children(value) {
@@ -130,9 +130,9 @@ func (o *Object) UnreadValues() (unread []UnreadValue) {
 		for step, child := range fieldpath.Children(values) {
 			path := prefix.Join(at).Child(step.Name)
 			// Helm itself reads the first, and a parent chart's condition usually the second.
-			isHelms := len(at) == 0 && (step.Name == "global" || step.Name == "enabled" && prefix != nil)
+			isReadByHelm := len(at) == 0 && (step.Name == "global" || step.Name == "enabled" && prefix != nil)
 			switch {
-			case siblings == nil || steps < len(path)-1 || child == nil || child == "" || isHelms:
+			case siblings == nil || steps < len(path)-1 || child == nil || child == "" || isReadByHelm:
 			case slices.Contains(siblings, step.Name):
 				visit(c, at.Child(step.Name))
 			default:

@@ -19,7 +19,7 @@ type Search struct {
 	Stdin io.Reader
 	// StdinName stands for standard input in messages, if it is set.
 	StdinName string
-	// Exclude has globs for the files and folders to pass over.
+	// Exclude has globs for the files and folders to skip.
 	Exclude []string
 	// TakesDumps lets a file be larger, and splits a large list into its items. Such a file cannot be edited.
 	TakesDumps bool

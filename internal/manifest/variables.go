@@ -13,7 +13,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
-// variable matches a ${VARIABLE} of envsubst or Flux, also as ParseTemplate respells it.
+// variable matches a ${VARIABLE} of envsubst or Flux, also as ParseTemplate rewrites it.
 var variable = regexp.MustCompile(`\$[{<]([A-Za-z_]\w{0,60})([^{}<>\n]*)[}>]`)
 
 // VariableIn returns the first ${VARIABLE} in a text, without its default, or "".
@@ -24,15 +24,15 @@ func VariableIn(text string) string {
 	return ""
 }
 
-// withoutFlowSigns keeps the length, and so every position.
-var withoutFlowSigns = strings.NewReplacer("{", "<", "}", ">", "[", "(", "]", ")", ",", ";", "?", "!").Replace
+// withoutFlowIndicators keeps the length, and so every position.
+var withoutFlowIndicators = strings.NewReplacer("{", "<", "}", ">", "[", "(", "]", ")", ",", ";", "?", "!").Replace
 
 // ParseTemplate is Parse, but also takes a variable within braces or brackets, where YAML does not allow one.
 // Standard input has no variables, since it is rendered already.
 func (d *Document) ParseTemplate() error {
 	err := d.Parse()
 	if err != nil && !d.file.IsStdin && variable.MatchString(d.text) {
-		if respelled, respelledErr := d.with(variable.ReplaceAllStringFunc(d.text, withoutFlowSigns)); respelledErr == nil {
+		if respelled, respelledErr := d.with(variable.ReplaceAllStringFunc(d.text, withoutFlowIndicators)); respelledErr == nil {
 			*d = *respelled
 			return nil
 		}
@@ -57,8 +57,8 @@ func (o *Object) WithoutVariables() (_ *Object, unset []Unset) {
 	result := *o
 	result.Object = runtime.DeepCopyJSON(o.Object)
 	for _, leaf := range slices.Backward(fieldpath.Scalars(o.Object)) {
-		isOurs := !o.IsSolrCloud() || leaf.Path[0].Name == "metadata" || leaf.Path.HasPrefix(solr.Provided)
-		if !variable.MatchString(leaf.Text) || !isOurs || redact.IsFreeText(leaf.Path) {
+		affectsCluster := !o.IsSolrCloud() || leaf.Path[0].Name == "metadata" || leaf.Path.HasPrefix(solr.Provided)
+		if !variable.MatchString(leaf.Text) || !affectsCluster || redact.IsFreeText(leaf.Path) {
 			continue
 		}
 		text := withDefault.ReplaceAllString(leaf.Text, "$1")
@@ -68,7 +68,7 @@ func (o *Object) WithoutVariables() (_ *Object, unset []Unset) {
 		}
 		if name := VariableIn(text); name != "" {
 			unset, value = append(unset, Unset{name, leaf.Path}), nil
-			// The schema requires these, and would hide all other faults without them. So they get stand-ins.
+			// The schema requires these, and would hide all other faults without them. So they get placeholders.
 			switch leaf.Path.Last().Name {
 			case "name", "namespace", "key", "topologyKey", "mountPath", "claimName":
 				value = strings.ToLower(strings.ReplaceAll(variable.ReplaceAllString(text, "$1"), "_", "-"))

@@ -95,7 +95,7 @@ func (p githubPrinter) annotate(level string, f check.Finding) {
 	default:
 		place = "file=" + file + ","
 	}
-	message := githubMessage.Replace(plaintext.LogLine(withoutPlace(f)))
+	message := githubMessage.Replace(plaintext.LogLine(withoutLocation(f)))
 	_, _ = fmt.Fprintf(p.out, "::%s %stitle=%s::%s [%[3]s]\n", level, place, f.Rule, message)
 }
 

@@ -39,8 +39,8 @@ func isWorthShowing(p check.Plan) bool { return p.Action != check.None || len(p.
 type Plans struct {
 	check.Plans
 	Checked string
-	// WayOut says how to pass, if the plan fails a gate.
-	WayOut string
+	// AcceptHint says how to accept the effects, if the plan fails a --fail-on check.
+	AcceptHint string
 }
 
 func (all Plans) summary() string {
@@ -55,7 +55,7 @@ func (all Plans) summary() string {
 		parts = append(parts, "incomplete, since "+plaintext.Count(unknown, "source")+" that may have changed could not be rendered")
 	}
 	for _, action := range []check.Action{check.Create, check.Update, check.Delete, check.None} {
-		// A zero would claim what is not known.
+		// A count of zero would be misleading while some changes are unknown.
 		if counts[action] > 0 || unknown == 0 {
 			parts = append(parts, fmt.Sprint(counts[action], " ", strings.Replace("to "+string(action), "to none", "unchanged", 1)))
 		}
@@ -135,8 +135,8 @@ func (all Plans) printText(p textPrinter) {
 		_, _ = fmt.Fprintf(p.out, "%s: %s: %s\n",
 			plaintext.LogLine(plan.File), p.paint(bold, plaintext.LogLine(subjectOf(plan))), plaintext.LogLine(verdictOf(plan)))
 		for _, e := range plan.Effects {
-			style, isGrave := effectStyles[e.Type]
-			if !isGrave {
+			style, isSerious := effectStyles[e.Type]
+			if !isSerious {
 				style = bold
 			}
 			_, _ = fmt.Fprintf(p.out, "  %s  %s\n",

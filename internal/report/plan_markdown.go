@@ -19,11 +19,11 @@ const maxComment = 60_000
 // printMarkdown prints the most serious plans first. If the text is too long for a comment, it drops the diffs, then
 // routine plans, then findings.
 func (all Plans) printMarkdown(out *bufio.Writer) {
-	var grave, routine, diffs, findings []string
+	var serious, routine, diffs, findings []string
 	for _, plan := range slices.SortedStableFunc(slices.Values(all.Plans.Plans), func(a, b check.Plan) int { return rankOf(a) - rankOf(b) }) {
 		switch {
 		case rankOf(plan) < slices.Index(operator.EffectTypes(), operator.AddMembers):
-			grave = append(grave, planInMarkdown(plan))
+			serious = append(serious, planInMarkdown(plan))
 		case isWorthShowing(plan):
 			routine = append(routine, planInMarkdown(plan))
 		}
@@ -42,20 +42,20 @@ func (all Plans) printMarkdown(out *bufio.Writer) {
 		findings[0] = "\n### Findings\n\n| Severity | Where | Field | Finding | Rule |\n|---|---|---|---|---|\n" + findings[0]
 	}
 	head := []string{fmt.Sprintf("## ZooKeeper\n\n**%s.** %s.\n%s", markdownText(all.summary()), markdownText(all.Checked), all.markdownLosses())}
-	for _, note := range append([]string{all.WayOut}, all.Caveats...) {
+	for _, note := range append([]string{all.AcceptHint}, all.Caveats...) {
 		if note != "" {
 			head = append(head, "\nNote: "+markdownText(note)+".\n")
 		}
 	}
 	for _, line := range describeUnrendered(all.Unknown()) {
-		grave = append(grave, "\n**Missing:** "+markdownText(line)+".\n")
+		serious = append(serious, "\n**Missing:** "+markdownText(line)+".\n")
 	}
-	sections := slices.Concat(head, grave, findings, routine, diffs)
+	sections := slices.Concat(head, serious, findings, routine, diffs)
 	size := 0
 	for i, section := range sections {
 		size += len(section)
 		if size > maxComment {
-			_, _ = fmt.Fprintf(out, "\n%s did not fit: `-o text` has all.\n", plaintext.Count(len(sections)-i, "more part"))
+			_, _ = fmt.Fprintf(out, "\n%s did not fit: `-o text` prints everything.\n", plaintext.Count(len(sections)-i, "more part"))
 			return
 		}
 		_, _ = out.WriteString(section)
@@ -97,7 +97,7 @@ func planInMarkdown(p check.Plan) string {
 	}
 	for _, e := range p.Effects {
 		name := string(e.Type)
-		if _, isGrave := effectStyles[e.Type]; isGrave {
+		if _, isSerious := effectStyles[e.Type]; isSerious {
 			name = "**" + name + "**"
 		}
 		text.WriteString(markdownRow(name, markdownCode(e.Field), markdownText(e.Message)))

@@ -26,7 +26,7 @@ type ranking struct {
 	groups map[groupKey]*group
 }
 
-// groupKey separates the findings of one rule by severity, and by whether their denial was lifted.
+// groupKey separates the findings of one rule by severity, and by whether their denial was downgraded.
 type groupKey struct {
 	Rule         string               `json:"rule"`
 	Severity     validation.Severity  `json:"severity"`
@@ -58,15 +58,15 @@ func (r *ranking) print(f check.Finding) {
 	g.findings = append(g.findings, f)
 }
 
-// standing says how bad a group is, as a rank and in words.
-func (k groupKey) standing() (rank int, words string) {
+// rankAndLabel says how bad a group is, as a rank and in words.
+func (k groupKey) rankAndLabel() (rank int, words string) {
 	switch {
 	case k.InTrouble && k.Severity == validation.Deny:
 		return 0, "deny, in trouble now"
 	case k.Severity == validation.Deny:
 		return 1, "deny"
 	case k.DowngradedBy != "":
-		return 2, "warn, lifted by " + string(k.DowngradedBy)
+		return 2, "warn, downgraded by " + string(k.DowngradedBy)
 	case k.InTrouble:
 		return 3, "warn, in trouble now"
 	}
@@ -74,8 +74,8 @@ func (k groupKey) standing() (rank int, words string) {
 }
 
 func worstFirst(a, b *group) int {
-	rankA, wordsA := a.standing()
-	rankB, wordsB := b.standing()
+	rankA, wordsA := a.rankAndLabel()
+	rankB, wordsB := b.rankAndLabel()
 	return cmp.Or(rankA-rankB, b.Clusters-a.Clusters, strings.Compare(a.Rule, b.Rule), strings.Compare(wordsA, wordsB))
 }
 
@@ -101,7 +101,7 @@ func (r *ranking) printTable(groups []*group) {
 	table := tabwriter.NewWriter(r.out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "RULE\tSEVERITY\tCLUSTERS\tSUCH AS")
 	for _, g := range groups {
-		_, words := g.standing()
+		_, words := g.rankAndLabel()
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%s\n",
 			g.Rule, words, g.Clusters, plaintext.LogLine(strings.Join(g.examples, ", ")))
 	}

@@ -24,9 +24,9 @@ func fieldAndMessage(f check.Finding) string {
 	return text
 }
 
-// withoutPlace is the finding's text for formats that give the file and line separately. It includes a live cluster's
+// withoutLocation is the finding's text for formats that give the file and line separately. It includes a live cluster's
 // name, for which those formats have no field.
-func withoutPlace(f check.Finding) string {
+func withoutLocation(f check.Finding) string {
 	if f.File != "" {
 		return fieldAndMessage(f)
 	}
@@ -44,7 +44,7 @@ const (
 	GitHub Format = "github"
 )
 
-// A printer's errors stay in its writer.
+// printer writes findings in one format. Write errors are returned when its writer is flushed.
 type printer interface {
 	print(check.Finding)
 	finish(summary string)
@@ -61,9 +61,9 @@ type Report struct {
 	// InstallIsDenied is set if the finding about the webhook itself has the severity deny.
 	InstallIsDenied bool
 
-	// These count clusters. sparedByWarnOnly counts those that only --warn-only kept from being denied.
-	sparedByWarnOnly, inTrouble int
-	webhookIsNotCalled          bool
+	// These count clusters. allowedByWarnOnly counts those that only --warn-only kept from being denied.
+	allowedByWarnOnly, inTrouble int
+	webhookIsNotCalled           bool
 
 	out     *bufio.Writer
 	printer printer
@@ -151,7 +151,7 @@ func (r *Report) countCluster(findings []check.Finding) {
 	if denied {
 		r.Denied++
 	} else if slices.ContainsFunc(findings, func(f check.Finding) bool { return f.DowngradedBy == validation.DowngradedByWarnOnly }) {
-		r.sparedByWarnOnly++
+		r.allowedByWarnOnly++
 	}
 	if slices.ContainsFunc(findings, func(f check.Finding) bool { return f.InTrouble }) {
 		r.inTrouble++
@@ -171,8 +171,8 @@ func (r *Report) Finish() error {
 func (r *Report) Summary() string {
 	summary := fmt.Sprintf("%s checked: %d denied, %s",
 		plaintext.Count(r.Clusters, "cluster"), r.Denied, plaintext.Count(r.Warnings, "warning"))
-	if r.sparedByWarnOnly > 0 {
-		summary += fmt.Sprintf("; %d would be denied without --warn-only", r.sparedByWarnOnly)
+	if r.allowedByWarnOnly > 0 {
+		summary += fmt.Sprintf("; %d would be denied without --warn-only", r.allowedByWarnOnly)
 	}
 	if r.inTrouble > 0 {
 		summary += fmt.Sprintf("; %d in trouble now", r.inTrouble)

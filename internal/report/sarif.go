@@ -81,7 +81,7 @@ func newSARIFPrinter(results list, rules []*validation.Rule) *sarifPrinter {
 }
 
 func (p *sarifPrinter) print(f check.Finding) {
-	result := sarifResult{RuleID: f.Rule, Level: level(f.Severity), Message: sarifText{plaintext.LogLine(withoutPlace(f))}}
+	result := sarifResult{RuleID: f.Rule, Level: level(f.Severity), Message: sarifText{plaintext.LogLine(withoutLocation(f))}}
 	if p.found[result.Level]++; p.found[result.Level] > maxResults {
 		return
 	}
@@ -136,7 +136,7 @@ func (p *sarifPrinter) leftOut() int {
 }
 
 func (p *sarifPrinter) overflowNote() string {
-	return fmt.Sprintf("GitHub takes %d results, so the SARIF lacks %s, warnings before denials: -o json has all",
+	return fmt.Sprintf("GitHub takes %d results, so the SARIF lacks %s, warnings before denials: -o json prints all findings",
 		maxResults, plaintext.Count(p.leftOut(), "finding"))
 }
 

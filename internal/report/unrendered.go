@@ -19,7 +19,7 @@ func labelOf(u source.Unrendered) string {
 	return strings.TrimPrefix(u.Name+" in "+label, " in ")
 }
 
-// Past this many, the sources with one reason are only counted.
+// maxNamed is how many sources are named for one reason. The rest are only counted.
 const maxNamed = 20
 
 // describeUnrendered names each source once, and gives each reason once.

@@ -66,7 +66,7 @@ func (t *target) followApplication(o *manifest.Object) {
 		Destination struct{ Namespace string }
 		SyncPolicy  struct{ SyncOptions []string }
 	}
-	t.sortFields(o, specField, o.Object["spec"], "", applicationFields, &spec)
+	t.classifyFields(o, specField, o.Object["spec"], "", applicationFields, &spec)
 	cascades := func(name string) bool { return strings.HasPrefix(name, "resources-finalizer.argocd.argoproj.io") }
 	t.by = tools.Deployer{Tool: tools.ArgoCD, Orphans: !slices.ContainsFunc(o.GetFinalizers(), cascades), SyncOptions: spec.SyncPolicy.SyncOptions}
 	sources, _ := valueAt(o, specField.Child("sources")).([]any)
@@ -100,7 +100,7 @@ func (t *target) followSource(o *manifest.Object, at fieldpath.Path, index int, 
 			}
 		}
 	}
-	t.sortFields(o, at, fields, fmt.Sprint("source ", index, " "), table, &source)
+	t.classifyFields(o, at, fields, fmt.Sprint("source ", index, " "), table, &source)
 	in := &installation{name: cmp.Or(source.Helm.ReleaseName, o.GetName()), namespace: cmp.Or(source.Helm.Namespace, namespace)}
 	variables := map[string]string{
 		"ARGOCD_APP_NAME": o.GetName(), "ARGOCD_APP_NAMESPACE": namespace, "ARGOCD_APP_PROJECT_NAME": stringAt(o, "spec.project"),
@@ -108,7 +108,7 @@ func (t *target) followSource(o *manifest.Object, at fieldpath.Path, index int, 
 	}
 	switch {
 	case fields["plugin"] != nil:
-		t.refuse(t.tree.root, text("path"), cannot("it is rendered by a plugin: %s", pipeIn))
+		t.markUnsupported(t.tree.root, text("path"), unsupported("it is rendered by a plugin: %s", renderYourself))
 	case text("chart") != "" || folder != "" && source.Directory == nil && source.Kustomize == nil && t.exists(filepath.Join(folder, chartFile)):
 		// The files of the repository come first, since they may be what makes the chart worth pulling.
 		source.addValues(t, &installation{}, folder, variables)
@@ -151,7 +151,7 @@ func (source applicationSource) addValues(t *target, in *installation, folder st
 		pattern := filepath.Join(folder, name)
 		switch {
 		case remote.MatchString(name) || strings.Contains(name, "${"):
-			t.fail(cannot("one of its valueFiles is not in the repository: %s", pipeIn))
+			t.fail(unsupported("one of its valueFiles is not in the repository: %s", renderYourself))
 			continue
 		case fromRoot.MatchString(written):
 			pattern = t.inRepository(t.tree, name)
@@ -188,7 +188,7 @@ func (source applicationSource) addValues(t *target, in *installation, folder st
 		}
 	}
 	if len(helm.FileParameters) > 0 {
-		t.refuse(cmp.Or(folder, t.tree.root), t.deployer.Text(), cannot("it has fileParameters: %s", pipeIn))
+		t.markUnsupported(cmp.Or(folder, t.tree.root), t.deployer.Text(), unsupported("it has fileParameters: %s", renderYourself))
 	}
 }
 
@@ -249,7 +249,7 @@ func (source applicationSource) addDirectory(t *target, folder, namespace string
 		}
 		t.read(f)
 		if filepath.Ext(name) == ".jsonnet" {
-			t.refuse(t.tree.root, t.deployer.Text(), cannot("it has jsonnet files: %s", pipeIn))
+			t.markUnsupported(t.tree.root, t.deployer.Text(), unsupported("it has jsonnet files: %s", renderYourself))
 		} else if f.traits != 0 && !strings.Contains(f.content().Text(), "+argocd:skip-file-rendering") {
 			placed := *f.content()
 			placed.Namespace, placed.Deployer = namespace, t.by

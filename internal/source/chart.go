@@ -28,18 +28,18 @@ const (
 	maxChartSize, maxChartFile, maxChartFiles, maxChartDepth = 64 << 20, 5 << 20, 20_000, 5
 )
 
-// chart is what is remembered of one. Helm gets only a copy with its subcharts unpacked, since it would follow a link
-// anywhere, and download what a values.schema.json refers to.
+// chart holds the metadata and the digest of a Helm chart. Helm gets only a copy with unpacked subcharts, because Helm
+// would follow any symbolic link, and would download whatever a values.schema.json refers to.
 type chart struct {
 	chartMetadata
 	inputs
 	// parts has the chart itself, and then the dependencies that are not within it.
 	parts []chartPart
 	// own has the files in the repository that only Helm can read, and keys the top-level keys of its values.
-	own, keys []string
-	missing   []string
-	standIns  []standIn
-	templates map[string]manifest.Template
+	own, keys   []string
+	missing     []string
+	substitutes []substitute
+	templates   map[string]manifest.Template
 	// conditions has Helm's flags for what a cluster's template asks about the Kubernetes cluster or the release.
 	conditions []string
 	err        error
@@ -83,8 +83,8 @@ func (t *target) withDependencies(c *chart) *chart {
 var (
 	valuesRead = regexp.MustCompile(`\.Values((?:\.\w+)+)`)
 	apiAsked   = regexp.MustCompile(`APIVersions\.Has\s+"([\w./-]+)"`)
-	// These are the parts of a chart that Helm itself reads.
-	helmsOwn = regexp.MustCompile(`^(charts/[^/]+/)*(Chart\.(yaml|lock)|requirements\.yaml|values\.yaml|values\.schema\.json|(templates|crds)/.*)$`)
+	// readByHelm matches the files of a chart that Helm itself reads.
+	readByHelm = regexp.MustCompile(`^(charts/[^/]+/)*(Chart\.(yaml|lock)|requirements\.yaml|values\.yaml|values\.schema\.json|(templates|crds)/.*)$`)
 )
 
 func (c *chart) add(part chartPart, pulls bool) {
@@ -99,10 +99,10 @@ func (c *chart) add(part chartPart, pulls bool) {
 		if path.Ext(name) != ".md" {
 			c.sum = c.sum.with(part.prefix+name, text)
 		}
-		if helmsOwn.MatchString(name) || path.Ext(name) != ".md" && !manifest.IsManifestName(name) {
+		if readByHelm.MatchString(name) || path.Ext(name) != ".md" && !manifest.IsManifestName(name) {
 			c.traits |= traitsOf(text)
 		}
-		if helmsOwn.MatchString(name) && source != "" {
+		if readByHelm.MatchString(name) && source != "" {
 			c.own = append(c.own, source)
 		}
 		// Helm will report a file that cannot be parsed.
@@ -217,7 +217,7 @@ func (c *chart) addDependency(parent chartPart, d dependency, pulls bool) {
 		c.add(chartPart{t, path, prefix}, pulls)
 	case t.Charts[d.Name] != "":
 		given := t.givenChart(d.Name)
-		c.standIns = append(c.standIns, standIn{wanted, given.sum})
+		c.substitutes = append(c.substitutes, substitute{wanted, given.sum})
 		c.add(chartPart{given.parts[0].tree, given.parts[0].path, prefix}, pulls)
 	case built != "":
 		c.add(chartPart{t.treeOf(disk{}, built), built, prefix}, pulls)
@@ -254,7 +254,7 @@ func (p chartPart) builtInWorkTree(d dependency) string {
 	return archives[0]
 }
 
-// chartWalk passes over one part's files, one at a time.
+// chartWalk visits one part's files, one at a time.
 type chartWalk struct {
 	*tree
 	// visit gets a file's path in the chart, and its path in the repository unless it is in an archive.
@@ -262,8 +262,8 @@ type chartWalk struct {
 	bytes, files int
 }
 
-var errChartTooLarge = cannot("the chart has more than %d MiB or %d files, or a file of more than %d MiB: %s",
-	maxChartSize>>20, maxChartFiles, maxChartFile>>20, pipeIn)
+var errChartTooLarge = unsupported("the chart has more than %d MiB or %d files, or a file of more than %d MiB: %s",
+	maxChartSize>>20, maxChartFiles, maxChartFile>>20, renderYourself)
 
 // walk goes on after an error, so that the rest of the chart can tell whether it matters.
 func (p chartPart) walk(visit func(name, source string, content []byte) error) error {
@@ -271,7 +271,7 @@ func (p chartPart) walk(visit func(name, source string, content []byte) error) e
 }
 
 func unreadable(name string, err error) error {
-	return cannot("%s in the chart cannot be read (%v): %s", plaintext.Quote(name), manifest.WithoutPath(err), pipeIn)
+	return unsupported("%s in the chart cannot be read (%v): %s", plaintext.Quote(name), manifest.WithoutPath(err), renderYourself)
 }
 
 func (w *chartWalk) entry(source, name string) error {
@@ -289,7 +289,7 @@ func (w *chartWalk) entry(source, name string) error {
 		return err
 	}
 	if err != nil || !mode.IsRegular() {
-		return unreadable(name, cmp.Or(err, errors.New("it is no file")))
+		return unreadable(name, cmp.Or(err, errors.New("it is not a regular file")))
 	}
 	opened, err := w.fs.read(resolved)
 	if err != nil {

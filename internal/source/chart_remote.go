@@ -16,7 +16,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 )
 
-// remoteChart is one that comes from a chart repository or a registry.
+// remoteChart is a chart in a chart repository or a registry.
 type remoteChart struct {
 	name, version, url string
 	// source names the object that has the URL, if that object was not found.
@@ -25,19 +25,20 @@ type remoteChart struct {
 	isWholeURL, isInsecure bool
 }
 
-// standIn is a remote chart that another one replaces.
-type standIn struct {
+// substitute records that a local chart was rendered instead of a remote chart.
+type substitute struct {
 	wanted remoteChart
 	given  digest
 }
 
-func (was standIn) hidesChangeTo(now standIn) bool {
+func (was substitute) hidesChangeTo(now substitute) bool {
 	return was.given == now.given && was.wanted.name == now.wanted.name && was.wanted != now.wanted
 }
 
 var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$|^sha256:\w+$`)
 
-// givenChart returns the one from --chart. The base has its own version of it, unless git does not track it.
+// givenChart returns the chart that --chart names. The base commit has its own version of the chart, unless git does
+// not track the chart.
 func (s *side) givenChart(name string) *chart {
 	path, files := s.Charts[name], s.fs
 	if _, _, err := files.resolve(path); err != nil {
@@ -46,8 +47,8 @@ func (s *side) givenChart(name string) *chart {
 	return s.treeOf(files, path).chartAt(path, false)
 }
 
-// remoteChart takes the one from --chart, or pulls it, or takes the only chart of that name in the paths. Without any
-// it returns nil.
+// remoteChart returns the first available of: the chart from --chart, the pulled chart, and the only chart with that
+// name in the paths. The result is nil if none is available.
 func (t *target) remoteChart(wanted remoteChart) *chart {
 	var c *chart
 	switch t.urls.Insert(withoutScheme(wanted.url)); {
@@ -64,12 +65,12 @@ func (t *target) remoteChart(wanted remoteChart) *chart {
 	default:
 		remedy := "pass --pull-charts, or "
 		if wanted.url == "" {
-			remedy = "its URL is not either, so pass "
+			remedy = "its URL is unknown too, so pass "
 		}
-		t.fail(cannot("the chart %s is not in the repository: %s%s", plaintext.Quote(wanted.name), remedy, chartFlag(wanted.name, "DIR")))
+		t.fail(unsupported("the chart %s is not in the repository: %s%s", plaintext.Quote(wanted.name), remedy, chartFlag(wanted.name, "DIR")))
 		return nil
 	}
-	t.standIns = append(t.standIns, standIn{wanted, digest{}.with(c.Version)})
+	t.substitutes = append(t.substitutes, substitute{wanted, digest{}.with(c.Version)})
 	if exactVersion.MatchString(wanted.version) && strings.TrimPrefix(wanted.version, "v") != strings.TrimPrefix(c.Version, "v") {
 		t.notes = append(t.notes, fmt.Sprintf("%s asks for version %s of its chart, and was rendered with %s",
 			cmp.Or(t.name(), t.file()), plaintext.Clip(wanted.version, maxName), plaintext.Quote(c.Version)))
@@ -102,7 +103,7 @@ var chartName = regexp.MustCompile(`^\w[\w-]*([./][\w-]+)*$`)
 func (s *side) pull(wanted remoteChart) (string, error) {
 	quoted := plaintext.Quote(wanted.name)
 	if s.commit != nil && !s.isOld && !s.other.takesChartsFrom(withoutScheme(wanted.url)) {
-		return "", cannot("the chart %s comes from a URL that the base does not name, so it is not pulled: add that source in a change of its own, "+
+		return "", unsupported("the chart %s comes from a URL that the base does not name, so it is not pulled: add that source in a change of its own, "+
 			"or pass %s", quoted, chartFlag(wanted.name, "DIR"))
 	}
 	args := []string{"--version=" + wanted.version, "--repo=" + wanted.url, "--", wanted.name}
@@ -115,7 +116,7 @@ func (s *side) pull(wanted remoteChart) (string, error) {
 			args = []string{"--", "oci://" + address + "@" + wanted.version}
 		}
 	} else if !strings.HasPrefix(address, "http") {
-		return "", cannot("the chart %s needs a plugin of Helm to be pulled: pass %s", quoted, chartFlag(wanted.name, "DIR"))
+		return "", unsupported("the chart %s needs a plugin of Helm to be pulled: pass %s", quoted, chartFlag(wanted.name, "DIR"))
 	}
 	if !chartName.MatchString(wanted.name) {
 		return "", broken("%s is not the name of a chart", quoted)
@@ -129,8 +130,8 @@ func (s *side) pull(wanted remoteChart) (string, error) {
 			return RealPath(cached), nil
 		}
 		archive, err := s.download(wanted, args)
-		if refused, is := errors.AsType[*refusal](err); is {
-			return "", cannot("the chart %s cannot be pulled, since %s", quoted, refused.describe("", "", "helm pull for that chart and version"))
+		if failed, is := errors.AsType[*toolError](err); is {
+			return "", unsupported("the chart %s cannot be pulled, since %s", quoted, failed.describe("", "", "helm pull for that chart and version"))
 		}
 		if err == nil && isCached {
 			// A cache that cannot be written costs only time.
@@ -156,7 +157,7 @@ func (s *side) download(wanted remoteChart, args []string) (string, error) {
 	}
 	archives, _ := filepath.Glob(filepath.Join(folder, "*.tgz"))
 	if err != nil || len(archives) != 1 {
-		return "", cmp.Or(err, cannot("helm has pulled no archive for the chart %s", plaintext.Quote(wanted.name)))
+		return "", cmp.Or(err, unsupported("helm has pulled no archive for the chart %s", plaintext.Quote(wanted.name)))
 	}
 	return archives[0], nil
 }

@@ -40,8 +40,8 @@ type object struct {
 	deploys *target
 	// partner is the same object on the other side.
 	partner *object
-	// goesWith is the deleted Namespace or CRD that takes it along.
-	goesWith *object
+	// deletedWith is the Namespace or CRD whose deletion also deletes this object.
+	deletedWith *object
 }
 
 func (o *object) key() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
@@ -57,7 +57,7 @@ func compare(old, now *side, to *Result) error {
 	pair(old, now)
 	var all []*target
 	for _, t := range old.live() {
-		if t.isSkipped = t.commit != nil && len(t.steps) > 0 && !t.has(deployers) && t.isUnchanged() && !t.goes(); t.isSkipped {
+		if t.isSkipped = t.commit != nil && len(t.steps) > 0 && !t.has(deployers) && t.isUnchanged() && !t.isRemoved(); t.isSkipped {
 			t.peer.isSkipped = true
 		}
 	}
@@ -68,7 +68,7 @@ func compare(old, now *side, to *Result) error {
 	}
 	renderAll(slices.DeleteFunc(slices.Clone(all), func(t *target) bool { return t.isSkipped }))
 	if isGuess := pair(old, now); isGuess || len(old.deletedContainers()) > 0 {
-		// The unchanged targets may have a namesake, or a cluster that is deleted too.
+		// The unchanged targets may have an object with the same name, or a cluster that is deleted too.
 		for _, t := range all {
 			t.isSkipped = false
 		}
@@ -77,7 +77,7 @@ func compare(old, now *side, to *Result) error {
 	}
 	old.markContents()
 	if old.commit == nil {
-		if err := cmp.Or(old.refuseBroken(), doubt(old.objects(), now.objects())); err != nil {
+		if err := cmp.Or(old.refuseBroken(), checkAmbiguous(old.objects(), now.objects())); err != nil {
 			return fmt.Errorf("--old: %w", err)
 		}
 	} else {
@@ -92,8 +92,9 @@ func compare(old, now *side, to *Result) error {
 	return nil
 }
 
-// dropUndeployed is for a root that other targets read on the other side. The new side does not deploy it. The old
-// side may have, unless it is a chart, whose own values are only a starting point.
+// dropUndeployed handles the roots that are only inputs of other targets on the other side. On the new side such a root
+// is not deployed. On the old side the root may have been deployed, unless it is a chart, whose own values are only
+// defaults.
 func (s *side) dropUndeployed(other *side) {
 	read := sets.New[string]()
 	for path, readers := range other.readers {
@@ -118,8 +119,9 @@ func (s *side) objects() (all []*object) {
 	return all
 }
 
-// pair finds each object's partner and each target's peer. Objects of one kind, namespace and name are the same if
-// their deployers are. Otherwise namesakes are told apart by their root's file, its folder, and their text.
+// pair finds each object's partner and each target's peer. Objects with the same kind, namespace and name are partners
+// if their deployers are partners. Otherwise such objects are matched by their root's file, then its folder, then their
+// text.
 func pair(old, now *side) (isGuess bool) {
 	roots := map[string]*target{}
 	for _, t := range slices.Concat(old.live(), now.live()) {
@@ -139,7 +141,7 @@ func pair(old, now *side) (isGuess bool) {
 		pairBy(olds, nows, func(o *object) string { return o.key() + "\x00" + by(o) }, func(o *object) bool { return o.partner != nil })
 	}
 	never := func(*object) bool { return false }
-	// Where a namesake has stayed in its place, a new place is a new environment.
+	// If an object with the same name has not moved, an object in a new location belongs to a new environment.
 	stayed := sets.New[string]()
 	for _, o := range olds {
 		if o.partner != nil {
@@ -205,17 +207,17 @@ func link(old, now *object) {
 	}
 }
 
-// doubt fails if a new cluster may update one of several old ones, and no path shows that the sides are laid out alike.
-func doubt(olds, nows []*object) error {
-	namesakes := map[string][]*object{}
+// checkAmbiguous fails if a new cluster may update one of several old ones, and no path shows that the sides are laid out alike.
+func checkAmbiguous(olds, nows []*object) error {
+	sameName := map[string][]*object{}
 	for _, o := range slices.Concat(olds, nows) {
-		namesakes[o.Kind+o.Name] = append(namesakes[o.Kind+o.Name], o)
+		sameName[o.Kind+o.Name] = append(sameName[o.Kind+o.Name], o)
 	}
 	for _, o := range nows {
 		if !o.IsCheckedKind || o.partner != nil {
 			continue
 		}
-		group := namesakes[o.Kind+o.Name]
+		group := sameName[o.Kind+o.Name]
 		isCandidate := func(old *object) bool {
 			return old.holder.isOld && old.partner == nil && old.mayBe(o) && !old.holder.root.isTentative
 		}
@@ -241,8 +243,8 @@ func (s *side) refuseBroken() error {
 	return nil
 }
 
-// goes reports whether a deployer of the old side is deleted, or uninstalls its release to install another.
-func (t *target) goes() bool {
+// isRemoved reports whether a deployer of the old side is deleted, or uninstalls its release to install another.
+func (t *target) isRemoved() bool {
 	return t.deployer != nil && (t.deployer.isDeleted() || t.isComparable() && t.release.isReplacedBy(t.peer.release))
 }
 
@@ -252,12 +254,12 @@ func (t *target) isComparable() bool { return t.peer != nil && !t.isUnreadable &
 func (o *object) isDeleted() bool {
 	t := o.holder
 	switch {
-	case o.goesWith != nil:
+	case o.deletedWith != nil:
 		return true
-	case t.goes():
+	case t.isRemoved():
 		return !t.by.Keeps(o.Marks, true)
 	case t.peer != nil && t.peer.err != nil, t.isTentative, t.deployer != nil && t.peer == nil:
-		// It is not known, or its deployer stays behind.
+		// The outcome is unknown, or the deployer stays in the cluster.
 		return false
 	case t.deployer == nil:
 		// Without a deployer it may move to another file, but not to another release.
@@ -277,17 +279,18 @@ func (s *side) deletedContainers() []*object {
 	})
 }
 
-// markContents finds what goes with a Namespace or a CRD. Each environment may have one of that name, so the nearest counts.
+// markContents marks the objects that are deleted together with a Namespace or a CRD. Each environment may have a
+// Namespace with the same name, so only the nearest one counts.
 func (s *side) markContents() {
 	for _, deleted := range s.deletedContainers() {
 		all := s.objects()
-		namesakes := slices.DeleteFunc(slices.Clone(all), func(o *object) bool { return o.key() != deleted.key() })
+		sameName := slices.DeleteFunc(slices.Clone(all), func(o *object) bool { return o.key() != deleted.key() })
 		for _, o := range all {
 			isInside := deleted.GroupKind == namespaceKind && o.Namespace == deleted.Name ||
 				deleted.GroupKind == crdKind && o.IsCheckedKind && (deleted.Name == api.CRDName || deleted.Name == crdNames[o.Kind])
-			isNearer := func(other *object) bool { return o.holder.nearness(other.holder) > o.holder.nearness(deleted.holder) }
-			if isInside && !slices.ContainsFunc(namesakes, isNearer) {
-				o.goesWith = deleted
+			isNearer := func(other *object) bool { return o.holder.proximity(other.holder) > o.holder.proximity(deleted.holder) }
+			if isInside && !slices.ContainsFunc(sameName, isNearer) {
+				o.deletedWith = deleted
 			}
 		}
 	}
@@ -305,13 +308,13 @@ func (t *target) reportOld(to *Result) {
 		to.UnchangedTargets++
 		return
 	}
-	isKept := t.peer == nil && (t.root.isTentative || t.deployer != nil && !t.goes())
-	if u, _ := t.unrendered(); u.Reason != "" && !isKept && (t.peer == nil || t.peer.err == nil && t.peer.doubt == "") {
+	isKept := t.peer == nil && (t.root.isTentative || t.deployer != nil && !t.isRemoved())
+	if u, _ := t.unrendered(); u.Reason != "" && !isKept && (t.peer == nil || t.peer.err == nil && t.peer.uncertainty == "") {
 		u.Reason, u.IsBroken, u.MayHaveChanged = "as it was before, "+u.Reason, false, true
 		to.Unrendered = append(to.Unrendered, u)
 	}
 	for _, o := range t.objects {
-		if !o.IsCheckedKind || o.partner == nil && !o.isDeleted() && (t.root.isTentative || t.hasUnknownFate()) {
+		if !o.IsCheckedKind || o.partner == nil && !o.isDeleted() && (t.root.isTentative || t.hasUnknownOutcome()) {
 			continue
 		}
 		change := o.change()
@@ -326,27 +329,27 @@ func (t *target) reportOld(to *Result) {
 	}
 }
 
-func (t *target) hasUnknownFate() bool {
-	return t.peer != nil && t.peer.err != nil || t.peer == nil && t.deployer != nil && t.deployer.holder.hasUnknownFate()
+func (t *target) hasUnknownOutcome() bool {
+	return t.peer != nil && t.peer.err != nil || t.peer == nil && t.deployer != nil && t.deployer.holder.hasUnknownOutcome()
 }
 
 func (o *object) change() Change {
 	// The headers are copied, so that the targets can be garbage collected.
 	t, change := o.holder, Change{Old: new(o.Header), IsDeleted: o.isDeleted()}
 	switch {
-	case o.goesWith != nil:
-		change.Cause = fmt.Sprintf("it goes with the %s %s from %s", o.goesWith.Kind, plaintext.Quote(o.goesWith.Name), o.goesWith.File().Path)
+	case o.deletedWith != nil:
+		change.Cause = fmt.Sprintf("it is deleted together with the %s %s from %s", o.deletedWith.Kind, plaintext.Quote(o.deletedWith.Name), o.deletedWith.File().Path)
 	case !change.IsDeleted && o.partner == nil:
 		change.Cause = "nothing deploys it any more, and it stays as it is, since " + string(t.by.Tool) + " is not told to delete it"
 	case !change.IsDeleted || t.deployer == nil:
 	case t.deployer.isDeleted():
-		change.Cause = "it goes with the " + t.name()
-	case t.goes():
+		change.Cause = "it is deleted together with the " + t.name()
+	case t.isRemoved():
 		change.Cause = "the " + t.name() + " changes its release's name, namespace, storage or chart, so Flux uninstalls the old one"
 	default:
 		change.Cause = "the " + t.name() + " no longer has it, and so deletes it"
 	}
-	if now := o.partner; now != nil && (!change.IsDeleted || o.goesWith != nil) {
+	if now := o.partner; now != nil && (!change.IsDeleted || o.deletedWith != nil) {
 		change.New = new(now.Header)
 		isRecreated := now.holder.by.Recreates(now.Marks) != "" && (!t.isUnchanged() || t.peer.by.Recreates(o.Marks) != t.by.Recreates(o.Marks))
 		hasOtherVariables := t.secrets != now.holder.secrets && manifest.VariableIn(o.Text()) != ""

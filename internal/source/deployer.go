@@ -30,10 +30,10 @@ func init() {
 		helmReleaseKind: (*target).followHelmRelease,
 		{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}: (*target).followKustomization,
 		{Group: "argoproj.io", Kind: "Application"}:                   (*target).followApplication,
-		{Group: "argoproj.io", Kind: "ApplicationSet"}:                (*target).refuseDeployer,
-		{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}:        (*target).refuseDeployer,
-		{Group: "helm.cattle.io", Kind: "HelmChart"}:                  (*target).refuseDeployer,
-		{Group: "helm.crossplane.io", Kind: "Release"}:                (*target).refuseDeployer,
+		{Group: "argoproj.io", Kind: "ApplicationSet"}:                (*target).unsupportedDeployer,
+		{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}:        (*target).unsupportedDeployer,
+		{Group: "helm.cattle.io", Kind: "HelmChart"}:                  (*target).unsupportedDeployer,
+		{Group: "helm.crossplane.io", Kind: "Release"}:                (*target).unsupportedDeployer,
 	}
 }
 
@@ -48,9 +48,9 @@ type unknownField struct {
 
 var specField = fieldpath.Parse("spec")
 
-// sortFields adds the followed fields of a value to the inputs, notes the unknown ones under a label, and decodes the
-// followed ones into some structs. It passes over a field of the wrong type, which the tool's own CRD will refuse.
-func (t *target) sortFields(o *manifest.Object, at fieldpath.Path, value any, label string, table fieldTable, into ...any) {
+// classifyFields adds the followed fields of a value to the inputs, notes the unknown ones under a label, and decodes the
+// followed ones into some structs. The function skips a field of the wrong type, which the tool's own CRD will refuse.
+func (t *target) classifyFields(o *manifest.Object, at fieldpath.Path, value any, label string, table fieldTable, into ...any) {
 	followed, harmless, ref := strings.Fields(table.followed), strings.Fields(table.harmless), o.Ref()
 	var sort func(name string, path fieldpath.Path, value any) any
 	sort = func(name string, path fieldpath.Path, value any) any {
@@ -80,7 +80,7 @@ func (t *target) sortFields(o *manifest.Object, at fieldpath.Path, value any, la
 		}
 		return nil
 	}
-	// It was decoded a moment ago.
+	// Encoding cannot fail, because the value was decoded from JSON.
 	encoded, _ := json.Marshal(sort("", nil, value))
 	t.note(string(encoded))
 	for _, decoded := range into {
@@ -95,13 +95,13 @@ func (t *target) addUnknown(key string, field unknownField) {
 	t.unknown[key] = field
 }
 
-// harmlessMarks change no object, or are read where they decide a deletion.
-var harmlessMarks = regexp.MustCompile(`notifications\.|reconcile\.fluxcd|event\.toolkit|sharding\.|/(prune|substitute|sync-wave|refresh|manifest-generate-paths|resource-policy|instance|name|namespace)$`)
+// harmlessAnnotations change no object, or are read where they decide a deletion.
+var harmlessAnnotations = regexp.MustCompile(`notifications\.|reconcile\.fluxcd|event\.toolkit|sharding\.|/(prune|substitute|sync-wave|refresh|manifest-generate-paths|resource-policy|instance|name|namespace)$`)
 
-func (t *target) sortMarks(o *manifest.Object) {
+func (t *target) classifyAnnotations(o *manifest.Object) {
 	for key, value := range tools.MarksIn(o.GetAnnotations()) {
 		value = strings.Trim(keepingOptions.ReplaceAllString(value, ""), ", ")
-		if !harmlessMarks.MatchString(key) && value != "" {
+		if !harmlessAnnotations.MatchString(key) && value != "" {
 			t.addUnknown(key, unknownField{o.Ref(), fieldpath.Parse("metadata.annotations").Key(key), digest{}.with(value)})
 		}
 	}
@@ -109,7 +109,7 @@ func (t *target) sortMarks(o *manifest.Object) {
 
 var keepingOptions = regexp.MustCompile(`(Prune|Delete)=\w+,?`)
 
-// unknownChanges takes a target of the old side.
+// unknownChanges returns the changes of a deployer whose effect is unknown. t must be on the old side.
 func (t *target) unknownChanges() (changes []Unrendered) {
 	was, now := t.unknown, t.peer.unknown
 	for _, key := range sets.List(sets.KeySet(was).Union(sets.KeySet(now))) {
@@ -119,7 +119,7 @@ func (t *target) unknownChanges() (changes []Unrendered) {
 		field, isSet := now[key]
 		if !isSet {
 			field = was[key]
-			if field.ref.Position() == t.deployer.Position() {
+			if field.ref.ObjectKey() == t.deployer.ObjectKey() {
 				field.ref = t.peer.deployer.Ref
 			}
 		}
@@ -127,9 +127,9 @@ func (t *target) unknownChanges() (changes []Unrendered) {
 		u.File, u.Line = locate(field.ref, field.path)
 		changes = append(changes, u)
 	}
-	if slices.ContainsFunc(t.standIns, func(was standIn) bool { return slices.ContainsFunc(t.peer.standIns, was.hidesChangeTo) }) {
+	if slices.ContainsFunc(t.substitutes, func(was substitute) bool { return slices.ContainsFunc(t.peer.substitutes, was.hidesChangeTo) }) {
 		u := Unrendered{File: t.peer.file(), Name: t.name(), MayHaveChanged: true,
-			Reason: "it changes its chart's version, and one chart stands in for both: pass --pull-charts in the place of --chart"}
+			Reason: "it changes its chart's version, and the same chart was used for both versions: pass --pull-charts instead of --chart"}
 		if t.deployer != nil {
 			u.File, u.Line = locate(t.peer.deployer.Ref, fieldpath.Parse("kind"))
 		}
@@ -160,8 +160,8 @@ func referentsIn(f *manifest.File) iter.Seq2[string, *manifest.Document] {
 	}
 }
 
-// nearness is high for two targets of one environment.
-func (t *target) nearness(other *target) (shared int) {
+// proximity is high for two targets of one environment.
+func (t *target) proximity(other *target) (shared int) {
 	a, b := t.root.path, other.root.path
 	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
 		if a[i] == filepath.Separator {
@@ -181,17 +181,17 @@ func (t *target) nearness(other *target) (shared int) {
 // digest covers what may hold it.
 func (t *target) lookup(kind, namespace, name string, isWanted func(*manifest.Object) bool) (found *manifest.Object, sum digest) {
 	holder, tiers := t.deployer.holder, map[int][]*target{}
-	tiers[holder.nearness(holder)] = []*target{holder}
+	tiers[holder.proximity(holder)] = []*target{holder}
 	for _, path := range t.named[name] {
 		for _, reader := range t.readers[path] {
 			if !reader.root.isDropped && reader != holder {
-				tiers[holder.nearness(reader)] = append(tiers[holder.nearness(reader)], reader)
+				tiers[holder.proximity(reader)] = append(tiers[holder.proximity(reader)], reader)
 			}
 		}
 	}
-	for _, nearness := range slices.Backward(slices.Sorted(maps.Keys(tiers))) {
+	for _, proximity := range slices.Backward(slices.Sorted(maps.Keys(tiers))) {
 		variants := sets.New[string]()
-		for _, candidate := range tiers[nearness] {
+		for _, candidate := range tiers[proximity] {
 			for _, o := range candidate.referentsNamed(name) {
 				if own := o.GetNamespace(); o.GetKind() == kind && isWanted(o) && (own == namespace || own == "" || namespace == "") {
 					found = o

@@ -161,7 +161,7 @@ func (tr *tree) addRendered(f scanned) {
 		}
 	case k.isComponent:
 		t.addKustomization(tr, k, &build{})
-		t.fail(cannot("it is a Component that no overlay here uses: name the overlay, or a folder that holds it"))
+		t.fail(unsupported("it is a Component that no overlay here uses: name the overlay, or a folder that holds it"))
 	default:
 		t.addKustomization(tr, k, &build{})
 	}
@@ -171,29 +171,29 @@ func (s *side) addManifest(f scanned) {
 	t := f.tree.newRoot(f.path)
 	t.isPinned = f.isNamed
 	t.read(f.file)
-	isOurs := f.traits&mentions != 0 && namesACluster(f.content().Text())
-	if isOurs && f.err == nil && s.Prepare != nil && !s.isOld {
+	isRelated := f.traits&mentions != 0 && namesACluster(f.content().Text())
+	if isRelated && f.err == nil && s.Prepare != nil && !s.isOld {
 		f.err = s.Prepare(f.content())
 	}
 	switch {
 	case errors.Is(f.err, errOutside):
 		t.traits |= mentions
-		t.fail(cannot("it is a link that leads out of the repository: name it as a PATH"))
-	case f.isNamed, f.err != nil && (isOurs || f.content().Text() == ""):
+		t.fail(unsupported("it is a link that leads out of the repository: name it as a PATH"))
+	case f.isNamed, f.err != nil && (isRelated || f.content().Text() == ""):
 		t.traits |= mentions
 		t.files = []Input{{f.content(), f.err}}
 	case f.err != nil:
 	case slices.Contains(otherLanguages, filepath.Ext(f.path)):
-		if t.traits = 0; isOurs {
+		if t.traits = 0; isRelated {
 			t.traits = mentions
-			t.fail(cannot("it is neither YAML nor JSON: %s", pipeIn))
+			t.fail(unsupported("it is neither YAML nor JSON: %s", renderYourself))
 		}
 	case f.traits&(mentions|deployers) == 0:
 		t.unread = f.file
-	case isOurs && !strings.Contains(f.content().Text(), "{{"), parses(f.content()):
+	case isRelated && !strings.Contains(f.content().Text(), "{{"), parses(f.content()):
 		t.files = []Input{{File: f.content()}}
-	case (isOurs || t.has(deployers)) && strings.Contains(f.content().Text(), "{{"):
-		t.fail(cannot("it is a template, and in no chart: %s", pipeIn))
+	case (isRelated || t.has(deployers)) && strings.Contains(f.content().Text(), "{{"):
+		t.fail(unsupported("it is a template, and in no chart: %s", renderYourself))
 	case t.has(deployers):
 		t.files = []Input{{File: f.content()}}
 	}

@@ -47,7 +47,7 @@ func (t *target) followKustomization(o *manifest.Object) {
 		}
 	}
 	job := &build{Spec: map[string]any{}}
-	t.sortFields(o, specField, o.Object["spec"], "", kustomizationFields, &spec, &job.Spec, &struct{ CommonMetadata any }{&job.CommonMetadata})
+	t.classifyFields(o, specField, o.Object["spec"], "", kustomizationFields, &spec, &job.Spec, &struct{ CommonMetadata any }{&job.CommonMetadata})
 	prunes, policy := stringAt(o, "spec.prune") != "false", cmp.Or(stringAt(o, "spec.deletionPolicy"), "MirrorPrune")
 	t.by = tools.Deployer{
 		Tool: tools.FluxKustomize, KeepsRemoved: !prunes,
@@ -91,7 +91,7 @@ func (t *target) folderOf(tr *tree, name string) string {
 			return ""
 		}
 	}
-	t.refuse(t.tree.root, name, cannot("its path %s is not in this repository: %s", plaintext.Quote(name), pipeIn))
+	t.markUnsupported(t.tree.root, name, unsupported("its path %s is not in this repository: %s", plaintext.Quote(name), renderYourself))
 	return ""
 }
 
@@ -141,7 +141,7 @@ func (t *target) fluxSource(o *manifest.Object, at fieldpath.Path, ref reference
 		t.addUnknown("source", unknownField{o.Ref(), at, digest{}.with(ref.Kind, ref.Name)})
 		source = o
 	} else {
-		t.sortFields(source, specField, source.Object["spec"], "source ", gitSourceFields)
+		t.classifyFields(source, specField, source.Object["spec"], "source ", gitSourceFields)
 	}
 	// An image or a bucket may have been made from this repository, but only a path that exists here suggests that.
 	if isGit := ref.Kind == "GitRepository"; isGit && t.isOtherRepository(stringAt(source, "spec.url")) || !isGit && path.Clean("/"+name) == "/" {
@@ -193,7 +193,7 @@ func (t *target) artifact(ref reference) *tree {
 		return nil
 	}
 	var spec generatorSpec
-	t.sortFields(generator, specField, generator.Object["spec"], "generator ", generatorFields, &spec)
+	t.classifyFields(generator, specField, generator.Object["spec"], "generator ", generatorFields, &spec)
 	var operations []copyOperation
 	for _, made := range spec.Artifacts {
 		if made.Name == ref.Name {
@@ -203,16 +203,16 @@ func (t *target) artifact(ref reference) *tree {
 	a := &artifact{listing{t.tree.root: {}}, t.fs, map[string]string{}}
 	for _, operation := range operations {
 		alias, pattern, _ := strings.Cut(strings.TrimPrefix(operation.From, "@"), "/")
-		isOurs := false
+		isRelated := false
 		for _, source := range spec.Sources {
 			if source.Alias == alias && source.Kind == "GitRepository" {
 				source.Namespace = cmp.Or(source.Namespace, ref.Namespace)
 				tr, _ := t.fluxSource(generator, specField.Child("sources"), source.reference, "")
-				isOurs = tr != nil
+				isRelated = tr != nil
 			}
 		}
-		if !isOurs || cmp.Or(operation.Strategy, "Overwrite") != "Overwrite" {
-			t.refuse(t.tree.root, strings.ReplaceAll(generator.Text(), "@"+alias+"/", " "), cannot("its artifact is not only copied from this repository: %s", pipeIn))
+		if !isRelated || cmp.Or(operation.Strategy, "Overwrite") != "Overwrite" {
+			t.markUnsupported(t.tree.root, strings.ReplaceAll(generator.Text(), "@"+alias+"/", " "), unsupported("its artifact is not only copied from this repository: %s", renderYourself))
 			return nil
 		}
 		t.copyInto(a, pattern, operation)

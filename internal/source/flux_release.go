@@ -45,7 +45,7 @@ func (t *target) followHelmRelease(o *manifest.Object) {
 		CommonMetadata struct{ Labels, Annotations map[string]string }
 	}
 	hr.Name, hr.Namespace = o.GetName(), t.deployer.Namespace
-	t.sortFields(o, specField, o.Object["spec"], "", helmReleaseFields, &hr.Spec, &rest)
+	t.classifyFields(o, specField, o.Object["spec"], "", helmReleaseFields, &hr.Spec, &rest)
 	t.by = tools.HelmRelease(o.Object)
 	t.release = release{name: shortened(hr.GetReleaseName()), namespace: hr.GetReleaseNamespace(), storage: hr.GetStorageNamespace()}
 	in := &installation{name: t.release.name, namespace: t.release.namespace}
@@ -116,7 +116,7 @@ func (t *target) fluxChart(o *manifest.Object, hr *helmv2.HelmRelease) *chart {
 		wanted.source = ref.Name
 		return t.remoteChart(wanted)
 	}
-	t.sortFields(source, specField, source.Object["spec"], "source ", registryFields)
+	t.classifyFields(source, specField, source.Object["spec"], "source ", registryFields)
 	wanted.url, wanted.isInsecure = stringAt(source, "spec.url"), stringAt(source, "spec.insecure") == "true"
 	switch ref.Kind {
 	case "OCIRepository":
@@ -160,10 +160,10 @@ func (t *target) addFluxValues(in *installation, o *manifest.Object, hr *helmv2.
 		found, sum := t.lookupByName(from.Kind, hr.Namespace, from.Name)
 		if found == nil || from.Kind != "ConfigMap" {
 			t.sum = t.sum.and(sum)
-			reason := fmt.Sprintf("it takes values from the %s %s, which is not read: %s", plaintext.Clip(from.Kind, maxName), plaintext.Quote(from.Name), pipeIn)
+			reason := fmt.Sprintf("it takes values from the %s %s, which is not read: %s", plaintext.Clip(from.Kind, maxName), plaintext.Quote(from.Name), renderYourself)
 			// Even an optional one may exist in the cluster.
-			if t.doubt = reason; !from.Optional {
-				t.fail(cannot("%s", reason))
+			if t.uncertainty = reason; !from.Optional {
+				t.fail(unsupported("%s", reason))
 			}
 			continue
 		}

@@ -41,7 +41,7 @@ type commit struct {
 }
 
 type blob struct {
-	// repository is the work tree or one of its submodules. It is empty if the file on disk stands in.
+	// repository is the work tree or one of its submodules. It is empty if the file on disk is used instead.
 	repository, id string
 	size           int64
 }
@@ -54,17 +54,17 @@ func (r *run) gitCommand(folder string, args ...string) *exec.Cmd {
 }
 
 func (r *run) git(folder string, args ...string) (string, error) {
-	said, err := r.gitCommand(folder, args...).Output()
+	output, err := r.gitCommand(folder, args...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		return "", fmt.Errorf("git says: %s", bytes.TrimSpace(exit.Stderr))
 	}
-	return strings.TrimSuffix(string(said), "\n"), err
+	return strings.TrimSuffix(string(output), "\n"), err
 }
 
 // openBase takes the repository of the values, since their chart may come from elsewhere, or else that of the paths.
 func (r *run) openBase(paths []string) (_ *commit, err error) {
 	if slices.Contains(paths, manifest.Stdin) {
-		return nil, errors.New("it cannot know what standard input was: render the old side too, and pass it with --old")
+		return nil, errors.New("git has no old version of standard input: render the old manifests too, and pass them with --old")
 	}
 	c := &commit{run: r, listing: listing{}, blobs: map[string]blob{}, opaque: map[string]string{}, readers: map[string]*blobReader{}}
 	for _, path := range slices.Concat(r.Values, paths) {
@@ -81,7 +81,7 @@ func (r *run) openBase(paths []string) (_ *commit, err error) {
 	}
 	c.tip, err = r.git(c.root, "rev-parse", "--verify", "--quiet", "--end-of-options", r.Base+"^{commit}")
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
-		return nil, fmt.Errorf("git knows no commit %s: in CI, fetch the whole history", plaintext.Quote(r.Base))
+		return nil, fmt.Errorf("git cannot find the commit %s: in CI, fetch the whole history", plaintext.Quote(r.Base))
 	}
 	if err != nil {
 		return nil, err
@@ -125,7 +125,7 @@ func (c *commit) addSubmodule(repository, name, id string) {
 	}
 }
 
-// addFiltered lets the work tree stand in for the files under a filter such as git-crypt or LFS, whose blobs are not
+// addFiltered uses the work tree's copy of the files under a filter such as git-crypt or LFS, whose blobs are not
 // their content. Git's index tells whether such a file has changed, since git itself would run the filter.
 func (c *commit) addFiltered(repository string) error {
 	entries, err := c.git(repository, "ls-files", "--stage", "--debug", "-z", "--", ":(exclude,attr:!filter)")
@@ -182,7 +182,7 @@ func (c *commit) resolve(path string) (string, fs.FileMode, error) {
 		}
 		path = filepath.Clean(path)
 	}
-	return "", 0, errors.New("its links go in a circle")
+	return "", 0, errors.New("its symbolic links form a loop")
 }
 
 func (c *commit) list(folder string) (map[string]fs.FileMode, error) {

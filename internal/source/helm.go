@@ -71,7 +71,7 @@ func (t *target) addValuesAt(in *installation, tr *tree, path string, mayBeMissi
 	if f, err := tr.open(path); err == nil {
 		t.addValues(in, f)
 	} else if !mayBeMissing || !errors.Is(err, fs.ErrNotExist) {
-		t.fail(cannot("its values file %s is not in the repository: %s", redact.Quote(t.shown(path)), pipeIn))
+		t.fail(unsupported("its values file %s is not in the repository: %s", redact.Quote(t.shown(path)), renderYourself))
 	}
 }
 
@@ -135,16 +135,16 @@ func (t *target) install(in *installation) {
 	c := in.chart
 	t.claim(c.own...)
 	t.include(c.inputs)
-	t.standIns = append(t.standIns, c.standIns...)
+	t.substitutes = append(t.substitutes, c.substitutes...)
 	if t.fail(c.err); c.missing != nil {
 		var flags []string
 		for _, name := range c.missing[:min(len(c.missing), maxName)] {
 			flags = append(flags, chartFlag(name, "DIR"))
 		}
-		t.fail(cannot(`the chart lacks dependencies: pass --pull-charts, run "helm dependency build", or pass %s`, strings.Join(flags, " ")))
+		t.fail(unsupported(`the chart lacks dependencies: pass --pull-charts, run "helm dependency build", or pass %s`, strings.Join(flags, " ")))
 	}
-	if t.doubt != "" {
-		t.doubtful = t.sum
+	if t.uncertainty != "" {
+		t.uncertainSum = t.sum
 	}
 	own := c.parts[0]
 	ownValues, _ := t.open(filepath.Join(own.path, valuesFile))
@@ -170,12 +170,12 @@ func (t *target) install(in *installation) {
 // ${VARIABLE} without showing it, as when a template takes one for a number. One that shows is found by the check.
 func (t *target) renderChart(in *installation) (rendering, error) {
 	output, err := t.template(in, in.values, in.chart.conditions)
-	if _, isRefusal := errors.AsType[*refusal](err); err != nil && !isRefusal {
+	if _, isToolError := errors.AsType[*toolError](err); err != nil && !isToolError {
 		return output, err
 	}
 	if err == nil && in.chart.conditions != nil {
 		if other, err := t.template(in, in.values, nil); err != nil || clustersIn(other) != clustersIn(output) {
-			t.doubt, t.doubtful = "its cluster depends on the APIs of the Kubernetes cluster, or on whether the release is new: "+pipeIn, t.sum
+			t.uncertainty, t.uncertainSum = "its cluster depends on the APIs of the Kubernetes cluster, or on whether the release is new: "+renderYourself, t.sum
 		}
 	}
 	var substituted any = in.values
@@ -192,14 +192,14 @@ func (t *target) renderChart(in *installation) (rendering, error) {
 	}
 	// A failure with the number says nothing, since the variable may stand for a text.
 	if other, otherErr := t.template(in, asMapping(substituted), in.chart.conditions); err != nil || otherErr == nil && clustersIn(other) != clusters {
-		return output, cannot("%s", NeedsVariable(variable))
+		return output, unsupported("%s", NeedsVariable(variable))
 	}
 	return output, nil
 }
 
 // NeedsVariable is the reason for a source with a ${VARIABLE}.
 func NeedsVariable(name string) string {
-	return fmt.Sprintf(`it has the variable %s: substitute it, as envsubst does, and pipe that into "webhook check -" or "webhook plan -"`, name)
+	return fmt.Sprintf(`it has the variable %s: substitute it, as envsubst does, and pipe the result into "webhook check -" or "webhook plan -"`, name)
 }
 
 // clustersIn prints the ZookeeperClusters of a rendering, and what its SolrClouds say about theirs.
@@ -217,7 +217,7 @@ func clustersIn(output rendering) string {
 	return printed.String()
 }
 
-// Any cluster to which the chart is of use has these.
+// ownAPIs names the APIs that every Kubernetes cluster must have to use such a chart.
 var ownAPIs = "--api-versions=" + strings.Join([]string{
 	api.V1beta1.APIVersion(), api.V1beta1.APIVersion() + "/" + api.Kind, solr.APIVersion, solr.APIVersion + "/" + solr.Kind,
 }, ",")
@@ -226,7 +226,7 @@ func (t *target) template(in *installation, values map[string]any, conditions []
 	encoded, err := json.Marshal(values)
 	postRenderers, _ := json.Marshal(in.postRenderers)
 	if err != nil {
-		return rendering{}, broken("its values have no form in JSON")
+		return rendering{}, broken("its values cannot be encoded as JSON")
 	}
 	args := slices.Concat([]string{"template", "--namespace=" + cmp.Or(in.namespace, "default"), "--kube-version=" + t.KubernetesVersion,
 		ownAPIs, "--values=-"}, conditions, in.flags, []string{"--", in.name, "./chart"})
@@ -263,18 +263,19 @@ func (in *installation) writeChart(to *os.Root) error {
 	return nil
 }
 
-// explainHelm describes a refusal, and passes any other error on. It repeats the message of "required" or "fail" if a
-// template has that very text, so that no value can be part of it.
+// explainHelm turns a toolError into a message that is safe to print, and returns any other error unchanged. The
+// message of "required" or "fail" is included only if a template contains that exact text, so that no value can be part
+// of it.
 func (t *target) explainHelm(err error, in *installation) error {
-	refused, is := errors.AsType[*refusal](err)
+	failed, is := errors.AsType[*toolError](err)
 	if !is {
 		return err
 	}
 	var place, cause string
-	if named := templateLine.FindStringSubmatch(refused.said); named != nil && in.chart.templates[named[1]].File != "" {
+	if named := templateLine.FindStringSubmatch(failed.output); named != nil && in.chart.templates[named[1]].File != "" {
 		place = named[0]
 	}
-	if message := templateMessage.FindStringSubmatch(refused.said); message != nil {
+	if message := templateMessage.FindStringSubmatch(failed.output); message != nil {
 		for _, part := range in.chart.parts {
 			_ = part.walk(func(name, _ string, content []byte) error {
 				if strings.Contains("/"+name, "/templates/") && strings.Contains(string(content), fmt.Sprintf("%q", message[1])) {
@@ -291,13 +292,13 @@ func (t *target) explainHelm(err error, in *installation) error {
 	for _, f := range in.files {
 		command += " --values=" + plaintext.ShellWord(f.content().Path)
 	}
-	reason := t.describe(refused, place, cause, command)
+	reason := t.describe(failed, place, cause, command)
 	if t.isChart {
 		// A chart may require values that it has no default for.
-		return cannot("pass your values with --values or list them in %s, since with the chart's own %s", SettingsFile, reason)
+		return unsupported("pass your values with --values or list them in %s, since with the chart's own %s", SettingsFile, reason)
 	}
-	if t.doubt != "" {
-		return cannot("%s", t.doubt)
+	if t.uncertainty != "" {
+		return unsupported("%s", t.uncertainty)
 	}
 	return broken("%s", reason)
 }

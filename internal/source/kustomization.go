@@ -65,7 +65,7 @@ func (t *tree) kustomizationAt(folder string) *kustomization {
 		t.kustomizations[folder] = k
 		documents, err := t.mappings(f.content())
 		if err != nil {
-			// Whether a broken one concerns us depends on the files that it seems to name.
+			// A kustomization that cannot be parsed is relevant if the files that it seems to name are relevant.
 			for _, name := range pathLike.FindAllString(f.content().Text(), maxChartFiles) {
 				t.addEntry(k, "resources", name)
 			}
@@ -120,7 +120,7 @@ func (k *kustomization) addAbsent(entry, why string) {
 	k.absent, k.why = append(k.absent, entry), cmp.Or(k.why, why)
 }
 
-// addEntry passes over a path that does not exist, which kustomize will report. The last name is the entry as it is written.
+// addEntry skips a path that does not exist, which kustomize will report. The last name is the entry as it is written.
 func (t *tree) addEntry(k *kustomization, field string, names ...string) *file {
 	name, written := names[0], names[len(names)-1]
 	path := filepath.Join(k.folder, name)

@@ -67,7 +67,7 @@ func (r *run) kustomize(job build, subject string, write func(*os.Root) error) (
 		command.Env = append(os.Environ(), "PATH=", "GOGC=400", "GOMEMLIMIT=512MiB", "TMPDIR="+filepath.Dir(job.Root))
 		requests, answers, err := r.start(command)
 		if err != nil {
-			return "", cannot("kustomize does not start: %v", err)
+			return "", unsupported("kustomize does not start: %v", err)
 		}
 		w = &worker{command.Process, json.NewEncoder(requests), json.NewDecoder(answers)}
 	}
@@ -80,7 +80,7 @@ func (r *run) kustomize(job build, subject string, write func(*os.Root) error) (
 		r.stop(fmt.Errorf("%s: %w", subject, errTooMuchOutput))
 	}
 	if answer.Error != "" {
-		return "", &refusal{"kustomize", "Error: " + answer.Error}
+		return "", &toolError{"kustomize", "Error: " + answer.Error}
 	}
 	return answer.Output, nil
 }

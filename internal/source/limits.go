@@ -90,7 +90,7 @@ func (b *limitedBuffer) Write(data []byte) (int, error) {
 func (r *run) helm(folder, subject string, limit time.Duration, stdin []byte, args ...string) (string, error) {
 	path, err := exec.LookPath("helm")
 	if err != nil {
-		return "", cannot("there is no helm on the PATH: install Helm 3 or 4")
+		return "", unsupported("there is no helm on the PATH: install Helm 3 or 4")
 	}
 	slot := <-r.workers
 	defer func() { r.workers <- slot }()
@@ -102,11 +102,11 @@ func (r *run) helm(folder, subject string, limit time.Duration, stdin []byte, ar
 		"GOGC=off", "GOMEMLIMIT=256MiB")
 	command.Dir, command.Stdin, command.Stdout, command.Stderr, command.WaitDelay = folder, bytes.NewReader(stdin), stdout, stderr, time.Second
 	if err := command.Start(); err != nil {
-		return "", cannot("helm does not start: %v", err)
+		return "", unsupported("helm does not start: %v", err)
 	}
 	defer r.watch(command.Process, limit, what)()
 	if err := command.Wait(); err != nil {
-		return "", &refusal{"helm", cmp.Or(stderr.text.String(), err.Error())}
+		return "", &toolError{"helm", cmp.Or(stderr.text.String(), err.Error())}
 	}
 	return stdout.text.String(), nil
 }

@@ -69,7 +69,7 @@ func writeParts(to *os.Root, root string, parts []*kustomization, edited map[*fi
 			}
 			text := cmp.Or(edited[e.file], e.file.content().Text())
 			if written += len(text); written > maxChartSize {
-				return cannot("its files have more than %d MiB: %s", maxChartSize>>20, pipeIn)
+				return unsupported("its files have more than %d MiB: %s", maxChartSize>>20, renderYourself)
 			}
 			if err := writeFile(to, name, []byte(text)); err != nil {
 				return err
@@ -129,25 +129,26 @@ func (t *target) withoutAbsent(parts []*kustomization) map[*file]string {
 		}
 	}
 	if unknown.has(mentions) {
-		t.doubt, t.doubtful = parts[first].why+": "+pipeIn, unknown.sum
+		t.uncertainty, t.uncertainSum = parts[first].why+": "+renderYourself, unknown.sum
 	}
 	return edited
 }
 
-// These phrases show that kustomize has failed on one of our limits, and not on a fault.
-var signsOfOurLimits = []string{errDownload.Error(), "no 'git' program", "external plugins disabled", "--enable-", "is not in or below"}
+// sandboxErrors are phrases which show that kustomize failed because downloads and plugins are disabled here, and not
+// because the source is broken.
+var sandboxErrors = []string{errDownload.Error(), "no 'git' program", "external plugins disabled", "--enable-", "is not in or below"}
 
-// explainKustomize describes a refusal, and passes any other error on.
+// explainKustomize turns a toolError into a message that is safe to print, and returns any other error unchanged.
 func (t *target) explainKustomize(err error, tr *tree, parts []*kustomization) error {
-	refused, is := errors.AsType[*refusal](err)
+	failed, is := errors.AsType[*toolError](err)
 	if !is {
 		return err
 	}
 	// An error names the outer kustomizations first, and what has failed last.
 	place, latest := "", -1
 	for _, k := range parts {
-		if k.absent != nil || containsAny(refused.said, signsOfOurLimits...) {
-			return cannot("%s: %s", cmp.Or(k.why, "it needs a download or a plugin"), pipeIn)
+		if k.absent != nil || containsAny(failed.output, sandboxErrors...) {
+			return unsupported("%s: %s", cmp.Or(k.why, "it needs a download or a plugin"), renderYourself)
 		}
 	}
 	for _, k := range parts {
@@ -159,7 +160,7 @@ func (t *target) explainKustomize(err error, tr *tree, parts []*kustomization) e
 			if e.file == k.file || e.isResource() && e.file.traits&(mentions|deployers) != 0 || slices.Contains(k.patchFiles(), e.file.path) {
 				for d, parseErr := range e.file.content().Documents() {
 					if parseErr != nil && d.ParseTemplate() == nil {
-						return cannot("%s", NeedsVariable(manifest.VariableIn(e.file.content().Text())))
+						return unsupported("%s", NeedsVariable(manifest.VariableIn(e.file.content().Text())))
 					} else if parseErr != nil {
 						return broken("%v", e.file.content().Describe(parseErr))
 					}
@@ -170,7 +171,7 @@ func (t *target) explainKustomize(err error, tr *tree, parts []*kustomization) e
 				mention, _ = below(tr.root, k.folder)
 				mention += "'"
 			}
-			if at := strings.LastIndex(refused.said, mention); at >= 0 && at+len(mention) > latest {
+			if at := strings.LastIndex(failed.output, mention); at >= 0 && at+len(mention) > latest {
 				place, latest = t.shown(e.file.path), at+len(mention)
 			}
 		}
@@ -179,5 +180,5 @@ func (t *target) explainKustomize(err error, tr *tree, parts []*kustomization) e
 	if t.deployer != nil {
 		command = t.commandForErrors()
 	}
-	return broken("%s", t.describe(refused, place, "", command))
+	return broken("%s", t.describe(failed, place, "", command))
 }

@@ -31,13 +31,15 @@ type Settings struct {
 	tree     *tree
 }
 
-// listedRelease is one that people install with Helm or helmfile. Chart is a path, a name, or the URL in a registry.
+// listedRelease is a release that the user installs with Helm or helmfile. Chart is a path, a name, or a URL in a
+// registry.
 type listedRelease struct {
 	Name, Namespace, Chart, Version, Repository string
 	Values                                      []string
 }
 
-// ReadSettings reads those of the repository that holds a path. They are empty if there is no file.
+// ReadSettings reads the settings of the repository that holds a path. The settings are empty if the repository has no
+// settings file.
 func ReadSettings(path string) (*Settings, error) {
 	root, _ := repositoryOf(path)
 	return newRun(Options{}).newSide(disk{}, nil).newTree(disk{}, root).settings()

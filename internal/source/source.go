@@ -1,9 +1,9 @@
 // Package source finds what a repository deploys, renders it, and tells which clusters a change updates or deletes.
 //
 // It starts from targets: the things that get applied. A cluster belongs to its target. Whatever cannot be followed is
-// reported as Unrendered, and never taken to be unchanged.
+// reported as Unrendered, and is never assumed to be unchanged.
 //
-// The repository may be a stranger's. So nothing is downloaded unless the user asks, no program that it names is run,
+// The repository may be untrusted. So nothing is downloaded unless the user asks, no program that it names is run,
 // nothing outside it is read, and kustomize and Helm run as processes with limits.
 package source
 
@@ -26,7 +26,7 @@ type Options struct {
 	Search manifest.Search
 	// Base is a git ref, and Old a path. Either gives the old side.
 	Base, Old string
-	// IgnoreUnrelated also passes over files that the user has named, if they have nothing to do with us.
+	// IgnoreUnrelated also skips files that the user has named, if they are unrelated to ZooKeeper.
 	IgnoreUnrelated bool
 	// Values are files for a PATH that is a chart. ReleaseName is for charts that nothing installs.
 	Values      []string
@@ -44,7 +44,7 @@ type Options struct {
 	Prepare func(*manifest.File) error
 }
 
-// Result is what would be applied, and what could not be told.
+// Result has the manifests that would be applied, and the sources that could not be rendered.
 type Result struct {
 	Inputs     []Input
 	Unrendered []Unrendered

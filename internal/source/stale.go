@@ -23,7 +23,7 @@ type Overlays struct {
 	all  []*kustomization
 }
 
-// OverlaysAround reads them.
+// OverlaysAround reads the kustomizations that may refer to files in the paths.
 func OverlaysAround(paths []string) *Overlays {
 	x, visited := &Overlays{side: newRun(Options{}).newSide(disk{}, nil)}, sets.New[string]()
 	for _, given := range slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == manifest.Stdin }) {

@@ -25,7 +25,7 @@ func (in *inputs) include(more inputs) {
 	in.traits, in.sum = in.traits|more.traits, in.sum.and(more.sum)
 }
 
-// note adds texts that can only make it relevant, and hold no object.
+// note adds texts to the digest. The texts hold no object, but can make the target relevant.
 func (in *inputs) note(texts ...string) {
 	for _, text := range texts {
 		in.include(inputs{traitsOf(text) & mentions, digest{}.with(text)})
@@ -41,29 +41,32 @@ type target struct {
 	root     *target
 	by       tools.Deployer
 
-	// These are for roots. path is that of its own file. One that is pinned stays even if another target reads it.
+	// The next fields are set only for roots. path is the root's own file. A pinned root is kept even if another target
+	// reads it.
 	path, shownAs       string
 	isPinned, isDropped bool
 	isChart             bool
 	// isTentative is set on the old side if it may never have been applied. Its clusters are updated, but never deleted.
 	isTentative bool
 
-	// steps render it. Before those, finish reads what other targets hold. unread is a file that has not been needed yet.
+	// steps render the target. finish runs before the steps, and reads objects of other targets. unread is a file that
+	// has not been needed yet.
 	steps  []func() ([]Input, error)
 	finish []func()
 	unread *file
 	files  []Input
-	// err is why its objects are not known. doubt is why they may not be all, and doubtful is what that depends on.
-	err      error
-	doubt    string
-	doubtful digest
+	// err says why the target's objects are unknown. uncertainty says why the objects may be incomplete, and
+	// uncertainSum is the digest of the inputs that the missing objects depend on.
+	err          error
+	uncertainty  string
+	uncertainSum digest
 	// secrets is the digest of the variables' sources that are not read.
 	secrets digest
 	notes   []string
 
-	// release is zero unless Helm installs it. standIns has the charts that replace those from a registry.
-	release  release
-	standIns []standIn
+	// release is zero unless Helm installs it. substitutes has the charts that replace those from a registry.
+	release     release
+	substitutes []substitute
 	// unknown has the deployer's fields that are neither followed nor harmless.
 	unknown map[string]unknownField
 	// isUnreadable is set if the deployer itself cannot be parsed, so that none of its fields can be compared.
@@ -198,7 +201,7 @@ func (t *target) filesOf(r rendering, namespace string, origin *manifest.Origin)
 	return files
 }
 
-// parse finds the objects whose fate a plan follows.
+// parse finds the objects that a plan tracks.
 func (t *target) parse() {
 	if t.isParsed {
 		return
@@ -275,20 +278,20 @@ func (t *target) follow() {
 	if err != nil {
 		t.note(t.deployer.Text())
 		t.isUnreadable = true
-		t.refuse(t.tree.root, t.deployer.Text(), broken("%v", t.deployer.File().Describe(err)))
+		t.markUnsupported(t.tree.root, t.deployer.Text(), broken("%v", t.deployer.File().Describe(err)))
 		return
 	}
 	t.traits |= traitsOf(fmt.Sprint(o.GetName(), o.Object["spec"])) & mentions
 	if manifest.VariableIn(o.Text()) != "" {
 		t.sum = t.sum.and(t.secrets)
 	}
-	t.sortMarks(o)
+	t.classifyAnnotations(o)
 	deployerKinds[t.deployer.GroupKind](t, o)
 }
 
 // unrendered returns what is not known of the target, and the digest of what that depends on.
 func (t *target) unrendered() (u Unrendered, sum digest) {
-	u, sum = Unrendered{File: t.file(), Name: t.name(), Reason: t.doubt}, t.doubtful
+	u, sum = Unrendered{File: t.file(), Name: t.name(), Reason: t.uncertainty}, t.uncertainSum
 	if t.err != nil {
 		known, isKnown := errors.AsType[*failure](t.err)
 		u.Reason, u.IsBroken, sum = t.err.Error(), !isKnown || known.isBroken, t.sum

@@ -32,7 +32,7 @@ func (d digest) and(other digest) digest { return sha256.Sum256(append(d[:], oth
 type traits uint8
 
 const (
-	// mentions is the one test of relevance: the text speaks of ZooKeeper or Solr, even misspelt.
+	// mentions is the one test of relevance: the text names ZooKeeper or Solr, even misspelt.
 	mentions traits = 1 << iota
 	deployers
 	// folderReaders are the deployers that decide which folders are deployed.
@@ -80,7 +80,7 @@ func namesACluster(text string) bool {
 	return hasWord(text, "zookeepercluster", "solrcloud", "pravega.io/")
 }
 
-// tree is a repository, outside of which nothing is read on the word of a file.
+// tree is a repository. A path that a file names is read only if the path is inside the repository.
 type tree struct {
 	*side
 	fs   fileSystem
@@ -93,7 +93,7 @@ type tree struct {
 	charts         map[chartKey]*chart
 }
 
-// file is what is remembered of one. Goroutines may share it.
+// file holds the traits and the digest of a file. Goroutines may share a file.
 type file struct {
 	path   string
 	traits traits
@@ -101,7 +101,7 @@ type file struct {
 	err    error
 	// isObject is set if it starts a Kubernetes object in the usual way.
 	isObject bool
-	// names has those that its referents may have.
+	// names has the names that the referents in the file may have.
 	names []string
 	// content reads it again, unless it was worth keeping. Even with an error it returns a File.
 	content func() *manifest.File
@@ -131,7 +131,7 @@ func (t *tree) open(path string) (*file, error) {
 	}
 	resolved, mode, err := t.resolve(path)
 	if err == nil && !mode.IsRegular() {
-		err = errors.New("it is no file")
+		err = errors.New("it is not a regular file")
 	}
 	if err != nil {
 		return nil, err
@@ -211,7 +211,7 @@ func (s *side) headers(d *manifest.Document) ([]manifest.Header, error) {
 // mappings parses a file of settings or values.
 func (s *side) mappings(f *manifest.File) (objects []*manifest.Object, _ error) {
 	if len(f.Text()) > maxObject {
-		return nil, cannot("%s has more than %d MiB: %s", f.Path, maxObject>>20, pipeIn)
+		return nil, unsupported("%s has more than %d MiB: %s", f.Path, maxObject>>20, renderYourself)
 	}
 	for d := range f.Split() {
 		if err := d.ParseTemplate(); err != nil {

@@ -11,9 +11,9 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 )
 
-func (t *target) refuseDeployer(o *manifest.Object) {
-	t.sortFields(o, specField, o.Object["spec"], "", fieldTable{followed: strings.Join(slices.Collect(maps.Keys(asMapping(o.Object["spec"]))), " ")})
-	t.refuse(t.tree.root, o.Text(), cannot("only its own controller can render it: %s", pipeIn))
+func (t *target) unsupportedDeployer(o *manifest.Object) {
+	t.classifyFields(o, specField, o.Object["spec"], "", fieldTable{followed: strings.Join(slices.Collect(maps.Keys(asMapping(o.Object["spec"]))), " ")})
+	t.markUnsupported(t.tree.root, o.Text(), unsupported("only its own controller can render it: %s", renderYourself))
 }
 
 func asMapping(value any) map[string]any {
@@ -23,9 +23,10 @@ func asMapping(value any) map[string]any {
 
 var pathLike = regexp.MustCompile(`[\w.][\w./-]*`)
 
-// refuse is for a target that only its own tool can follow. Its inputs are the paths that its text seems to name: the
-// files that no other target reads, and the names of the files about ZooKeeper or Solr in the folders.
-func (t *target) refuse(folder, text string, why error) {
+// markUnsupported marks a target that only its own tool can render. The target's inputs become the paths that its text
+// seems to name: the files that no other target reads, and the names of the files about ZooKeeper or Solr in the
+// folders.
+func (t *target) markUnsupported(folder, text string, why error) {
 	t.fail(why)
 	t.finish = append(t.finish, func() {
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(pathLike.FindAllString(text, -1)))) {
@@ -72,10 +73,10 @@ func (s *side) addUnfollowed() {
 		}
 		own.err, own.files, own.unread = nil, nil, nil
 		if isHelmfile {
-			own.refuse(filepath.Dir(f.path), f.content().Text(), cannot("it is a helmfile: list its releases in %s and exclude it, or %s", SettingsFile, pipeIn))
+			own.markUnsupported(filepath.Dir(f.path), f.content().Text(), unsupported("it is a helmfile: list its releases in %s and exclude it, or %s", SettingsFile, renderYourself))
 		} else {
 			own.traits = mentions
-			own.fail(cannot("it has the keys of a chart that makes a cluster, and nothing names it: list it under releases in %s, "+
+			own.fail(unsupported("it has the keys of a chart that makes a cluster, and nothing names it: list it under releases in %s, "+
 				`or check it with "webhook check CHART --values FILE"`, SettingsFile))
 		}
 	}

@@ -14,7 +14,7 @@ type Workspace struct {
 	isClosed bool
 }
 
-// newFolder makes an empty folder in it.
+// newFolder makes an empty folder in the workspace.
 func (w *Workspace) newFolder() (_ string, err error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -43,7 +43,7 @@ func (w *Workspace) fill(write func(*os.Root) error) (string, error) {
 	return RealPath(folder), write(root)
 }
 
-// Close removes all that it holds.
+// Close removes the workspace's folder with all its content.
 func (w *Workspace) Close() error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()

@@ -11,8 +11,8 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 )
 
-// Place is where a field stands in its file, and how its value is written.
-type Place struct {
+// Position is where a field stands in its file, and how its value is written.
+type Position struct {
 	Line, Column int
 	// Excerpt is empty if the document holds a Secret.
 	Excerpt Excerpt
@@ -25,19 +25,19 @@ type Place struct {
 }
 
 // Locate finds a field's key or, if the file lacks that, its nearest parent's.
-func (o *Object) Locate(path fieldpath.Path) (place Place, exact bool) {
+func (o *Object) Locate(path fieldpath.Path) (place Position, exact bool) {
 	trail, exact := o.document.follow(o.node, path)
 	if len(trail) == 0 {
-		return o.document.placeOf(nil, o.node, o.node), exact
+		return o.document.positionOf(nil, o.node, o.node), exact
 	}
 	last := trail[len(trail)-1]
-	return o.document.placeOf(path[:len(trail)], last.key, last.value), exact
+	return o.document.positionOf(path[:len(trail)], last.key, last.value), exact
 }
 
-func (d *Document) placeOf(path fieldpath.Path, key, value *node) Place {
+func (d *Document) positionOf(path fieldpath.Path, key, value *node) Position {
 	excerpt := d.excerptOf(path, key, value)
 	value = resolve(value)
-	return Place{
+	return Position{
 
 		Line:        d.firstLine + key.Line - 1,
 		Column:      key.Column,
@@ -61,7 +61,7 @@ func isBare(n *node) bool { return n.Kind == yamlnodes.ScalarNode && n.Style == 
 // Duplicate is a key that its mapping already had.
 type Duplicate struct {
 	Field     fieldpath.Path
-	Place     Place
+	Position  Position
 	FirstLine int
 }
 
@@ -86,7 +86,7 @@ func (d *Document) appendDuplicates(found []Duplicate, at *node, path fieldpath.
 		below := path
 		below = append(below, fieldpath.Step{Name: name})
 		if first, seen := firstLines[name]; seen && !isMerge(key) {
-			found = append(found, Duplicate{slices.Clone(below), d.placeOf(below, key, value), first})
+			found = append(found, Duplicate{slices.Clone(below), d.positionOf(below, key, value), first})
 		} else {
 			firstLines[name] = d.firstLine + key.Line - 1
 		}

@@ -21,25 +21,27 @@ type failure struct {
 
 func (f *failure) Error() string { return f.reason }
 
-func cannot(format string, args ...any) error { return &failure{reason: fmt.Sprintf(format, args...)} }
+func unsupported(format string, args ...any) error {
+	return &failure{reason: fmt.Sprintf(format, args...)}
+}
 
 func broken(format string, args ...any) error {
 	return &failure{reason: fmt.Sprintf(format, args...), isBroken: true}
 }
 
-const pipeIn = `render it yourself, and pipe that into "webhook check -" or "webhook plan -"`
+const renderYourself = `render it yourself, and pipe the result into "webhook check -" or "webhook plan -"`
 
 // The errors of kustomize and Helm quote values and whole documents, in more ways than a filter could know. So no text
 // is taken from them. They are only searched for names and phrases that are known already.
 
-// refusal is the error of a program that has run and failed.
-type refusal struct {
+// toolError is the error of a program that has run and failed.
+type toolError struct {
 	program string
-	// said is all that it printed, which may hold a password.
-	said string
+	// output is everything that the program printed, and may contain a password.
+	output string
 }
 
-func (r *refusal) Error() string { return r.program + " fails" }
+func (r *toolError) Error() string { return r.program + " fails" }
 
 // knownCauses has a phrase of either program, and what that phrase means. The first match counts.
 var knownCauses = [][2]string{
@@ -66,13 +68,13 @@ var knownCauses = [][2]string{
 	{"execution error at", "the template refuses the values"},
 	{"not found", "something is not found"},
 	{"nauthorized", "it needs credentials"},
-	{"connection refused", "the server does not answer"},
+	{"connection failed", "the server does not answer"},
 }
 
 // describe returns what is safe to report. place and cause may be empty, and command prints the whole error.
-func (r *refusal) describe(place, cause, command string) string {
+func (r *toolError) describe(place, cause, command string) string {
 	for _, known := range knownCauses {
-		if strings.Contains(r.said, known[0]) {
+		if strings.Contains(r.output, known[0]) {
 			cause = cmp.Or(cause, known[1])
 		}
 	}
@@ -105,13 +107,13 @@ func chartFlag(name, path string) string {
 }
 
 // describe also adds the program's whole error to the notes, if the user has asked for that. Notes never reach a report.
-func (t *target) describe(refused *refusal, place, cause, command string) string {
-	for line := range strings.Lines(strings.TrimSpace(refused.said)) {
+func (t *target) describe(failed *toolError, place, cause, command string) string {
+	for line := range strings.Lines(strings.TrimSpace(failed.output)) {
 		if t.ShowErrors {
-			t.notes = append(t.notes, refused.program+" says: "+strings.TrimSpace(line))
+			t.notes = append(t.notes, failed.program+" says: "+strings.TrimSpace(line))
 		}
 	}
-	return refused.describe(place, cause, command)
+	return failed.describe(place, cause, command)
 }
 
 // commandForErrors is for a deployer, whose rendering no command of kustomize or Helm can repeat.

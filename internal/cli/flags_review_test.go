@@ -88,7 +88,7 @@ spec: {policyName: registry, validationActions: [Deny]}
 	webhook(t, head, "check", "-", state, "--crd="+writeCRD(t, "forksOwn")).expect(t, 0, "0 warnings")
 }
 
-func TestADenialOnAnOlderReleaseSaysHowToLiftIt(t *testing.T) {
+func TestADenialOnAnOlderReleaseSaysHowToDowngradeIt(t *testing.T) {
 	const spec, doubt = "spec: {volumeMounts: [{name: injected, mountPath: /a}]}\n", "may be one in which 1.30 differs"
 	const annotation = "webhook.zookeeper.pravega.io/allow: child-refused"
 	webhook(t, head+spec, "check", "-", "--kubernetes-version=1.30").expect(t, 1, doubt, annotation, "--rule child-refused=warn")

@@ -15,8 +15,8 @@ import (
 
 var registry = validation.NewRegistry(rules.All())
 
-// verdictFlags are shared by every command that judges an object.
-type verdictFlags struct {
+// reviewFlags are shared by every command that checks an object.
+type reviewFlags struct {
 	kubernetes string
 	image      imageFlags
 	rules      []string
@@ -24,9 +24,9 @@ type verdictFlags struct {
 	docs       string
 }
 
-func (f *verdictFlags) register(cmd *cobra.Command) {
+func (f *reviewFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	releaseUsage := fmt.Sprintf("`release` whose rules judge the operator's children, %s to %s (default the cluster's, or %[2]s)",
+	releaseUsage := fmt.Sprintf("`release` whose rules validate the objects that the operator creates, %s to %s (default the cluster's, or %[2]s)",
 		children.OldestKubernetes, children.NewestKubernetes)
 	flags.StringVar(&f.kubernetes, "kubernetes-version", "", releaseUsage)
 	f.image.register(flags)
@@ -40,7 +40,7 @@ func (f *verdictFlags) register(cmd *cobra.Command) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rule", cobra.FixedCompletions(settings, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-func (f *verdictFlags) reviewer() (*admission.Reviewer, error) {
+func (f *reviewFlags) reviewer() (*admission.Reviewer, error) {
 	if err := f.image.parse(); err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func refuseFileRules(policy validation.Policy) error {
 
 // emulate chooses the Kubernetes release whose validation applies: the flag's, else the discovered one, else the
 // newest. It returns a note if that release is not supported and another one is used.
-func (f *verdictFlags) emulate(discovered string) (note string, err error) {
+func (f *reviewFlags) emulate(discovered string) (note string, err error) {
 	f.kubernetes = cmp.Or(f.kubernetes, discovered, children.NewestKubernetes.String())
 	note, err = children.Emulate(f.kubernetes)
 	if err != nil {
@@ -77,7 +77,7 @@ func (f *verdictFlags) emulate(discovered string) (note string, err error) {
 }
 
 // forCommand calls reviewer and emulate, and prints the note for the user.
-func (f *verdictFlags) forCommand(cmd *cobra.Command, discovered string) (*admission.Reviewer, error) {
+func (f *reviewFlags) forCommand(cmd *cobra.Command, discovered string) (*admission.Reviewer, error) {
 	reviewer, err := f.reviewer()
 	if err != nil {
 		return nil, err
