@@ -33,13 +33,6 @@ func (c *Checker) otherKind(o *manifest.Object) Result {
 	return Result{Findings: locateAll(o, validation.Findings{f})}
 }
 
-func (c *Checker) unknownFinding(field fieldpath.Path, remedy phrase.Phrase) validation.Finding {
-	return validation.Finding{
-		Rule: rules.UnknownField, Severity: c.severities[rules.UnknownField], Field: field,
-		Problem: phrase.Of("unknown field, which would be refused or dropped"), Remedy: remedy,
-	}
-}
-
 func (c *Checker) duplicateFindings(o *manifest.Object) (found []Finding) {
 	f := validation.Finding{Rule: rules.DuplicateField, Severity: c.severities[rules.DuplicateField]}
 	for _, duplicate := range o.Duplicates() {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -27,6 +28,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/redact"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -47,6 +49,46 @@ type Planner struct {
 func NewPlanner(checker *Checker) *Planner {
 	mergeTypes := sync.OnceValues(func() (managedfields.TypeConverter, error) { return newMergeTypes(checker.Schema) })
 	return &Planner{Checker: checker, mergeTypes: mergeTypes}
+}
+
+// PlanAll plans every cluster in inputs. count gets each result that belongs in the summary, and returns the findings to
+// report. If a document cannot be read, no deletion is planned, because the cluster may be in that document.
+func (p *Planner) PlanAll(ctx context.Context, inputs *source.Result, count func(Result) []Finding) (Plans, error) {
+	all := Plans{Unrendered: inputs.Unrendered, UnchangedTargets: inputs.UnchangedTargets, Caveats: inputs.Caveats}
+	_, isLive := p.State.(*Live)
+	hasUnread := false
+	add := func(result Result) {
+		hasUnread = hasUnread || result.Outcome == Unread
+		all.Findings = append(all.Findings, count(result)...)
+		if result.Unrendered != nil {
+			all.Unrendered = append(all.Unrendered, *result.Unrendered)
+		}
+		plan := result.Plan
+		if plan == nil {
+			return
+		}
+		all.Plans = append(all.Plans, *plan)
+		if isLive && plan.Action == Create && strings.Contains(plan.Name, source.DefaultReleaseName) {
+			// The real cluster has another name, so the effects on that cluster are unknown.
+			const reason = "the cluster's name depends on the release name: pass --release-name"
+			all.Unrendered = append(all.Unrendered, source.Unrendered{File: plan.File, Reason: reason, MayHaveChanged: true})
+		}
+	}
+	if err := p.Each(ctx, inputs.Files, p.Plan, add); err != nil || hasUnread {
+		return all, err
+	}
+	for _, change := range inputs.Changes {
+		result, err := p.planRemaining(ctx, change)
+		if err != nil {
+			return all, err
+		}
+		if len(result.Findings) > 0 || result.Unrendered != nil {
+			add(result)
+		} else if result.Plan != nil {
+			all.Plans = append(all.Plans, *result.Plan)
+		}
+	}
+	return all, nil
 }
 
 // Plan is a Step whose result has a plan.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -71,8 +72,9 @@ func (p *Planner) refuseConflicts(w *Write, causes []metav1.StatusCause, by tool
 		if w.Manifest.IsSolrCloud() && !field.HasPrefix(solr.Provided) {
 			continue
 		}
-		p.Refuse(w, validation.Finding{
-			Rule: rules.ApplyConflict, Field: field,
+		// The clone keeps the finding out of the copies of the write that other tools are planned with.
+		w.findings = append(slices.Clone(w.findings), validation.Finding{
+			Rule: rules.ApplyConflict, Severity: p.severities[rules.ApplyConflict], Field: field,
 			Problem: phrase.Of("%s has written another value, so %s would fail with a conflict",
 				conflictingManager.FindString(cause.Message), by.name),
 			Remedy: phrase.Of("write the stored value, or apply with --force-conflicts"),

@@ -15,9 +15,9 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
-// PlanRemaining plans a cluster that Each does not: one that is deleted, kept or unchanged. For any other change the
-// result has no plan. Call PlanRemaining after Each.
-func (p *Planner) PlanRemaining(ctx context.Context, change source.Change) (result Result, _ error) {
+// planRemaining plans a cluster that Each does not: one that is deleted, kept or unchanged. For any other change the
+// result has no plan. Call planRemaining after Each.
+func (p *Planner) planRemaining(ctx context.Context, change source.Change) (result Result, _ error) {
 	h := change.Old
 	plan := &Plan{Namespace: h.Namespace, Name: h.Name, Kind: h.Kind, File: h.File().Path, Action: None}
 	if change.Cause != "" {

@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -15,8 +14,10 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/solr"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/tools"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext/phrase"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/rawjson"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation/rules"
 )
 
 // State is the Kubernetes cluster to which manifests would be applied.
@@ -61,7 +62,10 @@ func (c *Checker) addUnknown(w *Write, field fieldpath.Path, a advice) {
 	if a.isUnnamed {
 		w.unnamedKeys = append(w.unnamedKeys, field)
 	} else {
-		w.findings = append(w.findings, c.unknownFinding(field, a.remedy))
+		w.findings = append(w.findings, validation.Finding{
+			Rule: rules.UnknownField, Severity: c.severities[rules.UnknownField], Field: field,
+			Problem: phrase.Of("unknown field, which would be refused or dropped"), Remedy: a.remedy,
+		})
 	}
 }
 
@@ -143,12 +147,6 @@ func (c *Checker) FindStored(ctx context.Context, w *Write) (err error) {
 		}
 	}
 	return err
-}
-
-// Refuse adds a finding on why the write would not reach admission.
-func (c *Checker) Refuse(w *Write, f validation.Finding) {
-	f.Severity = c.severities[f.Rule]
-	w.findings = append(slices.Clone(w.findings), f)
 }
 
 // keepDefaultedImage gives a manifest the parts of the stored image that no manifest has named. Applying it leaves

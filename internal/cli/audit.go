@@ -52,8 +52,7 @@ With --interval it runs as a monitor, and serves its results as Prometheus metri
 		validation.Deny, validation.Warn)
 	cmd.Flags().StringSliceVar(&o.onlyRules, "only-rule", nil,
 		"report only the findings of the rule with this `ID` (repeatable)")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("only-rule",
-		cobra.FixedCompletions(registry.IDs(), cobra.ShellCompDirectiveNoFileComp)))
+	completeWith(cmd, "only-rule", registry.IDs())
 	return cmd
 }
 

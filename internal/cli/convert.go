@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"maps"
 	"slices"
@@ -21,13 +20,10 @@ type convertOptions struct {
 	search manifest.Search
 }
 
-var completeVersions = cobra.FixedCompletions([]string{string(api.V1beta1), string(api.V2alpha1)},
-	cobra.ShellCompDirectiveNoFileComp)
-
 func addTargetVersion(cmd *cobra.Command, to *string, usage string) {
 	cmd.Flags().StringVar(to, "to", "", usage)
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("to", completeVersions))
+	completeWith(cmd, "to", []string{string(api.V1beta1), string(api.V2alpha1)})
 }
 
 func newConvertCommand() *cobra.Command {
@@ -55,7 +51,7 @@ func (o *convertOptions) run(cmd *cobra.Command, paths []string) error {
 	if o.write && slices.Contains(paths, manifest.Stdin) {
 		return errors.New("-w cannot rewrite standard input: name a file")
 	}
-	out := &documentWriter{Writer: bufio.NewWriter(cmd.OutOrStdout()), separate: true}
+	out := manifest.NewWriter(cmd.OutOrStdout(), true)
 	alone := len(paths) == 1 && !manifest.IsFolder(paths[0])
 	total, failed := 0, false
 	var converted []string
@@ -92,7 +88,7 @@ func (o *convertOptions) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (o *convertOptions) convertFile(
-	cmd *cobra.Command, file *manifest.File, to api.Version, out *documentWriter, alone bool,
+	cmd *cobra.Command, file *manifest.File, to api.Version, out *manifest.Writer, alone bool,
 ) (clusters int, err error) {
 	clusters, changed, err := file.Convert(to)
 	if err != nil {
@@ -111,12 +107,12 @@ func (o *convertOptions) convertFile(
 }
 
 // A single file keeps its encoding. Several files are joined into one stream, which has to be UTF-8.
-func printConverted(out *documentWriter, file *manifest.File, alone bool) error {
+func printConverted(out *manifest.Writer, file *manifest.File, alone bool) error {
 	if !alone {
-		out.write(file.Text())
+		out.Add(file.Text())
 		return nil
 	}
 	data, err := file.Bytes()
-	out.write(string(data))
+	out.Add(string(data))
 	return err
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"strings"
@@ -61,7 +60,7 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 	}
 	var reporting reportFlags
 	tally := reporting.start(cmd.ErrOrStderr())
-	out := &documentWriter{Writer: bufio.NewWriter(cmd.OutOrStdout()), separate: o.format == yamlFormat}
+	out := manifest.NewWriter(cmd.OutOrStdout(), o.format == yamlFormat)
 	overlays := source.OverlaysAround(paths)
 	o.search.Stdin = cmd.InOrStdin()
 	for file, readErr := range o.search.Files(paths) {
@@ -93,7 +92,7 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (o *defaultOptions) printFile(
-	ctx context.Context, checker *check.Checker, file *manifest.File, isPatch bool, out *documentWriter, tally *report.Report,
+	ctx context.Context, checker *check.Checker, file *manifest.File, isPatch bool, out *manifest.Writer, tally *report.Report,
 ) error {
 	for document, parseErr := range file.Documents() {
 		if parseErr != nil {
@@ -118,7 +117,7 @@ func (o *defaultOptions) printFile(
 		if err != nil {
 			return err
 		}
-		out.write(text)
+		out.Add(text)
 	}
 	return nil
 }
@@ -129,22 +128,4 @@ func (o *defaultOptions) render(document *manifest.Document, changed bool) (stri
 	}
 	encoded, err := o.format.marshal(document.Value())
 	return string(encoded), err
-}
-
-// documentWriter joins texts into one stream. Its errors show on Flush.
-type documentWriter struct {
-	*bufio.Writer
-	separate bool
-	last     string
-}
-
-func (w *documentWriter) write(text string) {
-	if w.last != "" && !strings.HasSuffix(w.last, "\n") {
-		_, _ = w.WriteString("\n")
-	}
-	if w.last != "" && w.separate {
-		_, _ = w.WriteString("---\n")
-	}
-	_, _ = w.WriteString(text)
-	w.last = text
 }

@@ -29,7 +29,11 @@ func addChoice[T ~string](cmd *cobra.Command, value *T, name, shorthand, usage s
 		flag.allowed = append(flag.allowed, string(option))
 	}
 	cmd.Flags().VarP(flag, name, shorthand, usage+": "+strings.Join(flag.allowed, ", "))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.allowed, cobra.ShellCompDirectiveNoFileComp)))
+	completeWith(cmd, name, flag.allowed)
+}
+
+func completeWith(cmd *cobra.Command, flag string, values []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func (c choice[T]) String() string { return string(*c.value) }
@@ -110,6 +114,3 @@ func sayNotes(cmd *cobra.Command, notes ...string) {
 		}
 	}
 }
-
-// countingReport counts, and prints nothing.
-func countingReport() *report.Report { return report.NewReport(io.Discard, report.Text, nil, false) }

@@ -71,9 +71,7 @@ func (f *manifestFlags) read(cmd *cobra.Command, checker *check.Checker, paths [
 	if err != nil {
 		return nil, err
 	}
-	for _, note := range append(inputs.Notes, inputs.Caveats...) {
-		say(cmd, "note: %s", note)
-	}
+	sayNotes(cmd, append(inputs.Notes, inputs.Caveats...)...)
 	if f.hasOld() {
 		checker.UseOld(inputs.Changes)
 	}

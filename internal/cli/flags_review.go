@@ -37,7 +37,7 @@ func (f *reviewFlags) register(cmd *cobra.Command) {
 	for _, id := range registry.IDs() {
 		settings = append(settings, id+"=deny", id+"=warn", id+"=off")
 	}
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rule", cobra.FixedCompletions(settings, cobra.ShellCompDirectiveNoFileComp)))
+	completeWith(cmd, "rule", settings)
 }
 
 func (f *reviewFlags) reviewer() (*admission.Reviewer, error) {

@@ -33,7 +33,7 @@ func applySettings(cmd, other *cobra.Command, path string) (root string, _ error
 		return "", err
 	}
 	flags := cmd.Flags()
-	for _, name := range settings.Names() {
+	for _, name := range slices.Sorted(maps.Keys(settings.Flags)) {
 		isPath, isSettable := settable[name]
 		flag := flags.Lookup(name)
 		switch {

@@ -21,9 +21,10 @@ func (f *logFlags) register(cmd *cobra.Command) {
 }
 
 func (f *logFlags) handler(to io.Writer) slog.Handler {
-	levels := map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo,
-		"warn": slog.LevelWarn, "error": slog.LevelError}
-	options := &slog.HandlerOptions{Level: levels[f.level]}
+	var level slog.Level
+	// The flag accepts only valid levels.
+	_ = level.UnmarshalText([]byte(f.level))
+	options := &slog.HandlerOptions{Level: level}
 	if f.format == "text" {
 		return slog.NewTextHandler(to, options)
 	}

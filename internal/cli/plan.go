@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -12,9 +13,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/members"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
 )
 
@@ -52,7 +51,7 @@ that exists only before the change is planned as a deletion.`,
 	addChoice(cmd, &o.format, "output", "o", "output format", report.Text, report.JSON, report.Markdown, report.GitHub)
 	flags.StringSliceVar(&o.failOn, "fail-on", nil,
 		"`what` exits with 1, besides a denial (repeatable): "+strings.Join(gates()[1:], ", "))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(gates(), cobra.ShellCompDirectiveNoFileComp)))
+	completeWith(cmd, "fail-on", gates())
 	flags.StringVar(&o.inputs.Base, "base", "", "compare with the merge base of this git `ref` and HEAD (PATH is then . by default)")
 	cmd.MarkFlagsMutuallyExclusive("base", "old")
 	flags.StringArrayVar(&o.accept, "accept", nil,
@@ -122,50 +121,17 @@ func (o *planOptions) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	tally := countingReport()
-	plans, err := o.planAll(cmd, planner, inputs, tally)
+	tally := report.NewReport(io.Discard, report.Text, nil, false)
+	plans, err := planner.PlanAll(cmd.Context(), inputs, tally.Add)
 	if err != nil {
 		return err
 	}
+	tally.Unrendered = plans.Unrendered
+	if tally.Unreadable > 0 && o.hasOld() {
+		say(cmd, "note: no deletion is planned, because a cluster may be in a file that could not be read")
+	}
 	plans.Accept(slices.Concat(o.accept, inputs.Accepted), root)
 	return o.conclude(cmd, plans, tally, checker.State)
-}
-
-func (o *planOptions) planAll(cmd *cobra.Command, planner *check.Planner, inputs *source.Result, tally *report.Report) (check.Plans, error) {
-	all := check.Plans{UnchangedTargets: inputs.UnchangedTargets, Caveats: inputs.Caveats}
-	tally.Unrendered = inputs.Unrendered
-	add := func(result check.Result) {
-		all.Findings = append(all.Findings, tally.Add(result)...)
-		if result.Plan == nil {
-			return
-		}
-		all.Plans = append(all.Plans, *result.Plan)
-		if o.state.live && result.Plan.Action == check.Create && strings.Contains(result.Plan.Name, source.DefaultReleaseName) {
-			// The real cluster has another name, and what happens to it is unknown.
-			const reason = "the cluster's name depends on the release name: pass --release-name"
-			tally.Unrendered = append(tally.Unrendered, source.Unrendered{File: result.Plan.File, Reason: reason, MayHaveChanged: true})
-		}
-	}
-	if err := planner.Each(cmd.Context(), inputs.Files, planner.Plan, add); err != nil {
-		return all, err
-	}
-	if tally.Unreadable > 0 && o.hasOld() {
-		say(cmd, "note: no deletion is planned, since a cluster may be in what could not be read")
-		inputs.Changes = nil
-	}
-	for _, change := range inputs.Changes {
-		result, err := planner.PlanRemaining(cmd.Context(), change)
-		if err != nil {
-			return all, err
-		}
-		if len(result.Findings) > 0 || result.Unrendered != nil {
-			add(result)
-		} else if result.Plan != nil {
-			all.Plans = append(all.Plans, *result.Plan)
-		}
-	}
-	all.Unrendered = tally.Unrendered
-	return all, nil
 }
 
 // conclude prints the plans, and returns what decides the exit status.
@@ -173,7 +139,7 @@ func (o *planOptions) conclude(cmd *cobra.Command, plans check.Plans, tally *rep
 	printed := report.Plans{Plans: plans, Checked: tally.Summary()}
 	reasons, toAccept := plans.Failures(o.failOn)
 	if len(toAccept) > 0 {
-		printed.AcceptHint = o.acceptHint(toAccept)
+		printed.AcceptHint = report.AcceptHint(toAccept, o.inputs.Base != "")
 	}
 	if err := printed.Print(cmd.OutOrStdout(), o.format, wantsColour(cmd.OutOrStdout())); err != nil {
 		return err
@@ -201,17 +167,4 @@ func (o *planOptions) conclude(cmd *cobra.Command, plans check.Plans, tally *rep
 	}
 	say(cmd, "%s", printed.AcceptHint)
 	return cmp.Or(bySeverity.outcome(tally), errDenied)
-}
-
-func (o *planOptions) acceptHint(toAccept []string) string {
-	const maxNamed = 20
-	var flags, trailers []string
-	for _, name := range toAccept[:min(len(toAccept), maxNamed)] {
-		flags, trailers = append(flags, "--accept "+plaintext.ShellWord(name)), append(trailers, `"`+source.AcceptTrailer+": "+name+`"`)
-	}
-	text := "if this is intended, pass " + strings.Join(flags, " ")
-	if o.inputs.Base != "" {
-		text += ", or end a commit message with " + strings.Join(trailers, " and ")
-	}
-	return text
 }

@@ -1,19 +1,15 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/crd"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 )
 
 type versionsOptions struct {
@@ -42,7 +38,7 @@ func (o *versionsOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	slices.SortStableFunc(all, func(a, b crd.Versions) int { return strings.Compare(a.Name, b.Name) })
 	if o.format != jsonFormat {
-		return printVersions(cmd.OutOrStdout(), all)
+		return report.PrintVersions(cmd.OutOrStdout(), all)
 	}
 	encoder := jsontext.NewEncoder(cmd.OutOrStdout(), jsontext.WithIndent("  "))
 	return json.MarshalEncode(encoder, map[string][]crd.Versions{"crds": all})
@@ -65,29 +61,4 @@ func (o *versionsOptions) read(cmd *cobra.Command, args []string) (all []crd.Ver
 		all = append(all, crd.VersionsOf(definition))
 	}
 	return all, err
-}
-
-func printVersions(to io.Writer, all []crd.Versions) error {
-	table := tabwriter.NewWriter(to, 0, 0, 3, ' ', 0)
-	_, _ = fmt.Fprintln(table, "NAME\tSERVED\tPREFERRED\tSTORAGE\tSTORED\tCONVERSION\tHAZARDS")
-	var notes strings.Builder
-	for _, v := range all {
-		var hazards []string
-		for _, hazard := range v.Hazards {
-			hazards = append(hazards, hazard.ID)
-			notes.WriteString("\n" + plaintext.Line(fmt.Sprintf("%s: %s [%s]", v.Name, hazard.Message, hazard.ID)))
-		}
-		cells := []string{
-			v.Name, strings.Join(v.Served, ","), v.Preferred, v.Storage,
-			strings.Join(v.Stored, ","), string(v.Conversion), strings.Join(hazards, ","),
-		}
-		for i := range cells {
-			cells[i] = cmp.Or(plaintext.Line(cells[i]), "-")
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	if notes.Len() > 0 {
-		_, _ = fmt.Fprintln(table, notes.String())
-	}
-	return table.Flush()
 }

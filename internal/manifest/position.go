@@ -52,8 +52,7 @@ func (d *Document) blockIndent(value *node) int {
 	if value.Style&yamlnodes.LiteralStyle == 0 {
 		return 0
 	}
-	line := d.line(value.Line + 1)
-	return len(line) - len(strings.TrimLeft(line, " "))
+	return indentOf(d.line(value.Line + 1))
 }
 
 func isBare(n *node) bool { return n.Kind == yamlnodes.ScalarNode && n.Style == 0 }

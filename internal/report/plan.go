@@ -11,6 +11,7 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/plaintext"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
 // Markdown is a format for plans only.
@@ -151,4 +152,18 @@ func (all Plans) printText(p textPrinter) {
 		p.print(finding)
 	}
 	p.finish(plaintext.LogLine(all.summary()) + "\n" + all.Checked)
+}
+
+// AcceptHint says how to accept the named clusters and sources. hasBase adds the alternative of a commit trailer.
+func AcceptHint(names []string, hasBase bool) string {
+	var flags, trailers []string
+	for _, name := range names[:min(len(names), maxNamed)] {
+		flags = append(flags, "--accept "+plaintext.ShellWord(name))
+		trailers = append(trailers, `"`+source.AcceptTrailer+": "+name+`"`)
+	}
+	text := "if this is intended, pass " + strings.Join(flags, " ")
+	if hasBase {
+		text += ", or end a commit message with " + strings.Join(trailers, " and ")
+	}
+	return text
 }

@@ -19,7 +19,7 @@ func labelOf(u source.Unrendered) string {
 	return strings.TrimPrefix(u.Name+" in "+label, " in ")
 }
 
-// maxNamed is how many sources are named for one reason. The rest are only counted.
+// maxNamed is how many sources or clusters one message names.
 const maxNamed = 20
 
 // describeUnrendered names each source once, and gives each reason once.

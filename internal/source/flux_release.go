@@ -192,13 +192,9 @@ func (t *target) addFluxValues(in *installation, o *manifest.Object, hr *helmv2.
 	in.values = values
 	for _, from := range hr.Spec.ValuesFrom {
 		// A values file would turn the number into a float, which a template prints with an exponent.
-		if number, isInteger := valueIn(in.values, from.TargetPath).(int64); isInteger && !strings.ContainsAny(from.TargetPath, `\,=`) {
+		value, _ := fieldpath.Lookup(in.values, fieldpath.Parse(from.TargetPath))
+		if number, isInteger := value.(int64); isInteger && !strings.ContainsAny(from.TargetPath, `\,=`) {
 			in.flags = append(in.flags, fmt.Sprint("--set=", from.TargetPath, "=", number))
 		}
 	}
-}
-
-func valueIn(values map[string]any, path string) any {
-	value, _ := fieldpath.Lookup(values, fieldpath.Parse(path))
-	return value
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -145,6 +144,3 @@ func (t *target) addRelease(r listedRelease, values []string) {
 		t.installByHand(c, r.Name, cmp.Or(r.Namespace, t.Namespace), files)
 	}
 }
-
-// Names returns those of the flags, in order.
-func (s *Settings) Names() []string { return slices.Sorted(maps.Keys(s.Flags)) }
