@@ -64,7 +64,8 @@ func TestAuditGivesTheDefaultImageAsACreateWould(t *testing.T) {
 }
 
 func TestAuditRefusesSettingsForFiles(t *testing.T) {
-	webhook(t, "", "audit", "--rule=unknown-field=warn", "--kubeconfig", serveClusters(t)).expect(t, exitFailed, "is about files")
+	webhook(t, "", "audit", "--rule=unknown-field=warn", "--kubeconfig", serveClusters(t)).expect(t, exitFailed).
+		stderrHas(t, "is about files")
 }
 
 func named(name, fragment string) []byte {
@@ -84,9 +85,10 @@ func TestAuditLeadsWithTheWorst(t *testing.T) {
 	fleet := serveFleet(t)
 	fixtures.Golden(t, "testdata/audit.text", webhook(t, "", "audit", fleet).expect(t, exitDenied).stdout)
 	webhook(t, "", "audit", "--warn-only", "--rule=undecodable=off", fleet).
-		expect(t, 0, "config-range    warn, downgraded by warn-only  1", "; 1 would be denied without --warn-only")
+		expect(t, 0).stdoutHas(t, "config-range    warn, downgraded by warn-only  1", "; 1 would be denied without --warn-only")
 
-	asJSON := webhook(t, "", "audit", "-o=json", fleet).expect(t, exitDenied, `"owner":"SolrCloud search"`, `"inTrouble":true`)
+	asJSON := webhook(t, "", "audit", "-o=json", fleet).expect(t, exitDenied).
+		stdoutHas(t, `"owner":"SolrCloud search"`, `"inTrouble":true`)
 	var parsed struct {
 		Summary []struct {
 			Rule, Severity string
@@ -97,7 +99,7 @@ func TestAuditLeadsWithTheWorst(t *testing.T) {
 	if err := json.Unmarshal([]byte(asJSON.stdout), &parsed); err != nil || fmt.Sprint(parsed.Summary) != want {
 		t.Errorf("%v: %v", err, parsed.Summary)
 	}
-	webhook(t, "", "audit", "-o=sarif", fleet).expect(t, exitDenied, `"uri":"namespaces/a/zookeeperclusters/down"`)
+	webhook(t, "", "audit", "-o=sarif", fleet).expect(t, exitDenied).stdoutHas(t, `"uri":"namespaces/a/zookeeperclusters/down"`)
 }
 
 func TestAuditFilters(t *testing.T) {
@@ -124,9 +126,10 @@ func TestAuditFilters(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", flags, names, c.names)
 		}
 	}
-	webhook(t, "", "audit", "--severity=deny", fleet).expect(t, exitDenied, "7 clusters checked", "4 other findings filtered out")
-	webhook(t, "", "audit", "--only-rule=no-qorum", fleet).expect(t, exitFailed, `the nearest is "no-quorum"`)
-	webhook(t, "", "audit", "-l", "a in", fleet).expect(t, exitFailed, "-l: ")
+	webhook(t, "", "audit", "--severity=deny", fleet).expect(t, exitDenied).
+		stdoutHas(t, "7 clusters checked", "4 other findings filtered out")
+	webhook(t, "", "audit", "--only-rule=no-qorum", fleet).expect(t, exitFailed).stderrHas(t, `the nearest is "no-quorum"`)
+	webhook(t, "", "audit", "-l", "a in", fleet).expect(t, exitFailed).stderrHas(t, "-l: ")
 }
 
 func TestAuditRefusesFlagsThatWouldDoNothing(t *testing.T) {
@@ -139,6 +142,7 @@ func TestAuditRefusesFlagsThatWouldDoNothing(t *testing.T) {
 		"--interval=1m --rule=no-qorum=off":    "the nearest is",
 		"--interval=1m --kubernetes-version=x": "--kubernetes-version",
 	} {
-		webhook(t, "", append([]string{"audit", "--kubeconfig", serveClusters(t)}, strings.Fields(flags)...)...).expect(t, exitFailed, says)
+		webhook(t, "", append([]string{"audit", "--kubeconfig", serveClusters(t)}, strings.Fields(flags)...)...).expect(t, exitFailed).
+			stderrHas(t, says)
 	}
 }

@@ -1,3 +1,5 @@
+//go:build slow
+
 package cli
 
 import (
@@ -93,13 +95,13 @@ func TestFluxKustomizations(t *testing.T) {
 		return files{"site/vars.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: vars, namespace: flux-system}\nstringData: {SIZE: " + text + "}\n"}
 	}
 	runBranches(t, map[string]branch{
-		"it is renamed":         {Expect: "deletes", Base: fiveInApps, Branch: files{"site/apps.yaml": fluxFolder("services", "./apps")}, says: []string{"1 to create"}},
+		"it is renamed":         {Expect: "deletes", Base: fiveInApps, Branch: files{"site/apps.yaml": fluxFolder("services", "./apps")}, stdout: []string{"1 to create"}},
 		"its file is renamed":   {Expect: "passes", Base: fiveInApps, Branch: merged(gone, files{"site/all.yaml": fiveInApps["site/apps.yaml"]})},
 		"another takes over":    {Expect: "deletes", Base: fiveInApps, Branch: merged(toOther, files{"other/zk.yaml": sized(5, inKafka)})},
 		"a safe move":           {Expect: "passes", Base: merged(fiveInApps, kept), Branch: merged(toOther, files{"other/zk.yaml": sized(5, inKafka)})},
 		"a safe move, smaller":  {Expect: "deletes", Base: merged(fiveInApps, kept), Branch: merged(toOther, files{"other/zk.yaml": sized(3, inKafka)})},
 		"the mark comes late":   {Expect: "deletes", Base: fiveInApps, Branch: merged(toOther, files{"other/zk.yaml": kept["apps/zk.yaml"]})},
-		"without prune":         {Expect: "passes", Base: merged(fiveInApps, apps("prune: false")), Branch: gone, says: []string{"stays as it is"}},
+		"without prune":         {Expect: "passes", Base: merged(fiveInApps, apps("prune: false")), Branch: gone, stdout: []string{"stays as it is"}},
 		"prune is turned on":    {Expect: "deletes", Base: merged(fiveInApps, apps("prune: false")), Branch: merged(apps("prune: true"), files{"apps/zk.yaml": ""})},
 		"it orphans":            {Expect: "passes", Base: merged(fiveInApps, apps("deletionPolicy: Orphan")), Branch: gone},
 		"it deletes anyway":     {Expect: "deletes", Base: merged(fiveInApps, apps("prune: false", "deletionPolicy: Delete")), Branch: gone},
@@ -107,9 +109,9 @@ func TestFluxKustomizations(t *testing.T) {
 		"a new kustomization":   {Expect: "deletes", Base: fiveInApps, Branch: files{"apps/kustomization.yaml": "resources: [web.yaml]"}},
 		"the source ignores it": {Expect: "deletes", Base: fiveInApps, Branch: files{".sourceignore": "apps/zk.yaml\n"}},
 		"a component":           {Expect: "deletes", Base: merged(fiveInApps, files{"small/kustomization.yaml": "kind: Component\n" + toThree}), Branch: apps("components: [../small]")},
-		"an unknown field":      {Expect: "incomplete", Base: fiveInApps, Branch: apps("kubeConfig: {secretRef: {name: a}}"), says: []string{"site/apps.yaml:7", "spec.kubeConfig"}},
+		"an unknown field":      {Expect: "incomplete", Base: fiveInApps, Branch: apps("kubeConfig: {secretRef: {name: a}}"), stderr: []string{"site/apps.yaml:7", "spec.kubeConfig"}},
 		"another branch": {
-			Expect: "incomplete", Base: fiveInApps, says: []string{"sync.yaml:5", "spec.ref"},
+			Expect: "incomplete", Base: fiveInApps, stderr: []string{"sync.yaml:5", "spec.ref"},
 			Branch: files{"site/flux-system/sync.yaml": strings.Replace(bootstrapped["site/flux-system/sync.yaml"], "  url:", "  ref: {branch: next}\n  url:", 1)},
 		},
 		"a neighbour's unknown field": {
@@ -129,7 +131,7 @@ func TestFluxKustomizations(t *testing.T) {
 			Expect: "deletes", Base: merged(fiveInApps, variable, apps(fromVars), files{"apps/vars.yaml": configMap("vars", "flux-system", `SIZE: "5"`)}),
 			Branch: files{"apps/vars.yaml": configMap("vars", "flux-system", `SIZE: "3"`)},
 		},
-		"a variable from a Secret":      {Expect: "incomplete", Base: merged(fiveInApps, variable, apps(fromSecret), secret("a")), Branch: secret("b"), says: []string{"${SIZE}"}},
+		"a variable from a Secret":      {Expect: "incomplete", Base: merged(fiveInApps, variable, apps(fromSecret), secret("a")), Branch: secret("b"), stderr: []string{"${SIZE}"}},
 		"a Secret that it does not use": {Expect: "passes", Base: merged(fiveInApps, apps(fromSecret), secret("a")), Branch: secret("b")},
 		"a neighbour of an unknown variable": {
 			Expect: "passes", Base: merged(fiveInApps, variable, apps(fromSecret)), Branch: files{"apps/web.yaml": configMap("web", "kafka", "a: b")},
@@ -143,7 +145,7 @@ func TestFluxKustomizations(t *testing.T) {
 			},
 		},
 		"the CRD goes": {
-			Expect: "deletes", Branch: files{"site/crd.yaml": ""}, says: []string{"deleted together with the CustomResourceDefinition"},
+			Expect: "deletes", Branch: files{"site/crd.yaml": ""}, stdout: []string{"deleted together with the CustomResourceDefinition"},
 			Base: merged(fiveInApps, files{"site/crd.yaml": object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: zookeeperclusters.zookeeper.pravega.io", "{}")}),
 		},
 	})
@@ -170,10 +172,10 @@ func TestSitesThatShareTheirNames(t *testing.T) {
 		})
 	}
 	runBranches(t, map[string]branch{
-		"production shrinks": {Expect: "deletes", Base: base, Branch: files{"apps/production/values.yaml": patch("3")}, says: []string{"from 5 to 3", "1 to update"}},
-		"staging grows":      {Expect: "passes", Base: base, Branch: files{"apps/staging/values.yaml": patch("5")}, says: []string{"from 3 to 5", "1 to update"}},
-		"staging goes":       {Expect: "deletes", Base: base, Branch: files{"clusters/staging/apps.yaml": ""}, says: []string{"0 to update, 1 to delete"}},
-		"the Namespace goes": {Expect: "deletes", Base: base, Branch: files{"apps/base/kustomization.yaml": "resources: [release.yaml]"}, says: []string{"2 to delete"}},
+		"production shrinks": {Expect: "deletes", Base: base, Branch: files{"apps/production/values.yaml": patch("3")}, stdout: []string{"from 5 to 3", "1 to update"}},
+		"staging grows":      {Expect: "passes", Base: base, Branch: files{"apps/staging/values.yaml": patch("5")}, stdout: []string{"from 3 to 5", "1 to update"}},
+		"staging goes":       {Expect: "deletes", Base: base, Branch: files{"clusters/staging/apps.yaml": ""}, stdout: []string{"0 to update, 1 to delete"}},
+		"the Namespace goes": {Expect: "deletes", Base: base, Branch: files{"apps/base/kustomization.yaml": "resources: [release.yaml]"}, stdout: []string{"2 to delete"}},
 	})
 }
 
@@ -198,10 +200,10 @@ func TestHelmReleases(t *testing.T) {
 		"the chart's default":               {Expect: "deletes", Base: merged(fiveByFlux, release(), files{"chart/values.yaml": "size: 5"}), Branch: files{"chart/values.yaml": "size: 3"}},
 		"a generated ConfigMap":             {Expect: "deletes", Base: merged(fiveByFlux, release(from), generator), Branch: files{"apps/values.yaml": "size: 3\n"}},
 		"a post-renderer":                   {Expect: "deletes", Base: fiveByFlux, Branch: release(five, "postRenderers: [{kustomize: {"+toThree+"}}]")},
-		"it starts to force":                {Expect: "incomplete", Base: fiveByFlux, Branch: release(five, "upgrade: {force: true, timeout: 1m}"), says: []string{"spec.upgrade.force"}},
+		"it starts to force":                {Expect: "incomplete", Base: fiveByFlux, Branch: release(five, "upgrade: {force: true, timeout: 1m}"), stderr: []string{"spec.upgrade.force"}},
 		"an optional ConfigMap is missing": {
 			Expect: "incomplete", Base: merged(fiveByFlux, release(five, "valuesFrom: [{kind: ConfigMap, name: a, optional: true}]")),
-			Branch: release("values: {size: 7}", "valuesFrom: [{kind: ConfigMap, name: a, optional: true}]"), says: []string{"add-members"},
+			Branch: release("values: {size: 7}", "valuesFrom: [{kind: ConfigMap, name: a, optional: true}]"), stdout: []string{"add-members"},
 		},
 		"a ConfigMap of another Kustomization": {
 			Expect: "deletes", Base: merged(fiveByFlux, release(from), files{"site/size.yaml": configMap("size", "kafka", `values.yaml: "size: 5"`)}),
@@ -209,7 +211,7 @@ func TestHelmReleases(t *testing.T) {
 		},
 		"a hook": {
 			Expect: "deletes", Base: merged(fiveByFlux, chartWith(sized("{{ .Values.size }}", annotated("helm.sh/hook: post-upgrade")))),
-			Branch: release("values: {size: 7}"), says: []string{"helm.sh/hook"},
+			Branch: release("values: {size: 7}"), stdout: []string{"helm.sh/hook"},
 		},
 		"a template behind another API": {
 			Expect: "deletes", Branch: release("values: {size: 3}"),
@@ -247,7 +249,7 @@ func TestApplications(t *testing.T) {
 		},
 		"source becomes sources": {Expect: "passes", Base: plain, Branch: app("sources: [{path: apps}]")},
 		"it starts to force":     {Expect: "deletes", Base: plain, Branch: app(inApps, "syncPolicy: {syncOptions: [Force=true, Replace=true]}")},
-		"another revision":       {Expect: "incomplete", Base: plain, Branch: app("source: {path: apps, targetRevision: v2}"), says: []string{"spec.source.targetRevision"}},
+		"another revision":       {Expect: "incomplete", Base: plain, Branch: app("source: {path: apps, targetRevision: v2}"), stderr: []string{"spec.source.targetRevision"}},
 		"a plugin":               {Expect: "incomplete", Base: plain, Branch: app("source: {path: apps, plugin: {name: a}}")},
 		"a patch":                {Expect: "deletes", Base: overlay, Branch: app("source: {path: apps, kustomize: {" + toThree + "}}")},
 		"a prefix":               {Expect: "deletes", Base: overlay, Branch: app("source: {path: apps, kustomize: {namePrefix: a-}}")},
@@ -297,7 +299,7 @@ func TestRepositoriesWithoutDeployers(t *testing.T) {
 		"a key that the chart ignores": {
 			Expect: "passes", Args: []string{"$STOCK", "--values=prod.yaml"}, Base: files{"prod.yaml": "pod: {labels: {a: b}}\n"},
 			Branch: files{"prod.yaml": "pod: {labels: {a: b}}\npersistence:\n  reclaimpolicy: Retain\n"},
-			says:   []string{"prod.yaml:3:3: warn", "did you mean persistence.reclaimPolicy?", "1 warning"},
+			stdout: []string{"prod.yaml:3:3: warn", "did you mean persistence.reclaimPolicy?", "1 warning"},
 		},
 	})
 }
@@ -307,8 +309,8 @@ func TestADeployerThatCannotBeParsed(t *testing.T) {
 	broken := strings.Replace(whole, "  source", "\tsource", 1)
 	enterBranch(t, files{"app.yaml": whole, "apps/zk.yaml": sized(5), "release.yaml": fluxRelease(), "chart/Chart.yaml": sizedChart["chart/Chart.yaml"], "chart/templates/zk.yaml": sized(5)})
 	commit(t, "", files{"app.yaml": broken, "release.yaml": fluxRelease() + "a: ["})
-	planBranch(t).expect(t, exitFailed, "app.yaml:6", "release.yaml:6").lacks(t, "are deleted")
-	webhook(t, "", "check", ".").expect(t, exitFailed, "app.yaml:6", "release.yaml:6")
+	planBranch(t).expect(t, exitFailed).stderrHas(t, "app.yaml:6", "release.yaml:6").neitherStreamHas(t, "are deleted")
+	webhook(t, "", "check", ".").expect(t, exitFailed).stderrHas(t, "app.yaml:6", "release.yaml:6")
 }
 
 func TestAVariableHidesNoOtherDenial(t *testing.T) {
@@ -320,7 +322,7 @@ func TestAVariableHidesNoOtherDenial(t *testing.T) {
 		"  namespace: ${NAMESPACE}\nspec:\n  config: {initLimit: -1}",
 	} {
 		enterRepository(t, files{"zk.yaml": ordersWith(spec)})
-		if got := webhook(t, "", "check", "-o=json", ".").expect(t, exitDenied, "it has the variable").findings(t); len(got) != 1 || got[0].Rule != "config-range" {
+		if got := webhook(t, "", "check", "-o=json", ".").expect(t, exitDenied).stdoutHas(t, "it has the variable").stderrHas(t, "it has the variable").findings(t); len(got) != 1 || got[0].Rule != "config-range" {
 			t.Errorf("%s: %+v", spec, got)
 		}
 	}
@@ -347,15 +349,15 @@ func TestSubmodules(t *testing.T) {
 	git(t, "submodule", "-q", "add", inner, "shared")
 	commit(t, "", nil)
 	git(t, "branch", "-f", "main")
-	planBranch(t).expect(t, 0, "1 unchanged")
+	planBranch(t).expect(t, 0).stdoutHas(t, "1 unchanged")
 	git(t, "-C", "shared", "checkout", "-q", "change")
 	commit(t, "", nil)
-	planBranch(t).expect(t, exitDenied, "data-orders-4").lacks(t, "incomplete")
+	planBranch(t).expect(t, exitDenied).stdoutHas(t, "data-orders-4").neitherStreamHas(t, "incomplete")
 	git(t, "submodule", "-q", "deinit", "shared")
-	planBranch(t).expect(t, exitDenied, "shared: it is a submodule")
+	planBranch(t).expect(t, exitDenied).stderrHas(t, "shared: it is a submodule")
 	planBranch(t, "--accept=shared").expect(t, 0)
 	git(t, "branch", "-f", "main")
-	planBranch(t).expect(t, 0).lacks(t, "submodule")
+	planBranch(t).expect(t, 0).neitherStreamHas(t, "submodule")
 }
 
 func TestFilesUnderAGitFilter(t *testing.T) {
@@ -367,14 +369,14 @@ func TestFilesUnderAGitFilter(t *testing.T) {
 	git(t, "branch", "-f", "main")
 	commit(t, "", files{"logo.png": "b"})
 	git(t, "config", "filter.crypt.clean", "touch ran; "+rotate)
-	planBranch(t).expect(t, 0, "1 unchanged")
+	planBranch(t).expect(t, 0).stdoutHas(t, "1 unchanged")
 	writeFile(t, ".", "zk.yaml", sized(3)+"\n")
-	planBranch(t).expect(t, exitDenied, "zk.yaml: it is under a git filter")
+	planBranch(t).expect(t, exitDenied).stderrHas(t, "zk.yaml: it is under a git filter")
 	if _, err := os.Stat("ran"); err == nil {
 		t.Error("the filter has run")
 	}
 	commit(t, "", files{"zk.yaml": sized(3)})
-	planBranch(t).expect(t, exitDenied, "zk.yaml: it is under a git filter").lacks(t, "a.yaml")
+	planBranch(t).expect(t, exitDenied).stderrHas(t, "zk.yaml: it is under a git filter").neitherStreamHas(t, "a.yaml")
 }
 
 func TestLineEndsThatGitConvertsAreNoChange(t *testing.T) {
@@ -384,7 +386,7 @@ func TestLineEndsThatGitConvertsAreNoChange(t *testing.T) {
 	if !strings.Contains(contentOf(t, "helmfile.yaml"), "\r\n") {
 		t.Fatal("git has converted nothing")
 	}
-	planBranch(t).expect(t, 0, "0 to update").lacks(t, "incomplete")
+	planBranch(t).expect(t, 0).stdoutHas(t, "0 to update").neitherStreamHas(t, "incomplete")
 }
 
 func TestLinksOnBothSides(t *testing.T) {
@@ -395,31 +397,78 @@ func TestLinksOnBothSides(t *testing.T) {
 	commit(t, "", nil)
 	git(t, "branch", "-f", "main")
 	commit(t, "", files{"zk.yaml": sized(3)})
-	planBranch(t).expect(t, exitDenied, "prod/orders", "0 to create, 1 to update, 0 to delete")
+	planBranch(t).expect(t, exitDenied).stdoutHas(t, "prod/orders", "0 to create, 1 to update, 0 to delete").stderrHas(t, "prod/orders")
 }
 
 func TestTheSettingsFile(t *testing.T) {
 	const name = ".zookeeper-webhook.yaml"
 	enterBranch(t, files{"zk.yaml": sized(5)})
 	commit(t, "", files{"zk.yaml": sized(4), name: "base: main\nfail-on: [delete-disks]\nnamespace: shop\nrule: {even-ensemble: deny}\n"})
-	webhook(t, "", "check", ".").expect(t, exitDenied, "deny: spec.replicas")
-	webhook(t, "", "plan", "--rule=even-ensemble=off").expect(t, exitDenied, "0 denied", "pass --accept shop/orders", "the branch changes "+name)
-	webhook(t, "", "plan", "--accept=shop/orders").expect(t, exitDenied, "1 denied")
+	webhook(t, "", "check", ".").expect(t, exitDenied).stdoutHas(t, "deny: spec.replicas")
+	webhook(t, "", "plan", "--rule=even-ensemble=off").expect(t, exitDenied).
+		stdoutHas(t, "0 denied").
+		stderrHas(t, "pass --accept shop/orders", "the branch changes "+name)
+	webhook(t, "", "plan", "--accept=shop/orders").expect(t, exitDenied).stdoutHas(t, "1 denied")
 	for text, says := range map[string]string{
 		"kubeconfig: a": "cannot be set here", "show-errors: true": "cannot be set here", "fail-no: a": "fail-on", "crd: ../a": "outside the repository",
 		"chart: {a: /tmp}": "outside the repository", "state: .": "name a file",
 		"output: xml": "use one of", "releases: [{name: a}]": "each with name and chart", "a: [": name + ":1",
 	} {
 		writeFile(t, ".", name, text)
-		webhook(t, "", "check", ".").expect(t, exitFailed, says)
+		webhook(t, "", "check", ".").expect(t, exitFailed).stderrHas(t, says)
 	}
 	writeFile(t, ".", name, "pull-charts: true")
-	webhook(t, "", "check", ".").expect(t, 0, "counts only with --base")
+	webhook(t, "", "check", ".").expect(t, 0).stderrHas(t, "counts only with --base")
 }
 
 func TestAPlanAnnotatesAPullRequest(t *testing.T) {
 	enterBranch(t, files{"zk.yaml": sized(5), "helmfile.yaml": "# zookeeper"})
 	commit(t, "", files{"zk.yaml": sized(3), "helmfile.yaml": "# zookeeper 2"})
-	planBranch(t, "-o=github").expect(t, exitDenied,
+	planBranch(t, "-o=github").expect(t, exitDenied).stdoutHas(t,
 		"::warning file=zk.yaml,line=6,col=1,title=delete-disks::spec.replicas: ZookeeperCluster orders: the PVCs", "::warning file=helmfile.yaml,title=incomplete::")
+}
+
+func TestAPlanAllowsForToolsThatReplaceOrRecreate(t *testing.T) {
+	const unsized = "spec: {pod: {terminationGracePeriodSeconds: 60}, persistence: {reclaimPolicy: Delete}}"
+	const lastApplied = `  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec":{}}'}` + "\n"
+	manifest := files{"apps/zk.yaml": ordersWith(inKafka + "\n" + unsized)}
+	marked := func(pair string) files {
+		return files{"apps/zk.yaml": ordersWith(inKafka + "\n" + annotated(pair) + "\n" + unsized)}
+	}
+	byArgo := func(options string) files {
+		return merged(manifest, files{"app.yaml": argoApp("orders", "source: {path: apps}", "syncPolicy: {syncOptions: ["+options+"]}")})
+	}
+	byFlux := func(spec string) files {
+		return merged(chartWith(manifest["apps/zk.yaml"]), files{"release.yaml": fluxRelease(spec)})
+	}
+	const stays, shrinks, goes = "", "data-orders-3 and data-orders-4 are deleted", "data-orders-0"
+	for name, c := range map[string]struct {
+		manager, metadata string
+		files             files
+		effect, note      string
+	}{
+		"Argo CD merges":              {"argocd-controller", lastApplied, byArgo(""), stays, ""},
+		"Argo CD replaces":            {"argocd-controller", lastApplied, byArgo("Replace=true"), shrinks, ""},
+		"Argo CD recreates":           {"argocd-controller", "", byArgo("Replace=true, Force=true"), goes, "creates it again"},
+		"the object asks for that":    {"argocd-controller", "", marked("argocd.argoproj.io/sync-options: 'Force=true,Replace=true'"), goes, "creates it again"},
+		"the Application is not here": {"argocd-controller", "", manifest, shrinks, "cannot tell"},
+		"a hook of Helm":              {"helm", "", marked("helm.sh/hook: post-upgrade"), goes, "helm.sh/hook"},
+		"kubectl knows no hooks":      {"kubectl-client-side-apply", lastApplied, marked("helm.sh/hook: post-upgrade"), stays, ""},
+		"Flux forces":                 {"helm-controller", "", byFlux("upgrade: {force: true}"), shrinks, ""},
+		"the HelmRelease is not here": {"helm-controller", "", manifest, shrinks, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// Someone has scaled it up by hand.
+			dump := sized(5, inKafka, asStored+c.metadata+"  managedFields: ["+entry(c.manager, "Update", "")+", "+entry("kubectl-patch", "Update", "'f:replicas': {}")+"]")
+			old := folderWith(t, "dump.yaml", dump)
+			useHelm(t)
+			enterRepository(t, c.files)
+			got := webhook(t, "", "plan", "--old", old, "--fail-on=delete-disks", ".")
+			if c.effect == stays {
+				got.expect(t, 0).neitherStreamHas(t, "delete-disks")
+			} else {
+				got.expect(t, exitDenied).stdoutHas(t, c.effect, c.note)
+			}
+		})
+	}
 }

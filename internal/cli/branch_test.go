@@ -1,3 +1,5 @@
+//go:build slow
+
 package cli
 
 import (
@@ -15,8 +17,8 @@ type branch struct {
 	ID, Expect, Message string
 	Base, Branch        map[string]string
 	Args                []string
-	// says has phrases of the output.
-	says []string
+	// stdout and stderr have phrases that the plan must print.
+	stdout, stderr []string
 }
 
 func output(dir, program string, args ...string) (string, error) {
@@ -97,30 +99,36 @@ func planBranch(t *testing.T, args ...string) result {
 func (b branch) run(t *testing.T) {
 	enterBranch(t, b.Base)
 	commit(t, "", map[string]string{"README.md": "unrelated\n", "unrelated/web.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: unrelated}}\n"})
-	planBranch(t, b.Args...).expect(t, 0).lacks(t, "incomplete")
+	planBranch(t, b.Args...).expect(t, 0).neitherStreamHas(t, "incomplete")
 	git(t, "reset", "-q", "--hard", "main")
 
 	commit(t, b.Message, b.Branch)
 	got := planBranch(t, b.Args...)
 	switch b.Expect {
 	case "passes":
-		got.expect(t, 0, b.says...)
+		got.expect(t, 0).stdoutHas(t, b.stdout...).stderrHas(t, b.stderr...)
 		return
 	case "deletes":
-		got.expect(t, exitDenied, "\n  delete-disks ")
+		got.expect(t, exitDenied).stdoutHas(t, "\n  delete-disks ")
 	case "incomplete":
-		got.expect(t, exitDenied, "incomplete").lacks(t, "\n  delete-disks ")
+		got.expect(t, exitDenied).stdoutHas(t, "incomplete").neitherStreamHas(t, "\n  delete-disks ")
 	case "stops":
 		if got.expect(t, exitDenied); !strings.Contains(got.stdout, "\n  delete-disks ") {
-			got.expect(t, exitDenied, "incomplete")
+			got.expect(t, exitDenied).stdoutHas(t, "incomplete")
 		}
 	default:
 		t.Fatalf("unknown expectation %q", b.Expect)
 	}
-	got.expect(t, exitDenied, append(b.says, " 0 denied")...)
+	got.expect(t, exitDenied).stdoutHas(t, append(b.stdout, " 0 denied")...).stderrHas(t, b.stderr...)
 	_, trailers, _ := strings.Cut(got.stderr, "or end a commit message with ")
 	commit(t, "Accept it\n\n"+strings.NewReplacer(`" and "`, "\n", `"`, "").Replace(trailers), nil)
-	planBranch(t, b.Args...).expect(t, 0, "accepted")
+	accepted := planBranch(t, b.Args...).expect(t, 0)
+	if strings.Contains(got.stdout, "\n  delete-disks ") {
+		accepted.stdoutHas(t, "accepted")
+	} else {
+		// A source that was not rendered has a note, and no plan.
+		accepted.stderrHas(t, "accepted")
+	}
 }
 
 func TestPullRequests(t *testing.T) {

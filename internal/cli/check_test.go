@@ -75,7 +75,6 @@ func TestTroubleIsNamed(t *testing.T) {
 		"a circular alias":   {"a: &a [*a]\n", 2, "aliases expand"},
 		"a huge document":    {"#" + strings.Repeat("x", 17<<20), 2, "larger than 16 MiB"},
 		"text after ---":     {head + "--- {}\n", 2, `only a comment after "---"`},
-		"nothing":            {"", 2, "holds no ZookeeperCluster"},
 		"another operator's": {strings.Replace(head, "pravega.io", "stackable.tech", 1), 2, "1 other object skipped"},
 		"a near kind":        {strings.Replace(head, "Zookeeper", "ZooKeeper", 1), 1, "write kind: ZookeeperCluster"},
 		"a near group":       {strings.Replace(head, "pravega", "pravga", 1), 1, "write apiVersion: zookeeper.pravega.io/v1beta1"},
@@ -93,8 +92,12 @@ func TestTroubleIsNamed(t *testing.T) {
 		"the other version":  {head + "spec: {commonLabels: {}}", 1, "it belongs at spec.labels"},
 		"terminal controls":  {head + `spec: {"\e[2J": 1}`, 1, `spec.\x1b[2J`},
 	} {
-		t.Run(name, func(t *testing.T) { webhook(t, c.text, "check", "-").expect(t, c.status, c.want) })
+		t.Run(name, func(t *testing.T) { webhook(t, c.text, "check", "-").expect(t, c.status).stdoutHas(t, c.want) })
 	}
+}
+
+func TestAnEmptyInputIsAnError(t *testing.T) {
+	webhook(t, "", "check", "-").expect(t, exitFailed).stderrHas(t, "holds no ZookeeperCluster")
 }
 
 func TestOneBadFileHidesNoOther(t *testing.T) {
@@ -103,35 +106,37 @@ func TestOneBadFileHidesNoOther(t *testing.T) {
 	writeFile(t, dir, "b.YML", head+"spec: {replicas: 2}")
 	writeFile(t, dir, "notes.txt", "\x00")
 	webhook(t, "", "check", filepath.Join(dir, "absent.yaml"), dir).
-		expect(t, 2, "no such file", "[unknown-field]", "[even-ensemble]", "2 clusters checked: 1 denied, 1 warning; 2 documents unreadable")
+		expect(t, 2).stdoutHas(t, "no such file", "[unknown-field]", "[even-ensemble]", "2 clusters checked: 1 denied, 1 warning; 2 documents unreadable")
 }
 
 func TestCheckSettings(t *testing.T) {
 	const unknown = head + "spec: {fork: true}"
-	webhook(t, unknown, "check", "--validate=warn", "-").expect(t, 0, "warn: spec.fork")
+	webhook(t, unknown, "check", "--validate=warn", "-").expect(t, 0).stdoutHas(t, "warn: spec.fork")
 	webhook(t, unknown, "check", "--validate=warn", "--fail-on=warn", "-").expect(t, 1)
-	webhook(t, unknown, "check", "--validate=ignore", "-").expect(t, 0, "0 warnings")
-	webhook(t, unknown, "check", "--rule=unknown-field=warn", "-").expect(t, 0, "warn: spec.fork")
-	webhook(t, unknown, "check", "--warn-only", "-").expect(t, 1, "deny: spec.fork")
-	webhook(t, unknown, "default", "--rule=unknown-field=deny", "-").expect(t, 1, "deny: spec.fork")
-	webhook(t, unknown, "check", "--rule=schema=off", "-").expect(t, 2, "--rule: schema cannot be lowered")
+	webhook(t, unknown, "check", "--validate=ignore", "-").expect(t, 0).stdoutHas(t, "0 warnings")
+	webhook(t, unknown, "check", "--rule=unknown-field=warn", "-").expect(t, 0).stdoutHas(t, "warn: spec.fork")
+	webhook(t, unknown, "check", "--warn-only", "-").expect(t, 1).stdoutHas(t, "deny: spec.fork")
+	webhook(t, unknown, "default", "--rule=unknown-field=deny", "-").expect(t, 1).stderrHas(t, "deny: spec.fork")
+	webhook(t, unknown, "check", "--rule=schema=off", "-").expect(t, 2).stderrHas(t, "--rule: schema cannot be lowered")
 	webhook(t, "a: {{ b }}", "check", "--ignore-unrelated", "-").expect(t, 0)
-	webhook(t, "", "check", "--fail-on=warn", "../../examples").expect(t, 0, "3 clusters")
+	webhook(t, "", "check", "--fail-on=warn", "../../examples").expect(t, 0).stdoutHas(t, "3 clusters")
 
 	const sibling = "              domainName:"
 	builtin := contentOf(t, "../../internal/schema/builtin-crd.yaml")
 	fork := strings.Replace(builtin, sibling, "              fork: {type: boolean}\n"+sibling, 1)
-	webhook(t, unknown, "check", "--crd", writeFile(t, t.TempDir(), "crd.yaml", fork), "-").expect(t, 0, "0 warnings")
+	webhook(t, unknown, "check", "--crd", writeFile(t, t.TempDir(), "crd.yaml", fork), "-").expect(t, 0).
+		stdoutHas(t, "0 warnings")
 
 	numbered := strings.Replace(head, "name: zk", "name: 1zk", 1)
 	webhook(t, numbered, "check", "--kubernetes-version=v1.28.3-eks", "-").
-		expect(t, 1, "judging by the rules of Kubernetes 1.34", "metadata.name")
+		expect(t, 1).stdoutHas(t, "metadata.name").stderrHas(t, "judging by the rules of Kubernetes 1.34")
 	webhook(t, numbered, "check", "-").expect(t, 0)
 }
 
 func TestAnAnnotationCannotAllowARuleAboutFiles(t *testing.T) {
 	const manifest = head + "  annotations: {" + api.AllowAnnotation + ": unknown-field}\nspec: {fork: true}"
-	webhook(t, manifest, "check", "-").expect(t, 1, "deny: spec.fork", "unknown-field is about files", "[unknown-rule]")
+	webhook(t, manifest, "check", "-").expect(t, 1).
+		stdoutHas(t, "deny: spec.fork", "unknown-field is about files", "[unknown-rule]")
 }
 
 func TestOutputFormats(t *testing.T) {

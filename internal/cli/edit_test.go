@@ -61,7 +61,7 @@ var alternatives = regexp.MustCompile(`<(\w+)\|(\w+)>`)
 func TestConvertRefusesWhatItWouldChange(t *testing.T) {
 	const shared = head + "spec:\n  <<: &both {labels: {a: b}}\n  pod: *both\n"
 	path := writeFile(t, t.TempDir(), "zk.yaml", shared)
-	webhook(t, "", "convert", "--to=v2alpha1", "-w", path).expect(t, 2, "anchor is shared")
+	webhook(t, "", "convert", "--to=v2alpha1", "-w", path).expect(t, 2).stderrHas(t, "anchor is shared")
 	if contentOf(t, path) != shared {
 		t.Error("the file was changed")
 	}
@@ -119,7 +119,7 @@ func TestEditsKeepLinksAndModes(t *testing.T) {
 	if err := os.Symlink(target, link); err != nil {
 		t.Fatal(err)
 	}
-	webhook(t, "", "check", "--fix", link).expect(t, 0, "moved spec.size to spec.replicas")
+	webhook(t, "", "check", "--fix", link).expect(t, 0).stderrHas(t, "moved spec.size to spec.replicas")
 	info, err := os.Stat(target)
 	if err != nil {
 		t.Fatal(err)
@@ -132,11 +132,12 @@ func TestEditsKeepLinksAndModes(t *testing.T) {
 func TestDefaultKeepsAllThatItWasGiven(t *testing.T) {
 	input := "kind: Other # stays\n---\n" + strings.Replace(head, "v1beta1", "v2alpha1", 1) + "spec: {fork: 9007199254740993}"
 	once := webhook(t, input, "default", "--default-image-tag=9", "-").
-		expect(t, 0, "kind: Other # stays\n---\n", "fork: 9007199254740993", "volumeClaimSpec:", `tag: "9"`, "[unknown-field]").stdout
+		expect(t, 0).stdoutHas(t, "kind: Other # stays\n---\n", "fork: 9007199254740993", "volumeClaimSpec:", `tag: "9"`).
+		stderrHas(t, "[unknown-field]").stdout
 	twice := webhook(t, once, "default", "-").expect(t, 0).stdout
 	if twice != once {
 		t.Error(cmp.Diff(once, twice))
 	}
 	webhook(t, head+"spec: {config: {initLimit: -1}}", "default", "-o=json", "-").
-		expect(t, 1, `"maxUnavailableReplicas": 1`, "[config-range]")
+		expect(t, 1).stdoutHas(t, `"maxUnavailableReplicas": 1`).stderrHas(t, "[config-range]")
 }

@@ -17,21 +17,24 @@ func TestAnImageIsKnownByTheCRDWhereNoneIsNamed(t *testing.T) {
 	check := func(fields string, flags ...string) result {
 		return webhook(t, head+"spec: {"+fields+"}", append([]string{"check", "-", "--rule=heap-unbounded=off"}, flags...)...)
 	}
-	check(bigStart).expect(t, 1, "[heap-invalid]")
-	check(bigStart, adobe).expect(t, 0, "0 warnings", "taken to be Adobe's")
-	check(heapVariable, adobe).expect(t, 0, "[heap-variable-ignored]")
-	check(collector, adobe).expect(t, 0, "add -XX:-UseG1GC", "if this image is like Adobe's known ones")
-	check(heapVariable, otherFork).expect(t, 0, "0 warnings")
-	check(bigStart, "--default-image-repository=", "--default-image-tag=").expect(t, 0, "0 warnings")
-	check(bigStart, adobe, "--default-image-repository=pravega/zookeeper", "--default-image-tag=0.2.15").expect(t, 1, "[heap-invalid]")
-	check("image: {repository: pravega/zookeeper, tag: 0.2.15}, "+bigStart, adobe).expect(t, 1, "[heap-invalid]")
+	check(bigStart).expect(t, 1).stdoutHas(t, "[heap-invalid]")
+	check(bigStart, adobe).expect(t, 0).stdoutHas(t, "0 warnings").stderrHas(t, "taken to be Adobe's")
+	check(heapVariable, adobe).expect(t, 0).stdoutHas(t, "[heap-variable-ignored]")
+	check(collector, adobe).expect(t, 0).stdoutHas(t, "add -XX:-UseG1GC", "if this image is like Adobe's known ones")
+	check(heapVariable, otherFork).expect(t, 0).stdoutHas(t, "0 warnings")
+	check(bigStart, "--default-image-repository=", "--default-image-tag=").expect(t, 0).stdoutHas(t, "0 warnings")
+	check(bigStart, adobe, "--default-image-repository=pravega/zookeeper", "--default-image-tag=0.2.15").expect(t, 1).
+		stdoutHas(t, "[heap-invalid]")
+	check("image: {repository: pravega/zookeeper, tag: 0.2.15}, "+bigStart, adobe).expect(t, 1).stdoutHas(t, "[heap-invalid]")
 }
 
 func TestAnOwnBuildIsCheckedLikeItsBase(t *testing.T) {
 	const manifest = head + "spec: {image: {repository: team/zk, tag: a}, pod: {env: [{name: JVMFLAGS, value: -Xms2g}]}}"
-	webhook(t, manifest, "check", "-").expect(t, 0, "0 warnings")
-	webhook(t, manifest, "check", "-", "--image-base=team/zk=pravega/zookeeper:0.2.15").expect(t, 1, "[heap-invalid]")
-	webhook(t, manifest, "check", "-", "--image-base=team/zk=zookeeper").expect(t, 2, "--image-base", "pravega/zookeeper:0.2.15")
+	webhook(t, manifest, "check", "-").expect(t, 0).stdoutHas(t, "0 warnings")
+	webhook(t, manifest, "check", "-", "--image-base=team/zk=pravega/zookeeper:0.2.15").expect(t, 1).
+		stdoutHas(t, "[heap-invalid]")
+	webhook(t, manifest, "check", "-", "--image-base=team/zk=zookeeper").expect(t, 2).
+		stderrHas(t, "--image-base", "pravega/zookeeper:0.2.15")
 }
 
 func TestRulesAndPlansFollowAdobesOperator(t *testing.T) {
@@ -47,19 +50,24 @@ func TestRulesAndPlansFollowAdobesOperator(t *testing.T) {
 	converged := "--state=" + writeFile(t, dir, "converged.yaml", statefulSet+"b}}")
 	stuck := "--state=" + writeFile(t, dir, "stuck.yaml", statefulSet+"c}}")
 
-	webhook(t, edit, "plan", "-", old, converged).expect(t, 0, "ignores spec changes", "until the UpgradeFailed condition")
-	webhook(t, edit, "plan", "-", old, stuck, adobe).expect(t, 0, "waits until the pods recover", "until the UpgradeFailed condition")
-	if r := webhook(t, edit, "plan", "-", old, converged, adobe).expect(t, 0, "add-members"); strings.Contains(r.stdout, "UpgradeFailed") ||
+	webhook(t, edit, "plan", "-", old, converged).expect(t, 0).
+		stdoutHas(t, "ignores spec changes", "until the UpgradeFailed condition")
+	webhook(t, edit, "plan", "-", old, stuck, adobe).expect(t, 0).
+		stdoutHas(t, "waits until the pods recover", "until the UpgradeFailed condition")
+	if r := webhook(t, edit, "plan", "-", old, converged, adobe).expect(t, 0).stdoutHas(t, "add-members"); strings.Contains(r.stdout, "UpgradeFailed") ||
 		strings.Contains(r.stdout, "upgrade-failed") {
 		t.Errorf("Adobe's operator goes on by itself:\n%s", r.stdout)
 	}
 
 	const budget = head + "spec: {replicas: 5, maxUnavailableReplicas: 2}"
 	old = "--old=" + writeFile(t, dir, "five.yaml", edit)
-	webhook(t, budget, "plan", "-", old, adobe).expect(t, 0, "[budget-change-ignored]")
-	webhook(t, budget, "plan", "-", old, adobesCRD(t, "logging"), "--fail-on=warn").expect(t, 0, "PodDisruptionBudget follows")
+	webhook(t, budget, "plan", "-", old, adobe).expect(t, 0).stdoutHas(t, "[budget-change-ignored]")
+	webhook(t, budget, "plan", "-", old, adobesCRD(t, "logging"), "--fail-on=warn").expect(t, 0).
+		stdoutHas(t, "PodDisruptionBudget follows")
 
 	const logging = head + "spec: {replicas: 5, logging: debug}"
-	webhook(t, logging, "plan", "-", old, adobesCRD(t, "logging")).expect(t, 0, "restart", "spec.logging", "every member restarts")
+	webhook(t, logging, "plan", "-", old, adobesCRD(t, "logging")).expect(t, 0).
+		stdoutHas(t, "restart", "spec.logging", "every member restarts").
+		stderrHas(t, "spec.logging")
 	webhook(t, logging, "plan", "-", "--old="+writeFile(t, dir, "same.yaml", logging), adobesCRD(t, "logging"), "--fail-on=restart").expect(t, 0)
 }

@@ -84,14 +84,15 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: registry}
 spec: {policyName: registry, validationActions: [Deny]}
 `)
-	webhook(t, head, "check", "-", state).expect(t, 0, "policy-refuses-child")
-	webhook(t, head, "check", "-", state, "--crd="+writeCRD(t, "forksOwn")).expect(t, 0, "0 warnings")
+	webhook(t, head, "check", "-", state).expect(t, 0).stdoutHas(t, "policy-refuses-child")
+	webhook(t, head, "check", "-", state, "--crd="+writeCRD(t, "forksOwn")).expect(t, 0).stdoutHas(t, "0 warnings")
 }
 
 func TestADenialOnAnOlderReleaseSaysHowToDowngradeIt(t *testing.T) {
 	const spec, doubt = "spec: {volumeMounts: [{name: injected, mountPath: /a}]}\n", "may be one in which 1.30 differs"
 	const annotation = "webhook.zookeeper.pravega.io/allow: child-refused"
-	webhook(t, head+spec, "check", "-", "--kubernetes-version=1.30").expect(t, 1, doubt, annotation, "--rule child-refused=warn")
+	webhook(t, head+spec, "check", "-", "--kubernetes-version=1.30").expect(t, 1).
+		stdoutHas(t, doubt, annotation, "--rule child-refused=warn")
 	webhook(t, head+spec, "check", "-", "--kubernetes-version=1.30", "--rule=child-refused=warn").expect(t, 0)
 	for _, r := range []result{
 		webhook(t, head+"  annotations: {"+annotation+"}\n"+spec, "check", "-", "--kubernetes-version=1.30").expect(t, 0),
@@ -119,7 +120,7 @@ func TestAnUpdateThatLeavesOutTheTag(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			old := writeFile(t, t.TempDir(), "old.yaml", head+fmt.Sprintf(stored, c.applied))
-			webhook(t, head+"spec: {replicas: 5}", "check", "--old", old, c.flag, "-").expect(t, 0, c.says)
+			webhook(t, head+"spec: {replicas: 5}", "check", "--old", old, c.flag, "-").expect(t, 0).stdoutHas(t, c.says)
 		})
 	}
 }

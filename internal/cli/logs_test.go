@@ -95,7 +95,7 @@ func TestServeLogsLibrariesInItsOwnFormat(t *testing.T) {
 	for level, wantChatter := range map[string]int{"info": 0, "debug": 3} {
 		// It gets as far as the certificate.
 		served := webhookProcess(t, "serve", "--cert-dir=absent", "--kubernetes-version=1.34", "--log-level="+level)
-		served.expect(t, exitFailed, `"level":"ERROR","msg":"library failure"`, `"msg":"our own log"`)
+		served.expect(t, exitFailed).stderrHas(t, `"level":"ERROR","msg":"library failure"`, `"msg":"our own log"`)
 		for line := range strings.Lines(served.stderr) {
 			isOurError := strings.Contains(line, "absent")
 			if !isOurError && !strings.HasPrefix(line, `{"time":`) {

@@ -33,11 +33,12 @@ func TestAChartsNameIsQuotedInAdvice(t *testing.T) {
 		"a.yaml":       gitOps("HelmRelease", "{chart: {spec: {chart: 'zookeeper;touch a'}}}"),
 		"c/Chart.yaml": "{name: c, dependencies: [{name: 'solr$(id)'}]}",
 	})
-	webhook(t, "", "check", ".").expect(t, exitFailed, "--chart 'zookeeper;touch a'=DIR", "--chart 'solr$(id)'=DIR")
+	webhook(t, "", "check", ".").expect(t, exitFailed).stderrHas(t, "--chart 'zookeeper;touch a'=DIR", "--chart 'solr$(id)'=DIR")
 }
 
 func TestANamedArchiveMustBeAChart(t *testing.T) {
 	enterRepository(t, map[string]string{"zk.yaml": head, "text.tgz": "this is no archive"})
-	webhook(t, "", "check", "zk.yaml", "absent.tgz").expect(t, exitFailed, "absent.tgz", "no such file")
-	webhook(t, "", "check", "zk.yaml", "text.tgz").expect(t, exitFailed, "text.tgz: it is not the archive of a chart")
+	webhook(t, "", "check", "zk.yaml", "absent.tgz").expect(t, exitFailed).stdoutHas(t, "absent.tgz", "no such file")
+	webhook(t, "", "check", "zk.yaml", "text.tgz").expect(t, exitFailed).
+		stderrHas(t, "text.tgz: it is not the archive of a chart")
 }

@@ -62,11 +62,13 @@ func TestOldClustersArePaired(t *testing.T) {
 
 func TestAmbiguousPairsNameBothFiles(t *testing.T) {
 	one, two := []string{"zk.yaml", withDisk("1Gi")}, []string{"eu/a.yaml", withDisk("1Gi"), "us/b.yaml", withDisk("2Gi")}
-	webhook(t, "", "check", "--old", folderWith(t, two...), folderWith(t, one...)).expect(t, exitFailed, "eu/a.yaml", "us/b.yaml", "zk.yaml")
-	webhook(t, "", "check", "--old", folderWith(t, one...), folderWith(t, two...)).expect(t, exitFailed, "eu/a.yaml", "us/b.yaml", "zk.yaml")
+	webhook(t, "", "check", "--old", folderWith(t, two...), folderWith(t, one...)).expect(t, exitFailed).
+		stderrHas(t, "eu/a.yaml", "us/b.yaml", "zk.yaml")
+	webhook(t, "", "check", "--old", folderWith(t, one...), folderWith(t, two...)).expect(t, exitFailed).
+		stderrHas(t, "eu/a.yaml", "us/b.yaml", "zk.yaml")
 
 	dump := folderWith(t, "dump.yaml", inNamespace("a", withDisk("1Gi"))+"---\n"+inNamespace("b", withDisk("9Gi")))
-	webhook(t, withDisk("1Gi"), "check", "--old", dump, "-").expect(t, exitFailed, `namespace "a"`, `namespace "b"`)
+	webhook(t, withDisk("1Gi"), "check", "--old", dump, "-").expect(t, exitFailed).stderrHas(t, `namespace "a"`, `namespace "b"`)
 	webhook(t, withDisk("1Gi"), "check", "--old", dump, "-n", "a", "-").expect(t, 0)
-	webhook(t, withDisk("1Gi"), "check", "--old", dump, "-n", "b", "-").expect(t, exitDenied, "disk-shrunk")
+	webhook(t, withDisk("1Gi"), "check", "--old", dump, "-n", "b", "-").expect(t, exitDenied).stdoutHas(t, "disk-shrunk")
 }

@@ -42,14 +42,16 @@ func TestNoErrorOfKustomizeShowsAPassword(t *testing.T) {
 				"old/kustomization.yaml": onBase, "new/p.yaml": fill(c.file),
 				"new/kustomization.yaml": strings.Replace(lines, "resources: [p.yaml]", "resources: [../base, p.yaml]", 1),
 			}))
-			expectNoPassword(t, name, "check -o=json new", "plan --old=new old", "plan -o=markdown --old=old new").expect(t, exitFailed, c.says, command)
+			expectNoPassword(t, name, "check -o=json new", "plan --old=new old", "plan -o=markdown --old=old new").expect(t, exitFailed).stdoutHas(t, c.says, command).
+				stderrHas(t, c.says, command)
 		})
 	}
 }
 
 func TestShowErrorsKeepsThemOutOfTheReport(t *testing.T) {
 	enterRepository(t, withBase("  replicas: 3", map[string]string{"new/kustomization.yaml": onBase + "secretGenerator: [{name: s, literals: [hunter2]}]"}))
-	if r := webhook(t, "", "plan", "-o=markdown", "--old=base", "--show-errors", "new").expect(t, exitFailed, "hunter2"); strings.Contains(r.stdout, "hunter2") {
+	if r := webhook(t, "", "plan", "-o=markdown", "--old=base", "--show-errors", "new").expect(t, exitFailed).
+		stderrHas(t, "hunter2"); strings.Contains(r.stdout, "hunter2") {
 		t.Error(r.stdout)
 	}
 }
@@ -78,7 +80,9 @@ func TestNoPartOfAValueIsShownAsAKey(t *testing.T) {
 		}
 	}
 	webhook(t, head+"spec: {pod: {env: [{name: A, value: a,hunter2}]}}", "check", "-").
-		expect(t, exitDenied, "-:5:39: deny: spec.pod.env[0]: this has an unknown field", "[unknown-field]")
-	webhook(t, head+`spec: {config: {additionalConfig: {tickTime: ""}}}`, "check", "-").expect(t, 0, "additionalConfig[tickTime]")
-	webhook(t, head+"spec: {pod: {env: [{name: A, vaule: a}]}}", "check", "-").expect(t, exitDenied, "spec.pod.env[0].vaule")
+		expect(t, exitDenied).stdoutHas(t, "-:5:39: deny: spec.pod.env[0]: this has an unknown field", "[unknown-field]")
+	webhook(t, head+`spec: {config: {additionalConfig: {tickTime: ""}}}`, "check", "-").expect(t, 0).
+		stdoutHas(t, "additionalConfig[tickTime]")
+	webhook(t, head+"spec: {pod: {env: [{name: A, vaule: a}]}}", "check", "-").expect(t, exitDenied).
+		stdoutHas(t, "spec.pod.env[0].vaule")
 }

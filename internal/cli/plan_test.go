@@ -110,7 +110,7 @@ func TestPlanOfAnUpdate(t *testing.T) {
 func TestPlanMentionsTheQuorumOnlyWhenItIsAtStake(t *testing.T) {
 	for _, ready := range []string{"5", "4"} {
 		old := ordersWith(asStored + "spec: {replicas: 5}\nstatus: {replicas: 5, metaRootCreated: true, readyReplicas: " + ready + "}")
-		if text := planOf(t, old, ordersWith("spec: {replicas: 5, image: {tag: x}}")).expect(t, 0, "restart").stdout; strings.Contains(text, "quorum") {
+		if text := planOf(t, old, ordersWith("spec: {replicas: 5, image: {tag: x}}")).expect(t, 0).stdoutHas(t, "restart").stdout; strings.Contains(text, "quorum") {
 			t.Error(text)
 		}
 	}
@@ -130,28 +130,30 @@ func TestPlanOfADeletion(t *testing.T) {
 		"spec: {}":                       "data-orders-1 and data-orders-2 are kept",
 		"spec: {storageType: ephemeral}": "ephemeral storage is lost",
 	} {
-		planOf(t, ordersWith(spec), "").expect(t, 0, "orders: delete", says)
+		planOf(t, ordersWith(spec), "").expect(t, 0).stdoutHas(t, "orders: delete", says)
 	}
 	// The cluster may be in the broken file.
-	if r := planOf(t, ordersWith(fiveDeleted), ordersWith("a: [")).expect(t, exitFailed, "no deletion is planned"); strings.Contains(r.stdout, "delete-disks") {
+	if r := planOf(t, ordersWith(fiveDeleted), ordersWith("a: [")).expect(t, exitFailed).stderrHas(t, "no deletion is planned"); strings.Contains(r.stdout, "delete-disks") {
 		t.Error(r.stdout)
 	}
-	planOf(t, "", "").expect(t, exitFailed, "holds no ZookeeperCluster")
+	planOf(t, "", "").expect(t, exitFailed).stderrHas(t, "holds no ZookeeperCluster")
 }
 
 func TestPlanGates(t *testing.T) {
 	old, now := ordersWith(fiveDeleted), ordersWith("spec: {replicas: 3, persistence: {reclaimPolicy: Delete}}")
 	planOf(t, old, now).expect(t, 0)
 	planOf(t, old, now, "--fail-on=restart,warn", "--rule=scale-down-leaves-voter=off").expect(t, 0)
-	planOf(t, old, now, "--fail-on=restart", "--fail-on=delete-disks").expect(t, exitDenied, "--fail-on delete-disks")
+	planOf(t, old, now, "--fail-on=restart", "--fail-on=delete-disks").expect(t, exitDenied).
+		stderrHas(t, "--fail-on delete-disks")
 	planOf(t, old, "", "--fail-on=delete-disks").expect(t, exitDenied)
 	planOf(t, old, ordersWith("spec: {replicas: 6}"), "--fail-on=warn").expect(t, exitDenied)
-	planOf(t, old, ordersWith("spec: {storageType: ephemeral}"), "--fail-on=ignored").expect(t, exitDenied, "which is denied")
-	planOf(t, old, now, "--fail-on=delete").expect(t, exitFailed, "delete-disks")
-	planOf(t, old, now, "--field-manager=flux").expect(t, exitFailed, "needs --server-side")
+	planOf(t, old, ordersWith("spec: {storageType: ephemeral}"), "--fail-on=ignored").expect(t, exitDenied).
+		stdoutHas(t, "which is denied")
+	planOf(t, old, now, "--fail-on=delete").expect(t, exitFailed).stderrHas(t, "delete-disks")
+	planOf(t, old, now, "--field-manager=flux").expect(t, exitFailed).stderrHas(t, "needs --server-side")
 	t.Setenv("KUBECONFIG", writeFile(t, t.TempDir(), "empty", ""))
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
-	webhook(t, now, "plan", "-").expect(t, exitFailed, "pass --old")
+	webhook(t, now, "plan", "-").expect(t, exitFailed).stderrHas(t, "pass --old")
 }
 
 func TestPlanFormats(t *testing.T) {
@@ -167,7 +169,7 @@ func TestPlanFormats(t *testing.T) {
 		}
 		fixtures.Golden(t, filepath.Join(packageDir, "testdata", "plan."+format+".golden"), printed)
 	}
-	webhook(t, "", "plan", "--old", "old", "new", "--diff").expect(t, 0,
+	webhook(t, "", "plan", "--old", "old", "new", "--diff").expect(t, 0).stdoutHas(t,
 		"--- before/StatefulSet/orders", "-  replicas: 5\n+  replicas: 3", "+        image: pravega/zookeeper:0.2.15", "+++ after/Service/search-client")
 	if text := webhook(t, "", "plan", "--old", "old", "new/zk.yaml", "--diff").stdout; strings.Contains(text, "/PodDisruptionBudget/") {
 		t.Errorf("the operator never changes the PodDisruptionBudget:\n%s", text)
@@ -195,7 +197,7 @@ func TestALongPlanFitsInAComment(t *testing.T) {
 	for i := range 200 {
 		many.WriteString(strings.Replace(ordersWith("spec: {}\n---"), "orders", "zk"+strings.Repeat("a", i%20)+string(rune('a'+i/20)), 1))
 	}
-	if printed := planOf(t, "", many.String(), "-o", "markdown").expect(t, 0, "200 to create", "did not fit").stdout; len(printed) > 65_536 {
+	if printed := planOf(t, "", many.String(), "-o", "markdown").expect(t, 0).stdoutHas(t, "200 to create", "did not fit").stdout; len(printed) > 65_536 {
 		t.Errorf("%d bytes", len(printed))
 	}
 }
@@ -242,7 +244,7 @@ func TestALongPlanKeepsTheWorstEffects(t *testing.T) {
 	add("broken", "spec: {}", "spec: {config: {initLimit: -1}}")
 	add("gone", fiveDeleted, "")
 	planOf(t, old.String(), now.String(), "-o", "markdown").
-		expect(t, exitDenied, "did not fit", "deletes disks of 2 clusters", "data-shrunk-4", "data-gone-0", "config-range")
+		expect(t, exitDenied).stdoutHas(t, "did not fit", "deletes disks of 2 clusters", "data-shrunk-4", "data-gone-0", "config-range")
 }
 
 func TestAPlanNamesEveryClaimThatTheOperatorWouldDelete(t *testing.T) {
@@ -252,5 +254,5 @@ func TestAPlanNamesEveryClaimThatTheOperatorWouldDelete(t *testing.T) {
 	}
 	dump := writeFile(t, t.TempDir(), "state.yaml", state.String())
 	planOf(t, ordersWith("spec: {}"), ordersWith("spec: {persistence: {reclaimPolicy: Delete}}"), "--state", dump).
-		expect(t, 0, "the PVCs data-orders-20, data-orders-2000000000 and copy-7 are deleted")
+		expect(t, 0).stdoutHas(t, "the PVCs data-orders-20, data-orders-2000000000 and copy-7 are deleted")
 }

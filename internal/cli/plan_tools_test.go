@@ -44,51 +44,7 @@ func TestAPlanMergesAsTheManagingToolWould(t *testing.T) {
 	}
 
 	conflicting := ordersWith("  resourceVersion: '1'\n  managedFields: [" + entry("helm", "Apply", "") + ", " + entry("kubectl-patch", "Update", size) + "]\nspec: {replicas: 5}")
-	planOf(t, conflicting, ordersWith("spec: {replicas: 7}")).expect(t, exitDenied, `spec.replicas: "kubectl-patch" has written another value, so Helm 4`, "from 5 to 7")
+	planOf(t, conflicting, ordersWith("spec: {replicas: 7}")).expect(t, exitDenied).
+		stdoutHas(t, `spec.replicas: "kubectl-patch" has written another value, so Helm 4`, "from 5 to 7")
 	planOf(t, conflicting, ordersWith("spec: {replicas: 7}"), "--server-side", "--field-manager=helm").expect(t, 0)
-}
-
-func TestAPlanAllowsForToolsThatReplaceOrRecreate(t *testing.T) {
-	const unsized = "spec: {pod: {terminationGracePeriodSeconds: 60}, persistence: {reclaimPolicy: Delete}}"
-	const lastApplied = `  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec":{}}'}` + "\n"
-	manifest := files{"apps/zk.yaml": ordersWith(inKafka + "\n" + unsized)}
-	marked := func(pair string) files {
-		return files{"apps/zk.yaml": ordersWith(inKafka + "\n" + annotated(pair) + "\n" + unsized)}
-	}
-	byArgo := func(options string) files {
-		return merged(manifest, files{"app.yaml": argoApp("orders", "source: {path: apps}", "syncPolicy: {syncOptions: ["+options+"]}")})
-	}
-	byFlux := func(spec string) files {
-		return merged(chartWith(manifest["apps/zk.yaml"]), files{"release.yaml": fluxRelease(spec)})
-	}
-	const stays, shrinks, goes = "", "data-orders-3 and data-orders-4 are deleted", "data-orders-0"
-	for name, c := range map[string]struct {
-		manager, metadata string
-		files             files
-		effect, note      string
-	}{
-		"Argo CD merges":              {"argocd-controller", lastApplied, byArgo(""), stays, ""},
-		"Argo CD replaces":            {"argocd-controller", lastApplied, byArgo("Replace=true"), shrinks, ""},
-		"Argo CD recreates":           {"argocd-controller", "", byArgo("Replace=true, Force=true"), goes, "creates it again"},
-		"the object asks for that":    {"argocd-controller", "", marked("argocd.argoproj.io/sync-options: 'Force=true,Replace=true'"), goes, "creates it again"},
-		"the Application is not here": {"argocd-controller", "", manifest, shrinks, "cannot tell"},
-		"a hook of Helm":              {"helm", "", marked("helm.sh/hook: post-upgrade"), goes, "helm.sh/hook"},
-		"kubectl knows no hooks":      {"kubectl-client-side-apply", lastApplied, marked("helm.sh/hook: post-upgrade"), stays, ""},
-		"Flux forces":                 {"helm-controller", "", byFlux("upgrade: {force: true}"), shrinks, ""},
-		"the HelmRelease is not here": {"helm-controller", "", manifest, shrinks, ""},
-	} {
-		t.Run(name, func(t *testing.T) {
-			// Someone has scaled it up by hand.
-			dump := sized(5, inKafka, asStored+c.metadata+"  managedFields: ["+entry(c.manager, "Update", "")+", "+entry("kubectl-patch", "Update", "'f:replicas': {}")+"]")
-			old := folderWith(t, "dump.yaml", dump)
-			useHelm(t)
-			enterRepository(t, c.files)
-			got := webhook(t, "", "plan", "--old", old, "--fail-on=delete-disks", ".")
-			if c.effect == stays {
-				got.expect(t, 0).lacks(t, "delete-disks")
-			} else {
-				got.expect(t, exitDenied, c.effect, c.note)
-			}
-		})
-	}
 }

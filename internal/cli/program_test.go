@@ -22,17 +22,19 @@ func TestHelpUsesTheNameThatWasCalled(t *testing.T) {
 	} {
 		t.Run(path, func(t *testing.T) {
 			program = programAt(path)
-			help := webhook(t, "", "--help").expect(t, 0, want.typed+" [command]", want.typed+" audit -A", "as a webhook in").stdout
+			help := webhook(t, "", "--help").expect(t, 0).
+				stdoutHas(t, want.typed+" [command]", want.typed+" audit -A", "as a webhook in").stdout
 			for _, name := range names {
-				help += webhook(t, "", name, "--help").expect(t, 0, "Usage:\n  "+want.typed+" "+name).stdout
+				help += webhook(t, "", name, "--help").expect(t, 0).stdoutHas(t, "Usage:\n  "+want.typed+" "+name).stdout
 			}
 			if lines := leftOver.FindAllString(help, -1); lines != nil {
 				t.Errorf("these keep the written name: %q", lines)
 			}
-			webhook(t, "", "check", "--nonsense").expect(t, exitFailed, `(see "`+want.typed+` check --help")`)
-			webhook(t, "", "chek").expect(t, exitFailed, `for "`+want.typed+`"`)
-			webhook(t, head+"{{ if x }}\n", "convert", "--to=v2alpha1", "-").expect(t, exitFailed, "| "+want.typed+" check -")
-			webhook(t, "", "completion", "bash").expect(t, 0, "-F __start_"+want.file+" "+want.file)
+			webhook(t, "", "check", "--nonsense").expect(t, exitFailed).stderrHas(t, `(see "`+want.typed+` check --help")`)
+			webhook(t, "", "chek").expect(t, exitFailed).stderrHas(t, `for "`+want.typed+`"`)
+			webhook(t, head+"{{ if x }}\n", "convert", "--to=v2alpha1", "-").expect(t, exitFailed).
+				stderrHas(t, "| "+want.typed+" check -")
+			webhook(t, "", "completion", "bash").expect(t, 0).stdoutHas(t, "-F __start_"+want.file+" "+want.file)
 		})
 	}
 }

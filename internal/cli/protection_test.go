@@ -27,13 +27,13 @@ func TestAPlanPredictsARefusedDeletion(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			planned := webhook(t, "", "plan", "-o=json", "--old", folderWith(t, "zk.yaml", c.old), c.flag, t.TempDir())
 			if c.refusal == "" {
-				planned.expect(t, 0, `"action":"delete","denied":false`).lacks(t, "deletion-protected")
+				planned.expect(t, 0).stdoutHas(t, `"action":"delete","denied":false`).neitherStreamHas(t, "deletion-protected")
 				return
 			}
-			planned.expect(t, exitDenied, `"action":"delete","denied":true`, c.refusal, "deletion-protected")
+			planned.expect(t, exitDenied).stdoutHas(t, `"action":"delete","denied":true`, c.refusal, "deletion-protected")
 		})
 	}
-	planOf(t, labelled, plain).expect(t, 0, "it removes the label")
+	planOf(t, labelled, plain).expect(t, 0).stdoutHas(t, "it removes the label")
 }
 
 func TestAuditNamesTheWaysAroundAProtection(t *testing.T) {

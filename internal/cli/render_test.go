@@ -98,12 +98,12 @@ func TestABaseIsCheckedThroughItsOverlays(t *testing.T) {
 	if got := webhook(t, "", "check", "-o=json", ".").expect(t, 0).places(t); got != "base/zk.yaml:6:3 even-ensemble" {
 		t.Errorf("got %q", got)
 	}
-	webhook(t, "", "check", ".").expect(t, 0, "2 clusters checked: 0 denied, 1 warning")
+	webhook(t, "", "check", ".").expect(t, 0).stdoutHas(t, "2 clusters checked: 0 denied, 1 warning")
 	webhook(t, "", "check", "base").expect(t, exitDenied)
 	for _, named := range []string{"a", "a/p.yaml", "a/kustomization.yaml"} {
-		webhook(t, "", "check", "--ignore-unrelated", named).expect(t, 0, "1 cluster checked")
+		webhook(t, "", "check", "--ignore-unrelated", named).expect(t, 0).stdoutHas(t, "1 cluster checked")
 	}
-	printed := webhook(t, "", "default", "base", "a/p.yaml").expect(t, exitDenied, "gets no defaults").stdout
+	printed := webhook(t, "", "default", "base", "a/p.yaml").expect(t, exitDenied).stderrHas(t, "gets no defaults").stdout
 	if !strings.HasSuffix(printed, "---\n"+patch) {
 		t.Errorf("the patch has changed:\n%s", printed)
 	}
@@ -112,7 +112,7 @@ func TestABaseIsCheckedThroughItsOverlays(t *testing.T) {
 func TestFixRepairsABaseAndLeavesItsPatches(t *testing.T) {
 	patch := head + "spec:\n  size: 5\n"
 	enterRepository(t, withBase("  size: 5\n", map[string]string{"prod/kustomization.yaml": onBase + "patches: [{path: p.yaml}]", "prod/p.yaml": patch}))
-	webhook(t, "", "check", "--fix", ".").expect(t, exitDenied, "base/zk.yaml: moved", "prod/p.yaml:6:3: deny")
+	webhook(t, "", "check", "--fix", ".").expect(t, exitDenied).stdoutHas(t, "prod/p.yaml:6:3: deny").stderrHas(t, "base/zk.yaml: moved")
 	if contentOf(t, "prod/p.yaml") != patch {
 		t.Error("the patch has changed")
 	}
@@ -139,10 +139,10 @@ func TestUnrelatedFilesAreNotReported(t *testing.T) {
 		"web-release.yaml":              gitOps("HelmRelease", "{chart: {spec: {chart: nginx}}}"),
 	})
 	t.Setenv("PATH", "")
-	if r := webhook(t, "", "check", ".").expect(t, 0, "1 cluster checked: 0 denied, 0 warnings"); r.stderr != "" || strings.Contains(r.stdout, "render") {
+	if r := webhook(t, "", "check", ".").expect(t, 0).stdoutHas(t, "1 cluster checked: 0 denied, 0 warnings"); r.stderr != "" || strings.Contains(r.stdout, "render") {
 		t.Error(r.stdout, r.stderr)
 	}
-	webhook(t, "", "check", "broken.yaml").expect(t, exitFailed, "[unreadable]")
+	webhook(t, "", "check", "broken.yaml").expect(t, exitFailed).stdoutHas(t, "[unreadable]")
 }
 
 var unrenderable = map[string]struct {
@@ -198,15 +198,17 @@ func TestWhatCannotBeRenderedIsNamedOnceAndGatesAPlan(t *testing.T) {
 			}
 			enterRepository(t, files)
 			t.Setenv("PATH", "")
-			checked := webhook(t, "", "check", "--fail-on=warn", "new").expect(t, 0, "1 cluster checked: 0 denied", c.says)
+			checked := webhook(t, "", "check", "--fail-on=warn", "new").expect(t, 0).stdoutHas(t, "1 cluster checked: 0 denied").stderrHas(t, c.says)
 			if said := checked.stdout + checked.stderr; strings.Count(said, "cannot render") != 1 || strings.Contains(said, "hunter2") ||
 				strings.Count(said, c.names)+strings.Count(said, "b/a.yaml") != 1 {
 				t.Error(said)
 			}
-			webhook(t, "", "plan", "--old=old", "--fail-on=delete-disks", "same").expect(t, 0, "0 to update")
-			webhook(t, "", "plan", "--old=old", "new").expect(t, 0, "incomplete").lacks(t, "0 to update")
-			webhook(t, "", "plan", "--old=old", "--fail-on=delete-disks", "-o=markdown", "new").expect(t, exitDenied, "**Missing:**").lacks(t, "0 to update")
-			webhook(t, "", "plan", "--old=old", "--fail-on=restart", "new/zk.yaml").expect(t, exitDenied, "as it was before")
+			webhook(t, "", "plan", "--old=old", "--fail-on=delete-disks", "same").expect(t, 0).stdoutHas(t, "0 to update")
+			webhook(t, "", "plan", "--old=old", "new").expect(t, 0).stdoutHas(t, "incomplete").neitherStreamHas(t, "0 to update")
+			webhook(t, "", "plan", "--old=old", "--fail-on=delete-disks", "-o=markdown", "new").expect(t, exitDenied).
+				stdoutHas(t, "**Missing:**").neitherStreamHas(t, "0 to update")
+			webhook(t, "", "plan", "--old=old", "--fail-on=restart", "new/zk.yaml").expect(t, exitDenied).
+				stderrHas(t, "as it was before")
 		})
 	}
 }
@@ -216,8 +218,8 @@ func TestAVariableInFreeTextCountsOnlyIfItIsDenied(t *testing.T) {
 		"shell.yaml": head + "spec: {initContainers: [{name: a, image: b, command: [sh, -c, 'echo ${HOME}']}]}",
 		"heap.yaml":  head + "spec: {pod: {env: [{name: ZK_SERVER_HEAP, value: '${HEAP}'}]}}",
 	})
-	webhook(t, "", "check", ".").expect(t, 0, "1 cluster checked", "heap.yaml:5: it has the variable ${HEAP}")
-	webhook(t, contentOf(t, "heap.yaml"), "check", "-").expect(t, exitDenied, "[heap-invalid]")
+	webhook(t, "", "check", ".").expect(t, 0).stdoutHas(t, "1 cluster checked").stderrHas(t, "heap.yaml:5: it has the variable ${HEAP}")
+	webhook(t, contentOf(t, "heap.yaml"), "check", "-").expect(t, exitDenied).stdoutHas(t, "[heap-invalid]")
 }
 
 func TestARemoteBaseOfAnotherApplicationHidesNoCluster(t *testing.T) {
@@ -226,7 +228,7 @@ func TestARemoteBaseOfAnotherApplicationHidesNoCluster(t *testing.T) {
 		"web/kustomization.yaml": "resources: [github.com/example/web]\npatches: [{path: p.yaml}]\ngenerators: [g.yaml]",
 		"web/p.yaml":             "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}", "web/g.yaml": "kind: ksops",
 	}))
-	webhook(t, "", "check", ".").expect(t, 0, "base/zk.yaml:6:3").lacks(t, "render")
+	webhook(t, "", "check", ".").expect(t, 0).stdoutHas(t, "base/zk.yaml:6:3").neitherStreamHas(t, "render")
 }
 
 func TestABrokenOverlayFailsAndPlansNoDeletion(t *testing.T) {
@@ -242,7 +244,7 @@ func TestABrokenOverlayFailsAndPlansNoDeletion(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			files["old/kustomization.yaml"] = onBase
 			enterRepository(t, withBase("  replicas: 3", files))
-			webhook(t, "", "plan", "--old=old", "new").expect(t, exitFailed, "cannot render new/kustomization.yaml").lacks(t, "delete", "hunter2", "deny")
+			webhook(t, "", "plan", "--old=old", "new").expect(t, exitFailed).stderrHas(t, "cannot render new/kustomization.yaml").neitherStreamHas(t, "delete", "hunter2", "deny")
 		})
 	}
 }
@@ -267,7 +269,7 @@ func TestARepositoryCanNeitherDownloadNorReadOutside(t *testing.T) {
 			if err := os.Chmod("run", 0o700); err != nil {
 				t.Fatal(err)
 			}
-			webhook(t, "", "check", "--ignore-unrelated", ".").expect(t, 0, "cannot render kustomization.yaml").lacks(t, "even-ensemble")
+			webhook(t, "", "check", "--ignore-unrelated", ".").expect(t, 0).stderrHas(t, "cannot render kustomization.yaml").neitherStreamHas(t, "even-ensemble")
 			if _, err := os.Stat("ran"); err == nil || requests.Load() > 0 {
 				t.Errorf("the program ran, or there were %d requests", requests.Load())
 			}
@@ -278,17 +280,17 @@ func TestARepositoryCanNeitherDownloadNorReadOutside(t *testing.T) {
 func TestAllowDowngradesOneRuleForOneCluster(t *testing.T) {
 	const broken = "spec: {config: {initLimit: -1}}\n"
 	both := head + broken + "---\n" + ordersWith(broken)
-	webhook(t, both, "check", "--allow=zk=config-range", "-").expect(t, exitDenied, "1 denied", "allowed by --allow")
+	webhook(t, both, "check", "--allow=zk=config-range", "-").expect(t, exitDenied).stdoutHas(t, "1 denied", "allowed by --allow")
 	webhook(t, both, "check", "--allow=zk=config-range,orders=config-range", "-").expect(t, 0)
-	webhook(t, both, "check", "--allow=other/zk=config-range", "-").expect(t, exitDenied, "2 denied")
-	webhook(t, both, "check", "--allow=zk=undecodable", "-").expect(t, exitFailed, "cannot be downgraded")
-	webhook(t, both, "check", "--allow=config-range", "-").expect(t, exitFailed, "NAME=ID")
+	webhook(t, both, "check", "--allow=other/zk=config-range", "-").expect(t, exitDenied).stdoutHas(t, "2 denied")
+	webhook(t, both, "check", "--allow=zk=undecodable", "-").expect(t, exitFailed).stderrHas(t, "cannot be downgraded")
+	webhook(t, both, "check", "--allow=config-range", "-").expect(t, exitFailed).stderrHas(t, "NAME=ID")
 }
 
 func TestSARIFHasFingerprintsOnlyWhereGitHubCanMakeNone(t *testing.T) {
 	enterRepository(t, map[string]string{"zk.yaml": patchToFour})
-	webhook(t, "", "check", "-o=sarif", ".").expect(t, 0, "even-ensemble").lacks(t, "partialFingerprints")
-	webhook(t, patchToFour, "check", "-o=sarif", "-").expect(t, 0, "partialFingerprints")
+	webhook(t, "", "check", "-o=sarif", ".").expect(t, 0).stdoutHas(t, "even-ensemble").neitherStreamHas(t, "partialFingerprints")
+	webhook(t, patchToFour, "check", "-o=sarif", "-").expect(t, 0).stdoutHas(t, "partialFingerprints")
 }
 
 func TestABaseDoesNotPassForTheClusterOfItsLastOverlay(t *testing.T) {
@@ -298,6 +300,7 @@ func TestABaseDoesNotPassForTheClusterOfItsLastOverlay(t *testing.T) {
 	}
 	files["overlay/prod/kustomization.yaml"], files["listed/kustomization.yaml"] = onBase+"namespace: prod", "resources: [base]"
 	enterRepository(t, files)
-	webhook(t, "", "plan", "--old=overlay", "--fail-on=delete-disks", "new").expect(t, exitDenied, "0 to create, 0 to update, 1 to delete")
-	webhook(t, "", "plan", "--old=new", "--fail-on=delete-disks", "listed").expect(t, 0, "1 unchanged")
+	webhook(t, "", "plan", "--old=overlay", "--fail-on=delete-disks", "new").expect(t, exitDenied).
+		stdoutHas(t, "0 to create, 0 to update, 1 to delete")
+	webhook(t, "", "plan", "--old=new", "--fail-on=delete-disks", "listed").expect(t, 0).stdoutHas(t, "1 unchanged")
 }

@@ -19,15 +19,6 @@ func enterRepository(t *testing.T, files map[string]string) {
 	}
 }
 
-func (r result) lacks(t *testing.T, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if strings.Contains(r.stdout+r.stderr, phrase) {
-			t.Errorf("%q is in:\n%s%s", phrase, r.stdout, r.stderr)
-		}
-	}
-}
-
 func TestConvertNamesThePatchesThatItLeaves(t *testing.T) {
 	const ours = "target: {kind: ZookeeperCluster}"
 	const sidecar = "[{op: add, path: /spec/containers/-, value: {name: a}}]"
@@ -63,9 +54,9 @@ patches:
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 	webhook(t, "", "convert", "--to=v2alpha1", "-w", ".").
-		expect(t, 0, "prod/merge.yaml: converted", "flux/apps.yaml"+left, "other/kustomization.yaml"+left+"/spec/labels").
-		lacks(t, "prod/merge.yaml"+left)
-	webhook(t, "", "convert", "--to=v1beta1", "-w", ".").expect(t, 0).lacks(t, "left")
+		expect(t, 0).stderrHas(t, "prod/merge.yaml: converted", "flux/apps.yaml"+left, "other/kustomization.yaml"+left+"/spec/labels").
+		neitherStreamHas(t, "prod/merge.yaml"+left)
+	webhook(t, "", "convert", "--to=v1beta1", "-w", ".").expect(t, 0).neitherStreamHas(t, "left")
 }
 
 func TestExclude(t *testing.T) {
@@ -86,26 +77,28 @@ func TestExclude(t *testing.T) {
 			webhook(t, "", "convert", "--to=v2alpha1", "--exclude", glob, "new").expect(t, status)
 		})
 	}
-	webhook(t, "", "check", "--exclude=[a", "new").expect(t, exitFailed, "the glob is invalid")
+	webhook(t, "", "check", "--exclude=[a", "new").expect(t, exitFailed).stderrHas(t, "the glob is invalid")
 }
 
 func TestStdinFilename(t *testing.T) {
 	args := []string{"check", "-o=github", "--stdin-filename=chart/values.yaml", "-"}
-	webhook(t, head+"spec: {replicas: 4}", args...).expect(t, 0, "::warning file=chart/values.yaml,line=5,")
-	webhook(t, "a: [", args...).expect(t, exitFailed, "::error file=chart/values.yaml,")
+	webhook(t, head+"spec: {replicas: 4}", args...).expect(t, 0).stdoutHas(t, "::warning file=chart/values.yaml,line=5,")
+	webhook(t, "a: [", args...).expect(t, exitFailed).stdoutHas(t, "::error file=chart/values.yaml,")
 }
 
 func TestAnOldWithoutClustersMakesCreates(t *testing.T) {
-	webhook(t, head, "check", "--old", t.TempDir(), "-").expect(t, 0, "1 cluster checked")
-	webhook(t, head, "check", "--old", writeFile(t, t.TempDir(), "old.yaml", ""), "-").expect(t, 0, "1 cluster checked")
-	webhook(t, head, "check", "--old", filepath.Join(t.TempDir(), "absent"), "-").expect(t, exitFailed, "no such file")
+	webhook(t, head, "check", "--old", t.TempDir(), "-").expect(t, 0).stdoutHas(t, "1 cluster checked")
+	webhook(t, head, "check", "--old", writeFile(t, t.TempDir(), "old.yaml", ""), "-").expect(t, 0).
+		stdoutHas(t, "1 cluster checked")
+	webhook(t, head, "check", "--old", filepath.Join(t.TempDir(), "absent"), "-").expect(t, exitFailed).
+		stderrHas(t, "no such file")
 }
 
 func TestItemsOfATypedListNeedNoKind(t *testing.T) {
 	const list = "apiVersion: zookeeper.pravega.io/v1beta1\nkind: ZookeeperClusterList\nitems:\n" +
 		"- metadata: {name: zk}\n  spec: {replicas: 4}\n"
-	webhook(t, list, "check", "-").expect(t, 0, "-:5:10: warn: spec.replicas", "1 cluster checked")
-	webhook(t, list, "default", "-").expect(t, 0, "pravega/zookeeper")
+	webhook(t, list, "check", "-").expect(t, 0).stdoutHas(t, "-:5:10: warn: spec.replicas", "1 cluster checked")
+	webhook(t, list, "default", "-").expect(t, 0).stdoutHas(t, "pravega/zookeeper")
 	const second = "- {metadata: {name: b}, spec: {labels: {}}}\n"
 	for _, more := range [][2]string{{"", ""}, {second, strings.Replace(second, "labels", "commonLabels", 1)}} {
 		want := strings.Replace(list, "v1beta1", "v2alpha1", 1) + more[1]
@@ -114,7 +107,8 @@ func TestItemsOfATypedListNeedNoKind(t *testing.T) {
 		}
 	}
 	path := writeFile(t, t.TempDir(), "list.yaml", strings.Replace(list, "replicas: 4", "size: 5", 1))
-	webhook(t, "", "check", "--fix", path).expect(t, 0, "moved spec.size to spec.replicas")
+	webhook(t, "", "check", "--fix", path).expect(t, 0).stderrHas(t, "moved spec.size to spec.replicas")
 	// kubectl fills in nothing if an item has one of the two.
-	webhook(t, list+"  apiVersion: zookeeper.pravega.io/v1beta1\n", "check", "-").expect(t, exitDenied, "[wrong-kind]")
+	webhook(t, list+"  apiVersion: zookeeper.pravega.io/v1beta1\n", "check", "-").expect(t, exitDenied).
+		stdoutHas(t, "[wrong-kind]")
 }

@@ -20,13 +20,14 @@ func TestLockLinksAndPipesInAFolder(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	webhook(t, "", "check", "--fix", "--old=.", "--state=.", ".").expect(t, 0, "1 cluster checked: 0 denied, 0 warnings\n")
+	webhook(t, "", "check", "--fix", "--old=.", "--state=.", ".").expect(t, 0).
+		stdoutHas(t, "1 cluster checked: 0 denied, 0 warnings\n")
 	webhook(t, "", "convert", "--to=v2alpha1", "-w", ".").expect(t, 0)
 
 	if err := os.Symlink("moved.yaml", "lost.yaml"); err != nil {
 		t.Fatal(err)
 	}
-	webhook(t, "", "check", ".").expect(t, exitFailed, "lost.yaml: deny: cannot read it")
+	webhook(t, "", "check", ".").expect(t, exitFailed).stdoutHas(t, "lost.yaml: deny: cannot read it")
 }
 
 func TestANamedPipeIsReadAndNeverReplaced(t *testing.T) {
@@ -45,9 +46,9 @@ func TestANamedPipeIsReadAndNeverReplaced(t *testing.T) {
 		})
 		return webhook(t, "", append(args, pipe)...)
 	}
-	through("check").expect(t, exitDenied, "pipe.yaml:6:3")
-	through("check", "--fix").expect(t, exitFailed, "it is a pipe")
-	through("convert", "--to=v2alpha1", "-w").expect(t, exitFailed, "it is a pipe")
+	through("check").expect(t, exitDenied).stdoutHas(t, "pipe.yaml:6:3")
+	through("check", "--fix").expect(t, exitFailed).stdoutHas(t, "it is a pipe")
+	through("convert", "--to=v2alpha1", "-w").expect(t, exitFailed).stderrHas(t, "it is a pipe")
 	if info, err := os.Lstat(pipe); err != nil || info.Mode().Type() != fs.ModeNamedPipe {
 		t.Errorf("the pipe is gone: %v, %v", info, err)
 	}
@@ -59,6 +60,7 @@ func TestALinkOutOfTheRepositoryIsNotFollowed(t *testing.T) {
 	if err := os.Symlink(outside, "link.yaml"); err != nil {
 		t.Fatal(err)
 	}
-	webhook(t, "", "check", "--ignore-unrelated", ".").expect(t, 0, "link.yaml: it is a link", "o/kustomization.yaml").lacks(t, "even-ensemble")
-	webhook(t, "", "check", "link.yaml").expect(t, 0, "even-ensemble")
+	webhook(t, "", "check", "--ignore-unrelated", ".").expect(t, 0).
+		stderrHas(t, "link.yaml: it is a link", "o/kustomization.yaml").neitherStreamHas(t, "even-ensemble")
+	webhook(t, "", "check", "link.yaml").expect(t, 0).stdoutHas(t, "even-ensemble")
 }

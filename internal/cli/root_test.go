@@ -24,17 +24,43 @@ func webhook(t *testing.T, stdin string, args ...string) result {
 	return result{stdout.String(), stderr.String(), status}
 }
 
-func (r result) expect(t *testing.T, status int, phrases ...string) result {
+func (r result) expect(t *testing.T, status int) result {
 	t.Helper()
 	if r.status != status {
-		t.Fatalf("exit status %d, want %d:\n%s%s", r.status, status, r.stdout, r.stderr)
+		t.Fatalf("exit status %d, want %d:\n%s", r.status, status, r.streams())
 	}
+	return r
+}
+
+func (r result) streams() string { return "stdout:\n" + r.stdout + "stderr:\n" + r.stderr }
+
+func (r result) stdoutHas(t *testing.T, phrases ...string) result {
+	t.Helper()
+	return r.streamHas(t, "stdout", r.stdout, phrases)
+}
+
+func (r result) stderrHas(t *testing.T, phrases ...string) result {
+	t.Helper()
+	return r.streamHas(t, "stderr", r.stderr, phrases)
+}
+
+func (r result) streamHas(t *testing.T, name, text string, phrases []string) result {
+	t.Helper()
 	for _, phrase := range phrases {
-		if !strings.Contains(r.stdout+r.stderr, phrase) {
-			t.Fatalf("%q is missing from:\n%s%s", phrase, r.stdout, r.stderr)
+		if !strings.Contains(text, phrase) {
+			t.Fatalf("%q is missing from %s.\n%s", phrase, name, r.streams())
 		}
 	}
 	return r
+}
+
+func (r result) neitherStreamHas(t *testing.T, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if strings.Contains(r.stdout+r.stderr, phrase) {
+			t.Errorf("%q is in:\n%s%s", phrase, r.stdout, r.stderr)
+		}
+	}
 }
 
 func (r result) findings(t *testing.T) []check.Finding {
@@ -89,25 +115,25 @@ func TestBadCommandLines(t *testing.T) {
 		"serve --ca-lifetime=1h":                    "five times as long",
 		"serve --cert-dir=absent --log-level=error": "tls.crt",
 	} {
-		t.Run(args, func(t *testing.T) { webhook(t, "", strings.Fields(args)...).expect(t, exitFailed, want) })
+		t.Run(args, func(t *testing.T) { webhook(t, "", strings.Fields(args)...).expect(t, exitFailed).stderrHas(t, want) })
 	}
 }
 
 func TestEveryCommandHasExamples(t *testing.T) {
 	for _, command := range newRootCommand().Commands() {
 		if !command.Hidden {
-			webhook(t, "", command.Name(), "--help").expect(t, 0, "Examples:")
+			webhook(t, "", command.Name(), "--help").expect(t, 0).stdoutHas(t, "Examples:")
 		}
 	}
-	webhook(t, "", "__complete", "rules", "").expect(t, 0, "disk-shrunk")
+	webhook(t, "", "__complete", "rules", "").expect(t, 0).stdoutHas(t, "disk-shrunk")
 }
 
 func TestVersion(t *testing.T) {
-	ofCommand := webhook(t, "", "version").expect(t, 0, "Kubernetes 1.34 to 1.37").stdout
+	ofCommand := webhook(t, "", "version").expect(t, 0).stdoutHas(t, "Kubernetes 1.34 to 1.37").stdout
 	if ofFlag := webhook(t, "", "--version").expect(t, 0).stdout; ofFlag != ofCommand {
 		t.Errorf("--version prints %q, and the command %q", ofFlag, ofCommand)
 	}
-	webhook(t, "", "schema", "--version", "v2alpha1").expect(t, 0, "extraContainers")
+	webhook(t, "", "schema", "--version", "v2alpha1").expect(t, 0).stdoutHas(t, "extraContainers")
 }
 
 func TestOwnFlagsAreListedApartFromKubectls(t *testing.T) {

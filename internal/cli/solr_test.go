@@ -84,20 +84,21 @@ const (
 )
 
 func TestASolrCloudWithItsOwnZooKeeperIsAnotherObject(t *testing.T) {
-	webhook(t, solrElsewhere+"---\n"+head, "check", "-").expect(t, 0, "1 cluster checked", "1 other object")
+	webhook(t, solrElsewhere+"---\n"+head, "check", "-").expect(t, 0).stdoutHas(t, "1 cluster checked", "1 other object")
 }
 
 func TestASolrCloudNeedsAName(t *testing.T) {
-	webhook(t, strings.Replace(solrHead, "name: search", "namespace: a", 1), "check", "-").expect(t, 1, "metadata.name: required")
-	webhook(t, strings.Replace(solrHead, "name:", "generateName:", 1), "check", "-").expect(t, 0, "0 warnings")
+	webhook(t, strings.Replace(solrHead, "name: search", "namespace: a", 1), "check", "-").expect(t, 1).
+		stdoutHas(t, "metadata.name: required")
+	webhook(t, strings.Replace(solrHead, "name:", "generateName:", 1), "check", "-").expect(t, 0).stdoutHas(t, "0 warnings")
 }
 
 func TestAnUpdateOfASolrCloudIsDeniedUntilItsAuthorAllowsIt(t *testing.T) {
 	old := writeFile(t, t.TempDir(), "old.yaml", solrCloud("persistence: {spec: {resources: {requests: {storage: 9Gi}}}}"))
 	shrunk := solrCloud("persistence: {}")
-	webhook(t, shrunk, "check", "-", "--old", old).expect(t, 1, "from 9Gi to 5Gi", "disk-shrunk")
+	webhook(t, shrunk, "check", "-", "--old", old).expect(t, 1).stdoutHas(t, "from 9Gi to 5Gi", "disk-shrunk")
 	allowed := strings.Replace(shrunk, "spec:", "  annotations: {webhook.zookeeper.pravega.io/allow: disk-shrunk}\nspec:", 1)
-	webhook(t, allowed, "check", "-", "--old", old).expect(t, 0, "allowed by annotation")
+	webhook(t, allowed, "check", "-", "--old", old).expect(t, 0).stdoutHas(t, "allowed by annotation")
 }
 
 func TestPlansOfSolrClouds(t *testing.T) {
@@ -154,8 +155,8 @@ spec:
 
 func TestOnlyAnACLThatAnEditAddsIsWarnedOf(t *testing.T) {
 	old := "--old=" + writeFile(t, t.TempDir(), "old.yaml", solrCloud("acl: {secret: a}"))
-	webhook(t, solrCloud("acl: {secret: b}", "replicas: 5"), "check", "-", old).expect(t, 0, "0 warnings")
+	webhook(t, solrCloud("acl: {secret: b}", "replicas: 5"), "check", "-", old).expect(t, 0).stdoutHas(t, "0 warnings")
 	added := solrCloud("acl: {secret: a}", "readOnlyAcl: {secret: b}")
-	webhook(t, added, "check", "-", old).expect(t, 0, "provided.readOnlyAcl", "1 warning")
-	webhook(t, added, "check", "-", old, "--rule=acl-not-enforced=off").expect(t, 0, "0 warnings")
+	webhook(t, added, "check", "-", old).expect(t, 0).stdoutHas(t, "provided.readOnlyAcl", "1 warning")
+	webhook(t, added, "check", "-", old, "--rule=acl-not-enforced=off").expect(t, 0).stdoutHas(t, "0 warnings")
 }

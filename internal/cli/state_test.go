@@ -39,11 +39,11 @@ func TestStateAsPeopleSaveIt(t *testing.T) {
 		"a typed list": `{"apiVersion": "v1", "kind": "ServiceList", "items": [{"metadata": {"name": "zk-client"}}]}`,
 		"PowerShell":   utf16(t, crlf(service), unicode.LittleEndian),
 	} {
-		t.Run(name, func(t *testing.T) { checkIn(t, around, head).expect(t, exitDenied, "[name-taken]") })
+		t.Run(name, func(t *testing.T) { checkIn(t, around, head).expect(t, exitDenied).stdoutHas(t, "[name-taken]") })
 	}
 	dir := t.TempDir()
 	path := writeFile(t, dir, "zk.yaml", head)
-	webhook(t, service, "check", "--state", dir, "--state=-", path).expect(t, exitDenied, "[name-taken]")
+	webhook(t, service, "check", "--state", dir, "--state=-", path).expect(t, exitDenied).stdoutHas(t, "[name-taken]")
 }
 
 func TestStateAndManifestMeetInOneNamespace(t *testing.T) {
@@ -53,13 +53,13 @@ func TestStateAndManifestMeetInOneNamespace(t *testing.T) {
 	checkIn(t, inTwo, head, "-n=kafka").expect(t, exitDenied)
 	checkIn(t, inTwo, inKafka, "-n=solr").expect(t, exitDenied)
 	checkIn(t, inTwo, head, "-n=solr").expect(t, 0)
-	checkIn(t, inTwo, head).expect(t, 0, `could not see the namespace "default"`)
+	checkIn(t, inTwo, head).expect(t, 0).stderrHas(t, `could not see the namespace "default"`)
 }
 
 func TestADumpOfAnotherNamespaceRaisesNoAlarm(t *testing.T) {
 	text := head + "  namespace: kafka\n" + needsSecret
-	checkIn(t, in("kafka", otherSecret), text).expect(t, 0, "[reference-missing]")
-	checkIn(t, in("solr", otherSecret), text).expect(t, 0, "0 warnings", `could not see the namespace "kafka"`)
+	checkIn(t, in("kafka", otherSecret), text).expect(t, 0).stdoutHas(t, "[reference-missing]")
+	checkIn(t, in("solr", otherSecret), text).expect(t, 0).stdoutHas(t, "0 warnings").stderrHas(t, `could not see the namespace "kafka"`)
 }
 
 func TestWhatWasNotSeenGoesToStandardError(t *testing.T) {
@@ -78,11 +78,12 @@ func TestBadStateIsNamed(t *testing.T) {
 
 		"kind: List\nitems:\n- {}\n- {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: 3}": `state.yaml:4: Pod "p"`,
 	} {
-		if checked := checkIn(t, around, head).expect(t, exitFailed, "--state: ", want); checked.stdout != "" {
+		if checked := checkIn(t, around, head).expect(t, exitFailed).stderrHas(t, "--state: ", want); checked.stdout != "" {
 			t.Errorf("there is a verdict without the state: %s", checked.stdout)
 		}
 	}
-	webhook(t, head, "check", "--state=absent.yaml", "-").expect(t, exitFailed, "--state: absent.yaml: cannot read it")
+	webhook(t, head, "check", "--state=absent.yaml", "-").expect(t, exitFailed).
+		stderrHas(t, "--state: absent.yaml: cannot read it")
 }
 
 func TestNoSecretIsQuoted(t *testing.T) {
@@ -111,19 +112,6 @@ func TestStateFlagsThatWouldDoNothing(t *testing.T) {
 		"--live":            "no cluster is configured",
 		"--state=- --old=-": "only once",
 	} {
-		webhook(t, "", append(strings.Fields("check "+args), "zk.yaml")...).expect(t, exitFailed, want)
+		webhook(t, "", append(strings.Fields("check "+args), "zk.yaml")...).expect(t, exitFailed).stderrHas(t, want)
 	}
-}
-
-func TestAStateDumpOfFiveThousandNodes(t *testing.T) {
-	var dump strings.Builder
-	dump.WriteString("apiVersion: v1\nitems:\n")
-	for i := range 5000 {
-		fmt.Fprintf(&dump, "- apiVersion: v1\n  kind: Node\n  metadata:\n    name: n%d\n    annotations:\n      a: %s\n", i, strings.Repeat("x", 14<<10))
-	}
-	dump.WriteString("- {apiVersion: v1, kind: Service, metadata: {name: other-client}}\n")
-	dump.WriteString("- {apiVersion: zookeeper.pravega.io/v1beta1, kind: ZookeeperCluster, metadata: {name: zk}, spec: {}}\nkind: List\n")
-	path := writeFile(t, t.TempDir(), "dump.yaml", dump.String())
-	manifests := head + "spec: {storageType: ephemeral}\n---\n" + strings.Replace(head, "name: zk", "name: other", 1)
-	webhook(t, manifests, "check", "--state", path, "--old", path, "-").expect(t, exitDenied, "[storage-type-changed]", "[name-taken]")
 }

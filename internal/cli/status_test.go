@@ -61,35 +61,36 @@ func TestStatusExits(t *testing.T) {
 		return members
 	}
 	for name, c := range map[string]struct {
-		server *memberstest.Server
-		args   string
-		exit   int
-		says   string
+		server         *memberstest.Server
+		args           string
+		exit           int
+		stdout, stderr string
 	}{
-		"sound":         {&memberstest.Server{Members: areSound}, "zk", 0, "default/zk works, and survives 1 more loss\n"},
-		"trouble":       {&memberstest.Server{Members: haveOldTicks}, "-A", exitDenied, "[settings-not-running]"},
-		"a rule is off": {&memberstest.Server{Members: haveOldTicks}, "--rule=settings-not-running=off", 0, "works"},
-		"starting":      {&memberstest.Server{Members: starts}, "zk", 0, "; zk-0 is not Ready"},
-		"awaited":       {&memberstest.Server{Members: starts}, "zk --wait=10m", 0, "waiting: default/zk works, and survives 1 more loss; zk-0 is not Ready"},
-		"in vain":       {&memberstest.Server{Members: areSound, Cluster: "spec: {replicas: 5}"}, "zk --wait=1ms", exitDenied, "gave up waiting"},
-		"no forwarding": {&memberstest.Server{Members: areSound, Forbidden: "/portforward"}, "zk --wait=10m", exitFailed, "pods/portforward is forbidden"},
-		"no listing":    {&memberstest.Server{Members: areSound, Forbidden: "/pods"}, "zk --wait=10m", exitFailed, "its pods cannot be listed"},
-		"no pods":       {&memberstest.Server{Members: func(int) ensembletest.Members { return nil }}, "zk", exitFailed, "has no pods"},
-		"undecodable":   {&memberstest.Server{Members: areSound, Cluster: "spec: {replicas: 3000000000}"}, "zk", exitFailed, "cannot read its spec"},
+		"sound":         {&memberstest.Server{Members: areSound}, "zk", 0, "default/zk works, and survives 1 more loss\n", ""},
+		"trouble":       {&memberstest.Server{Members: haveOldTicks}, "-A", exitDenied, "[settings-not-running]", ""},
+		"a rule is off": {&memberstest.Server{Members: haveOldTicks}, "--rule=settings-not-running=off", 0, "works", ""},
+		"starting":      {&memberstest.Server{Members: starts}, "zk", 0, "; zk-0 is not Ready", ""},
+		"awaited":       {&memberstest.Server{Members: starts}, "zk --wait=10m", 0, "", "waiting: default/zk works, and survives 1 more loss; zk-0 is not Ready"},
+		"in vain":       {&memberstest.Server{Members: areSound, Cluster: "spec: {replicas: 5}"}, "zk --wait=1ms", exitDenied, "", "gave up waiting"},
+		"no forwarding": {&memberstest.Server{Members: areSound, Forbidden: "/portforward"}, "zk --wait=10m", exitFailed, "pods/portforward is forbidden", "pods/portforward is forbidden"},
+		"no listing":    {&memberstest.Server{Members: areSound, Forbidden: "/pods"}, "zk --wait=10m", exitFailed, "its pods cannot be listed", "its pods cannot be listed"},
+		"no pods":       {&memberstest.Server{Members: func(int) ensembletest.Members { return nil }}, "zk", exitFailed, "has no pods", ""},
+		"undecodable":   {&memberstest.Server{Members: areSound, Cluster: "spec: {replicas: 3000000000}"}, "zk", exitFailed, "cannot read its spec", ""},
 		"only a risk": {
-			&memberstest.Server{Members: areSound, Cluster: ownedAndProtected}, "zk --rule=protection-incomplete=deny", 0, "deny: metadata.labels",
+			&memberstest.Server{Members: areSound, Cluster: ownedAndProtected}, "zk --rule=protection-incomplete=deny", 0, "deny: metadata.labels", "",
 		},
 		"a risk, and no pods": {
-			&memberstest.Server{Members: func(int) ensembletest.Members { return nil }, Cluster: ownedAndProtected}, "zk", exitFailed, "[protection-incomplete]",
+			&memberstest.Server{Members: func(int) ensembletest.Members { return nil }, Cluster: ownedAndProtected}, "zk", exitFailed, "[protection-incomplete]", "",
 		},
-		"no CRD to read": {&memberstest.Server{Members: areSound}, "zk", 0, "could not see the CRD, so the operator was taken to be Pravega's: forbidden"},
-		"no such name":   {&memberstest.Server{Members: areSound}, "other", exitFailed, "in the namespace default"},
-		"no clusters":    {&memberstest.Server{Members: areSound}, "-n=empty", exitFailed, "The namespace empty has no clusters"},
-		"a name and -A":  {&memberstest.Server{}, "zk -A", exitFailed, "neither -A nor -l"},
+		"no CRD to read": {&memberstest.Server{Members: areSound}, "zk", 0, "", "could not see the CRD, so the operator was taken to be Pravega's: forbidden"},
+		"no such name":   {&memberstest.Server{Members: areSound}, "other", exitFailed, "", "in the namespace default"},
+		"no clusters":    {&memberstest.Server{Members: areSound}, "-n=empty", exitFailed, "", "The namespace empty has no clusters"},
+		"a name and -A":  {&memberstest.Server{}, "zk -A", exitFailed, "", "neither -A nor -l"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			webhook(t, "", append([]string{"status", serveMembers(t, c.server)}, strings.Fields(c.args)...)...).expect(t, c.exit, c.says)
+			webhook(t, "", append([]string{"status", serveMembers(t, c.server)}, strings.Fields(c.args)...)...).expect(t, c.exit).
+				stdoutHas(t, c.stdout).stderrHas(t, c.stderr)
 		})
 	}
 }
@@ -111,14 +112,15 @@ func TestWaitingOutlastsAServerError(t *testing.T) {
 			t.Parallel()
 			var count atomic.Int32
 			server := &memberstest.Server{Members: areSound, Fails: func(resource string) bool { return resource == c.resource && count.Add(1) == c.nth }}
-			webhook(t, "", "status", "--wait=10m", serveMembers(t, server)).expect(t, 0, c.says, "default/zk works").lacks(t, "what the members say")
+			webhook(t, "", "status", "--wait=10m", serveMembers(t, server)).expect(t, 0).stdoutHas(t, "default/zk works").stderrHas(t, c.says).neitherStreamHas(t, "what the members say")
 		})
 	}
 }
 
 func TestAuditSaysThatItCannotReadTheCRD(t *testing.T) {
 	t.Parallel()
-	webhook(t, "", "audit", serveMembers(t, &memberstest.Server{Members: areSound})).expect(t, 0, "could not see the CRD")
+	webhook(t, "", "audit", serveMembers(t, &memberstest.Server{Members: areSound})).expect(t, 0).
+		stderrHas(t, "could not see the CRD")
 }
 
 func namespaces(count int) (names []string) {
@@ -165,7 +167,7 @@ func TestThoseThatDoNotAskWorkAsBefore(t *testing.T) {
 				server.Namespaces, server.Members = namespaces(3), keepAVoter
 				return webhook(t, roll, slices.Concat(strings.Fields(command), flags, []string{serveMembers(t, server)})...).expect(t, 0)
 			}
-			runOn(&memberstest.Server{}).expect(t, 0, finding)
+			runOn(&memberstest.Server{}).expect(t, 0).stdoutHas(t, finding)
 
 			unasked := &memberstest.Server{}
 			before := runOn(unasked, "--ask-members=false")

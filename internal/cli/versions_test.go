@@ -16,6 +16,6 @@ func TestVersionsOfADump(t *testing.T) {
 	if err != nil || len(parsed.CRDs) != 4 || parsed.CRDs[0].Preferred != "v1" {
 		t.Errorf("%v: %+v", err, parsed)
 	}
-	webhook(t, head, "versions", "-").expect(t, 2, "holds no CustomResourceDefinition")
-	webhook(t, "", "crd", "testdata/crds.yaml").expect(t, 2, "another kind")
+	webhook(t, head, "versions", "-").expect(t, 2).stderrHas(t, "holds no CustomResourceDefinition")
+	webhook(t, "", "crd", "testdata/crds.yaml").expect(t, 2).stderrHas(t, "another kind")
 }
