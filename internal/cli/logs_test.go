@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -25,6 +26,10 @@ const asCommand = "WEBHOOK_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) == "" && !slices.Contains(os.Args, source.KustomizeCommand) {
+		// Otherwise the first test of serve would impose the server's memory limit on all later tests.
+		_ = os.Setenv("GOMEMLIMIT", "off")
+		// Each command compiles the schema again, and at the default rate collecting that garbage dominates the CPU time.
+		debug.SetGCPercent(400)
 		os.Exit(m.Run())
 	}
 	status := run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)

@@ -41,6 +41,9 @@ func (p programName) typed() string {
 }
 
 func (p programName) inText(text string) string {
+	if p == writtenName {
+		return text
+	}
 	var pairs []string
 	// The text before "webhook" shows whether it is the command or the ordinary word.
 	for _, before := range []string{"  ", `"`, "(", "| ", "& ", "run: "} {

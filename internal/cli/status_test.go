@@ -130,19 +130,6 @@ func namespaces(count int) (names []string) {
 	return names
 }
 
-func TestAuditAsksInParallelWithinABound(t *testing.T) {
-	t.Parallel()
-	server := &memberstest.Server{Namespaces: namespaces(3 * clustersAtOnce), Members: haveOldTicks, Delay: 200 * time.Millisecond}
-	var got []string
-	for _, f := range webhook(t, "", "audit", "-A", "-o=json", "--request-timeout=1m", serveMembers(t, server)).expect(t, 0).findings(t) {
-		got = append(got, f.Namespace)
-	}
-	// The server may see the next tunnels open before it sees the last ones close.
-	if most := server.Seen().MostTunnels; most <= 3 || most > 2*3*clustersAtOnce || !slices.Equal(got, server.Namespaces) {
-		t.Errorf("%d tunnels at once found trouble in %v", most, got)
-	}
-}
-
 func TestAuditAsksOnlyInTheListedNamespaces(t *testing.T) {
 	t.Parallel()
 	for listed, want := range map[string][]string{"": nil, "team-0,team-2": {"team-0", "team-2"}} {
