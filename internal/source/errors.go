@@ -68,7 +68,7 @@ var knownCauses = [][2]string{
 	{"execution error at", "the template refuses the values"},
 	{"not found", "something is not found"},
 	{"nauthorized", "it needs credentials"},
-	{"connection failed", "the server does not answer"},
+	{"connection refused", "the server does not answer"},
 }
 
 // describe returns what is safe to report. place and cause may be empty, and command prints the whole error.
