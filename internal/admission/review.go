@@ -57,7 +57,7 @@ func (r *Reviewer) review(ctx context.Context, w *Write) (Outcome, error) {
 
 // applyDefaults is the whole mutating phase. It returns a copy of the write with its defaults.
 func (r *Reviewer) applyDefaults(ctx context.Context, w *Write) (_ *Write, asSent validation.Findings, err error) {
-	mutation := r.Mutate(w)
+	mutation := r.Mutate(w.Object, w.Old)
 	if mutation.HidesIntent {
 		if asSent, err = r.ValidateAsSent(ctx, w); err != nil {
 			return nil, nil, err
@@ -90,7 +90,7 @@ func (r *Reviewer) Default(encoded []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return defaulting.Apply(encoded, r.Mutate(&Write{Object: object}).Patch)
+	return defaulting.Apply(encoded, r.Mutate(object, nil).Patch)
 }
 
 func (r *Reviewer) schemaOf(version api.Version) (*schema.Version, error) {

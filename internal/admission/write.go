@@ -42,13 +42,13 @@ type Mutation struct {
 }
 
 // Mutate returns the patch that adds the defaults. It is cheap: it reads no state, and runs no rule.
-func (r *Reviewer) Mutate(w *Write) Mutation {
+func (r *Reviewer) Mutate(object, old *rawjson.Resource) Mutation {
 	// Defaulting a spec up to this size is cheap, so only larger ones are measured first.
 	const alwaysDefaulted = 64 << 10
-	if spec := w.Object.Spec; len(spec) > alwaysDefaulted && decoding.IsTooLarge(spec) {
+	if spec := object.Spec; len(spec) > alwaysDefaulted && decoding.IsTooLarge(spec) {
 		return Mutation{}
 	}
-	defaults := defaulting.Default(w.Object, w.Old, r.Image)
+	defaults := defaulting.Default(object, old, r.Image)
 	return Mutation{Patch: defaults.Patch, HidesIntent: defaults.HidesIntent}
 }
 

@@ -137,7 +137,7 @@ func (c *Checker) Review(
 	if w.Manifest.IsSolrCloud() {
 		verdict = withOwnViolations(w.Manifest, verdict)
 	}
-	findings := slices.Concat(w.findings, schemaFindings(w.Manifest, verdict.Violations), verdict.Findings)
+	findings := slices.Concat(w.findings, schemaFindings(w.Manifest, verdict.Violations), verdict.Findings.WithAllowNote())
 	findings = slices.DeleteFunc(findings,
 		func(f validation.Finding) bool { return c.severities[f.Rule] == validation.Off })
 	placed := append(locateAll(w.Manifest, findings), c.duplicateFindings(w.Manifest)...)

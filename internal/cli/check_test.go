@@ -129,7 +129,7 @@ func TestCheckSettings(t *testing.T) {
 
 	numbered := strings.Replace(head, "name: zk", "name: 1zk", 1)
 	webhook(t, numbered, "check", "--kubernetes-version=v1.28.3-eks", "-").
-		expect(t, 1).stdoutHas(t, "metadata.name").stderrHas(t, "judging by the rules of Kubernetes 1.34")
+		expect(t, 1).stdoutHas(t, "metadata.name").stderrHas(t, "validating with the rules of Kubernetes 1.34")
 	webhook(t, numbered, "check", "-").expect(t, 0)
 }
 

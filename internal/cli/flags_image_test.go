@@ -63,7 +63,7 @@ func TestRulesAndPlansFollowAdobesOperator(t *testing.T) {
 	old = "--old=" + writeFile(t, dir, "five.yaml", edit)
 	webhook(t, budget, "plan", "-", old, adobe).expect(t, 0).stdoutHas(t, "[budget-change-ignored]")
 	webhook(t, budget, "plan", "-", old, adobesCRD(t, "logging"), "--fail-on=warn").expect(t, 0).
-		stdoutHas(t, "PodDisruptionBudget follows")
+		stdoutHas(t, "PodDisruptionBudget is updated")
 
 	const logging = head + "spec: {replicas: 5, logging: debug}"
 	webhook(t, logging, "plan", "-", old, adobesCRD(t, "logging")).expect(t, 0).

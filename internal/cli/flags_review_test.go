@@ -89,7 +89,7 @@ spec: {policyName: registry, validationActions: [Deny]}
 }
 
 func TestADenialOnAnOlderReleaseSaysHowToDowngradeIt(t *testing.T) {
-	const spec, doubt = "spec: {volumeMounts: [{name: injected, mountPath: /a}]}\n", "may be one in which 1.30 differs"
+	const spec, doubt = "spec: {volumeMounts: [{name: injected, mountPath: /a}]}\n", "if 1.30 accepts it"
 	const annotation = "webhook.zookeeper.pravega.io/allow: child-refused"
 	webhook(t, head+spec, "check", "-", "--kubernetes-version=1.30").expect(t, 1).
 		stdoutHas(t, doubt, annotation, "--rule child-refused=warn")
@@ -99,7 +99,7 @@ func TestADenialOnAnOlderReleaseSaysHowToDowngradeIt(t *testing.T) {
 		webhook(t, head+"spec: {config: {initLimit: -1}}", "check", "-", "--kubernetes-version=1.30").expect(t, 1),
 		webhook(t, head+spec, "check", "-", "--kubernetes-version=1.34").expect(t, 1),
 	} {
-		if strings.Contains(r.stdout, "may be one in which") {
+		if strings.Contains(r.stdout, "was checked against Kubernetes") {
 			t.Errorf("there is no doubt here: %s", r.stdout)
 		}
 	}

@@ -81,7 +81,7 @@ func TestPlanOfAnUpdate(t *testing.T) {
 		"a committed trigger": {"spec: {triggerRollingRestart: true}", "spec: {triggerRollingRestart: true}",
 			"update; restart spec.triggerRollingRestart", ""},
 		"one member down": {asStored + "status: {replicas: 3, readyReplicas: 2, metaRootCreated: true}", "spec: {image: {tag: x}}",
-			"update; restart spec.image.tag", "the roll waits until all are"},
+			"update; restart spec.image.tag", "the restart waits until all are"},
 		"two members down": {asStored + "status: {replicas: 3, readyReplicas: 1, metaRootCreated: true}", "spec: {image: {tag: x}}",
 			"update; restart spec.image.tag", "delete the lowest broken pod together with all higher ones"},
 		"never formed": {asStored + "status: {replicas: 2, readyReplicas: 1}", "spec: {replicas: 5, image: {tag: x}}",

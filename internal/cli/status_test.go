@@ -130,6 +130,16 @@ func namespaces(count int) (names []string) {
 	return names
 }
 
+func TestAuditNamesTheEnsemblesThatDoNotAnswer(t *testing.T) {
+	t.Parallel()
+	server := &memberstest.Server{Members: membersThat(func(m ensembletest.Members) {
+		for _, member := range m {
+			member.Role = ensemble.Unknown
+		}
+	})}
+	webhook(t, "", "audit", serveMembers(t, server)).expect(t, 0).stderrHas(t, "could not see enough members of default/zk")
+}
+
 func TestAuditAsksOnlyInTheListedNamespaces(t *testing.T) {
 	t.Parallel()
 	for listed, want := range map[string][]string{"": nil, "team-0,team-2": {"team-0", "team-2"}} {

@@ -57,7 +57,9 @@ type Audited struct {
 	WasAsked bool
 	Health
 
-	age imageAge
+	// hasPods is set if pods were found to ask.
+	hasPods bool
+	age     imageAge
 }
 
 // Audit checks every cluster, and whether the webhook is called. With an error, it returns the clusters that it has.
@@ -87,6 +89,9 @@ func (f *Fleet) Audit(ctx context.Context, options AuditOptions) (audit Audit, _
 	for _, unseen := range slices.Concat(lister.Unseen(), asker.Unseen()) {
 		audit.Notes = append(audit.Notes, "could not see "+unseen)
 	}
+	if silent := audit.unanswered(); len(silent) > 0 && len(asker.Unseen()) == 0 {
+		audit.Notes = append(audit.Notes, "could not see enough members of "+plaintext.List(silent, 5)+`: "webhook status" says why`)
+	}
 	failures := lister.Failures()
 	for _, resource := range slices.Sorted(maps.Keys(failures)) {
 		switch failure := failures[resource]; {
@@ -100,6 +105,16 @@ func (f *Fleet) Audit(ctx context.Context, options AuditOptions) (audit Audit, _
 		audit.addWebhook(webhook, reviewer.Policy)
 	}
 	return audit, err
+}
+
+// unanswered names the clusters whose members were asked in vain.
+func (a *Audit) unanswered() (names []string) {
+	for _, c := range a.Clusters {
+		if c.hasPods && c.Works == nil {
+			names = append(names, c.Namespace+"/"+c.Name)
+		}
+	}
+	return names
 }
 
 func (a *Audit) addWebhook(result *probe.Result, policy validation.Policy) {
@@ -165,7 +180,7 @@ func auditCluster(ctx context.Context, reviewer *admission.Reviewer, request adm
 	}
 	// A cluster that is being deleted is meant to stop working.
 	if c.Stored.DeletionTimestamp == nil {
-		audited.Health, audited.WasAsked = healthOf(c.Cluster), true
+		audited.Health, audited.WasAsked, audited.hasPods = healthOf(c.Cluster), true, c.Ensemble != nil
 	}
 	return audited, nil
 }

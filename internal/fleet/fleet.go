@@ -116,7 +116,7 @@ func eachCluster[Result any](ctx context.Context, f *Fleet, inspect func(context
 
 // findingsOf gives findings the name and the owner of their cluster.
 func findingsOf(c admission.Inspected) (findings []check.Finding) {
-	for _, f := range c.Findings {
+	for _, f := range c.Findings.WithAllowNote() {
 		named := check.NewFinding(c.Stored.Namespace, c.Stored.Name, f)
 		named.Owner, named.InTrouble = plaintext.Clip(tools.Owner(&c.Stored), 200), f.InTrouble || f.StopsOperator
 		findings = append(findings, named)

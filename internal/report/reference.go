@@ -64,7 +64,7 @@ Every message ends in its rule's ID, and ` + "`webhook rules ID`" + ` prints the
 [Verdicts](verdicts.md) explains severities, updates and exceptions.
 
 The rules from ` + "`split-brain` to `webhook-not-called` are about running clusters, so only `webhook audit` and\n" +
-	"[`webhook status`](status.md) apply them. Those from `unreadable` on are about files, so only `webhook check` and `webhook plan` do.\n"
+	"[`webhook status`](monitoring.md#status) apply them. Those from `unreadable` on are about files, so only `webhook check` and `webhook plan` do.\n"
 
 // RulesAsMarkdown prints docs/rules.md.
 func RulesAsMarkdown(to io.Writer, rules []*validation.Rule) error {

@@ -26,7 +26,7 @@ const (
 	ValidateSolr Hook = "validate-solrcloud"
 )
 
-// Hooks is the HTTP handler for all hooks.
+// Hooks is the HTTP handler for all hooks. controller-runtime's own handler parses each body twice, and sets no read deadline.
 type Hooks struct {
 	*http.ServeMux
 	reviewer   admission.Reviewer

@@ -31,15 +31,14 @@ type phase func(context.Context, call) (decision, error)
 
 // mutate waits for its turn only if rules must run, since defaulting is cheap.
 func mutate(ctx context.Context, c call) (decision, error) {
-	write := c.write()
-	mutation := c.reviewer.Mutate(write)
+	mutation := c.reviewer.Mutate(c.object, c.old)
 	if !mutation.HidesIntent {
 		return decision{patch: mutation.Patch}, nil
 	}
 	if err := c.turn.await(ctx); err != nil {
 		return decision{}, err
 	}
-	findings, err := c.reviewer.ValidateAsSent(ctx, write)
+	findings, err := c.reviewer.ValidateAsSent(ctx, c.write())
 	return decision{findings: findings, patch: mutation.Patch}, err
 }
 

@@ -33,6 +33,7 @@ func TestSolrCloudsAreValidatedByTheirCluster(t *testing.T) {
 		allow             = "annotations: {webhook.zookeeper.pravega.io/allow: 'disk-shrunk,config-range'}"
 		deleting          = "deletionTimestamp: '2026-01-01T00:00:00Z'"
 	)
+	const howToAllow = " (to overrule the denial, add the annotation webhook.zookeeper.pravega.io/allow: disk-shrunk) [disk-shrunk]"
 	cloud := func(provided string) string { return solrCloud(t, "", provided) }
 	elsewhere := strings.Replace(cloud(broken), `"provided"`, `"connectionInfo":{},"provided"`, 1)
 	for name, c := range map[string]struct {
@@ -51,7 +52,7 @@ func TestSolrCloudsAreValidatedByTheirCluster(t *testing.T) {
 		"feigned deletion":   {old: cloud("{}"), object: solrCloud(t, deleting, broken), code: 403, said: "[config-range]"},
 		"another ZooKeeper":  {old: cloud("{}"), object: elsewhere},
 		"newly provided":     {old: elsewhere, object: cloud(broken), code: 403, said: "[config-range]"},
-		"shrunk":             {old: cloud(disk), object: cloud(smallDisk), code: 403, said: "or create a new SolrCloud [disk-shrunk]"},
+		"shrunk":             {old: cloud(disk), object: cloud(smallDisk), code: 403, said: "or create a new SolrCloud" + howToAllow},
 		"shrunk and allowed": {old: cloud(disk), object: solrCloud(t, allow, smallDisk), said: "allowed by annotation: disks cannot"},
 		"allowed only here":  {object: solrCloud(t, allow, broken), said: "to which Solr copies no annotation"},
 		"labels alone": {

@@ -8,11 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -120,6 +123,21 @@ func (c *ControlPlane) Command(tool string, args ...string) *exec.Cmd {
 	command.Dir = Root()
 	command.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+filepath.Join(c.dir, "cache"))
 	return command
+}
+
+// KubeconfigOf writes a kubeconfig for a ServiceAccount into a folder, and returns its path.
+func (c *ControlPlane) KubeconfigOf(namespace, account, dir string) (string, error) {
+	token, err := c.Command("kubectl", "create", "token", account, "--namespace="+namespace).Output()
+	if err != nil {
+		return "", fmt.Errorf("no token for %s/%s: %w", namespace, account, err)
+	}
+	config, err := clientcmd.LoadFromFile(c.Kubeconfig)
+	if err != nil {
+		return "", err
+	}
+	current, path := config.Contexts[config.CurrentContext], filepath.Join(dir, "kubeconfig")
+	current.Namespace, config.AuthInfos[current.AuthInfo] = namespace, &clientcmdapi.AuthInfo{Token: strings.TrimSpace(string(token))}
+	return path, clientcmd.WriteToFile(*config, path)
 }
 
 // StartLocalWebhook runs "webhook serve --local", as a user would, and waits until it is registered.

@@ -54,10 +54,10 @@ func TestBothStockChartsGetAVerdictAndAPlan(t *testing.T) {
 			// line is that of the size in the values.
 			line int
 		}{
-			"zookeeper": {"hooks: {backoffLimit: 4}\nreplicas: SIZE\n", "roll out pod.terminationGracePeriodSeconds", 2},
+			"zookeeper": {"hooks: {backoffLimit: 4}\nreplicas: SIZE\n", "first set pod.terminationGracePeriodSeconds", 2},
 			"solr": {
 				"replicas: 4\nzk:\n  provided:\n    replicas: SIZE\n    persistence: {reclaimPolicy: Delete}\n",
-				"roll out zk.provided.zookeeperPodPolicy.terminationGracePeriodSeconds", 4,
+				"first set zk.provided.zookeeperPodPolicy.terminationGracePeriodSeconds", 4,
 			},
 		} {
 			for file, form := range map[string]struct {
@@ -172,7 +172,7 @@ func TestAnUmbrellaChartWhoseDependencyGitIgnores(t *testing.T) {
 			"app/values.yaml": "zk:\n  replicas: 5\n",
 		})
 		r.run(t, "git add -A && git commit -qm five && sed -i.bak s/5/3/ app/values.yaml && rm app/*.bak").expect(t, 0)
-		const plan, remedy = "webhook plan --base HEAD --fail-on delete-disks", "roll out zk.pod.terminationGracePeriodSeconds"
+		const plan, remedy = "webhook plan --base HEAD --fail-on delete-disks", "first set zk.pod.terminationGracePeriodSeconds"
 		r.run(t, plan).expect(t, 1, "helm dependency build", "incomplete")
 		r.run(t, plan+" --chart zookeeper=$zookeeper").expect(t, 1, "are deleted", "app/values.yaml:2:3", remedy)
 		r.run(t, "helm package $zookeeper -d app/charts && "+plan).expect(t, 1, "are deleted", "app/values.yaml:2:3", remedy)

@@ -70,20 +70,37 @@ func (c *cluster) serve(t *testing.T, args ...string) *controlplane.Server {
 	return stopWithTest(t, server)
 }
 
-// outcome is what a command printed, on both streams, and its exit status.
+// outcome is what a command printed, and its exit status.
 type outcome struct {
+	stdout, stderr string
+	// output is both streams, for messages and for phrases that must be in neither.
 	output string
 	status int
+}
+
+// capture redirects a command's streams. The function that it returns may be called once the command has ended.
+func capture(command *exec.Cmd) func() outcome {
+	var stdout, stderr strings.Builder
+	command.Stdout, command.Stderr = &stdout, &stderr
+	return func() outcome {
+		return outcome{stdout.String(), stderr.String(), stdout.String() + stderr.String(), command.ProcessState.ExitCode()}
+	}
+}
+
+// ended is the outcome of a server, which writes only a log.
+func ended(server *controlplane.Server, status int) outcome {
+	return outcome{stderr: server.Log(), output: server.Log(), status: status}
 }
 
 func runCommand(t *testing.T, command *exec.Cmd, stdin string) outcome {
 	t.Helper()
 	command.Stdin = strings.NewReader(stdin)
-	output, err := command.CombinedOutput()
+	result := capture(command)
+	err := command.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		t.Fatal(err)
 	}
-	return outcome{string(output), command.ProcessState.ExitCode()}
+	return result()
 }
 
 func (c *cluster) kubectl(t *testing.T, stdin string, args ...string) outcome {
@@ -109,6 +126,7 @@ func (o outcome) expect(t *testing.T, status int, phrases ...string) string {
 	if o.status != status {
 		t.Fatalf("exit status %d, want %d:\n%s", o.status, status, o.output)
 	}
+	record(o, phrases)
 	expectPhrases(t, o.output, phrases...)
 	return o.output
 }

@@ -39,7 +39,7 @@ func TestManageCRD(t *testing.T) {
 		c.kubectl(t, "", "replace", "-f", forkCRD(t, "commonLabels")).expect(t, 0)
 		before := c.crd(t).Generation
 		server := must(controlplane.LaunchServer(c.Command("webhook", "serve", "--local", "--manage-crd")))
-		outcome{status: server.Wait(), output: server.Log()}.expect(t, 2, "spec.commonLabels of its own")
+		ended(server, server.Wait()).expect(t, 2, "spec.commonLabels of its own")
 		c.expectUnregistered(t)
 		if c.crd(t).Generation != before {
 			t.Error("the CRD was written")

@@ -17,8 +17,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
@@ -62,12 +60,7 @@ func (i *install) actAs(t *testing.T, deployment appsv1.Deployment) {
 
 // kubeconfigOf returns the path of a kubeconfig for a ServiceAccount in the install's namespace.
 func (c *cluster) kubeconfigOf(t *testing.T, account string) string {
-	config, path := must(clientcmd.LoadFromFile(c.Kubeconfig)), filepath.Join(t.TempDir(), "kubeconfig")
-	token := strings.TrimSpace(c.kubectl(t, "", "create", "token", account, "-n", installName).expect(t, 0))
-	current := config.Contexts[config.CurrentContext]
-	current.Namespace, config.AuthInfos[current.AuthInfo] = installName, &clientcmdapi.AuthInfo{Token: token}
-	check(t, clientcmd.WriteToFile(*config, path))
-	return path
+	return must(c.KubeconfigOf(installName, account, t.TempDir()))
 }
 
 func (i *install) command(args ...string) *exec.Cmd {
@@ -166,7 +159,7 @@ func TestInstallWithFiles(t *testing.T) {
 
 	t.Run("serve --local mirrors it, and leaves it alone", func(t *testing.T) {
 		refused := must(controlplane.LaunchServer(c.Command("webhook", "serve", "--local", "--manage-crd")))
-		outcome{status: refused.Wait(), output: refused.Log()}.expect(t, 2, "leave out --manage-crd")
+		ended(refused, refused.Wait()).expect(t, 2, "leave out --manage-crd")
 		before := c.validating(t)
 		server := c.serve(t)
 		if diff := cmp.Diff(failingOpen(c.registration(t, installName)), c.registration(t, installName+"-local")); diff != "" {
@@ -189,7 +182,7 @@ func TestInstallWithFiles(t *testing.T) {
 	t.Run("a missing permission is named", func(t *testing.T) {
 		c.kubectl(t, "", "delete", "clusterrolebinding", installName+"-conversion").expect(t, 0)
 		server := must(controlplane.LaunchServer(i.command()))
-		outcome{status: server.Wait(), output: server.Log()}.
+		ended(server, server.Wait()).
 			expect(t, 2, `missing permission to update on customresourcedefinitions`, "config/webhook")
 	})
 }

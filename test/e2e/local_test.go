@@ -24,7 +24,7 @@ func TestServeLocal(t *testing.T) {
 	t.Run("an unreachable URL leaves nothing", func(t *testing.T) {
 		closed := must(controlplane.FreePorts(1))[0]
 		server := must(controlplane.LaunchServer(c.Command("webhook", "serve", "--local", "--manage-crd", "--url=https://127.0.0.1:"+closed)))
-		outcome{status: server.Wait(), output: server.Log()}.expect(t, 2, "cannot reach this webhook", "connection refused", "--url")
+		ended(server, server.Wait()).expect(t, 2, "cannot reach this webhook", "connection refused", "--url")
 		c.expectUnregistered(t)
 		if len(c.crd(t).Spec.Versions) != 1 {
 			t.Error("the CRD was changed")
@@ -35,7 +35,7 @@ func TestServeLocal(t *testing.T) {
 		c.serve(t, "--manage-crd").Kill()
 		server := c.serve(t, "--manage-crd")
 		c.kubectl(t, "", "apply", "--dry-run=server", "-f", "examples").expect(t, 0, "search created")
-		outcome{status: server.Stop(), output: server.Log()}.expect(t, 0, "nothing is left behind")
+		ended(server, server.Stop()).expect(t, 0, "nothing is left behind")
 		c.expectUnregistered(t)
 		if conversion.WebhookOf(c.crd(t)).URL != nil {
 			t.Error("the CRD still has its conversion")
@@ -99,7 +99,7 @@ func TestServeLocal(t *testing.T) {
 	t.Run("it says what must stay", func(t *testing.T) {
 		server := c.serve(t, "--manage-crd")
 		c.kubectl(t, "", "apply", "--server-side", "-f", "examples/v2alpha1.yaml").expect(t, 0)
-		outcome{status: server.Stop(), output: server.Log()}.expect(t, 0, "left behind in the CRD", "--retire")
+		ended(server, server.Stop()).expect(t, 0, "left behind in the CRD", "--retire")
 		c.expectUnregistered(t)
 	})
 }

@@ -61,7 +61,7 @@ func TestOperatorsHelmUpgradeNeedsNoFlag(t *testing.T) {
 		server := c.serve(t, "--manage-crd")
 		upgrade(t)
 		awaitLog(t, server, crdWritten, 2)
-		outcome{status: server.Stop(), output: server.Log()}.expect(t, 0, "nothing is left behind")
+		ended(server, server.Stop()).expect(t, 0, "nothing is left behind")
 		check(t, ownsNothingOf(c.crd(t)))
 		upgrade(t)
 	})
@@ -111,7 +111,7 @@ func TestSecondInstallStandsBack(t *testing.T) {
 	second := c.install(t, "", "conversion.enabled=true,name=second")
 	secondReplica := second.startReplicas(t, 1, "--shutdown-delay=0s")[0]
 	const remedy = "kubectl annotate --overwrite crd " + api.CRDName + " webhook.zookeeper.pravega.io/hand-over-to=" + installName + "/second"
-	awaitLog(t, secondReplica, "standing back from the CRD: the install behind the Service "+installName+"/"+installName, 1)
+	awaitLog(t, secondReplica, "not changing the CRD: the install behind the Service "+installName+"/"+installName, 1)
 	expectPhrases(t, secondReplica.Log(), remedy)
 	eventually(t, "all hooks work", func() error { return c.useAllHooks(t) })
 	if c.crd(t).Generation != generation {
@@ -124,7 +124,7 @@ func TestSecondInstallStandsBack(t *testing.T) {
 	check(t, c.Create(t.Context(), zk("stored", "{}")))
 	c.webhook(t, "migrate", "--to=v2alpha1", "--settle=0s").expect(t, 0)
 	c.kubectl(t, "", strings.Fields(remedy)[1:]...).expect(t, 0)
-	awaitLog(t, firstReplica, "standing back from the CRD: the install behind the Service "+installName+"/second", 1)
+	awaitLog(t, firstReplica, "not changing the CRD: the install behind the Service "+installName+"/second", 1)
 	firstReplica.Kill()
 	eventually(t, "the second converts", func() error {
 		return c.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "stored"}, zk("", "{}"))

@@ -42,7 +42,7 @@ func TestLivePlanNeedsOnlyToRead(t *testing.T) {
 	plan(manifest("synced", "{}"), "--as=reader", "--server-side=false").expect(t, 0, "1 unchanged")
 	c.kubectl(t, manifest("created", "{replicas: 5}"), "create", "-f", "-").expect(t, 0)
 	plan(manifest("created", "{replicas: 5}")).expect(t, 0, "1 unchanged")
-	plan(manifest("created", "{}")).expect(t, 0, "created-3 and created-4 leave", "the graver outcome")
+	plan(manifest("created", "{}")).expect(t, 0, "created-3 and created-4 leave", "the worse outcome")
 	plan(manifest("synced", "{}"), "--as=reader", "--server-side", "--field-manager=flux").expect(t, 0, "synced-3 and synced-4 leave")
 	plan(manifest("synced", "{}"), "--server-side").expect(t, 0, "1 unchanged", "has never applied")
 
@@ -124,7 +124,7 @@ func TestThePlanOfAWayBackNamesOnlyThePodsThatTheRollHasReached(t *testing.T) {
 	plan := func(manifest string) outcome {
 		return runCommand(t, c.Command("webhook", "plan", "--ask-members=false", "--rule=scale-down-loses-quorum=off", "-"), manifest)
 	}
-	plan(manifest(3, "a")).expect(t, 0, "zk-2 restarts, and the others have these settings still")
+	plan(manifest(3, "a")).expect(t, 0, "zk-2 restarts, and the others still have these settings")
 	plan(manifest(3, "c")).expect(t, 0, "every member restarts")
-	plan(manifest(2, "b")).expect(t, 0, "the roll that is under way then goes on; with fewer than 3 members there is no quorum")
+	plan(manifest(2, "b")).expect(t, 0, "the rolling restart in progress then continues; with fewer than 3 members there is no quorum")
 }

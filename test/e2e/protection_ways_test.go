@@ -98,7 +98,7 @@ func TestNoForcedApplyDeletesACRDThatStoresV2alpha1(t *testing.T) {
 	forceApply().expect(t, 1, "while it stores v2alpha1", "webhook migrate --to v1beta1")
 
 	t.Log("The protection outlasts a run that leaves v2alpha1 stored.")
-	outcome{status: server.Stop(), output: server.Log()}.expect(t, 0, "leaving the protection from deletion in place")
+	ended(server, server.Stop()).expect(t, 0, "leaving the protection from deletion in place")
 	c.kubectl(t, "", "get", "validatingadmissionpolicy", installName+"-local-protect").expect(t, 0)
 
 	c.serve(t, "--manage-crd")

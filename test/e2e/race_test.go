@@ -30,8 +30,9 @@ func (c *cluster) migrateUntilWrite(t *testing.T, nth int32, args ...string) (fi
 	command := c.Command("webhook", append([]string{"migrate", "--settle=0s", "--kubeconfig", gateway.kubeconfig}, args...)...)
 	ended := make(chan outcome, 1)
 	go func() {
-		output, _ := command.CombinedOutput()
-		ended <- outcome{string(output), command.ProcessState.ExitCode()}
+		result := capture(command)
+		_ = command.Run()
+		ended <- result()
 	}()
 	select {
 	case <-held:

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -76,8 +75,7 @@ func (s *site) helm(t *testing.T, verb string, args ...string) outcome {
 // run gives a command what it may wait for.
 func (s *site) run(t *testing.T, command *exec.Cmd) outcome {
 	t.Helper()
-	var output bytes.Buffer
-	command.Stdout, command.Stderr = &output, &output
+	result := capture(command)
 	check(t, command.Start())
 	defer func() { _ = command.Process.Kill() }()
 	exited := make(chan struct{})
@@ -88,7 +86,7 @@ func (s *site) run(t *testing.T, command *exec.Cmd) outcome {
 	for timeout := time.After(3 * time.Minute); ; {
 		select {
 		case <-exited:
-			return outcome{output.String(), command.ProcessState.ExitCode()}
+			return result()
 		case <-timeout:
 			t.Fatalf("%s does not end", command)
 		case <-time.After(200 * time.Millisecond):
@@ -171,7 +169,7 @@ func (s *site) rollOut(t *testing.T) {
 				s.service.probe()
 			}
 			if at < len(old) {
-				outcome{status: old[at].Stop(), output: old[at].Log()}.expect(t, 0)
+				ended(old[at], old[at].Stop()).expect(t, 0)
 			}
 		}
 		eventually(t, "the webhook is called", func() error { return s.defaults(t) })

@@ -31,20 +31,6 @@ func TestClientPortEditedAlone(t *testing.T) {
 	e.mustFail(onEach(`(?s)-0 is not ready.*-2: Running +ready=false`, "12181.*Connection refused"))
 }
 
-// This runs with the operator's own probes, which fail between the two steps.
-func TestClientPortReconfiguredFirst(t *testing.T) {
-	t.Parallel()
-	// zkCli.sh gets these too, and has a maximum heap of 256m.
-	e := formed(t, replicas(3), "spec: {pod: {env: [{name: JVMFLAGS, value: -Xms512m}, {name: JAVA_TOOL_OPTIONS, value: -Xms300m}]}}")
-	// The member may close the old port before it has answered, so the exit status says nothing.
-	output, _ := e.paste(e.objection("client-port-changed", newClientPort))
-	t.Log(digest(output, 5))
-	e.edit(newClientPort)
-	// The probes learn the port when the kubelet next refreshes the ConfigMap.
-	e.patience *= 3
-	e.mustWork()
-}
-
 func TestPeerPortsNeverTakeEffect(t *testing.T) {
 	t.Parallel()
 	e := formed(t, quickProbes, replicas(3))

@@ -124,9 +124,11 @@ func (e *ensemble) mustRunWith(setting string) {
 }
 
 // This runs with the operator's own probes, which fail between two of the steps.
+// This runs with the operator's own probes, which fail between the two steps.
 func TestProcedureChangeTheClientPort(t *testing.T) {
 	t.Parallel()
-	e := formed(t, replicas(3))
+	// zkCli.sh gets these too, and has a maximum heap of 256m.
+	e := formed(t, replicas(3), "spec: {pod: {env: [{name: JVMFLAGS, value: -Xms512m}, {name: JAVA_TOOL_OPTIONS, value: -Xms300m}]}}")
 	e.follow("Change the client port", walk{mayFail: "reconfig -members"})
 	e.mustWork()
 	if port := e.cluster().ZookeeperPorts().Client; port != 12181 {

@@ -62,6 +62,7 @@ func (k Kills) Recur(now time.Time) bool {
 // A member exits once or twice in an ordinary start, if it asks to join while another does.
 const ordinaryRestarts = 2
 
+// A pod's status keeps only its last exit, so killsOf counts the earlier restarts as kills too.
 func killsOf(status corev1.ContainerStatus) Kills {
 	const bySIGKILL, bySIGTERM = 137, 143
 	exit := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)

@@ -58,12 +58,16 @@ func isHelm(manager string, object *rawjson.Resource) bool {
 // Helm 3 never comes to own a value that is there already, so only the order of the writes shows when it has adopted.
 func isMarkedForAdoption(stored *rawjson.Resource, manager string) bool {
 	managers := decoding.Managers(stored)
+	for i := range managers {
+		// Each lookup would otherwise scan the manager's fields of the whole spec.
+		managers[i].Fields = rawjson.Lookup(managers[i].Fields, "f:metadata", "f:annotations")
+	}
 	for _, key := range []string{tools.HelmReleaseName, tools.HelmReleaseNamespace} {
 		for _, owner := range managers {
 			hasTakenOver := func(m decoding.Manager) bool {
-				return (m.Name == manager || isNamedHelm(m.Name)) && (m.Owns("metadata", "annotations", key) || m.Time.After(owner.Time))
+				return (m.Name == manager || isNamedHelm(m.Name)) && (m.Owns(key) || m.Time.After(owner.Time))
 			}
-			if owner.Owns("metadata", "annotations", key) && !slices.ContainsFunc(managers, hasTakenOver) {
+			if owner.Owns(key) && !slices.ContainsFunc(managers, hasTakenOver) {
 				return true
 			}
 		}

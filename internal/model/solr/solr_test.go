@@ -53,7 +53,7 @@ func TestFindingsAreAtTheSolrCloudsFields(t *testing.T) {
 	const disk, smallDisk = "{persistence: {spec: {resources: {requests: {storage: 9Gi}}}}}", "{persistence: {}}"
 	for name, c := range (admissiontest.Cases{
 		"defaults":        {Object: "{metadata: {name: search}}"},
-		"Solr's fields":   {Object: "{metadata: {name: a}, spec: {replicas: x, y: 1, dataStorage: 3, zookeeperRef: {provided: {adminServerService: 1}}}}"},
+		"Solr's fields":   {Object: "{metadata: {name: a}, spec: {replicas: x, y: 1, dataStorage: 3, zookeeperRef: {provided: {chroot: 1}}}}"},
 		"even":            {Object: cloud("{replicas: 4}"), Want: "warn even-ensemble" + at + ".replicas"},
 		"zero":            {Object: cloud("{config: {tickTime: 0}}"), Want: "warn zero-replaced" + at + ".config.tickTime"},
 		"long name":       {Object: "{metadata: {name: a234567890123456789012345678901}}", Want: "deny child-refused metadata.name"},

@@ -167,5 +167,5 @@ var WebhookNotCalled = &validation.Rule{
 		"admitted unchecked, and with Fail every change of a spec is refused. Only an audit applies this rule, by sending a " +
 		"server-side dry run.",
 	Remedy:  "Fix the cause that the message names, and run webhook install-check.",
-	Example: "# A firewall keeps the API server from reaching the webhook's port.",
+	Example: "spec: {}\n# A firewall keeps the API server from reaching the webhook's port.",
 }

@@ -47,7 +47,11 @@ func compareThroughAPIServer(others []contender, certDir string, bundle []byte) 
 		return err
 	}
 	defer func() { _ = plane.Stop() }()
-	installed, err := start(defaultInstall, plane.Command("webhook", "serve", "--cluster-checks", "--events"), certDir)
+	kubeconfig, err := installAccount(plane, certDir)
+	if err != nil {
+		return err
+	}
+	installed, err := start(defaultInstall, plane.Command("webhook", "serve", "--cluster-checks", "--events", "--kubeconfig="+kubeconfig), certDir)
 	if err != nil {
 		return err
 	}
@@ -85,6 +89,16 @@ func compareThroughAPIServer(others []contender, certDir string, bundle []byte) 
 		_, _ = fmt.Fprintf(table, "\t%.0f\n", w.cpuSeconds*1e6/float64(len(w.creates)+len(w.restarts)+len(w.updates)))
 	}
 	return table.Flush()
+}
+
+// installAccount creates the shipped ServiceAccount and its roles, and returns its kubeconfig.
+func installAccount(plane *controlplane.ControlPlane, dir string) (string, error) {
+	for _, name := range []string{"namespace", "rbac", "cluster-checks", "events"} {
+		if output, err := plane.Command("kubectl", "create", "-f", "config/webhook/base/"+name+".yaml").CombinedOutput(); err != nil {
+			return "", fmt.Errorf("%w: %s", err, output)
+		}
+	}
+	return plane.KubeconfigOf("zookeeper-webhook", "zookeeper-webhook", dir)
 }
 
 func register(plane *controlplane.ControlPlane, contenders []contender, bundle []byte) error {

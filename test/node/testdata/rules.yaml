@@ -245,7 +245,7 @@ scenarios:
   quorum-security-in-one-roll: [TestQuorumTLSInOneRoll, TestQuorumSecurityInStages]
   scale-up-too-soon: [TestScaleUpOntoARemovedMembersClaim, TestScaleUpOnceTheClaimsAreGone]
   replicas-before-formed: [TestReplicasChangedBeforeTheEnsembleHasFormed]
-  client-port-changed: [TestClientPortEditedAlone, TestClientPortReconfiguredFirst]
+  client-port-changed: [TestClientPortEditedAlone, TestProcedureChangeTheClientPort]
   log-dir-moved: [TestLogDirAddedAlone, TestLogDirMovedAlone, TestLogDirMovedByAnInitContainer]
   ephemeral-restart: [TestEphemeralRollingRestart, TestEphemeralRestartWithForcedSnapshots]
   scale-down-without-quorum: [TestScaleDownWaitsForTheQuorum]

@@ -113,6 +113,7 @@ manager.contains('helm') && object.metadata.?annotations[?key].hasValue() &&
 entry.?fieldsV1[?'f:metadata'][?'f:annotations'][?('f:' + key)].hasValue())))
 {{- end }}
 
+{{- /* This matches an integer of 2,000,000,000 or more, an odd quantity such as 1e1.5, and a spec of over 200 KB. */ -}}
 {{- define "zookeeper-webhook.mayStopTheOperator" -}}
 has(object.spec) && ['%s'.format([object.spec])].exists(text, size(text) > 200000 || text.matches(
 r'[:\[ ]-?([2-9][0-9]{9}|[0-9]{11,})[,.}\]]|"[-+]?[0-9.]+[eE][-+]?([0-9]*[.]|[0-9]{4})[0-9]*"|[0-9]{100}'))

@@ -61,7 +61,8 @@ func Managers(object *rawjson.Resource) (managers []Manager) {
 
 // IsAppliedByHelm4 reports whether Helm applies an object server-side.
 func IsAppliedByHelm4(object *rawjson.Resource) bool {
-	return bytes.Contains(object.Metadata.Get("managedFields"), []byte(`"helm"`)) &&
+	managed := object.Metadata.Get("managedFields")
+	return bytes.Contains(managed, []byte(`"helm"`)) && bytes.Contains(managed, []byte(`"Apply"`)) &&
 		slices.ContainsFunc(Managers(object), func(m Manager) bool {
 			return m.Name == "helm" && m.Operation == metav1.ManagedFieldsOperationApply
 		})

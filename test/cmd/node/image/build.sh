@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # build.sh LAYER PUBLISHER JDK JARS SCRIPTS JAVA_HOME INSTALL_DIR packs a stand-in: this machine's Debian programs, a runtime made
 # from the JDK, and ZooKeeper's jars and the operator's scripts from those folders. The last two are folders in the image.
+# It has Debian's zkServer.sh and zkCli.sh, and a helper without TLS, so its needs of memory and CPU are only a guide.
 set -euo pipefail
 umask 022
 layer=$1 publisher=$2 jdk=$3 jars=$4 scripts=$5 java=$6 home=$7 here=$(dirname "$0")
