@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -220,6 +221,13 @@ func TestAuditFindsTrouble(t *testing.T) {
 		expectPhrases(t, p.expectTrouble("spec-not-applied"), "disks of 20Gi, not 50Gi")
 
 		c.patchSpec(t, "behind", `{"maxUnavailableReplicas":2,"persistence":{"spec":{"resources":{"requests":{"storage":"20Gi"}}}}}`)
+		p.settle(func() {})
+		if message := p.expectTrouble("spec-not-applied"); strings.Contains(message, "kubectl") {
+			t.Errorf("this would let a drain evict two of three members: %s", message)
+		}
+
+		c.patchSpec(t, "behind", `{"maxUnavailableReplicas":1}`)
+		c.kubectl(t, "", "patch", "pdb", "behind", "--type=merge", `-p={"spec":{"maxUnavailable":2}}`).expect(t, 0)
 		p.settle(func() {})
 		p.follow(p.expectTrouble("spec-not-applied"))
 		p.settle(func() {})

@@ -39,7 +39,7 @@ func (c *cluster) install(t *testing.T, certDir string, values ...string) *insta
 	i.values = slices.Concat(values, []string{fmt.Sprint("port=", i.service.port)})
 	i.objects = renderChart(t, i.values...)
 	deployment := i.objects.deployment(t)
-	i.objects["Service/"+installName].Object["spec"] = map[string]any{"type": "ExternalName", "externalName": "localhost"}
+	i.objects["Service/"+deployment.Name].Object["spec"] = map[string]any{"type": "ExternalName", "externalName": "localhost"}
 	c.kubectl(t, "apiVersion: v1\nkind: Namespace\nmetadata: {name: "+installName+"}", "apply", "-f", "-").expect(t, 0)
 	for _, object := range i.objects {
 		check(t, c.Create(t.Context(), object.DeepCopy(), client.FieldValidation("Strict")))

@@ -258,7 +258,7 @@ func TestCommandsKnowOfTheProtection(t *testing.T) {
 	expectPhrases(t, audit(), "no ValidatingAdmissionPolicy enforces")
 
 	c.serve(t)
-	plan().expect(t, 1, "on it: to go on", "[deletion-protected]")
+	plan().expect(t, 1, "on it: first remove the label", "[deletion-protected]")
 	c.webhook(t, "status", "zk").expect(t, 2, "with its namespace", "with the CRD")
 	sh, remedies := c.newShell(t, t.TempDir()), 0
 	for line := range strings.Lines(audit()) {

@@ -98,7 +98,7 @@ func (r *results) afterFailure(partial fleet.Audit, hasEveryCluster bool) *resul
 	return &next
 }
 
-// merged adds to the current series those earlier ones that they do not replace, except for good news.
+// merged returns the current series, and each earlier one that is neither replaced nor good news.
 func merged(current, earlier []series) []series {
 	all := slices.Clone(current)
 	for _, old := range earlier {

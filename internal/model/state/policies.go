@@ -112,7 +112,7 @@ func Expressions(policy *admissionregistrationv1.ValidatingAdmissionPolicy) (exp
 // AsksForCaller matches CEL that depends on who sends a request.
 var AsksForCaller = regexp.MustCompile(`\b(?:userInfo|authorizer)\b`)
 
-// Unseen says which policies cannot be judged in full. The receiver may be nil.
+// Unseen says which policies cannot be evaluated in full. The receiver may be nil.
 func (p *Policies) Unseen() (notes []string) {
 	if p == nil {
 		return nil

@@ -29,7 +29,7 @@ type Query struct {
 	Named map[*Kind][]string
 	// LabelledPVCs also asks for every PVC with the label app=Name, which is how the operator finds those that it deletes.
 	LabelledPVCs bool
-	// NoPolicies is set if no write is judged, so that admission policies need not be read.
+	// NoPolicies is set if no write is validated, so that admission policies need not be read.
 	NoPolicies bool
 	// Helm is the update that is reviewed, if Helm sends it. Its HelmRelease, if any, is then read too.
 	Helm *helm.Update

@@ -71,7 +71,7 @@ func TestNoRemedyAppliesAValueThatAnotherFindingWarnsAgainst(t *testing.T) {
 func TestARefusedNameGetsTheRequirementThatItBreaks(t *testing.T) {
 	for name, want := range map[string]string{
 		strings.Repeat("a", 51): "at most 50 characters", "zk.prod": "remove the dots", "Zk": "in lower case",
-		"1zk": "start the name with a letter", "z_k": "only lower-case letters and digits",
+		"1zk": "start with a letter", "z_k": "only lower-case letters, digits and hyphens",
 	} {
 		findings := admissiontest.Case{Object: "metadata: {name: " + name + "}"}.Review(t, reviewer(t))
 		if len(findings) != 1 || !strings.Contains(findings[0].Remedy.String(), want) {

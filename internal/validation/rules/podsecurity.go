@@ -47,10 +47,9 @@ var podSecurity = &validation.Rule{
 			found.Add(at, problem, level.Level, outcomeIfPodFails(u), details).ShortProblem = phrase.Of(problem, level.Level, outcomeIfPodFails(u), reasons)
 		}
 		if needsOwnContext(violations) {
-			const problem = "%s, because Pod Security %q requires allowPrivilegeEscalation: false and capabilities.drop: [ALL]"
-			f := found.Add(podField, problem+" on ZooKeeper's container, and no field sets those", outcomeIfPodFails(u), level.Level).
+			found.Add(podField, "%s, because Pod Security %q requires allowPrivilegeEscalation: false and capabilities.drop: [ALL], "+
+				"which no field sets", outcomeIfPodFails(u), level.Level).
 				Fix("lower the namespace to baseline, or add them by a mutating policy")
-			f.ShortProblem = phrase.Of(problem, outcomeIfPodFails(u), level.Level)
 			// Until then, skip what only the restricted level requires, but still report what baseline refuses.
 			level.Level = "baseline"
 			violations = level.Violations(u.SentPod())

@@ -65,7 +65,7 @@ func cpuSoFar() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// update is the costliest way to send a request: both objects are judged, every finding goes
+// update is the costliest way to send a request: both objects are validated, every finding goes
 // through the ratchet, and the edits of the labels and the config make the change rules compare pods.
 func update(request fixtures.Request) []byte {
 	old := request

@@ -111,6 +111,8 @@ func (t *tracer) nameProblem() Problem {
 	case len(name) > maxName:
 		remedy = phrase.Of(`use at most %d characters, because the operator appends "-admin-server" to name a Service`, maxName).
 			OrInSolrCloud(`use at most 30 characters, because the operators append "-solrcloud-zookeeper-admin-server" to name a Service`)
+	case name != strings.ToLower(name):
+		remedy = phrase.Of("write the name in lower case")
 	case strings.IndexAny(name, "0123456789") == 0:
 		remedy = phrase.Of("start with a letter, because this Kubernetes release requires that in the name of a Service")
 	}
