@@ -59,6 +59,11 @@ linters:
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/source, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/kube, desc: a review is pure}
             - {pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/serve, desc: a review is pure}
+        model:
+          files: ["**/internal/model/**", "!$test"]
+          deny:
+            - pkg: github.com/zookeeper-webhook/zookeeper-webhook/internal/validation
+              desc: the rules use the model, and not the other way round
         one-way-in:
           files: ["**/internal/serve/**", "**/internal/validation/*.go", "**/internal/admission/*.go", "!$test"]
           deny:

@@ -92,9 +92,8 @@ bench: build $(CONTROL_PLANE) bin/helm bin/kubeconform bin/kustomize ## Compare 
 	go -C test build -o $(BIN)/ ./cmd/peer ./cmd/bench
 	bin/bench
 	go test -run='^$$' -bench=Growth -benchmem ./internal/serve
-	go test -run='^$$' -bench=Asking -benchtime=3x ./internal/cli
 	go -C test test -run='^$$' -bench='Check$$|Repository|OneFile' -benchtime=9x ./scale
-	go -C test test -run='^$$' -bench='CheckGrowth|GitOps|Audit|Commands' -benchtime=3x -timeout=30m ./scale
+	go -C test test -run='^$$' -bench='CheckGrowth|GitOps|Audit|Asking|Commands' -benchtime=3x -timeout=30m ./scale
 	go -C test test -run='^$$' -bench=Monitor -benchtime=1x ./scale
 	go -C test test -run='^$$' -bench=CreateInALargeCluster -benchtime=300x -timeout=20m ./scale
 

@@ -125,6 +125,7 @@ require (
 	k8s.io/code-generator v0.37.2 // indirect
 	k8s.io/cri-api v0.37.2 // indirect
 	k8s.io/cri-client v0.37.2 // indirect
+	k8s.io/cri-streaming v0.37.2 // indirect
 	k8s.io/gengo/v2 v2.0.0-20260408192533-25e2208e0dc3 // indirect
 	k8s.io/sample-apiserver v0.37.2 // indirect
 	oras.land/oras-go/v2 v2.6.2 // indirect

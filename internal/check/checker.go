@@ -7,13 +7,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/admission"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/conversion"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/schema"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/validation"
@@ -70,8 +67,8 @@ func (c *Checker) Each(ctx context.Context, files manifest.Files, step Step, col
 		// An API server gets the requests for one cluster at a time.
 		workers = 1
 	}
-	return manifest.EachDocument(files, workers, func(d *manifest.Document, parseErr error) ([]Result, error) {
-		return c.Results(ctx, d, parseErr, step), ctx.Err()
+	return manifest.EachDocument(files, workers, (*manifest.Document).ParseTemplate, func(d *manifest.Document, parseErr error) ([]Result, error) {
+		return c.results(ctx, d, parseErr, step), ctx.Err()
 	}, func(result Result) {
 		if ctx.Err() == nil {
 			collect(result)
@@ -79,8 +76,8 @@ func (c *Checker) Each(ctx context.Context, files manifest.Files, step Step, col
 	})
 }
 
-// Results checks the objects of one document. parseErr is the document's, or nil.
-func (c *Checker) Results(ctx context.Context, d *manifest.Document, parseErr error, step Step) (results []Result) {
+// results checks the objects of one document. parseErr is the document's, or nil.
+func (c *Checker) results(ctx context.Context, d *manifest.Document, parseErr error, step Step) (results []Result) {
 	if parseErr != nil {
 		return []Result{Unreadable(d.File(), parseErr)}
 	}
@@ -158,22 +155,4 @@ func (c *Checker) admit(ctx context.Context, w *Write, request admission.Write) 
 	request.Old, request.OldCloud, request.Version, request.IsManifest = w.Old, w.OldCloud, w.Version, true
 	request.MayUseHelm4, request.Allow = w.MayUseHelm4, c.allowedFor(w)
 	return c.Reviewer.Review(ctx, &request)
-}
-
-// ApplyDefaults gives the document's clusters the webhook's defaults. No field is pruned.
-func (c *Checker) ApplyDefaults(d *manifest.Document) (clusters int, err error) {
-	for o, version := range d.Clusters() {
-		clusters++
-		encoded, err := conversion.EncodeAs(&o.Unstructured, api.V1beta1)
-		if err == nil {
-			encoded, err = c.Reviewer.Default(encoded)
-		}
-		if err == nil {
-			err = o.Replace(encoded, version)
-		}
-		if err != nil {
-			return clusters, fmt.Errorf("cannot apply the defaults: %w", err)
-		}
-	}
-	return clusters, nil
 }

@@ -48,7 +48,7 @@ func TestFindingsAndEffectsComeFromOneReadOfTheState(t *testing.T) {
 
 	var results []Result
 	for document, err := range manifest.New("zk.yaml", string(cluster("4"))).Documents() {
-		results = append(results, planner.Results(t.Context(), document, err, planner.Plan)...)
+		results = append(results, planner.results(t.Context(), document, err, planner.Plan)...)
 	}
 	if len(results) != 1 || results[0].Plan == nil {
 		t.Fatalf("got %+v", results)

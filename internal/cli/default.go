@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"encoding/json"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/check"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/manifest"
-	"github.com/zookeeper-webhook/zookeeper-webhook/internal/report"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/source"
 )
 
@@ -63,18 +61,23 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 	out := manifest.NewWriter(cmd.OutOrStdout(), o.format == yamlFormat)
 	overlays := source.OverlaysAround(paths)
 	o.search.Stdin = cmd.InOrStdin()
-	for file, readErr := range o.search.Files(paths) {
-		if readErr != nil {
-			tally.Add(check.Unreadable(file, readErr))
-			continue
-		}
+	defaulter := check.Defaulter{Checker: checker, Render: o.render, IsPatch: func(file *manifest.File) bool {
 		isPatch := overlays.IsPatch(file)
 		if isPatch && strings.Contains(file.Text(), api.Kind) {
 			say(cmd, "note: %s is a kustomize patch, so it gets no defaults", file.Path)
 		}
-		if err := o.printFile(cmd.Context(), checker, file, isPatch, out, tally); err != nil {
-			return file.Describe(err)
+		return isPatch
+	}}
+	err = defaulter.Each(cmd.Context(), o.search.Files(paths), func(document check.Defaulted) {
+		for _, result := range document.Results {
+			tally.Add(result)
 		}
+		if document.Text != "" {
+			out.Add(document.Text)
+		}
+	})
+	if err != nil {
+		return err
 	}
 	if tally.Denied+tally.Warnings+tally.Unreadable > 0 {
 		if err := tally.Finish(); err != nil {
@@ -89,37 +92,6 @@ func (o *defaultOptions) run(cmd *cobra.Command, paths []string) error {
 		return errNoClusters
 	}
 	return reporting.outcome(tally)
-}
-
-func (o *defaultOptions) printFile(
-	ctx context.Context, checker *check.Checker, file *manifest.File, isPatch bool, out *manifest.Writer, tally *report.Report,
-) error {
-	for document, parseErr := range file.Documents() {
-		if parseErr != nil {
-			tally.Add(check.Unreadable(file, parseErr))
-			continue
-		}
-		if document.IsEmpty() {
-			continue
-		}
-		clusters := 0
-		// In a patch, a default would override the value of the base.
-		if !isPatch {
-			for _, result := range checker.Results(ctx, document, nil, checker.Check) {
-				tally.Add(result)
-			}
-			var err error
-			if clusters, err = checker.ApplyDefaults(document); err != nil {
-				return err
-			}
-		}
-		text, err := o.render(document, clusters > 0)
-		if err != nil {
-			return err
-		}
-		out.Add(text)
-	}
-	return nil
 }
 
 func (o *defaultOptions) render(document *manifest.Document, changed bool) (string, error) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -174,25 +173,6 @@ func TestThoseThatDoNotAskWorkAsBefore(t *testing.T) {
 			refused := runOn(&memberstest.Server{Forbidden: "/portforward"})
 			if refused.stdout != before.stdout || strings.Count(refused.stderr, "portforward") != 1 {
 				t.Errorf("without the right: %+v", refused)
-			}
-		})
-	}
-}
-
-// BenchmarkAsking has members whose connections close a second after their answers, as they do behind containerd.
-func BenchmarkAsking(b *testing.B) {
-	for _, c := range []struct {
-		command  string
-		clusters int
-	}{{"status", 1}, {"audit", 200}} {
-		b.Run(fmt.Sprint(c.command, "/", c.clusters), func(b *testing.B) {
-			server := serveMembers(b, &memberstest.Server{Namespaces: namespaces(c.clusters), Members: haveOldTicks, Delay: time.Second})
-			for b.Loop() {
-				var said strings.Builder
-				run(b.Context(), []string{c.command, "-A", server}, nil, &said, io.Discard)
-				if found := strings.Count(said.String(), "[settings-not-running]"); found != c.clusters {
-					b.Fatalf("%d of %d clusters have answered", found, c.clusters)
-				}
 			}
 		})
 	}

@@ -78,7 +78,9 @@ type Files = iter.Seq2[*File, error]
 // EachDocument parses documents on several goroutines and hands each to read there, with its *Problem if it has one.
 // A file that cannot be read counts as one empty document. The results go to collect in the order of the input.
 // The first error from read ends the work.
-func EachDocument[T any](files Files, workers int, read func(*Document, error) ([]T, error), collect func(T)) error {
+func EachDocument[T any](
+	files Files, workers int, parse func(*Document) error, read func(*Document, error) ([]T, error), collect func(T),
+) error {
 	return inPipeline(workers, func(p *pipeline) error {
 		for file, fileErr := range files {
 			documents := file.Split()
@@ -88,7 +90,7 @@ func EachDocument[T any](files Files, workers int, read func(*Document, error) (
 			for d := range documents {
 				var results []T
 				var readErr error
-				work := func() { results, readErr = read(d, cmp.Or(fileErr, d.ParseTemplate())) }
+				work := func() { results, readErr = read(d, cmp.Or(fileErr, parse(d))) }
 				finish := func() error {
 					for _, result := range results {
 						collect(result)

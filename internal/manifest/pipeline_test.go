@@ -53,7 +53,7 @@ func TestResultsComeInTheOrderOfTheDocuments(t *testing.T) {
 		}
 		return []string{fmt.Sprint(d.Value())}, nil
 	}
-	err := EachDocument(files, 4, read, func(result string) { got = append(got, result) })
+	err := EachDocument(files, 4, (*Document).ParseTemplate, read, func(result string) { got = append(got, result) })
 	if err != nil || !slices.Equal(got, append(want, "map[k:last]", "unreadable")) {
 		t.Errorf("%v, %q", err, got)
 	}

@@ -92,10 +92,10 @@ func TestNoDenialDeletesWhatHelmAdopts(t *testing.T) {
 			expectKept := c.createRunning(t, name, diskOf("50Gi"))
 			adopted := h.apply(t, name, text(zk(name, "spec: {"+spec+"}")), "--take-ownership")
 			expectKept()
-			adopted.expect(t, 0, adoptionNotice, "["+rule+"]")
+			adopted.expectStderr(t, 0, adoptionNotice, "["+rule+"]")
 
 			// The cluster is Helm's now, so a harmful edit is denied, and the rollback keeps it.
-			h.apply(t, name, text(zk(name, "spec: {"+spec+", image: {tag: 'a b'}}"))).expect(t, 1, "[image-reference]")
+			h.apply(t, name, text(zk(name, "spec: {"+spec+", image: {tag: 'a b'}}"))).expectStderr(t, 1, "[image-reference]")
 			expectKept()
 		}
 
@@ -107,12 +107,12 @@ func TestNoDenialDeletesWhatHelmAdopts(t *testing.T) {
 
 		cloud := func(provided string) string { return solrCloud("name: "+prefix, provided) }
 		c.kubectl(t, cloud("{}"), "create", "-f", "-").expect(t, 0)
-		h.apply(t, prefix+"-solr", cloud("{"+fatalConfig+"}"), "--take-ownership").expect(t, 0, adoptionNotice, "[config-range]")
+		h.apply(t, prefix+"-solr", cloud("{"+fatalConfig+"}"), "--take-ownership").expectStderr(t, 0, adoptionNotice, "[config-range]")
 	})
 
 	for name, way := range waysToAdopt {
 		t.Run(name, func(t *testing.T) {
-			way.take(t, c, name, fatalConfig, c.createRunning(t, name, "")).expect(t, 0, adoptionNotice, "[config-range]")
+			way.take(t, c, name, fatalConfig, c.createRunning(t, name, "")).expectStderr(t, 0, adoptionNotice, "[config-range]")
 		})
 	}
 
@@ -121,7 +121,7 @@ func TestNoDenialDeletesWhatHelmAdopts(t *testing.T) {
 		marked := "metadata: {annotations: {meta.helm.sh/release-name: a, meta.helm.sh/release-namespace: default}}\nspec: {" + fatalConfig + "}"
 		for _, manager := range []string{"kubectl", "kustomize-controller", "argocd-controller"} {
 			c.kubectl(t, text(zk("other", marked)), "apply", "--server-side", "--force-conflicts", "--field-manager="+manager, "-f", "-").
-				expect(t, 1, "[config-range]")
+				expectStderr(t, 1, "[config-range]")
 		}
 	})
 }
@@ -170,7 +170,7 @@ func TestAnOutageDeletesNothingThatHelmAdopts(t *testing.T) {
 
 	t.Log("An ordinary upgrade waits for the webhook.")
 	for name, tool := range map[string]string{"three": controlplane.Helm3, "in-an-install": "helm"} {
-		c.helmTool(t, tool, "helm").apply(t, name, text(zk(name, "spec: {replicas: 7}"))).expect(t, 1, "failed calling webhook")
+		c.helmTool(t, tool, "helm").apply(t, name, text(zk(name, "spec: {replicas: 7}"))).expectStderr(t, 1, "failed calling webhook")
 		kept[name]()
 	}
 }
@@ -183,15 +183,15 @@ func TestAHarmlessEditFailsNoHelmOperation(t *testing.T) {
 		withDisk := func(size string) string { return text(zk(name, "spec: {replicas: 3, "+diskOf(size)+"}")) }
 		h.apply(t, name, withDisk("20Gi")).expect(t, 0)
 		c.markRunning(t, name)
-		h.apply(t, name, withDisk("50Gi")).expect(t, 0, "[disk-grown]")
-		h.run(t, "", append([]string{"rollback", name, "1"}, h.always...)...).expect(t, 0, "Helm may roll back", "[disk-shrunk]")
+		h.apply(t, name, withDisk("50Gi")).expectStderr(t, 0, "[disk-grown]")
+		h.run(t, "", append([]string{"rollback", name, "1"}, h.always...)...).expectStderr(t, 0, "Helm may roll back", "[disk-shrunk]")
 
 		t.Log("kubectl and the commands are still denied.")
-		c.kubectl(t, withDisk("10Gi"), "apply", "--server-side", "--force-conflicts", "-f", "-").expect(t, 1, "[disk-shrunk]")
+		c.kubectl(t, withDisk("10Gi"), "apply", "--server-side", "--force-conflicts", "-f", "-").expectStderr(t, 1, "[disk-shrunk]")
 		for _, command := range []string{"check", "plan"} {
 			runCommand(t, c.Command("webhook", command, "--live", "-"), withDisk("10Gi")).expect(t, 1, "deny: ", "[disk-shrunk]")
 		}
-		h.apply(t, name, withDisk("10Gi")).expect(t, 0, "[disk-shrunk]")
+		h.apply(t, name, withDisk("10Gi")).expectStderr(t, 0, "[disk-shrunk]")
 	})
 }
 
@@ -242,11 +242,11 @@ func TestOnlyFluxIsSparedAndOnlyWhereItWouldUninstall(t *testing.T) {
 			c.kubectl(t, "", "patch", "zk", name, "--subresource=status", "--type=merge", "-p", strings.ReplaceAll(runningSince, "3", "5")).expect(t, 0)
 
 			const rule = "[scale-down-loses-quorum]"
-			c.mergePatch(t, name, `"spec":{"replicas":2}`).expect(t, 1, rule)
+			c.mergePatch(t, name, `"spec":{"replicas":2}`).expectStderr(t, 1, rule)
 			if release.isSpared {
-				scale(2).expect(t, 0, "Flux may uninstall", rule)
+				scale(2).expectStderr(t, 0, "Flux may uninstall", rule)
 			} else {
-				scale(2).expect(t, 1, rule)
+				scale(2).expectStderr(t, 1, rule)
 			}
 		})
 	}

@@ -24,7 +24,7 @@ func (c *cluster) awaitAudit(t *testing.T, phrase string, args ...string) (said 
 
 func (c *cluster) awaitCalled(t *testing.T) {
 	t.Helper()
-	c.webhook(t, "install-check", "--wait=1m").expect(t, 0, "The API server calls the webhook.")
+	c.webhook(t, "install-check", "--wait=1m").expectStderr(t, 0, "The API server calls the webhook.")
 	if said := c.webhook(t, "audit", "-A").expect(t, 0); strings.Contains(said, "called") {
 		t.Fatal(said)
 	}
@@ -40,7 +40,7 @@ func TestAWebhookThatIsNotCalledIsToldFromOneThatIs(t *testing.T) {
 			if said := c.webhook(t, "audit", "-A").expect(t, 0); strings.Contains(said, "webhook") {
 				t.Errorf("with no install: %s", said)
 			}
-			c.webhook(t, "install-check").expect(t, 1, "not installed")
+			c.webhook(t, "install-check").expectStderr(t, 1, "not installed")
 
 			bundle := must(controlplane.WriteCertificate(dir, serviceHost))
 			i := c.install(t, dir, "certificates.source=files,certificates.secretName=mine,timeoutSeconds=2,rules.unknown-rule=off",
@@ -48,7 +48,7 @@ func TestAWebhookThatIsNotCalledIsToldFromOneThatIs(t *testing.T) {
 			c.awaitAudit(t, "pods are Ready", "-A")
 			c.webhook(t, "audit", "-A", "--fail-on=warn").expect(t, 1, "the API server says:", notCalled, "1 cluster checked", "; the webhook is not called")
 			c.webhook(t, "audit", "-o=json", "--rule=webhook-not-called=deny").expect(t, 1, `"rule":"webhook-not-called","severity":"deny"`)
-			c.webhook(t, "install-check").expect(t, 1, notCalled)
+			c.webhook(t, "install-check").expectStderr(t, 1, notCalled)
 			if said := c.webhook(t, "audit", "--rule=webhook-not-called=off").expect(t, 0); strings.Contains(said, "called") {
 				t.Errorf("with the rule off: %s", said)
 			}
@@ -68,10 +68,10 @@ func TestAWebhookThatIsNotCalledIsToldFromOneThatIs(t *testing.T) {
 			if strings.Count(said, "could not see whether the webhook is called") != 1 || strings.Contains(said, notCalled) {
 				t.Error(said)
 			}
-			c.webhook(t, "install-check", "--as=auditor").expect(t, 2, "forbidden")
+			c.webhook(t, "install-check", "--as=auditor").expectStderr(t, 2, "forbidden")
 
 			c.kubectl(t, "", "delete", "validatingwebhookconfiguration", installName).expect(t, 0)
-			c.webhook(t, "install-check").expect(t, 1, "ValidatingWebhookConfiguration is missing")
+			c.webhook(t, "install-check").expectStderr(t, 1, "ValidatingWebhookConfiguration is missing")
 			if stored := c.kubectl(t, "", "get", "zk", "-A", "-o=name").expect(t, 0); strings.Contains(stored, "probe") {
 				t.Errorf("a dry run was stored: %s", stored)
 			}
@@ -126,12 +126,12 @@ func TestHelmTest(t *testing.T) {
 	s.helm(t, "install", chartPath, "--create-namespace", "--set=replicas=1,failurePolicy=Ignore").expect(t, 0, "helm test")
 	eventually(t, "the registration is in force", func() error { return unless(s.helm(t, "test").status == 1, "the test passes") })
 	expectPhrases(t, s.jobLog, "pods are Ready", notCalled)
-	s.kubectl(t, "", "get", "clusterrolebinding", installName+"-test").expect(t, 1, "NotFound")
+	s.kubectl(t, "", "get", "clusterrolebinding", installName+"-test").expectStderr(t, 1, "NotFound")
 
 	s.rollOut(t)
 	s.helm(t, "test", "--logs").expect(t, 0, "Succeeded")
 	s.run(t, s.Command(controlplane.Helm3, "test", installName, "-n", installName, "--logs")).expect(t, 0, "Succeeded")
-	s.kubectl(t, "", "get", "clusterrolebinding", installName+"-test").expect(t, 1, "NotFound")
+	s.kubectl(t, "", "get", "clusterrolebinding", installName+"-test").expectStderr(t, 1, "NotFound")
 
 	t.Log("Selectors that leave out only some clusters are no fault.")
 	s.helm(t, "upgrade", chartPath, "--reuse-values", "--set=namespaceSelector.matchLabels.team=a,objectSelector.matchLabels.tier=b").expect(t, 0)

@@ -84,15 +84,15 @@ func TestAnExistingAccountWithChecksInOneNamespace(t *testing.T) {
 	  docsURL: "https://docs.example/zk/"}`), 0o600))
 	s.helm(t, "install", chartPath, "-f", values).expect(t, 0)
 	s.rollOut(t)
-	s.kubectl(t, "", "get", "serviceaccount", installName, "-n", installName).expect(t, 1, "NotFound")
-	s.kubectl(t, "", "get", "configmap", "orders-configmap", "-n", "unchecked", "--kubeconfig", s.kubeconfig).expect(t, 1, "Forbidden")
+	s.kubectl(t, "", "get", "serviceaccount", installName, "-n", installName).expectStderr(t, 1, "NotFound")
+	s.kubectl(t, "", "get", "configmap", "orders-configmap", "-n", "unchecked", "--kubeconfig", s.kubeconfig).expectStderr(t, 1, "Forbidden")
 
 	apply := func(namespace, name, spec string) outcome {
 		cluster := zk(name, "spec: "+spec)
 		cluster.SetNamespace(namespace)
 		return s.kubectl(t, text(cluster), "apply", "-f", "-")
 	}
-	apply("checked", "orders", "{}").expect(t, 1, "[name-taken]")
+	apply("checked", "orders", "{}").expectStderr(t, 1, "[name-taken]")
 	if said := apply("unchecked", "orders", "{replicas: 5}").expect(t, 0); strings.Contains(said, "Warning") {
 		t.Errorf("a namespace without checks gets %s", said)
 	}
@@ -108,5 +108,5 @@ func TestAnExistingAccountWithChecksInOneNamespace(t *testing.T) {
 	})
 
 	t.Log("A message links to its procedure.")
-	apply("unchecked", "orders", "{replicas: 1}").expect(t, 1, "(https://docs.example/zk/procedures.md#scale-down)")
+	apply("unchecked", "orders", "{replicas: 1}").expectStderr(t, 1, "(https://docs.example/zk/procedures.md#scale-down)")
 }

@@ -173,7 +173,8 @@ func TestAnUmbrellaChartWhoseDependencyGitIgnores(t *testing.T) {
 		})
 		r.run(t, "git add -A && git commit -qm five && sed -i.bak s/5/3/ app/values.yaml && rm app/*.bak").expect(t, 0)
 		const plan, remedy = "webhook plan --base HEAD --fail-on delete-disks", "first set zk.pod.terminationGracePeriodSeconds"
-		r.run(t, plan).expect(t, 1, "helm dependency build", "incomplete")
+		r.run(t, plan).withStderr(t, "helm dependency build").
+			expect(t, 1, "incomplete")
 		r.run(t, plan+" --chart zookeeper=$zookeeper").expect(t, 1, "are deleted", "app/values.yaml:2:3", remedy)
 		r.run(t, "helm package $zookeeper -d app/charts && "+plan).expect(t, 1, "are deleted", "app/values.yaml:2:3", remedy)
 	})
@@ -195,12 +196,12 @@ func TestAChartCanNeitherDownloadNorReadOutside(t *testing.T) {
 			t.Error("Helm alone should have tried, or this test shows nothing")
 		}
 
-		r.run(t, "echo secret > $HOME/outside && ln -s $HOME/outside chart/inside && webhook check chart").expect(t, 2, "outside the repository")
+		r.run(t, "echo secret > $HOME/outside && ln -s $HOME/outside chart/inside && webhook check chart").expectStderr(t, 2, "outside the repository")
 		r.write(t, map[string]string{"chart/templates/large.yaml": `{{ range until 40 }}# {{ repeat 1000000 "a" }}` + "\n{{ end }}a: b"})
-		r.run(t, "rm chart/inside && webhook check chart").expect(t, 2, "more than")
+		r.run(t, "rm chart/inside && webhook check chart").expectStderr(t, 2, "more than")
 		if runtime.GOOS == "linux" {
 			r.write(t, map[string]string{"chart/templates/large.yaml": `{{ repeat 2000000000 "a" | len }}`})
-			r.run(t, "webhook check chart").expect(t, 2, "helm needs more than 1024 MiB")
+			r.run(t, "webhook check chart").expectStderr(t, 2, "helm needs more than 1024 MiB")
 		}
 	})
 }
@@ -212,7 +213,8 @@ func TestAnotherVersionOfAChartMakesAPlanIncomplete(t *testing.T) {
 	plan := "webhook plan --base HEAD --fail-on restart --chart zookeeper=" + stockChart("zookeeper")
 	r.run(t, "git add -A && git commit -qm first && "+plan).expect(t, 0, "1 target with unchanged inputs")
 	r.write(t, map[string]string{"a.yaml": helmRelease("zookeeper, version: 0.2.15", "")})
-	r.run(t, plan).expect(t, 1, "incomplete", "changes its chart's version", `rendered with "0.2.14"`)
+	r.run(t, plan).withStderr(t, "changes its chart's version", `rendered with "0.2.14"`).
+		expect(t, 1, "incomplete")
 }
 
 func TestAVariableCountsOnlyIfItReachesTheCluster(t *testing.T) {
@@ -220,10 +222,13 @@ func TestAVariableCountsOnlyIfItReachesTheCluster(t *testing.T) {
 	r := newGitRepository(t)
 	r.write(t, ownChart)
 	r.write(t, map[string]string{"chart/templates/zk.yaml": strings.Replace(ownChart["chart/templates/zk.yaml"], ".size", ".size | int", 1)})
-	for values, says := range map[string]string{"size: ${SIZE}": "${SIZE}: substitute", "heap: ${HEAP}": "${HEAP}: substitute", "host: ${HOST}": "1 cluster checked"} {
+	checkWith := func(values string) outcome {
 		r.write(t, map[string]string{"a.yaml": helmRelease("own", "  values:\n    "+values)})
-		r.run(t, "webhook check --ignore-unrelated .").expect(t, 0, says, "0 denied")
+		return r.run(t, "webhook check --ignore-unrelated .")
 	}
+	checkWith("size: ${SIZE}").withStderr(t, "${SIZE}: substitute").expect(t, 0, "0 denied")
+	checkWith("heap: ${HEAP}").withStderr(t, "${HEAP}: substitute").expect(t, 0, "0 denied")
+	checkWith("host: ${HOST}").expect(t, 0, "1 cluster checked", "0 denied")
 }
 
 func TestAChartDoesNotPassForTheClusterOfItsRelease(t *testing.T) {

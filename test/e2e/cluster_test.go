@@ -121,14 +121,37 @@ func offline(t *testing.T, stdin, tool string, args ...string) outcome {
 	return runCommand(t, command, stdin)
 }
 
+// expect checks the exit status, and looks for phrases in standard output. It returns both streams.
 func (o outcome) expect(t *testing.T, status int, phrases ...string) string {
 	t.Helper()
 	if o.status != status {
 		t.Fatalf("exit status %d, want %d:\n%s", o.status, status, o.output)
 	}
-	record(o, phrases)
-	expectPhrases(t, o.output, phrases...)
+	o.expectIn(t, "standard output", o.stdout, phrases)
 	return o.output
+}
+
+// expectStderr is expect for standard error.
+func (o outcome) expectStderr(t *testing.T, status int, phrases ...string) string {
+	t.Helper()
+	o.expect(t, status)
+	return o.withStderr(t, phrases...).output
+}
+
+// withStderr looks for phrases in standard error, before a call of expect.
+func (o outcome) withStderr(t *testing.T, phrases ...string) outcome {
+	t.Helper()
+	o.expectIn(t, "standard error", o.stderr, phrases)
+	return o
+}
+
+func (o outcome) expectIn(t *testing.T, name, stream string, phrases []string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(stream, phrase) {
+			t.Fatalf("%q is missing from %s.\nStandard output:\n%s\nStandard error:\n%s", phrase, name, o.stdout, o.stderr)
+		}
+	}
 }
 
 func expectPhrases(t *testing.T, text string, phrases ...string) {

@@ -39,7 +39,7 @@ func TestManageCRD(t *testing.T) {
 		c.kubectl(t, "", "replace", "-f", forkCRD(t, "commonLabels")).expect(t, 0)
 		before := c.crd(t).Generation
 		server := must(controlplane.LaunchServer(c.Command("webhook", "serve", "--local", "--manage-crd")))
-		ended(server, server.Wait()).expect(t, 2, "spec.commonLabels of its own")
+		ended(server, server.Wait()).expectStderr(t, 2, "spec.commonLabels of its own")
 		c.expectUnregistered(t)
 		if c.crd(t).Generation != before {
 			t.Error("the CRD was written")
@@ -97,7 +97,7 @@ func TestOutageWithV1beta1Stored(t *testing.T) {
 
 	c.kubectl(t, "", "get", "zk", "-A").expect(t, 0, "plain", "mixed", "doomed")
 	// This comes before any other write. Kubernetes 1.30 and 1.34 then erase the managedFields that they cannot convert.
-	c.kubectl(t, text(mixed), "apply", "--server-side", "--field-manager=other", "-f", "-").expect(t, 1, "conversion webhook")
+	c.kubectl(t, text(mixed), "apply", "--server-side", "--field-manager=other", "-f", "-").expectStderr(t, 1, "conversion webhook")
 	for _, name := range []string{"plain", "mixed"} {
 		c.kubectl(t, "", "patch", "zk", name, "--subresource=status", "--type=merge", "-p", `{"status":{"readyReplicas":1}}`).
 			expect(t, 0, "patched")
@@ -111,12 +111,12 @@ func TestOutageWithV1beta1Stored(t *testing.T) {
 	// serve --local fails open. TestWhoGoesOnWhileNoReplicaAnswers has an install, which refuses these.
 	c.mergePatch(t, "plain", `"spec":{"replicas":5}`).expect(t, 0, "patched")
 	c.kubectl(t, text(zk("new", "{}")), "create", "-f", "-").expect(t, 0, "created")
-	c.kubectl(t, "", "get", v2alpha1Clusters, "plain").expect(t, 1, "conversion webhook")
-	c.webhook(t, "migrate", "--to=v2alpha1").expect(t, 2, "conversion does not work, so nothing was changed")
+	c.kubectl(t, "", "get", v2alpha1Clusters, "plain").expectStderr(t, 1, "conversion webhook")
+	c.webhook(t, "migrate", "--to=v2alpha1").expectStderr(t, 2, "conversion does not work, so nothing was changed")
 
 	c.kubectl(t, "", "delete", "zk", "plain", "--wait=false").expect(t, 0)
 	c.mergePatch(t, "plain", `"metadata":{"finalizers":null},"spec":{"pod":{"resources":{}}}`).expect(t, 0)
-	c.kubectl(t, "", "get", "zk", "plain").expect(t, 1, "not found")
+	c.kubectl(t, "", "get", "zk", "plain").expectStderr(t, 1, "not found")
 
 	c.webhook(t, "migrate", "--to=v1beta1", "--retire", "--settle=0s").expect(t, 0, "only v1beta1")
 }
@@ -127,14 +127,14 @@ func TestOutageWithV2alpha1Stored(t *testing.T) {
 	server := c.serve(t, "--manage-crd")
 	check(t, c.Create(t.Context(), zk("zk", "{}")))
 	c.webhook(t, "migrate", "--to=v2alpha1", "--settle=1s").expect(t, 0)
-	c.kubectl(t, "", "replace", "-f", must(controlplane.OperatorCRD())).expect(t, 1, "storedVersions")
+	c.kubectl(t, "", "replace", "-f", must(controlplane.OperatorCRD())).expectStderr(t, 1, "storedVersions")
 	server.Kill()
 
 	c.kubectl(t, "", "get", v2alpha1Clusters, "zk").expect(t, 0)
 	for _, request := range [][]string{{"get", "zk", "zk"}, {"label", "zk", "zk", "a=b"}, {"delete", "zk", "zk"}} {
-		c.kubectl(t, "", request...).expect(t, 1, "conversion webhook")
+		c.kubectl(t, "", request...).expectStderr(t, 1, "conversion webhook")
 	}
-	c.webhook(t, "migrate", "--to=v1beta1", "--retire").expect(t, 2, "conversion does not work")
+	c.webhook(t, "migrate", "--to=v1beta1", "--retire").expectStderr(t, 2, "conversion does not work")
 
 	c.serve(t, "--manage-crd")
 	c.webhook(t, "migrate", "--to=v1beta1", "--retire", "--settle=1s").expect(t, 0, "only v1beta1")

@@ -40,7 +40,7 @@ func TestADeletionIsWarnedOfTheDataThatGoes(t *testing.T) {
 			t.Error(said)
 		}
 	}
-	c.kubectl(t, "", "delete", "zk", "zk").expect(t, 0, named, "[deletion-loses-data]")
+	c.kubectl(t, "", "delete", "zk", "zk").expectStderr(t, 0, named, "[deletion-loses-data]")
 
 	replica.Kill()
 	c.kubectl(t, "", "delete", "zk/ephemeral", "solrcloud/search").expect(t, 0)

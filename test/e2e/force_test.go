@@ -33,8 +33,8 @@ func TestForcedApplyOfADeniedEditKeepsTheObject(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			edited := zk("orders", "spec: {"+edit.spec+"}")
-			c.kubectl(t, text(edited), "apply", "--force", "-f", "-").expect(t, 1, "(Forbidden)", edit.line)
-			c.kubectl(t, text(edited), "apply", "--server-side", "--force-conflicts", "-f", "-").expect(t, 1, "(Forbidden)", edit.line)
+			c.kubectl(t, text(edited), "apply", "--force", "-f", "-").expectStderr(t, 1, "(Forbidden)", edit.line)
+			c.kubectl(t, text(edited), "apply", "--server-side", "--force-conflicts", "-f", "-").expectStderr(t, 1, "(Forbidden)", edit.line)
 			err := c.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(edited), client.FieldOwner("flux"), client.ForceOwnership)
 			if err == nil || fluxWouldDelete(err) {
 				t.Errorf("want a denial that no tool answers by deleting, got %v", err)
@@ -47,7 +47,7 @@ func TestForcedApplyOfADeniedEditKeepsTheObject(t *testing.T) {
 
 	t.Run("replace --force deletes before it asks", func(t *testing.T) {
 		broken := zk("orders", "spec: {config: {minSessionTimeout: 60000}}")
-		c.kubectl(t, text(broken), "replace", "--force", "-f", "-").expect(t, 1, "deleted", "[session-timeouts]")
-		c.kubectl(t, "", "get", "zk", "orders").expect(t, 1, "not found")
+		c.kubectl(t, text(broken), "replace", "--force", "-f", "-").expectStderr(t, 1, "deleted", "[session-timeouts]")
+		c.kubectl(t, "", "get", "zk", "orders").expectStderr(t, 1, "not found")
 	})
 }

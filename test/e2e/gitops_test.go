@@ -36,7 +36,7 @@ func TestRevertingAnImagePinTakesEffect(t *testing.T) {
 	c.serve(t)
 	for name, apply := range c.appliers(t) {
 		apply(name, "spec: {replicas: 3, image: {pullPolicy: Always, repository: example/hotfix, tag: rc1}}").expect(t, 0)
-		apply(name, "spec: {replicas: 3, image: {pullPolicy: Always}}").expect(t, 0, "[image-reset]", "rc1", "example/hotfix")
+		apply(name, "spec: {replicas: 3, image: {pullPolicy: Always}}").expectStderr(t, 0, "[image-reset]", "rc1", "example/hotfix")
 		for range 2 {
 			check(t, c.reconcile(t, name))
 		}
@@ -78,6 +78,6 @@ func TestOnlyAnAppliedRestartFlagIsWarnedOf(t *testing.T) {
 			t.Errorf("a patch after %s got %s", name, said)
 		}
 		check(t, c.reconcile(t, name))
-		apply(name, "spec: {replicas: 3, triggerRollingRestart: true}").expect(t, 0, "[restart-flag-in-manifest]")
+		apply(name, "spec: {replicas: 3, triggerRollingRestart: true}").expectStderr(t, 0, "[restart-flag-in-manifest]")
 	}
 }

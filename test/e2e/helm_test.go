@@ -7,25 +7,33 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/api"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/pages"
 )
 
-// Today's binary stands in for the released image, with the released chart's arguments and rights.
+// RELEASED_WEBHOOK can name a build of the last release. Without it, today's binary runs with the released chart's arguments and rights.
 func TestUpgradeFromTheLastRelease(t *testing.T) {
 	t.Parallel()
 	s := startSite(t)
 	const image = "registry.example/zookeeper-webhook"
 	s.helm(t, "install", releasedChart, "--create-namespace",
 		"--set=conversion.enabled=true,rules.even-ensemble=off,image.repository="+image).expect(t, 0)
+	s.binary = os.Getenv("RELEASED_WEBHOOK")
 	s.rollOut(t)
+	s.binary = ""
 	eventually(t, "all hooks work", func() error { return s.useAllHooks(t) })
+	s.awaitCalled(t)
 
 	check(t, s.Create(t.Context(), zk("guarded", protected)))
+	inAlpha := inVersion(zk("alpha", "spec: {labels: {a: b}, domainName: zk.example}"), api.V2alpha1)
+	check(t, s.Create(t.Context(), inAlpha))
+	ca := must(s.secret(t, installName+"-ca"))
 
 	stop := s.keepUsing(t)
 	for _, flag := range []string{"--reuse-values", "--reset-then-reuse-values"} {
@@ -39,6 +47,9 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 		s.awaitRefusal(t, "zk", "guarded")
 	}
 	stop()
+	if diff := cmp.Diff(inAlpha, s.read(t, inAlpha)) + cmp.Diff(ca.Data, must(s.secret(t, installName+"-ca")).Data); diff != "" {
+		t.Errorf("-before +after:\n%s", diff)
+	}
 }
 
 // enforceAsAKS makes the edit of AKS's admissions enforcer, on the configurations that have not opted out.
@@ -85,7 +96,7 @@ func TestUpgradesOnAKS(t *testing.T) {
 	t.Run("a selector that AKS has rewritten is taken back by force", func(t *testing.T) {
 		s.helm(t, "install", chartPath, `--set-string=webhookAnnotations.admissions\.enforcer/disabled=false`).expect(t, 0)
 		s.enforceAsAKS(t)
-		s.helm(t, "upgrade", chartPath, narrower).expect(t, 1, "conflict", "admissionsenforcer")
+		s.helm(t, "upgrade", chartPath, narrower).expectStderr(t, 1, "conflict", "admissionsenforcer")
 		s.helm(t, "upgrade", chartPath, narrower, "--force-conflicts").expect(t, 0)
 		expectNarrowed(t)
 		s.helm(t, "upgrade", chartPath, "--reset-values").expect(t, 0)
@@ -108,7 +119,7 @@ func TestFirstInstallAsADependency(t *testing.T) {
 	create := func(manifest string, args ...string) outcome {
 		return s.kubectl(t, manifest, append(args, "create", "--dry-run=server", "-f", "-")...)
 	}
-	expectUnanswered := func(o outcome) { o.expect(t, 1, `failed calling webhook "validate.`) }
+	expectUnanswered := func(o outcome) { o.expectStderr(t, 1, `failed calling webhook "validate.`) }
 
 	t.Log("While no pod answers, nothing else gets in.")
 	eventually(t, "a cluster is refused", func() error { return unless(create(text(zk("other", "spec: {}"))).status != 0, "it is admitted") })
@@ -122,8 +133,8 @@ func TestFirstInstallAsADependency(t *testing.T) {
 	t.Log("Once one does, everything is judged.")
 	s.rollOut(t)
 	check(t, s.deniesBadSpec(t))
-	create(ofTheRelease("{config: {initLimit: -1}}")).expect(t, 1, "[config-range]")
-	s.helm(t, "upgrade", parent, "--set=global.initLimit=-1").expect(t, 1, "[config-range]")
+	create(ofTheRelease("{config: {initLimit: -1}}")).expectStderr(t, 1, "[config-range]")
+	s.helm(t, "upgrade", parent, "--set=global.initLimit=-1").expectStderr(t, 1, "[config-range]")
 
 	t.Log("An upgrade leaves no exception.")
 	s.helm(t, "upgrade", parent, "--reset-values").expect(t, 0)
@@ -158,9 +169,9 @@ func TestARefusedUninstallSaysTheWayBack(t *testing.T) {
 	s.run(t, sh.command(wait)).expect(t, 0, "successfully rolled out")
 	s.run(t, sh.command(test)).expect(t, 0, "Succeeded")
 
-	s.helm(t, "uninstall").expect(t, 1, "retire-v2alpha1-first-or-helm-rollback")
+	s.helm(t, "uninstall").expectStderr(t, 1, "retire-v2alpha1-first-or-helm-rollback")
 	expectPhrases(t, s.jobLog, "run: "+retire, "run: "+rollBack+"\n")
-	s.helm(t, "upgrade", chartPath, "--reuse-values").expect(t, 1, "has no deployed releases")
+	s.helm(t, "upgrade", chartPath, "--reuse-values").expectStderr(t, 1, "has no deployed releases")
 	s.run(t, sh.command(rollBack)).expect(t, 0)
 	s.helm(t, "upgrade", chartPath, "--reuse-values").expect(t, 0, "converts through this webhook")
 	check(t, s.useAllHooks(t))

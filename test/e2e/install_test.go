@@ -32,6 +32,8 @@ type install struct {
 	args    []string
 	// kubeconfig is the shipped ServiceAccount's, and certDir stands in for the Secret's volume.
 	kubeconfig, certDir string
+	// binary, if set, is what new replicas run.
+	binary string
 }
 
 func (c *cluster) install(t *testing.T, certDir string, values ...string) *install {
@@ -64,7 +66,11 @@ func (c *cluster) kubeconfigOf(t *testing.T, account string) string {
 }
 
 func (i *install) command(args ...string) *exec.Cmd {
-	return i.Command("webhook", slices.Concat(i.args, []string{"--kubeconfig", i.kubeconfig, "--shutdown-delay=1500ms"}, args)...)
+	command := i.Command("webhook", slices.Concat(i.args, []string{"--kubeconfig", i.kubeconfig, "--shutdown-delay=1500ms"}, args)...)
+	if i.binary != "" {
+		command.Path = i.binary
+	}
+	return command
 }
 
 // uninstallCheck runs what the chart's pre-delete hook runs.
@@ -159,7 +165,7 @@ func TestInstallWithFiles(t *testing.T) {
 
 	t.Run("serve --local mirrors it, and leaves it alone", func(t *testing.T) {
 		refused := must(controlplane.LaunchServer(c.Command("webhook", "serve", "--local", "--manage-crd")))
-		ended(refused, refused.Wait()).expect(t, 2, "leave out --manage-crd")
+		ended(refused, refused.Wait()).expectStderr(t, 2, "leave out --manage-crd")
 		before := c.validating(t)
 		server := c.serve(t)
 		if diff := cmp.Diff(failingOpen(c.registration(t, installName)), c.registration(t, installName+"-local")); diff != "" {
@@ -172,7 +178,7 @@ func TestInstallWithFiles(t *testing.T) {
 	})
 
 	t.Run("uninstalling is guarded", func(t *testing.T) {
-		c.webhook(t, "uninstall-check", "--kubeconfig", i.kubeconfig).expect(t, 1, "--retire")
+		c.webhook(t, "uninstall-check", "--kubeconfig", i.kubeconfig).expectStderr(t, 1, "--retire")
 		c.kubectl(t, "", "delete", "service", installName, "-n", installName).expect(t, 0)
 		c.webhook(t, "versions").expect(t, 0, "conversion-service-missing")
 		c.webhook(t, "migrate", "--to=v1beta1", "--retire", "--settle=0s").expect(t, 0)
@@ -183,7 +189,7 @@ func TestInstallWithFiles(t *testing.T) {
 		c.kubectl(t, "", "delete", "clusterrolebinding", installName+"-conversion").expect(t, 0)
 		server := must(controlplane.LaunchServer(i.command()))
 		ended(server, server.Wait()).
-			expect(t, 2, `missing permission to update on customresourcedefinitions`, "config/webhook")
+			expectStderr(t, 2, `missing permission to update on customresourcedefinitions`, "config/webhook")
 	})
 }
 

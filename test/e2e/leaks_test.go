@@ -60,7 +60,7 @@ func TestTheCommandForAnErrorOfKustomizeShowsIt(t *testing.T) {
 		"zk.yaml": ordersHead, "it's/kustomization.yaml": "resources: [../zk.yaml]\nsecretGenerator: [{name: a, literals: [a=hunter2, b]}]",
 	})
 	report := r.run(t, "webhook check .").expect(t, 2)
-	r.run(t, commandForTheError(t, report)).expect(t, 1, "hunter2")
+	r.run(t, commandForTheError(t, report)).expectStderr(t, 1, "hunter2")
 }
 
 func TestACancelledCommandLeavesNoFile(t *testing.T) {

@@ -83,7 +83,7 @@ func TestCheckLiveAndItsDumpAgree(t *testing.T) {
 
 	taken := zk("taken", "{metadata: {namespace: kafka}}")
 	runCommand(t, c.Command("webhook", "check", "--live", "--as=nobody", "-"), text(taken)).
-		expect(t, 0, "could not see the CRD", "whether kafka/taken exists", "services", "forbidden")
+		expectStderr(t, 0, "could not see the CRD", "whether kafka/taken exists", "services", "forbidden")
 }
 
 func TestAuditListsEachKindOnce(t *testing.T) {

@@ -71,7 +71,7 @@ func TestMigrationUnderWrites(t *testing.T) {
 		}
 	}
 
-	c.webhook(t, "migrate", "--to=v3").expect(t, 2, `unknown version "v3"`)
+	c.webhook(t, "migrate", "--to=v3").expectStderr(t, 2, `unknown version "v3"`)
 	c.webhook(t, "migrate", "--to=v2alpha1", "--dry-run").expect(t, 0, "Dry run", "goes through the webhook")
 	expectStored(api.V1beta1)
 
@@ -158,7 +158,7 @@ func TestMigrationOfAnotherCRD(t *testing.T) {
 	eventually(t, "widgets are served", func() error {
 		return c.Create(t.Context(), fromJSON([]byte(`{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"one"}}`)))
 	})
-	c.webhook(t, "migrate", "--crd=widgets.example.com", "--to=v2", "--retire").expect(t, 2, "--retire")
+	c.webhook(t, "migrate", "--crd=widgets.example.com", "--to=v2", "--retire").expectStderr(t, 2, "--retire")
 	c.webhook(t, "migrate", "--crd=widgets.example.com", "--to=v2", "--settle=1s").expect(t, 0, "all 1 objects are stored as v2")
 	if stored := c.storedVersions(t, "example.com"); stored["v2"] != 1 {
 		t.Errorf("etcd holds %v", stored)

@@ -72,7 +72,7 @@ func TestTheChartsMonitor(t *testing.T) {
 		s.kubectl(t, "", append([]string{"auth", "can-i", "--kubeconfig", account}, strings.Fields(question)...)...).expect(t, want)
 	}
 	s.kubectl(t, "", "auth", "can-i", "create", "pods", "--subresource=portforward", "-n=shop", "--kubeconfig", s.kubeconfig).expect(t, 1)
-	s.kubectl(t, text(zk("real", "spec: {}")), "create", "-f", "-", "--kubeconfig", account).expect(t, 1, "only as a dry run")
+	s.kubectl(t, text(zk("real", "spec: {}")), "create", "-f", "-", "--kubeconfig", account).expectStderr(t, 1, "only as a dry run")
 
 	t.Log("While the API server is away, the findings stay, and nothing is said to work.")
 	check(t, s.RestartAPIServer(func() {

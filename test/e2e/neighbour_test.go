@@ -61,7 +61,7 @@ func TestOperatorsHelmUpgradeNeedsNoFlag(t *testing.T) {
 		server := c.serve(t, "--manage-crd")
 		upgrade(t)
 		awaitLog(t, server, crdWritten, 2)
-		ended(server, server.Stop()).expect(t, 0, "nothing is left behind")
+		ended(server, server.Stop()).expectStderr(t, 0, "nothing is left behind")
 		check(t, ownsNothingOf(c.crd(t)))
 		upgrade(t)
 	})
@@ -77,7 +77,7 @@ func TestOperatorsHelmUpgradeNeedsNoFlag(t *testing.T) {
 
 	t.Run("after an upgrade from a release that kept its fields", func(t *testing.T) {
 		c.writeAsReleased(t, func(crd *conversion.CRD) { slices.Reverse(crd.Spec.Versions) })
-		c.helmOperator(t, "upgrade").expect(t, 1, "conflict", ".spec.versions")
+		c.helmOperator(t, "upgrade").expectStderr(t, 1, "conflict", ".spec.versions")
 		replica := i.startReplicas(t, 1, "--shutdown-delay=0s")[0]
 		promptly(t, "the fields are given up", func() error { return ownsNothingOf(c.crd(t)) })
 		upgrade(t)
@@ -117,7 +117,7 @@ func TestSecondInstallStandsBack(t *testing.T) {
 	if c.crd(t).Generation != generation {
 		t.Fatal("the second install wrote the CRD")
 	}
-	first.uninstallCheck(t).expect(t, 1, "--retire")
+	first.uninstallCheck(t).expectStderr(t, 1, "--retire")
 	second.uninstallCheck(t).expect(t, 0)
 
 	// With v2alpha1 stored, nothing can be read unless the successor really converts.
@@ -130,5 +130,5 @@ func TestSecondInstallStandsBack(t *testing.T) {
 		return c.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "stored"}, zk("", "{}"))
 	})
 	first.uninstallCheck(t).expect(t, 0)
-	second.uninstallCheck(t).expect(t, 1, "--retire")
+	second.uninstallCheck(t).expectStderr(t, 1, "--retire")
 }

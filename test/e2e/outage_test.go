@@ -71,17 +71,17 @@ func TestWhoGoesOnWhileNoReplicaAnswers(t *testing.T) {
 	})
 	t.Run("a tenant's namesake does not, and nor does any create", func(t *testing.T) {
 		for _, user := range impostors {
-			editAs(user).expect(t, 1, "failed calling webhook")
+			editAs(user).expectStderr(t, 1, "failed calling webhook")
 		}
-		c.kubectl(t, text(zk("new", "{}")), "create", "--as="+usual, "-f", "-").expect(t, 1, "failed calling webhook")
+		c.kubectl(t, text(zk("new", "{}")), "create", "--as="+usual, "-f", "-").expectStderr(t, 1, "failed calling webhook")
 	})
 	t.Run("while a replica answers, all are judged", func(t *testing.T) {
 		i.startReplicas(t, 1, "--shutdown-delay=0s")
 		eventually(t, "the webhook denies", func() error { return c.deniesBadSpec(t) })
 		for _, user := range append(impostors, usual, named) {
-			editAs(user).expect(t, 1, "[config-range]")
+			editAs(user).expectStderr(t, 1, "[config-range]")
 		}
-		editAs(flux, asFlux).expect(t, 1, "[config-range]")
+		editAs(flux, asFlux).expectStderr(t, 1, "[config-range]")
 	})
 }
 

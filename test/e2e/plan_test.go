@@ -36,7 +36,8 @@ func TestLivePlanNeedsOnlyToRead(t *testing.T) {
 	c.kubectl(t, "", "patch", "zk", "applied", "-n=kafka", "--type=merge", "-p", `{"spec":{"pod":{"annotations":{"a":"b"}}}}`).expect(t, 0)
 
 	plan(manifest("applied", "{replicas: 5}"), "--as=reader").expect(t, 0, "1 unchanged")
-	plan(manifest("applied", "{}"), "--as=reader", "--fail-on=restart").expect(t, 0, "applied-3 and applied-4 leave", "could not see")
+	plan(manifest("applied", "{}"), "--as=reader", "--fail-on=restart").withStderr(t, "could not see").
+		expect(t, 0, "applied-3 and applied-4 leave")
 	plan(manifest("fresh", "{}"), "--as=reader").expect(t, 0, "1 to create")
 	plan(manifest("synced", "{}"), "--as=reader").expect(t, 0, "synced-3 and synced-4 leave", `by the field manager "flux"`)
 	plan(manifest("synced", "{}"), "--as=reader", "--server-side=false").expect(t, 0, "1 unchanged")
@@ -49,7 +50,7 @@ func TestLivePlanNeedsOnlyToRead(t *testing.T) {
 	c.kubectl(t, manifest("emptied", "{clientService: {annotations: {a: b}}}"), "apply", "--server-side", "-f", "-").expect(t, 0)
 	for _, emptied := range []string{"{clientService: {annotations: {}}}", "{clientService: {}}"} {
 		plan(manifest("emptied", emptied), "--server-side").expect(t, 1, "leave the key out")
-		c.kubectl(t, manifest("emptied", emptied), "apply", "--server-side", "-f", "-").expect(t, 1, "null")
+		c.kubectl(t, manifest("emptied", emptied), "apply", "--server-side", "-f", "-").expectStderr(t, 1, "null")
 	}
 	plan(manifest("emptied", "{replicas: 3}"), "--server-side").expect(t, 0, "1 to update")
 	c.kubectl(t, manifest("emptied", "{replicas: 3}"), "apply", "--server-side", "-f", "-").expect(t, 0)

@@ -47,7 +47,7 @@ func TestExamplePolicies(t *testing.T) {
 		if tc.name == "legacy" {
 			args = append(args, "--old", writeTemporary(t, text(legacy)))
 		}
-		c.kubectl(t, text(object), "apply", "--dry-run=server", "-f", "-").expect(t, status, phrases...)
+		c.kubectl(t, text(object), "apply", "--dry-run=server", "-f", "-").expectStderr(t, status, phrases...)
 		runCommand(t, c.Command("webhook", "check", "--live", "-"), text(object)).expect(t, status, phrases...)
 		offline(t, text(object), "webhook", args...).expect(t, status, phrases...)
 	}

@@ -144,7 +144,7 @@ func TestProtectionOfNamespacesAndCRDs(t *testing.T) {
 			t.Run("nothing is stranded", func(t *testing.T) { testNothingIsStranded(t, c) })
 
 			c.kubectl(t, "", "label", "crd", api.CRDName, protectLabel).expect(t, 0)
-			c.kubectl(t, "", "delete", "crd", api.CRDName).expect(t, 1, refusal)
+			c.kubectl(t, "", "delete", "crd", api.CRDName).expectStderr(t, 1, refusal)
 			c.kubectl(t, "", "get", "zk", "canary").expect(t, 0)
 			c.followRefusal(t, "crd", api.CRDName)
 		})
@@ -179,7 +179,7 @@ func testProtectedNamespace(t *testing.T, c *cluster) {
 	}
 	c.kubectl(t, "", "delete", "-n", "shop", "sts/last", "pdb/last").expect(t, 0)
 
-	c.kubectl(t, "", "delete", "namespace", "shop").expect(t, 1, refusal)
+	c.kubectl(t, "", "delete", "namespace", "shop").expectStderr(t, 1, refusal)
 	c.kubectl(t, "", "get", "zk", "last", "-n", "shop").expect(t, 0)
 	c.followRefusal(t, "namespace", "shop")
 }

@@ -86,7 +86,7 @@ func TestNoForcedApplyDeletesACRDThatStoresV2alpha1(t *testing.T) {
 
 	unprotected := c.serve(t, "--manage-crd", "--deletion-protection=false")
 	for _, flag := range []string{"--dry-run", "--settle=0s"} {
-		c.webhook(t, "migrate", "--to=v2alpha1", flag).expect(t, 2, "nothing was changed", "deletionProtection=true")
+		c.webhook(t, "migrate", "--to=v2alpha1", flag).expectStderr(t, 2, "nothing was changed", "deletionProtection=true")
 	}
 	unprotected.Stop()
 
@@ -95,10 +95,10 @@ func TestNoForcedApplyDeletesACRDThatStoresV2alpha1(t *testing.T) {
 	c.awaitRefusal(t, v2alpha1Clusters, "labelled")
 	c.kubectl(t, "", "delete", "crd", api.CRDName, "--dry-run=server").expect(t, 0)
 	c.webhook(t, "migrate", "--to=v2alpha1", "--settle=0s").expect(t, 0)
-	forceApply().expect(t, 1, "while it stores v2alpha1", "webhook migrate --to v1beta1")
+	forceApply().expectStderr(t, 1, "while it stores v2alpha1", "webhook migrate --to v1beta1")
 
 	t.Log("The protection outlasts a run that leaves v2alpha1 stored.")
-	ended(server, server.Stop()).expect(t, 0, "leaving the protection from deletion in place")
+	ended(server, server.Stop()).expectStderr(t, 0, "leaving the protection from deletion in place")
 	c.kubectl(t, "", "get", "validatingadmissionpolicy", installName+"-local-protect").expect(t, 0)
 
 	c.serve(t, "--manage-crd")
@@ -112,7 +112,7 @@ func TestAnUpgradeProtectsACRDThatWasMigratedBefore(t *testing.T) {
 	s.helm(t, "install", releasedChart, "--create-namespace", "--set=conversion.enabled=true").expect(t, 0)
 	s.rollOut(t)
 	eventually(t, "all hooks work", func() error { return s.useAllHooks(t) })
-	s.webhook(t, "migrate", "--to=v2alpha1").expect(t, 2, "Install or upgrade the webhook")
+	s.webhook(t, "migrate", "--to=v2alpha1").expectStderr(t, 2, "Install or upgrade the webhook")
 	// This is the step of release 0.4.0's migration that makes the operator's CRD invalid.
 	s.kubectl(t, "", "patch", "crd", api.CRDName, "--type=json", "-p",
 		`[{"op":"replace","path":"/spec/versions/0/storage","value":false},{"op":"replace","path":"/spec/versions/1/storage","value":true}]`).expect(t, 0)

@@ -91,7 +91,8 @@ func TestAChartUpgradeIsPlannedFromPulledCharts(t *testing.T) {
 				r.run(t, "git add -A && git commit -qm first").expect(t, 0)
 
 				use(named, "2.0.0")
-				plan("").expect(t, 1, "incomplete", "--pull-charts")
+				plan("").withStderr(t, "--pull-charts").
+					expect(t, 1, "incomplete")
 				expectNoRequest(named, "the flag is missing")
 				plan("--pull-charts").expect(t, 1, "data-orders-3 and data-orders-4 are deleted", "1 to update")
 				use(named, "2.0.0")
@@ -100,9 +101,11 @@ func TestAChartUpgradeIsPlannedFromPulledCharts(t *testing.T) {
 				use(named, "1.1.0")
 				plan("--pull-charts").expect(t, 0, "from 5 to 7")
 				use(named, "9.0.0")
-				plan("--pull-charts").expect(t, 1, "incomplete", "cannot be pulled")
+				plan("--pull-charts").withStderr(t, "cannot be pulled").
+					expect(t, 1, "incomplete")
 				use(other, "1.1.0")
-				plan("--pull-charts").expect(t, 1, "incomplete", "a URL that the base does not name")
+				plan("--pull-charts").withStderr(t, "a URL that the base does not name").
+					expect(t, 1, "incomplete")
 				expectNoRequest(other, "only the branch names it")
 			})
 		}

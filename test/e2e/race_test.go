@@ -69,7 +69,7 @@ func TestRetireRacesMigration(t *testing.T) {
 		c.webhook(t, "migrate", "--to=v2alpha1", "--settle=0s").expect(t, 0)
 		lost := retire()
 		c.expectOnlyStored(t, api.V2alpha1)
-		lost.expect(t, 2, "so it was not retired")
+		lost.expectStderr(t, 2, "so it was not retired")
 		c.webhook(t, "migrate", "--to=v1beta1", "--retire", "--settle=0s").expect(t, 0, "only v1beta1")
 	})
 
@@ -80,7 +80,7 @@ func TestRetireRacesMigration(t *testing.T) {
 		retire := c.migrateUntilWrite(t, 2, "--to=v1beta1", "--retire")
 		lost := migrate()
 		c.expectOnlyStored(t, api.V1beta1)
-		lost.expect(t, 2, "v2alpha1 has been retired, so nothing was changed")
+		lost.expectStderr(t, 2, "v2alpha1 has been retired, so nothing was changed")
 		retire().expect(t, 0, "only v1beta1")
 	})
 }

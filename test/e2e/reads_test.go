@@ -205,7 +205,7 @@ func TestVerdictsWhileReadsAreForbidden(t *testing.T) {
 	manifest := c.Command("webhook", "check", "--live", "--kubeconfig", i.kubeconfig, "-")
 	c.kubectl(t, "", "create", "clusterrole", "reader", "--verb=get,list", "--resource=zookeeperclusters,customresourcedefinitions").expect(t, 0)
 	c.kubectl(t, "", "create", "clusterrolebinding", "reader", "--clusterrole=reader", "--serviceaccount="+installName+":"+installName).expect(t, 0)
-	runCommand(t, manifest, text(zk("taken", "spec: {}"))).expect(t, 0, "could not see", "nodes", "forbidden")
+	runCommand(t, manifest, text(zk("taken", "spec: {}"))).expectStderr(t, 0, "could not see", "nodes", "forbidden")
 
 	check(t, c.Create(t.Context(), binding.DeepCopy()))
 	c.expectVerdict(t, true)

@@ -176,7 +176,7 @@ func TestChartValues(t *testing.T) {
 		"monitor.enabled=true,monitor.serviceAccount.name=zookeeper-webhook": "a ServiceAccount of its own",
 		"commonLabels.tier=1": "commonLabels",
 	} {
-		offline(t, "", "helm", "template", "config/webhook/chart", "--set", value).expect(t, 1, complaint)
+		offline(t, "", "helm", "template", "config/webhook/chart", "--set", value).expectStderr(t, 1, complaint)
 	}
 	offline(t, "", "helm", "template", "config/webhook/chart", "--set", "conversion.enabled=true").
 		expect(t, 0, "helm.sh/hook: pre-delete", "uninstall-check")

@@ -86,7 +86,7 @@ func TestRollOutToAFleet(t *testing.T) {
 			return unless(strings.Contains(audited, slip) && strings.Contains(admitted, slip), "%s%s", audited, admitted)
 		})
 		poison := zk("poison", "{metadata: {namespace: team-04}, "+`spec: {pod: {resources: {limits: {cpu: "1e1.5"}}}}}`)
-		f.kubectl(t, text(poison), "create", "-f", "-").expect(t, 1, "[undecodable]")
+		f.kubectl(t, text(poison), "create", "-f", "-").expectStderr(t, 1, "[undecodable]")
 	})
 
 	t.Run("describe shows what either phase found on a create", func(t *testing.T) {
@@ -100,7 +100,7 @@ func TestRollOutToAFleet(t *testing.T) {
 	t.Run("a dry run shows a restart", func(t *testing.T) {
 		const upgrade = `{"spec":{"image":{"tag":"0.2.15"}}}`
 		f.kubectl(t, "", "patch", "zk", "-n", "team-07", "zk-0", "--dry-run=server", "--type=merge", "-p", upgrade).
-			expect(t, 0, "Warning: spec.image", "[plan]")
+			expectStderr(t, 0, "Warning: spec.image", "[plan]")
 	})
 }
 

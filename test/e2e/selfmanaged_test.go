@@ -95,7 +95,7 @@ func TestSelfManagedCAUnderLoad(t *testing.T) {
 	}
 	for at, old := range replicas {
 		replicas[at] = i.startReplicas(t, 1, brisk...)[0]
-		ended(old, old.Stop()).expect(t, 0, "draining")
+		ended(old, old.Stop()).expectStderr(t, 0, "draining")
 	}
 	for _, damage := range [][]string{
 		{"delete", "secret", caSecret},

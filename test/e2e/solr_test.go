@@ -57,20 +57,20 @@ func TestSolrCloudsAtAdmission(t *testing.T) {
 		return errors.Join(c.markPodsReady(t.Context()), unless(said.status == 1, "%s", said.output))
 	})
 	apply(solrCloud("name: search", smallDisk)).
-		expect(t, 1, "Forbidden", "provided.persistence.spec.resources.requests[storage]", "[disk-shrunk]")
+		expectStderr(t, 1, "Forbidden", "provided.persistence.spec.resources.requests[storage]", "[disk-shrunk]")
 	runCommand(t, c.Command("webhook", "check", "--live", "-"), solrCloud("name: search", smallDisk)).expect(t, 1, "[disk-shrunk]")
 	runCommand(t, c.Command("webhook", "check", "--live", "-"), solrCloud("name: search", disk)).expect(t, 0, "0 denied, 0 warnings")
 	runCommand(t, c.Command("webhook", "plan", "-o", "json", "-"), solrCloud("name: search", disk)).expect(t, 0, `"none"`)
-	apply(solrCloud("name: search, labels: {team: a}", disk), "--dry-run=server").expect(t, 0, "metadata.labels[team]: every member restarts")
+	apply(solrCloud("name: search, labels: {team: a}", disk), "--dry-run=server").expectStderr(t, 0, "metadata.labels[team]: every member restarts")
 	apply(solrCloud("name: search, annotations: {webhook.zookeeper.pravega.io/allow: disk-shrunk}", smallDisk)).
-		expect(t, 0, "allowed by annotation")
+		expectStderr(t, 0, "allowed by annotation")
 	// What the annotation let in must not be denied out of sight.
 	check(t, c.reconcileSolr(t, "search"))
 
 	apply(solrCloud("name: sidecar", "{initContainers: [{name: a, image: a, restartPolicy: Always}]}")).
-		expect(t, 0, "Warning: spec.zookeeperRef.provided.initContainers[0].restartPolicy", "[unknown-field]")
+		expectStderr(t, 0, "Warning: spec.zookeeperRef.provided.initContainers[0].restartPolicy", "[unknown-field]")
 	apply(solrCloud("name: secret", "{volumes: [{name: a, configMap: {name: absent}}], volumeMounts: [{name: a, mountPath: /a}]}")).
-		expect(t, 0, "Warning: spec.zookeeperRef.provided.volumes[0].configMap", "absent")
+		expectStderr(t, 0, "Warning: spec.zookeeperRef.provided.volumes[0].configMap", "absent")
 
 	replica.Stop()
 	apply(solrCloud("name: unseen", broken)).expect(t, 0)
@@ -117,7 +117,8 @@ func TestLivePlanMergesASolrCloud(t *testing.T) {
 
 	c.kubectl(t, "---"+strings.ReplaceAll(readerOfClusters, "kafka", "default"), "create", "-f", "-").expect(t, 0)
 	runCommand(t, c.Command("webhook", "plan", "--as=reader", "-"), solrCloud("name: applied, labels: {tier: a}", edited)).
-		expect(t, 0, "every member restarts", "the SolrCloud default/applied, so its manifest was taken to replace it")
+		withStderr(t, "the SolrCloud default/applied, so its manifest was taken to replace it").
+		expect(t, 0, "every member restarts")
 }
 
 func TestTheLabelsOfAToolRestartNoSolrEnsemble(t *testing.T) {

@@ -101,14 +101,14 @@ func testNoWayRound(t *testing.T, c *cluster, server *controlplane.Server, fails
 		t.Run("a create is judged with a deletionTimestamp that is "+way, func(t *testing.T) {
 			for rule, spec := range map[string]string{"undecodable": poisonedSpec, "config-range": "spec: {config: {initLimit: -1}}"} {
 				manifest := text(zk(way+"-"+rule, "{"+create.metadata+", "+spec+"}"))
-				c.kubectl(t, manifest, strings.Fields(create.command)...).expect(t, 1, "["+rule+"]")
+				c.kubectl(t, manifest, strings.Fields(create.command)...).expectStderr(t, 1, "["+rule+"]")
 			}
 		})
 	}
 
 	t.Run("a terminating cluster is refused only what stops the operator", func(t *testing.T) {
 		c.createTerminating(t, "dying")
-		c.mergePatch(t, "dying", poisonedSpec).expect(t, 1, "[undecodable]")
+		c.mergePatch(t, "dying", poisonedSpec).expectStderr(t, 1, "[undecodable]")
 		c.mergePatch(t, "dying", `"spec":{"config":{"initLimit":-1}}`).expect(t, 0, "patched")
 	})
 
@@ -116,13 +116,13 @@ func testNoWayRound(t *testing.T, c *cluster, server *controlplane.Server, fails
 		c.createTerminating(t, "done")
 		// The webhook would refuse this spec.
 		c.mergePatch(t, "done", `"metadata":{"finalizers":null},`+poisonedSpec).expect(t, 0)
-		c.kubectl(t, "", "get", "zk", "done").expect(t, 1, "not found")
+		c.kubectl(t, "", "get", "zk", "done").expectStderr(t, 1, "not found")
 	})
 
 	t.Run("a grace period keeps it stored without a finalizer", func(t *testing.T) {
 		check(t, c.Create(t.Context(), zk("lingering", stampedLabel)))
 		c.mergePatch(t, "lingering", `"spec":{"replicas":5}`).expect(t, 0, "patched")
-		c.mergePatch(t, "lingering", poisonedSpec).expect(t, 1, "[undecodable]")
+		c.mergePatch(t, "lingering", poisonedSpec).expectStderr(t, 1, "[undecodable]")
 	})
 
 	t.Run("deletion needs no replica", func(t *testing.T) {
@@ -139,7 +139,7 @@ func testNoWayRound(t *testing.T, c *cluster, server *controlplane.Server, fails
 		// The operator writes whole objects, so removing its finalizer can change the spec too.
 		c.mergePatch(t, "last", `"metadata":{"finalizers":["example.com/two"]},"spec":{"replicas":5}`).expect(t, 0, "patched")
 		c.mergePatch(t, "last", `"metadata":{"finalizers":null},"spec":{"replicas":7}`).expect(t, 0)
-		c.kubectl(t, "", "get", "zk", "last").expect(t, 1, "not found")
+		c.kubectl(t, "", "get", "zk", "last").expectStderr(t, 1, "not found")
 	})
 }
 

@@ -80,7 +80,7 @@ func TestALivePlanOfTheStockChart(t *testing.T) {
 		}
 		plan("replicas: 5", "--release-name="+release).expect(t, 0, "1 unchanged, as applied by Helm")
 		plan("{}", "--release-name="+release).expect(t, 1, "zookeeper-4 are deleted")
-		plan("{}").expect(t, 1, "pass --release-name")
+		plan("{}").expectStderr(t, 1, "pass --release-name")
 	}
 }
 
@@ -115,7 +115,7 @@ func TestTheDefaultsPreventAHelm4Conflict(t *testing.T) {
 			name += suffix
 			helm(name, text(zk(name, "spec: "+specs[0]))).expect(t, 0)
 			check(t, c.reconcile(t, name))
-			helm(name, text(zk(name, "spec: "+specs[1]))).expect(t, status, phrases...)
+			helm(name, text(zk(name, "spec: "+specs[1]))).expectStderr(t, status, phrases...)
 		}
 	}
 	upgradeOfEach("-without", 1, "conflict")

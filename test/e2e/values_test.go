@@ -119,6 +119,6 @@ func TestChartRefusesWhatServeWould(t *testing.T) {
 		"rules.unknown-field=warn":    `no rule "unknown-field"`,
 		"rules.even-ensemble=disable": "even-ensemble",
 	} {
-		offline(t, "", "helm", "template", chartPath, "--set", value).expect(t, 1, complaint)
+		offline(t, "", "helm", "template", chartPath, "--set", value).expectStderr(t, 1, complaint)
 	}
 }

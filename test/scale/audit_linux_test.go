@@ -2,6 +2,9 @@ package scale
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/kube/members/memberstest"
+	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/ensemble/ensembletest"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/operator"
 	"github.com/zookeeper-webhook/zookeeper-webhook/internal/model/state"
 	"github.com/zookeeper-webhook/zookeeper-webhook/test/controlplane"
@@ -92,28 +97,69 @@ func volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
 
 // BenchmarkMonitor reports the monitor's memory over twenty audits of a fleet, each of which is scraped.
 func BenchmarkMonitor(b *testing.B) {
-	const clusters, audits = 1000, 20
-	plane := startWithClusters(b, clusters)
-	// A policy must not be compiled and kept again for each audit.
-	if output, err := plane.Command("kubectl", "apply", "-f", "examples/policies").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, output)
+	const clusters = 1000
+	b.Run("real-API-server", func(b *testing.B) {
+		plane := startWithClusters(b, clusters)
+		// A policy must not be compiled and kept again for each audit.
+		if output, err := plane.Command("kubectl", "apply", "-f", "examples/policies").CombinedOutput(); err != nil {
+			b.Fatalf("%v: %s", err, output)
+		}
+		watchMonitor(b, plane.Kubeconfig, "cluster_replicas", 3*clusters)
+	})
+	b.Run("fake-members", func(b *testing.B) {
+		watchMonitor(b, serveMembers(b, clusters, 0), "cluster_works", clusters)
+	})
+}
+
+// serveMembers returns the kubeconfig of a fake API server, whose members keep each connection open for a delay.
+func serveMembers(b *testing.B, clusters int, delay time.Duration) string {
+	server := &memberstest.Server{
+		Cluster: "status: {replicas: 3, readyReplicas: 3, metaRootCreated: true}", Delay: delay,
+		Members: func(int) ensembletest.Members { return ensembletest.Sound(3) },
 	}
+	for i := range clusters {
+		server.Namespaces = append(server.Namespaces, fmt.Sprint("team-", i))
+	}
+	const kubeconfig = `{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: %q}}]}`
+	path := filepath.Join(b.TempDir(), "kubeconfig")
+	if err := os.WriteFile(path, fmt.Appendf(nil, kubeconfig, server.Start(b)), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	return path
+}
+
+func watchMonitor(b *testing.B, kubeconfig, metric string, sum float64) {
+	const audits = 20
 	for b.Loop() {
-		monitor := must(controlplane.StartMonitor(plane.Command("webhook", "audit", "-A", "--interval=1s")))
+		monitor := must(controlplane.StartMonitor(webhook("audit", "-A", "--interval=1s", "--kubeconfig="+kubeconfig)))
 		for done := 1.0; done <= audits; done++ {
 			samples := must(monitor.Metrics())
 			for ; samples.Sum("audits_total") < done; samples = must(monitor.Metrics()) {
 				time.Sleep(time.Second)
 			}
-			if samples.Sum("audits_total", "failure") > 0 || samples.Sum("cluster_replicas") != 3*clusters {
-				b.Fatal(monitor.Log())
+			if samples.Sum("audits_total", "failure") > 0 || samples.Sum(metric) != sum {
+				b.Errorf("%s adds up to %v:\n%s", metric, samples.Sum(metric), monitor.Log())
+				break
 			}
-			if done == 5 || done == 10 || done == audits {
+			if done == 5 || done == audits {
 				b.ReportMetric(must(monitor.PeakMemory()), fmt.Sprint("peak-MiB-after-", done))
-				b.ReportMetric(samples["go_goroutines"], fmt.Sprint("goroutines-after-", done))
 			}
 			b.ReportMetric(samples.Sum("audit_duration_seconds"), "s/audit")
 		}
 		monitor.Stop()
 	}
+}
+
+// BenchmarkAsking has members whose connections close a second after their answers, as they do behind containerd.
+func BenchmarkAsking(b *testing.B) {
+	one, many := serveMembers(b, 1, time.Second), serveMembers(b, 200, time.Second)
+	var status, audit runs
+	for b.Loop() {
+		said, statusErr := status.measure(webhook("status", "-A", "--kubeconfig="+one))
+		audited, auditErr := audit.measure(webhook("audit", "-A", "--kubeconfig="+many))
+		if statusErr != nil || auditErr != nil || !strings.Contains(audited, checked(200)) || strings.Contains(audited, "members") {
+			b.Fatal(said, audited)
+		}
+	}
+	compare(b, "audit-200", audit, "status-1", status)
 }
