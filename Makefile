@@ -34,6 +34,7 @@ JDKS := $(foreach version,$(JAVAS),bin/java$(basename $(basename $(version))))
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-16s%s\n", $$1, $$2}'
 
+# Profile-guided optimisation is off: it gains nothing measurable, and such a build shares no compiled package with the tests.
 build: ## Build bin/webhook
 	@test -e bin/webhook || echo 'Building the webhook. The first time takes about 4 minutes on two cores.'
 	go build -ldflags '-s -w' -o bin/ ./cmd/webhook

@@ -1,7 +1,8 @@
 //go:build unix
 
 // Command costsearch looks for the request that costs the webhook most. It tries the known
-// costly ones, and then climbs from random specs towards more CPU. It fails past the limit.
+// costly ones, and then climbs from random specs towards more CPU, without the cluster checks. It fails if a request
+// takes five times the CPU of the largest valid spec.
 package main
 
 import (
