@@ -36,7 +36,7 @@ help: ## List the targets
 
 # Profile-guided optimisation is off: it gains nothing measurable, and such a build shares no compiled package with the tests.
 build: ## Build bin/webhook
-	@test -e bin/webhook || echo 'Building the webhook. The first time takes about 4 minutes on two cores.'
+	@test -e bin/webhook || echo 'Building the webhook. The first time takes a few minutes on two cores.'
 	go build -ldflags '-s -w' -o bin/ ./cmd/webhook
 
 demo: build $(SERVERS) ## Show the webhook on a real API server, then clean up
@@ -145,7 +145,7 @@ clean: ## Remove bin/ and dist/
 	rm -rf bin dist
 
 bin/kube-apiserver: test/go.mod
-	@echo 'Building kube-apiserver from source, once: about 3 minutes on two cores. KUBEBUILDER_ASSETS can name a ready one.'
+	@echo 'Building kube-apiserver from source, once: a few minutes on two cores. KUBEBUILDER_ASSETS can name a ready one.'
 	@go -C test build -v $(TOOL_FLAGS) -o $(BIN)/ k8s.io/kubernetes/cmd/kube-apiserver 2>&1 | \
 		awk '/ / && !/^go: downloading/ {print; next} ++n % 100 == 0 {print "  " n " packages done"; fflush()}'
 	@test -e $@ && touch $@

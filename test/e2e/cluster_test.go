@@ -132,10 +132,10 @@ func (o outcome) expect(t *testing.T, status int, phrases ...string) string {
 }
 
 // expectStderr is expect for standard error.
-func (o outcome) expectStderr(t *testing.T, status int, phrases ...string) string {
+func (o outcome) expectStderr(t *testing.T, status int, phrases ...string) {
 	t.Helper()
 	o.expect(t, status)
-	return o.withStderr(t, phrases...).output
+	o.withStderr(t, phrases...)
 }
 
 // withStderr looks for phrases in standard error, before a call of expect.

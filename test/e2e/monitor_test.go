@@ -100,8 +100,8 @@ func TestTheChartsMonitor(t *testing.T) {
 	eventually(t, "the right is gone", func() error {
 		return unless(s.kubectl(t, "", "auth", "can-i", "list", "configmaps", "-n=search", "--kubeconfig", account).status == 1, "it is not")
 	})
-	args := append(deployment.Spec.Template.Spec.Containers[0].Args, "--kubeconfig", account)
-	monitor = stopWithTest(t, must(controlplane.StartMonitor(s.Command("webhook", args...))))
+	pod = deployment.Spec.Template.Spec
+	monitor = stopWithTest(t, must(controlplane.StartMonitor(s.Command("webhook", append(pod.Containers[0].Args, "--kubeconfig", account)...))))
 	limited := await("an audit has succeeded", has("audit_success", 1))
 	if limited.Sum("audit_forbidden") != 1 || limited.Sum("cluster_replicas") != 8 || !has("cluster_works"+orders, 0)(limited) {
 		t.Error(limited)
