@@ -125,8 +125,7 @@ func (u Update) CreatesPods() bool {
 func (u Update) NoMemberRan() bool { return u.Old.NeverRan() || u.stateShowsNoRun() }
 
 func (u Update) stateShowsNoRun() bool {
-	status := &u.Old.Status
-	if status.MetaRootCreated || status.ReadyReplicas > 0 || status.CurrentVersion != "" || !u.Old.IsWhole(statusField) {
+	if u.Old.statusShowsRun() || !u.Old.IsWhole(statusField) {
 		return false
 	}
 	sts, known := u.LiveStatefulSet()
